@@ -1,0 +1,64 @@
+/** What the person is shown, and what their answer covers. Plain data: tickets store it. */
+
+export interface FileDiff {
+  readonly path: string;
+  /** Unified-diff hunks, from the first `@@` line on. */
+  readonly patch: string;
+}
+
+export interface Preview {
+  /** One line that names the change, such as "Edit /repo/a.ts". */
+  readonly title: string;
+  /** Short facts, a line each: folder, counts, confinement. */
+  readonly details?: readonly string[];
+  /** What the person must not miss, such as "This cannot be undone." */
+  readonly warnings?: readonly string[];
+  /** Text to show whole and verbatim: a command, a prompt, a request body. */
+  readonly body?: string;
+  readonly diffs?: readonly FileDiff[];
+}
+
+export type Operation = "write" | "delete" | "execute" | "connect" | "remote" | "delegate";
+
+/** One part of what a session grant would cover. */
+export interface Scope {
+  /** The folder that the grant covers, with all under it. Empty where folders do not apply. */
+  readonly folder: string;
+  /** The path that an existing grant must cover for this call. Defaults to `folder`. */
+  readonly target?: string;
+  /** Must be equal too: a program and subcommand, a host, a portal. */
+  readonly subject?: string;
+}
+
+export interface ApprovalNeed {
+  readonly operation: Operation;
+  /** The paths, commands or records concerned. */
+  readonly resources: readonly string[];
+  /**
+   * The state that the plan rests on (content hashes, a resolved program), in any stable form. The gate adds
+   * the tool and its arguments. If it changes before the change is made, the person is asked again.
+   */
+  readonly basis: string;
+  /** Left out when the change must be approved on its own every time. */
+  readonly session?: {
+    /** Completes "Allow … for 60 minutes", such as "writes under /repo". */
+    readonly label: string;
+    readonly scopes: readonly Scope[];
+  };
+  /** The call asks for a grant itself rather than for a change, so even `once` leaves one behind. */
+  readonly standing?: boolean;
+}
+
+export type Level = "once" | "session";
+export type Decision = Level | "deny";
+export type Channel = "client" | "dialog" | "terminal" | "console" | "code" | "agent";
+
+export interface ApprovalRequest extends Omit<ApprovalNeed, "basis"> {
+  readonly tool: string;
+  readonly preview: Preview;
+  readonly sessionMinutes: number;
+}
+
+export function decisionsFor(request: ApprovalRequest): Decision[] {
+  return request.session ? ["once", "session", "deny"] : ["once", "deny"];
+}

@@ -1,0 +1,68 @@
+/** The effects of naming a path. This is the only place that turns a string into a CheckedPath. */
+import { basename, dirname, join } from "node:path";
+import { asFailure, Failure } from "../platform/failure.ts";
+import { absolutePath } from "../platform/paths.ts";
+import { lstatIfExists, realEntryPath, realPath, withLookAlikes } from "../platform/real_path.ts";
+import type { Access, CheckedPath } from "../policy/paths.ts";
+import type { Call } from "./call.ts";
+import { Effect } from "./effect.ts";
+
+interface Resolving {
+  /** Whether a link at the end of the path stands for its target (true) or for itself. */
+  readonly follow: boolean;
+  /** Whether a missing name is a new one, rather than a look-alike of one that exists. */
+  readonly mayBeNew: boolean;
+}
+
+export const reads = (path: string): Effect<CheckedPath> =>
+  on(path, "read", { follow: true, mayBeNew: false });
+
+/** Creates a file or folder, or replaces a file's content. Through a link, it is the target that changes. */
+export const writes = (path: string): Effect<CheckedPath<"write">> =>
+  on(path, "write", { follow: true, mayBeNew: true });
+
+/** Changes a file that is expected to exist. */
+export const edits = (path: string): Effect<CheckedPath<"write">> =>
+  on(path, "write", { follow: true, mayBeNew: false });
+
+/** Puts a new entry at exactly this name, as the destination of a move does. */
+export const creates = (path: string): Effect<CheckedPath<"write">> =>
+  on(path, "write", { follow: false, mayBeNew: true });
+
+/** Deletes an entry or moves it away. For a link, that is the link and never its target. */
+export const removes = (path: string): Effect<CheckedPath<"delete">> =>
+  on(path, "delete", { follow: false, mayBeNew: false });
+
+function on<A extends Access>(
+  typed: string,
+  access: A,
+  { follow, mayBeNew }: Resolving,
+): Effect<CheckedPath<A>> {
+  return new Effect(access, (call) => {
+    const { paths } = call;
+    const { roots } = paths.rules;
+    const deny = (reason: string) => new Failure("refused", `Access denied: ${typed}: ${reason}`);
+    const named = absolutePath(typed, paths.rules, roots.length === 1 ? roots[0] : undefined);
+    const byName = paths.rootOf(named) === undefined ? paths.refusal(named, access, false) : undefined;
+    // Merely looking at a network path makes Windows log in to that host.
+    if (byName !== undefined && named.startsWith("\\\\")) throw deny(byName);
+
+    let spelled: string, real: string, isFolder: boolean;
+    try {
+      spelled = mayBeNew ? join(withLookAlikes(dirname(named)), basename(named)) : withLookAlikes(named);
+      real = follow ? realPath(spelled) : realEntryPath(spelled);
+      isFolder = lstatIfExists(real)?.isDirectory ?? mayBeNew;
+    } catch (error) {
+      // Why a forbidden path cannot be resolved is itself something that the caller may not learn.
+      const reason = paths.refusal(named, access, false);
+      throw reason === undefined ? asFailure(error) : deny(reason);
+    }
+    // A link named .env is as secret as a file of that name, wherever it points.
+    const hiddenByName = real !== spelled &&
+      (paths.denial(spelled, isFolder, access)?.kind ?? "bulk") !== "bulk";
+    const reason = paths.refusal(hiddenByName ? spelled : real, access, isFolder);
+    if (reason !== undefined) throw deny(reason);
+    if (spelled !== named) call.note(`No entry is spelled exactly ${typed}; used its look-alike ${spelled}.`);
+    return real as CheckedPath<A>;
+  });
+}

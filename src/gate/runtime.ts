@@ -1,0 +1,99 @@
+import type { Settings } from "../config/settings.ts";
+import { PathPolicy } from "../policy/paths.ts";
+import { Redactor } from "../policy/redactor.ts";
+import { WorkerPool } from "../sandbox/pool.ts";
+import { Audit } from "../store/audit.ts";
+import { Log } from "../store/log.ts";
+import { registerServer, type Registration, type Transport } from "../store/servers.ts";
+import { Store } from "../store/store.ts";
+import type { Tool } from "./tool.ts";
+
+/** State that lives as long as the server: sessions, connections, caches. See `Runtime.service`. */
+export type Service<T extends object> = new (runtime: Runtime) => T;
+
+interface Closable {
+  close?(): void | Promise<void>;
+}
+
+/** All that depends on the settings, made anew when they change. */
+class Configured {
+  readonly paths: PathPolicy;
+  readonly redactor: Redactor;
+  readonly recordRedactor: Redactor;
+  readonly workers: WorkerPool;
+  readonly audit: Audit;
+  readonly log: Log;
+
+  constructor(readonly settings: Settings, store: Store) {
+    const key = store.fact("redaction_key", () => crypto.randomUUID());
+    this.paths = new PathPolicy(settings.pathRules);
+    this.recordRedactor = new Redactor(key);
+    this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
+    this.workers = new WorkerPool(settings, this.redactor.key);
+    this.audit = new Audit(store, settings.config.audit_max_entries);
+    this.log = new Log(settings, this.recordRedactor);
+  }
+}
+
+/** Everything that one running server owns. There is no other shared state. */
+export class Runtime {
+  readonly store: Store;
+  readonly startedAt = Date.now();
+  readonly #registration: Registration;
+  readonly #services = new Map<Service<object>, Closable>();
+  #configured: Configured;
+
+  /** `tools` are those that the settings switch on, by name. */
+  constructor(settings: Settings, public tools: ReadonlyMap<string, Tool>, readonly transport: Transport) {
+    this.store = new Store(settings.locations);
+    this.#registration = registerServer(this.store, transport);
+    this.#configured = new Configured(settings, this.store);
+  }
+
+  get serverId(): string {
+    return this.#registration.id;
+  }
+  get settings(): Settings {
+    return this.#configured.settings;
+  }
+  get paths(): PathPolicy {
+    return this.#configured.paths;
+  }
+  /** For output. It does nothing when the person turned scanning off. */
+  get redactor(): Redactor {
+    return this.#configured.redactor;
+  }
+  /** For what we store: always on. */
+  get recordRedactor(): Redactor {
+    return this.#configured.recordRedactor;
+  }
+  get workers(): WorkerPool {
+    return this.#configured.workers;
+  }
+  get audit(): Audit {
+    return this.#configured.audit;
+  }
+  get log(): Log {
+    return this.#configured.log;
+  }
+
+  /** This server's one instance of a class, made on first use. Its `close`, if any, runs at shutdown. */
+  service<T extends object>(service: Service<T>): T {
+    if (!this.#services.has(service)) this.#services.set(service, new service(this));
+    return this.#services.get(service) as T;
+  }
+
+  /** Applies a changed config to every later call. */
+  reconfigure(settings: Settings, tools: ReadonlyMap<string, Tool>): void {
+    this.workers.close();
+    this.#configured = new Configured(settings, this.store);
+    this.tools = tools;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#services.values()].map(async (service) => await service.close?.()));
+    this.workers.close();
+    this.#registration.end();
+    this.store.close();
+  }
+}

@@ -1,0 +1,73 @@
+/** Finds where a path really leads. It looks only at names, never at contents. */
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { asFailure, Failure, isMissing } from "./failure.ts";
+import { OS } from "./host.ts";
+import { withoutVerbatimPrefix } from "./paths.ts";
+
+const MAX_LINKS = 40;
+
+export function lstatIfExists(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.lstatSync(path);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw asFailure(error, `look at ${path}`);
+  }
+}
+
+/** Resolves every link in an absolute path, dangling ones too. The part that does not exist yet is kept. */
+export function realPath(path: string, linksFollowed = 0): string {
+  try {
+    const real = Deno.realPathSync(path);
+    return OS === "windows" ? withoutVerbatimPrefix(real) : real;
+  } catch (error) {
+    if (!isMissing(error)) throw asFailure(error, `resolve ${path}`);
+  }
+  if (dirname(path) === path) return path;
+  const entry = join(realPath(dirname(path), linksFollowed), basename(path));
+  if (!lstatIfExists(entry)?.isSymlink) return entry;
+  if (linksFollowed >= MAX_LINKS) throw new Failure("input", `The symbolic links in ${path} form a loop.`);
+  // Not join(): it would fold ".." before the links ahead of it are resolved.
+  const target = Deno.readLinkSync(entry);
+  return realPath(isAbsolute(target) ? target : dirname(entry) + sep + target, linksFollowed + 1);
+}
+
+/** Like `realPath`, but a link at the end stands for itself, as it must for a delete or a move. */
+export function realEntryPath(path: string): string {
+  if (dirname(path) === path) return path;
+  const entry = join(realPath(dirname(path)), basename(path));
+  return lstatIfExists(entry)?.isSymlink ? entry : realPath(entry);
+}
+
+/** Whether the file system that holds an existing folder ignores letter case. */
+export function ignoresCase(folder: string): boolean {
+  const name = basename(folder);
+  const other = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  if (other === name) return dirname(folder) !== folder && ignoresCase(dirname(folder));
+  try {
+    return Deno.lstatSync(join(dirname(folder), other)).ino === Deno.lstatSync(folder).ino;
+  } catch {
+    return false;
+  }
+}
+
+/** Only names with spaces or non-ASCII letters have spellings that look the same. */
+const MAY_HAVE_TWIN = /[^\x21-\x7e]/;
+
+const appearance = (name: string): string => name.normalize("NFC").replace(/\p{Zs}/gu, " ");
+
+/** Respells each missing name in a path as its sole look-alike on disk (NFC or NFD, kinds of space). */
+export function withLookAlikes(path: string): string {
+  if (!MAY_HAVE_TWIN.test(path) || dirname(path) === path) return path;
+  try {
+    if (lstatIfExists(path)) return path;
+    const folder = withLookAlikes(dirname(path));
+    const name = basename(path);
+    const twins = [...Deno.readDirSync(folder)].filter((entry) =>
+      appearance(entry.name) === appearance(name)
+    );
+    return join(folder, twins.length === 1 && twins[0] ? twins[0].name : name);
+  } catch {
+    return path;
+  }
+}

@@ -1,0 +1,29 @@
+/** How to start this same build again. */
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import project from "../../deno.json" with { type: "json" };
+
+export const NAME = "personal-mcp";
+export const VERSION: string = project.version;
+
+/** What the general build may do. Workers narrow it to the roots; the process itself never gets `-A`. */
+export const PERMISSION_FLAGS: readonly string[] = ["read", "write", "env", "sys", "run", "net", "ffi"]
+  .map((name) => `--allow-${name}`);
+
+export interface Launch {
+  readonly command: string;
+  readonly args: readonly string[];
+}
+
+/** By absolute paths and with no wrapper in between, because GUI clients have a bare PATH. */
+export function selfLaunch(mainModule = Deno.mainModule): Launch {
+  if (Deno.build.standalone) return { command: Deno.execPath(), args: [] };
+  const main = fileURLToPath(mainModule);
+  const config = main.endsWith(".ts")
+    ? ["--config", join(dirname(main), "deno.json")]
+    : ["--no-config", "--unstable-worker-options"];
+  return {
+    command: Deno.execPath(),
+    args: ["run", "--quiet", "--no-prompt", ...config, ...PERMISSION_FLAGS, main],
+  };
+}

@@ -1,0 +1,60 @@
+/** Bytes to text and back. */
+import { Failure } from "./failure.ts";
+
+const BYTE_ORDER_MARKS: Readonly<Record<string, readonly number[]>> = {
+  "utf-8": [0xef, 0xbb, 0xbf],
+  "utf-16le": [0xff, 0xfe],
+  "utf-16be": [0xfe, 0xff],
+};
+
+export interface TextFormat {
+  /** The WHATWG name. */
+  readonly encoding: string;
+  readonly bom: boolean;
+}
+
+/** The format that an `encoding` parameter names. Python's spellings (latin-1, utf_8, utf-8-sig) work too. */
+export function namedFormat(label: string): TextFormat {
+  const name = label.toLowerCase().replace(/^utf[-_]?(8|16)[-_]?(le|be)?/, "utf-$1$2").replace(
+    /^latin[-_]/,
+    "latin",
+  );
+  try {
+    const { encoding } = new TextDecoder(name.replace(/[-_]?sig$/, ""));
+    return { encoding, bom: name.endsWith("sig") || name === "utf-16" };
+  } catch {
+    throw new Failure("input", `Unknown encoding "${label}". Use a name such as utf-8, utf-16 or latin-1.`);
+  }
+}
+
+/** The format of a file that starts with `bytes`: its byte order mark wins over the label. */
+export function formatOf(bytes: Uint8Array, label = "utf-8"): TextFormat {
+  const marked = Object.entries(BYTE_ORDER_MARKS).find(([, mark]) =>
+    mark.every((byte, i) => bytes[i] === byte)
+  );
+  return marked ? { encoding: marked[0], bom: true } : { encoding: namedFormat(label).encoding, bom: false };
+}
+
+/** The text without its byte order mark, or undefined if the bytes are not valid in that encoding. */
+export function decodeText(
+  bytes: Uint8Array,
+  { encoding }: TextFormat = formatOf(bytes),
+): string | undefined {
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function encodeText(text: string, format: TextFormat): Promise<Uint8Array> {
+  const marked = format.bom && !text.startsWith("\ufeff") ? `\ufeff${text}` : text;
+  if (!marked.isWellFormed()) throw new Failure("input", "The text has half of a surrogate pair.");
+  if (format.encoding === "utf-8") return new TextEncoder().encode(marked);
+  const { default: iconv } = await import("iconv-lite");
+  const bytes = iconv.encode(marked, format.encoding);
+  if (new TextDecoder(format.encoding, { ignoreBOM: true }).decode(bytes) !== marked) {
+    throw new Failure("input", `The text has characters that ${format.encoding} cannot hold. Use utf-8.`);
+  }
+  return bytes;
+}

@@ -1,0 +1,43 @@
+/** Python's fnmatch patterns: `*` crosses `/`, `?` is one character, `[a-z]` and `[!a-z]` are classes. */
+
+const TOKEN = /\*+|\?|\[!?\]?[^\]]*\]|[^]/gu;
+
+const literal = (character: string): string => character.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
+
+function characterClass(token: string): string {
+  const negated = token[1] === "!";
+  const members = token.slice(negated ? 2 : 1, -1);
+  if (members === "") return [...token].map(literal).join("");
+  const ranges = [...members.matchAll(/([^])(?:-([^]))?/gu)]
+    .filter(([, from = "", to = from]) => from <= to)
+    .map(([, from, to]) => [from, to].filter((end) => end !== undefined))
+    .map((ends) => ends.map((end) => end === "-" ? "\\-" : literal(end)).join("-"));
+  return `[${negated ? "^" : ""}${ranges.join("")}]`;
+}
+
+/**
+ * The source of a regular expression (flags `su`) that finds `pattern` starting at the start of a text and
+ * followed by `end`. `id` keeps the group names of patterns joined by `|` apart.
+ */
+export function fnmatchSource(pattern: string, end = "$", id = 0): string {
+  const pieces = [""];
+  for (const token of pattern.replaceAll("\\", "/").match(TOKEN) ?? []) {
+    if (token[0] === "*") pieces.push("");
+    else if (token === "?") pieces[pieces.length - 1] += ".";
+    else {pieces[pieces.length - 1] += token[0] === "[" && token.length > 1
+        ? characterClass(token)
+        : literal(token);}
+  }
+  const [first, ...middle] = pieces;
+  const last = middle.pop();
+  if (last === undefined) return `^${first}${end}`;
+  if (first === "" && middle.length === 0) return last + end;
+  // Each middle piece takes its first fit and never gives it back, so `*a*a*a*b` stays linear.
+  const fits = middle.map((piece, i) => `(?=(?<p${id}_${i}>.*?${piece}))\\k<p${id}_${i}>`);
+  return `^${first}${fits.join("")}${last === "" ? "" : `.*${last}${end}`}`;
+}
+
+/** A test for whole texts. Give it paths with forward slashes. */
+export function fnmatch(pattern: string, caseBlind = false): RegExp {
+  return new RegExp(fnmatchSource(pattern), caseBlind ? "siu" : "su");
+}

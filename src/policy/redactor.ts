@@ -1,0 +1,68 @@
+import { sha256 } from "../platform/digest.ts";
+import { Failure } from "../platform/failure.ts";
+import { findSecrets, SECRET_REACH, type SecretSpan } from "./secret_patterns.ts";
+
+const PLACEHOLDER = /\[REDACTED:([a-z_]+):[0-9a-f]{8}\]/g;
+
+/**
+ * Swaps secrets for placeholders such as `[REDACTED:github_token:1a2b3c4d]`, keeping every line in place.
+ * The tag is a keyed hash: it tells two secrets apart, so that each can be put back, and reveals neither.
+ */
+export class Redactor {
+  /** `key` is undefined when the person turned scanning off. */
+  constructor(readonly key: string | undefined) {}
+
+  redact(text: string): string {
+    return this.redactSlice(text, 0, text.length);
+  }
+
+  /** `text.slice(start, end)`, redacted with its surroundings in view, so that a cut secret is still known. */
+  redactSlice(text: string, start: number, end: number): string {
+    if (this.key === undefined) return text.slice(start, end);
+    const offset = Math.max(0, start - SECRET_REACH);
+    const view = text.slice(offset, end + SECRET_REACH);
+    let result = "";
+    let position = start - offset;
+    for (const span of findSecrets(view)) {
+      if (span.end <= position || span.start >= end - offset) continue;
+      result += view.slice(position, Math.max(position, span.start)) + this.#placeholder(view, span);
+      position = span.end;
+    }
+    return result + view.slice(position, end - offset);
+  }
+
+  /** Puts back the secrets of `original` whose placeholders `text` holds, and refuses any other placeholder. */
+  restore(text: string, original: string): string {
+    if (!hasPlaceholder(text)) return text;
+    const secrets = new Map(
+      findSecrets(original).map((
+        span,
+      ) => [this.#placeholder(original, span), original.slice(span.start, span.end)]),
+    );
+    return text.replace(PLACEHOLDER, (placeholder) => {
+      const secret = secrets.get(placeholder) ?? (original.includes(placeholder) ? placeholder : undefined);
+      if (secret !== undefined) return secret;
+      throw new Failure(
+        "input",
+        `${placeholder} stands for a secret that this target does not hold, so writing it would lose the real ` +
+          "value. Leave that part out, or copy the file instead.",
+      );
+    });
+  }
+
+  #placeholder(text: string, { start, end, type }: SecretSpan): string {
+    return `[REDACTED:${type}:${sha256(`${this.key}:${text.slice(start, end)}`).slice(0, 8)}]`;
+  }
+}
+
+export function hasPlaceholder(text: string): boolean {
+  return text.includes("[REDACTED:") && text.search(PLACEHOLDER) >= 0;
+}
+
+/** The notice that follows redacted output, if it has any placeholder. */
+export function scanNotice(redacted: string): string | undefined {
+  if (!hasPlaceholder(redacted)) return undefined;
+  const types = new Set([...redacted.matchAll(PLACEHOLDER)].map((match) => match[1]));
+  return `--- Security Scan ---\nRedacted: ${[...types].join(", ")}. ` +
+    "Placeholders left in an edit or write of the same file keep their real values.";
+}

@@ -1,0 +1,52 @@
+/** The contract between the main thread and the workers that do all I/O on the person's files. */
+import type { FailureKind } from "../platform/failure.ts";
+import type { PathPolicy, PathRules } from "../policy/paths.ts";
+import type { Redactor } from "../policy/redactor.ts";
+import type { JOB_MODULES } from "./jobs/mod.ts";
+
+export interface JobContext {
+  /** For paths that a job finds by itself: the entries of a walk, the members of an archive. */
+  readonly paths: PathPolicy;
+  /** For slices, which must be redacted while their surroundings are at hand. */
+  readonly redactor: Redactor;
+  readonly historyFolder: string;
+  /** Throws if the call was cancelled or is out of time. Cheap: call it in every loop. */
+  checkpoint(): void;
+  progress(message: string): void;
+}
+
+type Modules = { [M in keyof typeof JOB_MODULES]: Awaited<ReturnType<typeof JOB_MODULES[M]>> };
+
+/** "module.function", for every function that a module in `JOB_MODULES` exports. */
+export type JobName = { [M in keyof Modules]: `${M}.${keyof Modules[M] & string}` }[keyof Modules];
+
+type JobNamed<N> = N extends `${infer M extends keyof Modules}.${infer F}` ? Modules[M][F & keyof Modules[M]]
+  : never;
+export type JobInput<N> = JobNamed<N> extends (input: infer I, context: JobContext) => unknown ? I : never;
+export type JobOutput<N> = JobNamed<N> extends (...args: never[]) => infer O ? Awaited<O> : never;
+
+export const enum Stop {
+  No,
+  Cancelled,
+  OutOfTime,
+}
+
+export interface WorkerSetup {
+  readonly rules: PathRules;
+  readonly redactionKey: string | undefined;
+  readonly historyFolder: string;
+  /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
+  readonly stop: Int32Array;
+}
+
+export interface JobRequest {
+  readonly job: string;
+  readonly input: unknown;
+  /** Narrows the policy to one folder. */
+  readonly within: string | undefined;
+}
+
+export type JobReply =
+  | { readonly output: unknown }
+  | { readonly progress: string }
+  | { readonly failure: FailureKind; readonly message: string };

@@ -1,0 +1,49 @@
+/** The entry point of a worker. It runs one job at a time, with only the permissions that it was given. */
+import { asFailure, Failure } from "../platform/failure.ts";
+import { PathPolicy } from "../policy/paths.ts";
+import { Redactor } from "../policy/redactor.ts";
+import { type JobContext, type JobReply, type JobRequest, Stop, type WorkerSetup } from "./job.ts";
+import { JOB_MODULES } from "./jobs/mod.ts";
+
+type Job = (input: unknown, context: JobContext) => unknown;
+
+const port = self as unknown as Pick<MessagePort, "onmessage"> & { postMessage(reply: JobReply): void };
+const loaded = new Map<string, Job>();
+
+async function load(name: string): Promise<Job> {
+  const [module, exported = ""] = name.split(".");
+  const job =
+    (await JOB_MODULES[module as keyof typeof JOB_MODULES]() as Record<string, unknown>)[exported] as Job;
+  loaded.set(name, job);
+  return job;
+}
+
+function contextFor({ rules, redactionKey, historyFolder, stop }: WorkerSetup): JobContext {
+  return {
+    paths: new PathPolicy(rules),
+    redactor: new Redactor(redactionKey),
+    historyFolder,
+    progress: (progress) => port.postMessage({ progress }),
+    checkpoint() {
+      const reason = Atomics.load(stop, 0);
+      if (reason === Stop.Cancelled) throw new Failure("cancelled", "The call was cancelled.");
+      if (reason === Stop.OutOfTime) {
+        throw new Failure("limit", "The call ran out of time. Ask for less at once.");
+      }
+    },
+  };
+}
+
+port.onmessage = ({ data: setup }: MessageEvent<WorkerSetup>) => {
+  const context = contextFor(setup);
+  port.onmessage = async ({ data: { job, input, within } }: MessageEvent<JobRequest>) => {
+    try {
+      const run = loaded.get(job) ?? await load(job);
+      const scoped = within === undefined ? context : { ...context, paths: context.paths.within(within) };
+      port.postMessage({ output: await run(input, scoped) });
+    } catch (error) {
+      const { kind, message } = asFailure(error);
+      port.postMessage({ failure: kind, message });
+    }
+  };
+};

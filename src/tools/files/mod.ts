@@ -1,0 +1,9 @@
+import type { Group } from "../../gate/tool.ts";
+import { changingTools } from "./changing/mod.ts";
+import { readingTools } from "./reading/mod.ts";
+
+export const group: Group = {
+  summary:
+    "Read, search and change files inside the allowed folders. Every change is approved first and can be undone.",
+  tools: [...readingTools, ...changingTools],
+};

@@ -1,0 +1,3 @@
+import type { Group } from "../../gate/tool.ts";
+
+export const group: Group = { summary: "", tools: [] };
