@@ -1,0 +1,40 @@
+/** A form that a group adds to the console's Settings. What is typed there never passes through a model. */
+import type { Runtime } from "./runtime.ts";
+
+export interface SetupField {
+  readonly name: string;
+  readonly label: string;
+  readonly help?: string;
+  /** A `secret` is masked and never sent to the page. A `flag` has the value "true" or "false". */
+  readonly kind: "text" | "secret" | "flag";
+  /** The current value. Ignored for a secret. */
+  readonly value?: string;
+  readonly placeholder?: string;
+  /** For a secret: one is stored. The page says so, and offers to remove it. */
+  readonly stored?: boolean;
+}
+
+export interface SetupState {
+  /** How things stand, such as "Bound to https://portal.example.com". */
+  readonly status?: string;
+  readonly fields: readonly SetupField[];
+}
+
+export interface SetupContext {
+  readonly runtime: Runtime;
+  /** What the form was opened for, such as a project folder. An agent may have chosen it: check it. */
+  readonly parameter: string | undefined;
+}
+
+/** By field name. A secret that was left alone is missing, and one that the person removed is "". */
+export type SetupValues = Readonly<Record<string, string | undefined>>;
+
+export interface SetupForm {
+  /** Unique among all groups. */
+  readonly id: string;
+  readonly title: string;
+  readonly description: string;
+  read(context: SetupContext): SetupState | Promise<SetupState>;
+  /** Checks and stores the values, and returns a sentence for the person. A Failure is shown by the form. */
+  submit(values: SetupValues, context: SetupContext): string | Promise<string>;
+}
