@@ -1,0 +1,63 @@
+/** Reads the JSON Lines files of the Python server, which several processes wrote with no lock. */
+import type * as z from "zod";
+import { decodeText, formatOf } from "../../platform/text.ts";
+
+export interface Records<T> {
+  readonly records: T[];
+  /** The lines, counted from 1, that hold something other than a record. */
+  readonly unreadable: number[];
+}
+
+interface Piece {
+  readonly line: number;
+  readonly json: string;
+}
+
+/** A string, a brace or a line break: all that it takes to find where the objects of an array end. */
+const ARRAY_TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\n]/g;
+
+export function parseRecords<T>(bytes: Uint8Array, schema: z.ZodType<T>): Records<T> {
+  // Decoded leniently, so that a torn character costs its own line and not the file.
+  const text = new TextDecoder(formatOf(bytes).encoding).decode(bytes);
+  const isTorn = (json: string) => damaged && json.includes("\ufffd");
+  const damaged = text.includes("\ufffd") && decodeText(bytes) === undefined;
+  const result: Records<T> = { records: [], unreadable: [] };
+  for (const { line, json } of piecesOf(text.split("\n"))) {
+    const parsed = schema.safeParse(isTorn(json) ? undefined : valueOf(json));
+    if (parsed.success) result.records.push(parsed.data);
+    else result.unreadable.push(line);
+  }
+  return result;
+}
+
+function valueOf(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Early versions wrote one array, and later ones appended lines to it, whether it was closed or not. */
+function* piecesOf(lines: readonly string[]): Generator<Piece> {
+  const opensWithArray = /^\s*\[\s*([{\]]|$)/.test(lines.find((line) => line.trim() !== "") ?? "");
+  const firstRecord = lines.findIndex((line) => line.startsWith("{") && valueOf(line) !== undefined);
+  const arrayEnd = !opensWithArray ? 0 : firstRecord < 0 ? lines.length : firstRecord;
+  yield* arrayElements(lines.slice(0, arrayEnd).join("\n"));
+  for (const [index, json] of lines.entries()) {
+    if (index >= arrayEnd && json.trim() !== "") yield { line: index + 1, json };
+  }
+}
+
+function* arrayElements(text: string): Generator<Piece> {
+  let depth = 0, line = 1;
+  let open = { line, index: 0 };
+  for (const { 0: token, index } of text.matchAll(ARRAY_TOKEN)) {
+    if (token === "\n") line++;
+    else if (token === "{" && depth++ === 0) open = { line, index };
+    else if (token === "}" && depth > 0 && --depth === 0) {
+      yield { line: open.line, json: text.slice(open.index, index + 1) };
+    }
+  }
+  if (depth > 0) yield { line: open.line, json: text.slice(open.index) };
+}
