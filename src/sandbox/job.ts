@@ -10,6 +10,7 @@ export interface JobContext {
   /** For slices, which must be redacted while their surroundings are at hand. */
   readonly redactor: Redactor;
   readonly historyFolder: string;
+  readonly globalIgnoreFile: string;
   /** Throws if the call was cancelled or is out of time. Cheap: call it in every loop. */
   checkpoint(): void;
   progress(message: string): void;
@@ -35,6 +36,7 @@ export interface WorkerSetup {
   readonly rules: PathRules;
   readonly redactionKey: string | undefined;
   readonly historyFolder: string;
+  readonly globalIgnoreFile: string;
   /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
   readonly stop: Int32Array;
 }

@@ -9,7 +9,7 @@ import {
   Stop,
   type WorkerSetup,
 } from "./job.ts";
-import { workerAccess } from "./permissions.ts";
+import { globalIgnoreFile, workerAccess } from "./permissions.ts";
 
 /** More than there are cores, so that a small read does not queue behind a few long jobs. */
 const MAX_WORKERS = Math.min(navigator.hardwareConcurrency, 8) + 2;
@@ -38,7 +38,13 @@ class ScopedWorker {
     this.#worker = new Worker(WORKER_URL, { type: "module", deno: { permissions } });
     const { pathRules: rules, locations } = settings;
     this.#worker.postMessage(
-      { rules, redactionKey, historyFolder: locations.history, stop: this.#stop } satisfies WorkerSetup,
+      {
+        rules,
+        redactionKey,
+        historyFolder: locations.history,
+        globalIgnoreFile: globalIgnoreFile(settings),
+        stop: this.#stop,
+      } satisfies WorkerSetup,
     );
   }
 

@@ -18,11 +18,12 @@ async function load(name: string): Promise<Job> {
   return job;
 }
 
-function contextFor({ rules, redactionKey, historyFolder, stop }: WorkerSetup): JobContext {
+function contextFor({ rules, redactionKey, historyFolder, globalIgnoreFile, stop }: WorkerSetup): JobContext {
   return {
     paths: new PathPolicy(rules),
     redactor: new Redactor(redactionKey),
     historyFolder,
+    globalIgnoreFile,
     progress: (progress) => port.postMessage({ progress }),
     checkpoint() {
       const reason = Atomics.load(stop, 0);
