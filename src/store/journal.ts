@@ -19,10 +19,13 @@ export interface JournalFilter {
   readonly category?: string;
 }
 
+/** Names and their uses, most used first. */
+type Tally = [string, number][];
+
 export interface JournalStats {
   readonly total_entries: number;
-  readonly tags: Record<string, number>;
-  readonly categories: Record<string, number>;
+  readonly tags: Tally;
+  readonly categories: Tally;
 }
 
 type Row = Omit<JournalEntry, "tags"> & { readonly tags: string };
@@ -83,14 +86,12 @@ export class Journal {
   }
 
   stats(): JournalStats {
-    const tally = (name: string, from: string) =>
-      Object.fromEntries(
-        this.store.all<{ name: string; uses: number }>(
-          `SELECT ${name} AS name, count(*) AS uses FROM ${from} GROUP BY name ORDER BY uses DESC, name`,
-        ).map(({ name, uses }) => [name, uses]),
-      );
+    const tally = (name: string, from: string): Tally =>
+      this.store.all<{ name: string; uses: number }>(
+        `SELECT ${name} AS name, count(*) AS uses FROM ${from} GROUP BY name ORDER BY uses DESC, name`,
+      ).map(({ name, uses }) => [name, uses]);
     const categories = tally("category", "journal");
-    const total_entries = Object.values(categories).reduce((sum, uses) => sum + uses, 0);
+    const total_entries = categories.reduce((sum, [, uses]) => sum + uses, 0);
     return { total_entries, tags: tally("value", "journal, json_each(tags)"), categories };
   }
 

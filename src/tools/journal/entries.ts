@@ -1,0 +1,125 @@
+import * as z from "zod";
+import { defineTool, jsonOutput } from "../../gate/tool.ts";
+import { Failure } from "../../platform/failure.ts";
+import { counted, grouped } from "../../platform/wording.ts";
+import { type JournalEntry, MAX_RANKED } from "../../store/journal.ts";
+import { termsOf } from "../../store/journal_query.ts";
+import { earlierImport } from "../../store/python/import.ts";
+import { openJournal, pythonJournalFile } from "./opened.ts";
+import { MAX_TEXT_LENGTH, requireText } from "./text.ts";
+
+const MAX_QUERY_LENGTH = 500;
+const MAX_TAGS_SHOWN = 20;
+
+const minuteOf = ({ timestamp }: JournalEntry): string => timestamp.slice(0, 16).replace("T", " ");
+
+function heading(entry: JournalEntry): string {
+  return [minuteOf(entry), `(${entry.category})`, ...entry.tags.map((tag) => `#${tag}`)].join(" ");
+}
+
+/** Indented, so that a line of an entry cannot pass for the start of another. */
+function listed(entries: readonly JournalEntry[]): string {
+  return entries.map((entry) => `[${entry.id}] ${heading(entry)}\n${entry.content.replace(/^/gm, "  ")}`)
+    .join("\n\n");
+}
+
+export const journalAdd = defineTool({
+  name: "journal_add",
+  description: "Add an entry to the person's journal.",
+  manual: `Needs no approval. An entry holds up to ${grouped(MAX_TEXT_LENGTH)} characters. The category is ` +
+    "`general` unless one is given.",
+  core: true,
+  impact: "add",
+  input: { content: z.string(), tags: z.array(z.string()).optional(), category: z.string().optional() },
+  unaudited: ["content"],
+  plan(_, { content, tags = [], category = "" }, call) {
+    requireText(content, [...tags, category]);
+    const draft = {
+      content,
+      tags: [...new Set(tags.map((tag) => tag.trim()).filter((tag) => tag !== ""))],
+      category: category.trim() || "general",
+    };
+    return {
+      preview: { title: `Add a journal entry (${draft.category})`, body: content },
+      approval: undefined,
+      apply() {
+        const { id, timestamp } = openJournal(call).add(draft);
+        return `Entry ${id} saved at ${timestamp}`;
+      },
+    };
+  },
+});
+
+export const journalList = defineTool({
+  name: "journal_list",
+  description: "List journal entries, newest first.",
+  impact: "read",
+  input: {
+    limit: z.int().min(1).default(20),
+    offset: z.int().min(0).default(0),
+    tag: z.string().optional(),
+    category: z.string().optional(),
+  },
+  run(_, { limit, offset, ...filter }, call) {
+    const entries = openJournal(call).list(filter, limit + 1, offset);
+    if (entries.length > limit) call.note(`There are older entries: continue with offset=${offset + limit}.`);
+    return listed(entries.slice(0, limit)) || "No entries.";
+  },
+});
+
+export const journalSearch = defineTool({
+  name: "journal_search",
+  description:
+    "Find journal entries that hold every word of the query, best first. Ignores case and accents.",
+  manual: "Content and tags are searched, and a word also matches inside a longer one. The query is plain " +
+    `text of up to ${MAX_QUERY_LENGTH} characters: \`AND\`, \`NEAR\` and \`-\` mean nothing special.`,
+  core: true,
+  impact: "read",
+  input: { query: z.string(), limit: z.int().min(1).default(20) },
+  run(_, { query, limit }, call) {
+    if (query.length > MAX_QUERY_LENGTH) {
+      throw new Failure("limit", `The query is over ${MAX_QUERY_LENGTH} characters. Give a few words.`);
+    }
+    const terms = termsOf(query);
+    if (terms.length === 0) throw new Failure("input", "The query is empty. journal_list shows all entries.");
+    const { entries, matches } = openJournal(call).search(terms, limit);
+    if (matches === MAX_RANKED) {
+      call.note(
+        `Only the newest ${grouped(MAX_RANKED)} matches were ranked. Add a word to narrow the search.`,
+      );
+    } else if (matches > limit) call.note(`The best ${limit} of ${counted(matches, "match", "matches")}.`);
+    return listed(entries) || "No entries match.";
+  },
+});
+
+export const journalStats = defineTool({
+  name: "journal_stats",
+  description: "Count journal entries by tag and category.",
+  manual: `Shows the ${MAX_TAGS_SHOWN} most used tags. \`import\` says what came from the Python server's ` +
+    "journal, and which of its lines were unreadable.",
+  impact: "read",
+  input: {},
+  run(_, _args, call) {
+    const { store, settings } = call.runtime;
+    const { total_entries, tags, categories } = openJournal(call).stats();
+    if (tags.length > MAX_TAGS_SHOWN) call.note(`The ${MAX_TAGS_SHOWN} most used of ${tags.length} tags.`);
+    return jsonOutput({
+      total_entries,
+      tags: Object.fromEntries(tags.slice(0, MAX_TAGS_SHOWN)),
+      categories: Object.fromEntries(categories),
+      import: earlierImport(store, pythonJournalFile(settings)),
+    });
+  },
+});
+
+export const journalExport = defineTool({
+  name: "journal_export",
+  description: "Return the whole journal, oldest first.",
+  impact: "read",
+  input: { format: z.enum(["json", "markdown"]).default("json") },
+  run(_, { format }, call) {
+    const entries = openJournal(call).all();
+    if (format === "json") return jsonOutput(entries);
+    return ["# Journal", ...entries.map((entry) => `## ${heading(entry)}\n\n${entry.content}`)].join("\n\n");
+  },
+});
