@@ -1,0 +1,87 @@
+/** Looking at and ending processes. Deno keeps `/proc` closed, so this asks the system's own programs. */
+import { win32 } from "node:path";
+import { OS } from "./host.ts";
+import { outputOf } from "./programs.ts";
+
+/** `ps` counts in whole seconds, and a record is made just after the start. */
+const START_TOLERANCE_MS = 3000;
+const PS_ENV = { PATH: "/usr/bin:/bin:/run/current-system/sw/bin", LC_ALL: "C" };
+
+export interface ProcessInfo {
+  readonly pid: number;
+  readonly parent: number;
+  readonly group: number;
+  /** The first letter of `ps`'s state: R is running, S is asleep. */
+  readonly state: string;
+  /** The kernel's name for what it sleeps on, where the OS tells. */
+  readonly waitsOn: string;
+}
+
+const inSystem32 = (...names: string[]): string =>
+  win32.join(Deno.env.get("SystemRoot") ?? "C:\\Windows", "System32", ...names);
+
+async function ps(...args: string[]): Promise<string[][]> {
+  const printed = await outputOf("ps", args, { env: PS_ENV }) ?? "";
+  return printed.split("\n").filter(Boolean).map((line) => line.trim().split(/ +/));
+}
+
+/** A process that leads its group, with that group and all their descendants. Empty on Windows. */
+export async function processTree(leader: number): Promise<ProcessInfo[]> {
+  if (OS === "windows") return [];
+  const columns = ["pid", "ppid", "pgid", "stat", OS === "linux" ? "wchan:32" : "wchan"];
+  const all = (await ps("-A", ...columns.flatMap((name) => ["-o", `${name}=`])))
+    .map(([pid, parent, group, state = "", waitsOn = ""]) => (
+      { pid: Number(pid), parent: Number(parent), group: Number(group), state: state.charAt(0), waitsOn }
+    ));
+  const children = Map.groupBy(all, ({ parent }) => parent);
+  const tree = new Set(all.filter(({ pid, group }) => pid === leader || group === leader));
+  for (const { pid } of tree) children.get(pid)?.forEach((child) => tree.add(child));
+  return [...tree];
+}
+
+function kill(pid: number, signal: Deno.Signal): void {
+  try {
+    Deno.kill(pid, signal);
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** Ends what is left in the process group of a leader that has just exited. */
+export function endGroup(leader: number): void {
+  if (OS !== "windows") kill(-leader, "SIGKILL");
+}
+
+/** Ends a process and all that it started. On POSIX it should have been started `detached`. */
+export async function endTree(leader: number): Promise<void> {
+  if (!(leader > 1)) throw new RangeError(`${leader} is not the id of a child process.`);
+  if (OS === "windows") {
+    await outputOf(inSystem32("taskkill.exe"), ["/PID", String(leader), "/T", "/F"]);
+    return kill(leader, "SIGKILL");
+  }
+  // Stopped first, so that the tree cannot grow or lose its links while it is listed.
+  kill(-leader, "SIGSTOP");
+  const tree = await processTree(leader);
+  endGroup(leader);
+  for (const { pid } of tree) kill(pid, "SIGKILL");
+}
+
+async function startTime(pid: number): Promise<number | undefined> {
+  if (OS === "windows") {
+    const script =
+      `([DateTimeOffset](Get-Process -Id ${pid} -ErrorAction Stop).StartTime).ToUnixTimeMilliseconds()`;
+    const powershell = inSystem32("WindowsPowerShell", "v1.0", "powershell.exe");
+    return Number(await outputOf(powershell, ["-NoProfile", "-NonInteractive", "-Command", script])) ||
+      undefined;
+  }
+  const [state, elapsed] = (await ps("-o", "stat=", "-o", "etime=", "-p", String(pid)))[0] ?? [];
+  if (elapsed === undefined || state?.startsWith("Z")) return undefined;
+  const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.split(/[-:]/).map(Number).reverse();
+  return Date.now() - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
+}
+
+/** Whether `pid` is still the process that started at that time, rather than a later one with its number. */
+export async function isStillRunning(pid: number, startedAt: number): Promise<boolean> {
+  const actual = Number.isInteger(pid) && pid > 1 ? await startTime(pid) : undefined;
+  return actual !== undefined && Math.abs(actual - startedAt) <= START_TOLERANCE_MS;
+}

@@ -1,0 +1,63 @@
+/** Finding a program the way a shell does. */
+import { OS, type Os } from "./host.ts";
+import { pathsOf } from "./paths.ts";
+
+export type Environment = Readonly<Record<string, string>>;
+
+export const WINDOWS_PATHEXT = [".COM", ".EXE", ".BAT", ".CMD"];
+
+/** The absolute folders of a PATH. A relative one would let any project supply its own `git`. */
+export function pathFolders(path: string | undefined, os: Os = OS): string[] {
+  const { delimiter, isAbsolute } = pathsOf(os);
+  const folders = (path ?? "").split(delimiter);
+  return [...new Set(os === "windows" ? folders.map((folder) => folder.replaceAll('"', "")) : folders)]
+    .filter(isAbsolute);
+}
+
+function isProgram(path: string): boolean {
+  try {
+    const { isFile, mode } = Deno.statSync(path);
+    return isFile && (OS === "windows" || ((mode ?? 0) & 0o111) !== 0);
+  } catch {
+    return false;
+  }
+}
+
+/** The absolute path of a program, given its bare name or its absolute path. Links are not resolved. */
+export function findProgram(name: string, env: Environment, os: Os = OS): string | undefined {
+  const { basename, extname, isAbsolute, join } = pathsOf(os);
+  if (!isAbsolute(name) && basename(name) !== name) return undefined;
+  const known = env.PATHEXT?.toUpperCase().split(";").filter(Boolean) ?? WINDOWS_PATHEXT;
+  const endings = os !== "windows" || known.includes(extname(name).toUpperCase()) ? [""] : known;
+  const places = isAbsolute(name) ? [name] : pathFolders(env.PATH, os).map((folder) => join(folder, name));
+  return places.flatMap((place) => endings.map((ending) => place + ending.toLowerCase())).find(isProgram);
+}
+
+/** What a helper program prints, or undefined if it is missing, fails or takes too long. */
+export async function outputOf(
+  program: string,
+  args: readonly string[],
+  { timeoutMs = 5000, ...options }: { env?: Environment; cwd?: string; timeoutMs?: number } = {},
+): Promise<string | undefined> {
+  const { promise: late, resolve } = Promise.withResolvers<undefined>();
+  const timer = setTimeout(() => resolve(undefined), timeoutMs);
+  try {
+    const child = new Deno.Command(program, {
+      ...options,
+      args: [...args],
+      clearEnv: options.env !== undefined,
+      // Its own session, or an interactive shell would take over our terminal.
+      detached: OS !== "windows",
+      stdin: "null",
+      stdout: "piped",
+      stderr: "null",
+    }).spawn();
+    const result = await Promise.race([child.output(), late]);
+    if (result === undefined) child.kill("SIGKILL");
+    return result?.success ? new TextDecoder().decode(result.stdout) : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,113 @@
+/** Running a program on pipes. */
+import { attempting } from "../../platform/failure.ts";
+import { OS } from "../../platform/host.ts";
+import { endGroup, endTree } from "../../platform/processes.ts";
+import type { Environment } from "../../platform/programs.ts";
+import { CappedOutput } from "./capped_output.ts";
+
+/** How long a pipe may stay open after the exit, for a grandchild that got away holds it for ever. */
+const DRAIN_MS = 200;
+
+export interface Launch {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** The whole environment. */
+  readonly env: Environment;
+  readonly cwd?: string;
+  /** For cmd, which has quoting rules of its own: the arguments are joined as they are. */
+  readonly verbatim?: boolean;
+}
+
+type Sink = (chunk: Uint8Array) => void;
+
+/** A process in a group of its own, with no stdin. */
+export class Child {
+  readonly pid: number;
+  /** The exit code, once the output is in. Whatever it left running in its group has been ended. */
+  readonly exited: Promise<number>;
+  readonly #process: Deno.ChildProcess;
+  readonly #readers: ReadableStreamDefaultReader<Uint8Array>[];
+  #running = true;
+
+  constructor({ program, args, env, cwd, verbatim }: Launch, stdout: Sink, stderr: Sink) {
+    this.#process = attempting(`start ${program}`, () =>
+      new Deno.Command(program, {
+        args: [...args],
+        env,
+        cwd,
+        clearEnv: true,
+        detached: OS !== "windows",
+        windowsRawArguments: verbatim,
+        stdin: "null",
+        stdout: "piped",
+        stderr: "piped",
+      }).spawn());
+    this.pid = this.#process.pid;
+    const [out, err] = [this.#process.stdout.getReader(), this.#process.stderr.getReader()];
+    this.#readers = [out, err];
+    this.exited = this.#finish(Promise.allSettled([pump(out, stdout), pump(err, stderr)]));
+  }
+
+  async end(): Promise<void> {
+    if (this.#running) await endTree(this.pid);
+    await this.exited;
+  }
+
+  /** Lets this server exit while the process goes on. */
+  abandon(): void {
+    this.#process.unref();
+    this.#stopReading();
+  }
+
+  async #finish(drained: Promise<unknown>): Promise<number> {
+    const { code } = await this.#process.status;
+    this.#running = false;
+    endGroup(this.pid);
+    const timer = setTimeout(() => this.#stopReading(), DRAIN_MS);
+    await drained;
+    clearTimeout(timer);
+    return code;
+  }
+
+  #stopReading(): void {
+    for (const reader of this.#readers) reader.cancel().catch(() => {});
+  }
+}
+
+async function pump(reader: ReadableStreamDefaultReader<Uint8Array>, sink: Sink): Promise<void> {
+  for (let read = await reader.read(); !read.done; read = await reader.read()) sink(read.value);
+}
+
+export interface Limits {
+  readonly timeoutMs: number;
+  /** For each of stdout and stderr. */
+  readonly maxBytes: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Finished {
+  readonly code: number;
+  /** Why we ended it, if we did. */
+  readonly stopped: "timeout" | "cancelled" | undefined;
+  readonly stdout: CappedOutput;
+  readonly stderr: CappedOutput;
+}
+
+/** A timeout or cancellation ends the whole tree, and keeps what was printed until then. */
+export async function runToEnd(launch: Launch, { timeoutMs, maxBytes, signal }: Limits): Promise<Finished> {
+  signal?.throwIfAborted();
+  const [stdout, stderr] = [new CappedOutput(maxBytes), new CappedOutput(maxBytes)];
+  const child = new Child(launch, (chunk) => stdout.push(chunk), (chunk) => stderr.push(chunk));
+  let stopped: Finished["stopped"];
+  const stop = (reason: Finished["stopped"]) => {
+    stopped ??= reason;
+    void child.end();
+  };
+  const cancel = () => stop("cancelled");
+  const timer = setTimeout(stop, timeoutMs, "timeout");
+  signal?.addEventListener("abort", cancel);
+  const code = await child.exited;
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", cancel);
+  return { code, stopped, stdout, stderr };
+}
