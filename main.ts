@@ -1,1 +1,3 @@
-export {};
+import { main } from "./src/cli/main.ts";
+
+Deno.exit(await main(Deno.args));

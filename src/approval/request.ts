@@ -45,6 +45,8 @@ export interface ApprovalNeed {
     readonly label: string;
     readonly scopes: readonly Scope[];
   };
+  /** For a delete: history can bring all of it back, and it touches nothing that runs later by itself. */
+  readonly undoable?: boolean;
   /** The call asks for a grant itself rather than for a change, so even `once` leaves one behind. */
   readonly standing?: boolean;
 }

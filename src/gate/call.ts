@@ -43,6 +43,8 @@ export class Call {
   readonly paths: PathPolicy;
   readonly signal: AbortSignal;
   readonly notes = new Set<string>();
+  /** The paths that this call may change. Calls that share one take turns. */
+  readonly claimed = new Set<string>();
 
   constructor(readonly runtime: Runtime, readonly tool: string, readonly caller: Caller) {
     this.config = runtime.settings.config;

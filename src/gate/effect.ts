@@ -24,7 +24,8 @@ export class Effect<T> {
 }
 
 /** `T`, with every Effect in it, however deep in objects and arrays, replaced by its checked value. */
-export type Checked<T> = T extends Effect<infer Value> ? Value
+export type Checked<T> = unknown extends T ? unknown
+  : T extends Effect<infer Value> ? Value
   : T extends string | number | boolean | undefined | null ? T
   : { [K in keyof T]: Checked<T[K]> };
 

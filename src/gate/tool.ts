@@ -1,8 +1,10 @@
 /** A tool is one value. Its listing, hints, gating, docs and dispatch all derive from it. */
 import * as z from "zod";
 import type { ApprovalNeed, Preview } from "../approval/request.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Call } from "./call.ts";
 import type { Checked } from "./effect.ts";
+import type { SetupForm } from "./setup_form.ts";
 
 export interface Media {
   readonly type: "image" | "audio";
@@ -42,6 +44,8 @@ interface Description<Shape extends z.ZodRawShape, Effects> {
   readonly input: Shape;
   /** Listed by `--tools core`. */
   readonly core?: boolean;
+  /** Left out, the tool is offered whenever its group is. */
+  offered?(settings: Settings): boolean;
   /** Reaches beyond this machine. */
   readonly openWorld?: boolean;
   /** Names of arguments, at any depth, that hold contents or secrets. The audit keeps only their length. */
@@ -105,6 +109,8 @@ export interface Group {
   readonly tools: readonly Tool[];
   readonly prompts?: readonly Prompt[];
   readonly resources?: readonly Resource[];
+  /** Shown in the console's settings. */
+  readonly forms?: readonly SetupForm[];
 }
 
 export function jsonOutput(value: unknown): string {

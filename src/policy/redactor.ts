@@ -50,8 +50,13 @@ export class Redactor {
     });
   }
 
+  /** For a secret that is known by other means than its shape. `type` is lower-case letters and `_`. */
+  placeholder(secret: string, type: string): string {
+    return `[REDACTED:${type}:${sha256(`${this.key}:${secret}`).slice(0, 8)}]`;
+  }
+
   #placeholder(text: string, { start, end, type }: SecretSpan): string {
-    return `[REDACTED:${type}:${sha256(`${this.key}:${text.slice(start, end)}`).slice(0, 8)}]`;
+    return this.placeholder(text.slice(start, end), type);
   }
 }
 

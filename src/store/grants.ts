@@ -49,6 +49,15 @@ export class Grants {
     );
   }
 
+  /** Across all servers. */
+  withSubjectPrefix(operation: Operation, prefix: string): Grant[] {
+    return this.store.all<Grant>(
+      "SELECT * FROM grants WHERE operation = ? AND instr(subject, ?) = 1",
+      operation,
+      prefix,
+    );
+  }
+
   /** The grants of every running server. */
   active(): Grant[] {
     return runningServers(this.store).flatMap((server) => this.heldIn(server.id));

@@ -32,6 +32,11 @@ export class Tickets {
     return this.#where("id = ?", id)[0];
   }
 
+  isOpen(id: string): boolean {
+    const sql = "SELECT 1 FROM tickets WHERE id = ? AND status = 'pending' AND expires_at > ?";
+    return this.store.get(sql, id, Date.now()) !== undefined;
+  }
+
   pending(): Ticket[] {
     return this.#where("status = 'pending' AND expires_at > ? ORDER BY created_at", Date.now());
   }
@@ -78,7 +83,7 @@ export class Tickets {
   decide(id: string, decision: Decision, channel: Channel): boolean {
     return this.store.transaction(() => {
       const ticket = this.get(id);
-      if (ticket?.status !== "pending" || ticket.expires_at <= Date.now()) return false;
+      if (ticket === undefined || !this.isOpen(id)) return false;
       if (decision === "session" && !ticket.request.session) return false;
       const [status, level] = decision === "deny" ? ["denied", null] : ["approved", decision];
       const expiry = Date.now() + ticket.expires_at - ticket.created_at;

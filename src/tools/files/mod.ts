@@ -1,9 +1,10 @@
 import type { Group } from "../../gate/tool.ts";
 import { changingTools } from "./changing/mod.ts";
 import { readingTools } from "./reading/mod.ts";
+import { walkingTools } from "./walking/mod.ts";
 
 export const group: Group = {
   summary:
     "Read, search and change files inside the allowed folders. Every change is approved first and can be undone.",
-  tools: [...readingTools, ...changingTools],
+  tools: [...readingTools, ...walkingTools, ...changingTools],
 };

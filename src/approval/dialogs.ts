@@ -1,0 +1,84 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Settings } from "../config/settings.ts";
+import { type Dialog, showDialog } from "../platform/dialog.ts";
+import { RateLimiter } from "../policy/rate_limit.ts";
+import type { Ticket, Tickets } from "../store/tickets.ts";
+import type { Codes } from "./codes.ts";
+import { DIALOG_ROOM, meaningOf, renderPreview } from "./render.ts";
+import { type Decision, decisionsFor, type Level } from "./request.ts";
+
+/** An agent must not be able to bury the person in windows until one is clicked by mistake. */
+const MAX_OPEN = 4;
+const MAX_PER_MINUTE = 20;
+const POLL_MS = 200;
+const BUTTONS: Readonly<Record<Decision, string>> = {
+  once: "Allow once",
+  session: "Allow for session",
+  deny: "Deny",
+};
+
+function dialogFor({ id, request }: Ticket, codes: Record<Level, string>): Dialog {
+  const levels = decisionsFor(request).filter((decision) => decision !== "deny");
+  const meanings = levels.map((level) => `${BUTTONS[level]}: ${meaningOf(level, request)}.`);
+  const spoken = levels.map((level) => `${codes[level]} (${level === "once" ? "single" : level})`).join(
+    " or ",
+  );
+  return {
+    title: `personal-mcp: allow ${request.tool}?`,
+    privateText: `An agent asks for your approval (${id}). Click below, or tell it the code ${spoken}.`,
+    text: `${meanings.join("\n")}\n\n${renderPreview(request.preview, DIALOG_ROOM)}`,
+    safeButton: BUTTONS.deny,
+    otherButtons: levels.map((level) => BUTTONS[level]),
+  };
+}
+
+/** The native-dialog channel. A dialog outlives the call that opened it, until its ticket is settled. */
+export class Dialogs {
+  readonly #open = new Map<string, { closed: Promise<void>; closer: AbortController }>();
+  readonly #rate = new RateLimiter();
+
+  constructor(private readonly tickets: Tickets, private readonly codes: Codes) {}
+
+  isOpen(ticketId: string): boolean {
+    return this.#open.has(ticketId);
+  }
+
+  /** Does nothing if the ticket is showing already, or too many dialogs have been. */
+  show(ticket: Ticket, settings: Settings): void {
+    if (
+      this.isOpen(ticket.id) || this.#open.size >= MAX_OPEN || this.#rate.take("dialog", MAX_PER_MINUTE) > 0
+    ) return;
+    const closer = new AbortController();
+    const closed = this.#run(ticket, settings, closer).finally(() => this.#open.delete(ticket.id));
+    this.#open.set(ticket.id, { closed, closer });
+  }
+
+  /** Returns when the ticket has no dialog any more, the time is up or `signal` aborts. */
+  async waitFor(ticketId: string, seconds: number, signal: AbortSignal): Promise<void> {
+    const done = new AbortController();
+    const timeUp = delay(seconds * 1000, undefined, { signal: AbortSignal.any([signal, done.signal]) }).catch(
+      () => {},
+    );
+    await Promise.race([this.#open.get(ticketId)?.closed, timeUp]);
+    done.abort();
+  }
+
+  async close(): Promise<void> {
+    const dialogs = [...this.#open.values()];
+    for (const { closer } of dialogs) closer.abort();
+    await Promise.all(dialogs.map(({ closed }) => closed));
+  }
+
+  async #run(ticket: Ticket, settings: Settings, closer: AbortController): Promise<void> {
+    // The answer may also come from a terminal or the console, which are other processes.
+    const watch = setInterval(() => this.tickets.isOpen(ticket.id) || closer.abort(), POLL_MS);
+    try {
+      const dialog = dialogFor(ticket, this.codes.issue(ticket.id, ticket.expires_at));
+      const pressed = await showDialog(dialog, settings.host, closer.signal);
+      const decision = decisionsFor(ticket.request).find((choice) => BUTTONS[choice] === pressed);
+      if (decision !== undefined) this.tickets.decide(ticket.id, decision, "dialog");
+    } finally {
+      clearInterval(watch);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+/** A preview as plain text, for dialogs, forms, terminals and dry runs. */
+import { counted, visibleLine, visibleText } from "../platform/wording.ts";
+import type { ApprovalRequest, Decision, Preview } from "./request.ts";
+
+export interface Room {
+  readonly details: number;
+  readonly diffLines: number;
+  readonly lineLength: number;
+}
+
+export const ALL_THE_ROOM: Room = { details: Infinity, diffLines: Infinity, lineLength: Infinity };
+/** A client's form may not scroll. */
+export const FORM_ROOM: Room = { details: 12, diffLines: 60, lineLength: 300 };
+export const DIALOG_ROOM: Room = { details: 200, diffLines: 2000, lineLength: 2000 };
+
+const SEE_ALL = "`personal-mcp approve` and `personal-mcp console` show all";
+
+function fitted(lines: readonly string[], most: number, { lineLength }: Room): string[] {
+  const shown = lines.slice(0, most).map((line) =>
+    line.length > lineLength
+      ? `${line.slice(0, lineLength).toWellFormed()}… (${
+        counted(line.length - lineLength, "more character")
+      }; ${SEE_ALL})`
+      : line
+  );
+  return lines.length > most
+    ? [...shown, `… ${counted(lines.length - most, "more line")}; ${SEE_ALL}.`]
+    : shown;
+}
+
+const readable = (text: string): string => visibleText(text.replaceAll("\r\n", "\n").replace(/\n$/, ""));
+
+/** The body is never cut: the end of a command matters as much as its start. */
+export function renderPreview(preview: Preview, room: Room = ALL_THE_ROOM): string {
+  const diffLines = (preview.diffs ?? []).flatMap(({ path, patch }) => [
+    `--- ${visibleLine(path)}`,
+    ...readable(patch).split("\n"),
+  ]);
+  return [
+    [visibleLine(preview.title), ...fitted((preview.details ?? []).map(visibleLine), room.details, room)],
+    (preview.warnings ?? []).map((warning) => `WARNING: ${visibleLine(warning)}`),
+    preview.body === undefined ? [] : readable(preview.body).split("\n").map((line) => `    ${line}`),
+    fitted(diffLines, room.diffLines, room),
+  ].filter((lines) => lines.length > 0).map((lines) => lines.join("\n")).join("\n\n");
+}
+
+/** What choosing `decision` means for this request. */
+export function meaningOf(decision: Decision, request: ApprovalRequest): string {
+  if (decision === "deny") return "change nothing";
+  if (decision === "once") return request.standing ? "allow one change there" : "allow exactly this";
+  const label = visibleLine(request.session?.label ?? "");
+  return `allow ${label} for ${counted(request.sessionMinutes, "minute")} or until restart`;
+}

@@ -1,0 +1,72 @@
+/** Talking to the person at a terminal. */
+import process from "node:process";
+import { createInterface } from "node:readline/promises";
+import { styleText } from "node:util";
+import { meaningOf, renderPreview } from "../approval/render.ts";
+import { type ApprovalRequest, type Decision, decisionsFor } from "../approval/request.ts";
+import { type Caller, LOCAL } from "../gate/call.ts";
+import { Gate } from "../gate/gate.ts";
+import type { Runtime } from "../gate/runtime.ts";
+import { visibleText } from "../platform/wording.ts";
+
+/** A pipe could be anyone's, so only a terminal can answer for the person. */
+export function atTerminal(): boolean {
+  return Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
+}
+
+function coloured(line: string): string {
+  const style = /^(--- |WARNING)/.test(line)
+    ? "bold"
+    : line[0] === "+"
+    ? "green"
+    : line[0] === "-"
+    ? "red"
+    : undefined;
+  return style === undefined || Deno.noColor ? line : styleText(style, line, { validateStream: false });
+}
+
+/** Shows a request whole and reads the decision. Undefined if the person gives none. */
+export async function askAtTerminal(request: ApprovalRequest): Promise<Decision | undefined> {
+  const choices = decisionsFor(request);
+  const lines = [
+    ...renderPreview(request.preview).split("\n").map(coloured),
+    "",
+    ...choices.map((choice) => `  [${choice[0]}]${choice.slice(1)}: ${meaningOf(choice, request)}`),
+  ];
+  process.stderr.write(`${lines.join("\n")}\n`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    while (true) {
+      const typed = (await terminal.question("Your choice (Enter decides nothing): ").catch(() => "")).trim()
+        .toLowerCase();
+      const decision = choices.find((choice) => choice.startsWith(typed));
+      if (typed === "" || decision !== undefined) return typed === "" ? undefined : decision;
+    }
+  } finally {
+    terminal.close();
+  }
+}
+
+/** Runs a tool through the gate, asking at the terminal if there is one. Prints the result and sets the exit code. */
+export async function callAtTerminal(runtime: Runtime, tool: string, args: unknown): Promise<void> {
+  const interrupted = new AbortController();
+  Deno.addSignalListener("SIGINT", () => interrupted.abort());
+  const caller: Caller = {
+    principal: LOCAL,
+    canAsk: atTerminal(),
+    uncapped: true,
+    signal: interrupted.signal,
+  };
+  const gate = runtime.service(Gate);
+  let result = await gate.call(tool, args, caller);
+  while (result.ask) {
+    const answer = { token: result.ask.token, decision: await askAtTerminal(result.ask.request) ?? "deny" };
+    result = await gate.call(tool, args, { ...caller, answer });
+  }
+  const failedOutright = result.isError && result.outcome !== "pending" && result.outcome !== "failed";
+  const stream = failedOutright ? process.stderr : process.stdout;
+  // A file's own escape codes must not drive the terminal.
+  const text = stream.isTTY ? visibleText(result.text.replaceAll("\r\n", "\n")) : result.text;
+  stream.write(text.endsWith("\n") ? text : `${text}\n`);
+  if (result.isError) Deno.exitCode = 1;
+}

@@ -1,0 +1,118 @@
+/** Resolves the config's paths against this machine. */
+import { isAbsolute, join, resolve } from "node:path";
+import { asFailure, Failure } from "../platform/failure.ts";
+import type { Host } from "../platform/host.ts";
+import { absolutePath, expandHome } from "../platform/paths.ts";
+import { ignoresCase, lstatIfExists, realPath, withLookAlikes } from "../platform/real_path.ts";
+import type { PathRules } from "../policy/paths.ts";
+import { expandPath } from "./expand.ts";
+import type { ParsedConfig } from "./parse.ts";
+import type { Locations } from "./settings.ts";
+
+const USUAL_FOLDERS = [
+  "Repos",
+  "repos",
+  "Projects",
+  "projects",
+  "code",
+  "Code",
+  "src",
+  "dev",
+  "Developer",
+  "workspace",
+]
+  .concat("source/repos", "Documents/GitHub");
+
+type PathList = "paths_allow" | "paths_readonly" | "paths_deny" | "paths_deny_exceptions" | "paths_skip";
+
+/** The real path, or the path as given where a build's own permissions keep us from looking. */
+export function realIfVisible(path: string): string {
+  try {
+    return realPath(withLookAlikes(path));
+  } catch {
+    return path;
+  }
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return lstatIfExists(path)?.isDirectory ?? false;
+  } catch {
+    return false;
+  }
+}
+
+/** The places where people usually keep projects, as far as they exist here. Never the home itself. */
+export function usualProjectFolders(host: Host): string[] {
+  const home = realIfVisible(host.home);
+  const folders = USUAL_FOLDERS.map((name) => realIfVisible(join(home, name)));
+  return [...new Set(folders)].filter((folder) => folder !== home && isFolder(folder));
+}
+
+/** Paths are judged by where they really lie, so a pattern that starts with a link needs a twin. */
+function withRealTwin(pattern: string): string[] {
+  const fixed = /^[^*?[]*(?=[\\/]|$)/.exec(pattern)?.[0] ?? "";
+  if (!isAbsolute(fixed)) return [pattern];
+  const real = realIfVisible(resolve(fixed));
+  return real === fixed ? [pattern] : [pattern, real + pattern.slice(fixed.length)];
+}
+
+export interface PathSources {
+  readonly host: Host;
+  readonly locations: Locations;
+  /** From the command line. */
+  readonly folders: readonly string[];
+}
+
+export function resolvePathRules(
+  { config: { security }, problem }: ParsedConfig,
+  { host, locations, folders }: PathSources,
+): { rules: PathRules; warnings: string[] } {
+  const warnings: string[] = [];
+  const each = (key: PathList, read: (expanded: string) => string[]) =>
+    (security[key] ?? []).flatMap((entry, i) => {
+      try {
+        return read(expandPath(entry, host));
+      } catch (error) {
+        throw problem(["security", key, i], asFailure(error).message);
+      }
+    });
+  const root = (path: string) => {
+    if (host.os !== "windows" && /^([a-z]:|\\\\)/i.test(path)) {
+      warnings.push(`${path} is a Windows path and was left out.`);
+      return [];
+    }
+    if (!isAbsolute(path) && !path.startsWith("file://")) {
+      throw new Failure("config", `is the relative path ${path}; give the full path, or start it with ~/`);
+    }
+    return [realIfVisible(absolutePath(path, host))];
+  };
+
+  const readonly = each("paths_readonly", root);
+  const given = folders.map((folder) => realIfVisible(resolve(expandHome(folder, host))));
+  const unset = security.paths_allow === undefined && given.length + readonly.length === 0;
+  const roots = [
+    ...new Set([...(unset ? usualProjectFolders(host) : each("paths_allow", root)), ...given, ...readonly]),
+  ];
+  const present = roots.filter(isFolder);
+  warnings.push(
+    ...roots.filter((path) => !present.includes(path)).map((path) =>
+      `The allowed folder ${path} does not exist.`
+    ),
+  );
+  const rules: PathRules = {
+    os: host.os,
+    home: realIfVisible(host.home),
+    caseBlind: host.os !== "linux" || present.some(ignoresCase),
+    roots,
+    readonly,
+    state: [...new Set([locations.home, locations.data, locations.configFile].map(realIfVisible))],
+    deny: each("paths_deny", withRealTwin),
+    denyExceptions: each("paths_deny_exceptions", withRealTwin),
+    denyExceptionExtensions: security.paths_deny_exception_extensions.map((ending) =>
+      ending.replace(/^\.?/, ".")
+    ),
+    skip: each("paths_skip", (pattern) => [pattern]),
+  };
+  return { rules, warnings };
+}

@@ -1,0 +1,178 @@
+/** Decides whether a plan is approved, and if not yet, gets the question to the person. */
+import { Codes } from "../approval/codes.ts";
+import { Dialogs } from "../approval/dialogs.ts";
+import type { ApprovalNeed, ApprovalRequest, Preview, Scope } from "../approval/request.ts";
+import { sha256 } from "../platform/digest.ts";
+import { Failure } from "../platform/failure.ts";
+import { OS } from "../platform/host.ts";
+import { isWithin } from "../platform/paths.ts";
+import { type Grant, Grants } from "../store/grants.ts";
+import { type Ticket, Tickets } from "../store/tickets.ts";
+import type { Call } from "./call.ts";
+import { requireMandate } from "./mandate.ts";
+import type { Runtime } from "./runtime.ts";
+
+const MAX_PENDING = 100;
+const UNCONFINED = "unconfined ";
+
+export interface Permit {
+  /** For the audit. */
+  readonly source: string;
+  refund?(): void;
+}
+
+/** A question for the caller to put to the person. The token comes back with the answer, and works once. */
+export interface Question {
+  readonly token: string;
+  readonly request: ApprovalRequest;
+}
+
+export interface Asking {
+  readonly need: ApprovalNeed;
+  readonly preview: Preview;
+  /** Identifies the tool and its arguments. */
+  readonly callKey: string;
+}
+
+export interface AskOptions {
+  readonly callKey: string;
+  /** The client has had this ticket and gave no answer. */
+  readonly skipClient: boolean;
+  /** Whether there is time to wait for a click. */
+  readonly wait: boolean;
+}
+
+function covers(grant: Grant, { folder, target = folder, subject = "" }: Scope): boolean {
+  if (grant.subject !== subject) return false;
+  return grant.level === "once" || grant.folder === ""
+    ? grant.folder === target
+    : isWithin(target, grant.folder, OS);
+}
+
+export class Approvals {
+  readonly tickets: Tickets;
+  readonly grants: Grants;
+  readonly codes = new Codes();
+  readonly dialogs: Dialogs;
+  readonly #questions = new Map<string, { ticket: Ticket; callKey: string }>();
+
+  constructor(private readonly runtime: Runtime) {
+    this.tickets = new Tickets(runtime.store);
+    this.grants = new Grants(runtime.store);
+    this.dialogs = new Dialogs(this.tickets, this.codes);
+  }
+
+  /** Records the answer that a call carries, if we really asked this caller about this very call. */
+  takeAnswer({ caller: { answer, principal, canAsk } }: Call, callKey: () => string): Ticket | undefined {
+    if (answer === undefined) return undefined;
+    const asked = this.#questions.get(answer.token);
+    this.#questions.delete(answer.token);
+    if (!canAsk || asked?.ticket.principal !== principal || asked.callKey !== callKey()) return undefined;
+    if (answer.decision !== undefined) this.tickets.decide(asked.ticket.id, answer.decision, "client");
+    return asked.ticket;
+  }
+
+  /** A permit from a mandate or a grant, which need no ticket. */
+  standingPermit({ caller }: Call, need: ApprovalNeed): Permit | undefined {
+    if (caller.mandate) {
+      requireMandate(caller.mandate, need);
+      return { source: "task mandate" };
+    }
+    if (!need.session?.scopes.length) return undefined;
+    const held = this.grants.heldIn(this.runtime.serverId)
+      .filter((grant) => grant.principal === caller.principal && grant.operation === need.operation)
+      .sort((a, b) => Number(a.level === "once") - Number(b.level === "once"));
+    const used = need.session.scopes.map((scope) => held.find((grant) => covers(grant, scope)));
+    if (!used.every((grant) => grant !== undefined)) return undefined;
+    const single = [...new Set(used)].filter((grant) => grant.level === "once" && !need.standing);
+    for (const grant of single) this.grants.revoke(grant.id);
+    return {
+      source: single.length ? "single grant" : "session grant",
+      refund: () => single.forEach((grant) => this.grants.add(grant)),
+    };
+  }
+
+  /** Spends the person's approval of exactly this change, or returns the ticket that awaits it. */
+  permitOrTicket(call: Call, asking: Asking): Permit | Ticket {
+    const { need, callKey } = asking;
+    const fingerprint = sha256(JSON.stringify([callKey, need.operation, need.resources, need.basis]));
+    const ticket = this.tickets.find(call.caller.principal, fingerprint);
+    if (ticket?.status === "pending") {
+      this.tickets.adopt(ticket.id, this.runtime.serverId);
+      return ticket;
+    }
+    if (ticket === undefined || !this.tickets.spend(ticket.id)) return this.#open(call, asking, fingerprint);
+    if (ticket.status === "approved") {
+      return { source: `once by ${ticket.channel}`, refund: () => this.tickets.refund(ticket.id) };
+    }
+    throw new Failure(
+      "denied",
+      `Denied by the person: ${ticket.request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
+    );
+  }
+
+  /** Tries the channels in order. Unless it returns a question, look at the ticket to see what came of it. */
+  async ask(
+    call: Call,
+    ticket: Ticket,
+    { callKey, skipClient, wait }: AskOptions,
+  ): Promise<Question | undefined> {
+    for (const channel of call.config.approval.channels) {
+      if (channel === "terminal") break;
+      if (channel === "client" && call.caller.canAsk && !skipClient) {
+        for (const [token, old] of this.#questions) {
+          if (old.ticket.expires_at < Date.now()) this.#questions.delete(token);
+        }
+        const token = crypto.randomUUID();
+        this.#questions.set(token, { ticket, callKey });
+        return { token, request: ticket.request };
+      }
+      if (channel === "dialog") this.dialogs.show(ticket, this.runtime.settings);
+      if (wait) await this.dialogs.waitFor(ticket.id, call.config.approval.dialog_wait_seconds, call.signal);
+      if (this.dialogs.isOpen(ticket.id) || !this.tickets.isOpen(ticket.id)) break;
+    }
+    return undefined;
+  }
+
+  /** Without confinement, a changed file could make a granted command do anything, so the grant ends. */
+  lapseCommandGrants(changedPaths: readonly string[]): void {
+    for (const { id, folder } of this.grants.withSubjectPrefix("execute", UNCONFINED)) {
+      if (changedPaths.some((path) => isWithin(path, folder, OS) || isWithin(folder, path, OS))) {
+        this.grants.revoke(id);
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    return this.dialogs.close();
+  }
+
+  #open(call: Call, { need, preview }: Asking, fingerprint: string): Ticket {
+    if ((this.tickets.countByStatus(call.caller.principal).pending ?? 0) >= MAX_PENDING) {
+      throw new Failure(
+        "limit",
+        `${MAX_PENDING} requests already await the person. Wait, or withdraw some with fs_deny.`,
+      );
+    }
+    const { basis: _, session, ...shown } = need;
+    const { ticket_seconds, session_minutes } = call.config.approval;
+    const redact = (value: unknown) =>
+      typeof value === "string" ? this.runtime.redactor.redact(value) : value;
+    const redacted: Preview = JSON.parse(JSON.stringify(preview, (_key, value) => redact(value)));
+    return this.tickets.open({
+      server_id: this.runtime.serverId,
+      principal: call.caller.principal,
+      fingerprint,
+      expires_at: Date.now() + ticket_seconds * 1000,
+      request: {
+        ...shown,
+        tool: call.tool,
+        // A placeholder in a command could hide part of it from the person who must judge it.
+        preview: need.operation === "execute" ? { ...redacted, body: preview.body } : redacted,
+        // A one-shot process would take its grant with it.
+        session: this.runtime.transport === "cli" ? undefined : session,
+        sessionMinutes: session_minutes,
+      },
+    });
+  }
+}

@@ -1,0 +1,31 @@
+import * as z from "zod";
+import { complaint, Conformer, keyName } from "../config/conform.ts";
+import { Failure } from "../platform/failure.ts";
+import type { Tool } from "./tool.ts";
+
+const MAX_PROBLEMS = 5;
+
+/** Checks arguments against each tool's schema, which is built when the tool is first called. */
+export class ArgumentParser {
+  readonly #schemas = new WeakMap<Tool, z.ZodObject>();
+
+  parse(tool: Tool, given: unknown): Record<string, unknown> {
+    let schema = this.#schemas.get(tool);
+    if (schema === undefined) this.#schemas.set(tool, schema = z.object(tool.input));
+    const conformer = new Conformer();
+    const result = schema.safeParse(conformer.conform(schema, given ?? {}), { error: complaint });
+    if (result.success && conformer.strays.length === 0) return result.data;
+    const problems = [
+      ...conformer.strays.map(({ path, valid }) =>
+        `${keyName(path)} is not an argument (valid: ${valid.join(", ") || "none"})`
+      ),
+      ...(result.error?.issues ?? []).map(({ path, message }) =>
+        `${keyName(path) || "the arguments"} ${message}`
+      ),
+    ];
+    throw new Failure(
+      "input",
+      `Invalid arguments for ${tool.name}: ${problems.slice(0, MAX_PROBLEMS).join("; ")}.`,
+    );
+  }
+}

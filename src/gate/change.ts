@@ -1,0 +1,104 @@
+/** The middle of the pipeline, for changing tools: plan, preview, approval, apply. */
+import { renderPreview } from "../approval/render.ts";
+import { sha256 } from "../platform/digest.ts";
+import type { Ticket } from "../store/tickets.ts";
+import { Approvals, type Permit, type Question } from "./approvals.ts";
+import { type Call, NotApplied } from "./call.ts";
+import { ticketReply } from "./ticket_reply.ts";
+import type { Output, Plan } from "./tool.ts";
+import { Turns } from "./turns.ts";
+
+/** How long a change keeps planning anew while other writers get there first. */
+const CONFLICT_PATIENCE_MS = 20_000;
+
+export type Progress =
+  | { readonly stage: "done" | "dry_run" | "pending"; readonly output: Output }
+  | { readonly stage: "ask"; readonly question: Question };
+
+export interface Change {
+  readonly args: Readonly<Record<string, unknown>>;
+  /** Checks the effects afresh, and gives the function that plans on them. */
+  prepare(): Promise<() => Plan | Promise<Plan>>;
+}
+
+/** Takes one call of a changing tool as far as it can go. */
+export class ChangeRun {
+  /** What allowed the change, once something has. */
+  permit: Permit | undefined;
+  readonly #approvals: Approvals;
+  readonly #started = Date.now();
+  #key: string | undefined;
+
+  constructor(private readonly call: Call, private readonly change: Change) {
+    this.#approvals = call.runtime.service(Approvals);
+  }
+
+  async run(): Promise<Progress> {
+    const { call } = this;
+    const answered = this.#approvals.takeAnswer(call, () => this.#callKey());
+    let waited = false;
+    while (true) {
+      const plan = await this.change.prepare();
+      const next = await call.runtime.service(Turns).take(
+        call.claimed,
+        async () => this.#attempt(await plan()),
+      );
+      if (next === "conflict") continue;
+      if ("stage" in next) return next;
+
+      const { ticket, notice } = next;
+      // One wait for a dialog is all that fits in a client's time limit.
+      const wait = !waited;
+      const question = await this.#approvals.ask(call, ticket, {
+        callKey: this.#callKey(),
+        skipClient: answered?.id === ticket.id,
+        wait,
+      });
+      if (question) return { stage: "ask", question };
+      call.signal.throwIfAborted();
+      waited = true;
+      if (this.#approvals.tickets.isOpen(ticket.id) || !wait) return this.#pending(ticket, notice);
+    }
+  }
+
+  async #attempt(
+    plan: Plan,
+  ): Promise<Progress | "conflict" | { ticket: Ticket; notice: string | undefined }> {
+    const { approval: need, preview, notice } = plan;
+    if (this.change.args.dry_run) {
+      return { stage: "dry_run", output: `Dry run: nothing was changed.\n${renderPreview(preview)}` };
+    }
+    this.call.signal.throwIfAborted();
+    if (need !== undefined) {
+      const found = this.#approvals.standingPermit(this.call, need) ??
+        this.#approvals.permitOrTicket(this.call, { need, preview, callKey: this.#callKey() });
+      if ("fingerprint" in found) return { ticket: found, notice };
+      this.permit = found;
+    }
+    try {
+      return { stage: "done", output: await plan.apply() };
+    } catch (error) {
+      if (!(error instanceof NotApplied)) throw error;
+      this.permit?.refund?.();
+      this.permit = undefined;
+      if (error.kind === "conflict" && Date.now() - this.#started < CONFLICT_PATIENCE_MS) return "conflict";
+      throw error;
+    }
+  }
+
+  #pending(ticket: Ticket, notice: string | undefined): Progress {
+    const reply = ticketReply(ticket, {
+      dialogOpen: this.#approvals.dialogs.isOpen(ticket.id),
+      terminal: this.call.config.approval.channels.includes("terminal"),
+    });
+    // Clients parse the reply as JSON, so nothing may follow it.
+    this.call.notes.clear();
+    return { stage: "pending", output: notice === undefined ? reply : `${notice}\n\n${reply}` };
+  }
+
+  #callKey(): string {
+    return this.#key ??= sha256(
+      JSON.stringify([this.call.tool, { ...this.change.args, dry_run: undefined }]),
+    );
+  }
+}

@@ -1,0 +1,180 @@
+/**
+ * The one pipeline that every call passes through:
+ * parse → check effects → plan → approval → apply → redact and cap → audit.
+ */
+import { isRecord } from "../config/conform.ts";
+import { asFailure, Failure } from "../platform/failure.ts";
+import { RateLimiter } from "../policy/rate_limit.ts";
+import { scanNotice } from "../policy/redactor.ts";
+import type { Outcome } from "../store/audit.ts";
+import type { Question } from "./approvals.ts";
+import { ArgumentParser } from "./arguments.ts";
+import { auditedArguments, auditedText } from "./audit_summary.ts";
+import { Call, type Caller } from "./call.ts";
+import { ChangeRun, type Progress } from "./change.ts";
+import { checkEffects, effectsIn } from "./effect.ts";
+import { fittingStart, Overflow } from "./overflow.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Media, Output, Tool } from "./tool.ts";
+
+/** Room under the cap for the line that says how to get the rest. */
+const CUT_NOTICE_BYTES = 120;
+const MAX_REMARK_BYTES = 1500;
+
+export interface CallResult {
+  readonly outcome: Outcome;
+  readonly isError: boolean;
+  readonly text: string;
+  readonly media: readonly Media[];
+  /** Put this to the person, then repeat the call with their `Caller.answer`. */
+  readonly ask?: Question;
+}
+
+/** What the audit learns as a call goes along. */
+interface Trace {
+  tool?: Tool;
+  args?: Record<string, unknown>;
+  change?: ChangeRun;
+}
+
+function errorText({ kind, message }: Failure): string {
+  if (/^(Access denied|Rate limit exceeded|Denied)\b/.test(message)) return message;
+  return kind === "internal" ? `Error: personal-mcp failed unexpectedly: ${message}` : `Error: ${message}`;
+}
+
+function outcomeOf({ stage, ...progress }: Progress): Outcome {
+  if (stage !== "done") return stage === "ask" ? "pending" : stage;
+  return "output" in progress && typeof progress.output === "object" && progress.output.failed
+    ? "failed"
+    : "ok";
+}
+
+export class Gate {
+  readonly #parser = new ArgumentParser();
+  readonly #rate = new RateLimiter();
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(private readonly runtime: Runtime) {}
+
+  /** Never throws: a failure is a result too. */
+  call(name: string, args: unknown, caller: Caller): Promise<CallResult> {
+    const result = this.#call(new Call(this.runtime, name, caller), args).finally(() =>
+      this.#running.delete(result)
+    );
+    this.#running.add(result);
+    return result;
+  }
+
+  /** Lets calls in flight reach the audit before the store closes. */
+  async close(): Promise<void> {
+    await Promise.all(this.#running);
+  }
+
+  async #call(call: Call, given: unknown): Promise<CallResult> {
+    const at = Date.now();
+    const started = performance.now();
+    const trace: Trace = {};
+    let result: CallResult;
+    let detail: string | undefined;
+    try {
+      const progress = await this.#run(call, given, trace);
+      result = this.#result(call, outcomeOf(progress), "output" in progress ? progress.output : "");
+      if (progress.stage === "ask") result = { ...result, ask: progress.question };
+    } catch (error) {
+      const failure = asFailure(error);
+      if (failure.kind === "internal") {
+        this.runtime.log.write("ERROR", `${call.tool}: ${(error as Error).stack}`);
+      }
+      result = this.#result(call, failure.kind, errorText(failure));
+      // Later lines may quote a file.
+      detail = failure.message.split("\n", 1)[0];
+    }
+
+    const { recordRedactor: redactor, audit, log } = this.runtime;
+    // Arguments that did not parse could hold anything under any name.
+    const args = trace.args ?? { invalid: isRecord(given) ? Object.keys(given) : [] };
+    try {
+      audit.append({
+        at,
+        pid: Deno.pid,
+        principal: call.caller.principal,
+        tool: trace.tool?.name ?? auditedText(call.tool, redactor),
+        args: auditedArguments(args, trace.tool?.unaudited ?? [], redactor),
+        outcome: result.outcome,
+        detail: detail === undefined ? null : auditedText(detail, redactor),
+        approval: trace.change?.permit?.source ?? null,
+        duration_ms: Math.round((performance.now() - started) * 1000) / 1000,
+      });
+      if (detail !== undefined) log.write("WARNING", `${call.tool} ${result.outcome}: ${detail}`);
+    } catch (error) {
+      return {
+        ...result,
+        text: `${result.text}\n[This call could not be recorded: ${asFailure(error).message}]`,
+      };
+    }
+    return result;
+  }
+
+  async #run(call: Call, given: unknown, trace: Trace): Promise<Progress> {
+    const tool = trace.tool = this.runtime.tools.get(call.tool);
+    if (tool === undefined) {
+      const why = this.runtime.settings.readOnly
+        ? "This server is read-only"
+        : "Its group may be switched off";
+      throw new Failure("input", `There is no tool ${call.tool} here. ${why}; see the tool list.`);
+    }
+    const args = trace.args = this.#parser.parse(tool, given);
+    const effects = tool.effects?.(args);
+    // An answer continues a call that was counted when it asked.
+    if (call.caller.answer === undefined || "run" in tool) this.#limitRate(call, effects);
+    if ("run" in tool) {
+      return { stage: "done", output: await tool.run(await checkEffects(effects, call), args, call) };
+    }
+    trace.change = new ChangeRun(call, {
+      args,
+      async prepare() {
+        const checked = await checkEffects(effects, call);
+        return () => tool.plan(checked, args, call);
+      },
+    });
+    return trace.change.run();
+  }
+
+  #limitRate({ config, caller }: Call, effects: unknown): void {
+    const limit = config.security.rate_limit_commands_per_minute;
+    if (limit === 0) return;
+    for (const kind of new Set(effectsIn(effects).map((effect) => effect.kind))) {
+      const wait = this.#rate.take(`${caller.principal} ${kind}`, limit);
+      if (wait === 0) continue;
+      throw new Failure(
+        "limit",
+        `Rate limit exceeded: ${limit} ${kind} calls a minute (security.rate_limit_commands_per_minute). Try again in ${wait} s.`,
+      );
+    }
+  }
+
+  /** The one exit for output. */
+  #result(call: Call, outcome: Outcome, output: Output): CallResult {
+    const { redactor } = this.runtime;
+    const { text, media = [] } = typeof output === "string" ? { text: output } : output;
+    const redacted = redactor.redact(text);
+    const notes = [...call.notes].map((note) => `[${redactor.redact(note)}]`).join("\n");
+    const short = fittingStart(notes, MAX_REMARK_BYTES) === notes;
+    // Brief remarks go after the cap, where they cannot be cut off. Long ones are paged like the rest.
+    const body = short ? redacted : `${redacted}\n${notes}`;
+    const remarks = [short && notes, outcome !== "pending" && scanNotice(redacted)].filter(Boolean).join(
+      "\n",
+    );
+    const room = call.config.security.max_output_bytes - CUT_NOTICE_BYTES -
+      new TextEncoder().encode(remarks).length;
+    const capped = call.caller.uncapped
+      ? body
+      : this.runtime.service(Overflow).cap(body, room, call.caller.principal);
+    return {
+      outcome,
+      isError: outcome !== "ok" && outcome !== "dry_run",
+      text: remarks === "" ? capped : `${capped}\n${remarks}`,
+      media,
+    };
+  }
+}

@@ -1,0 +1,39 @@
+/** Asking the person through the client's own form. */
+import {
+  inputRequired,
+  type InputRequiredResult,
+  inputResponse,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { FORM_ROOM, meaningOf, renderPreview } from "../approval/render.ts";
+import { type Decision, decisionsFor } from "../approval/request.ts";
+import type { Question } from "../gate/approvals.ts";
+import type { Caller } from "../gate/call.ts";
+
+const FORM = "approval";
+const DECISIONS: readonly Decision[] = ["once", "session", "deny"];
+
+/** The one field is required and has no default, so a client that accepts forms by itself approves nothing. */
+export function formFor({ token, request }: Question): InputRequiredResult {
+  const choices = decisionsFor(request);
+  const meanings = choices.map((decision) => `${decision}: ${meaningOf(decision, request)}`).join("\n");
+  const form = inputRequired.elicit({
+    message: `${renderPreview(request.preview, FORM_ROOM)}\n\n${meanings}`,
+    requestedSchema: {
+      type: "object",
+      properties: { decision: { type: "string", title: "Allow this?", enum: choices } },
+      required: ["decision"],
+    },
+  });
+  return inputRequired({ inputRequests: { [FORM]: form }, requestState: token });
+}
+
+export function answerIn({ mcpReq }: ServerContext): Caller["answer"] {
+  const token = mcpReq.requestState();
+  if (typeof token !== "string") return undefined;
+  const response = inputResponse(mcpReq.inputResponses, FORM);
+  const given = response.kind === "elicit" && response.action === "accept"
+    ? response.content?.decision
+    : undefined;
+  return { token, decision: DECISIONS.find((decision) => decision === given) };
+}

@@ -1,0 +1,102 @@
+import { Buffer } from "node:buffer";
+import process from "node:process";
+import {
+  type JSONRPCMessage,
+  parseJSONRPCMessage,
+  ProtocolErrorCode,
+  type Transport,
+} from "@modelcontextprotocol/server";
+import { isRecord } from "../config/conform.ts";
+import { decodeText } from "../platform/text.ts";
+import { byteSize } from "../platform/wording.ts";
+import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limits.ts";
+
+const NEWLINE = 10;
+const EDGE_BYTES = 200;
+const ID = String.raw`"id"\s*:\s*(\d+|"[\w.:-]*")`;
+/** SDKs put the id among the first or the last plain members of a request. */
+const ID_AT_START = new RegExp(String.raw`^\s*\{[^{]*?${ID}`);
+const ID_AT_END = new RegExp(String.raw`${ID}[^{}]*\}\s*$`);
+
+/**
+ * JSON-RPC lines on standard input and output. The SDK's own transport hangs up on an oversized line and
+ * ignores a malformed one; this one answers both with an error and goes on.
+ */
+export class LineTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onerror?: (error: Error) => void;
+  onclose?: () => void;
+  readonly #ended = Promise.withResolvers<void>();
+  /** Resolves when the client has gone. */
+  readonly ended = this.#ended.promise;
+  #parts: Buffer[] = [];
+  #size = 0;
+
+  start(): Promise<void> {
+    const close = () => void this.close();
+    process.stdin.on("data", (chunk: Buffer) => this.#receive(chunk)).on("end", close).on("error", close);
+    process.stdout.on("error", close);
+    return Promise.resolve();
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    process.stdout.write(`${JSON.stringify(message)}\n`);
+    return Promise.resolve();
+  }
+
+  close(): Promise<void> {
+    const { onclose } = this;
+    this.onclose = undefined;
+    onclose?.();
+    this.#ended.resolve();
+    return this.ended;
+  }
+
+  #receive(chunk: Buffer): void {
+    for (let start = 0; start < chunk.length;) {
+      const newline = chunk.indexOf(NEWLINE, start);
+      const end = newline < 0 ? chunk.length : newline;
+      this.#size += end - start;
+      this.#parts.push(chunk.subarray(start, end));
+      // Of an oversized line only the ends are kept, to find its id.
+      if (this.#size > MAX_MESSAGE_BYTES) this.#parts.splice(1, this.#parts.length - 3);
+      if (newline >= 0) this.#finishLine();
+      start = end + 1;
+    }
+  }
+
+  #finishLine(): void {
+    const [line, size] = [Buffer.concat(this.#parts), this.#size];
+    [this.#parts, this.#size] = [[], 0];
+    if (size > MAX_MESSAGE_BYTES) {
+      const id = ID_AT_START.exec(line.subarray(0, EDGE_BYTES).toString()) ??
+        ID_AT_END.exec(line.subarray(-EDGE_BYTES).toString());
+      const reason = `The message is larger than ${byteSize(MAX_MESSAGE_BYTES)}. Send less at once.`;
+      return this.#refuse(id?.[1]?.startsWith('"') ? id[1].slice(1, -1) : id && Number(id[1]), reason);
+    }
+    const text = decodeText(line);
+    if (text?.trim() === "") return;
+    let value: unknown;
+    try {
+      value = JSON.parse(text ?? "");
+    } catch {
+      return this.#refuse(null, "The message is not JSON in UTF-8.", ProtocolErrorCode.ParseError);
+    }
+    const id = isRecord(value) && "method" in value ? value.id : null;
+    if (isTooDeep(value)) {
+      return this.#refuse(id, `The message is nested more than ${MAX_MESSAGE_DEPTH} deep.`);
+    }
+    let message: JSONRPCMessage;
+    try {
+      message = parseJSONRPCMessage(value);
+    } catch {
+      return this.#refuse(id, "The message is not a JSON-RPC 2.0 request, response or notification.");
+    }
+    this.onmessage?.(message);
+  }
+
+  #refuse(id: unknown, message: string, code = ProtocolErrorCode.InvalidRequest): void {
+    const known = typeof id === "string" || typeof id === "number";
+    this.send({ jsonrpc: "2.0", id: known ? id : undefined, error: { code, message } });
+  }
+}

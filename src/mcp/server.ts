@@ -1,0 +1,121 @@
+/** Turns the catalogue into an SDK server. One serves one connection, of any protocol revision. */
+import {
+  type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type jsonSchemaValidator,
+  ProtocolError,
+  ProtocolErrorCode,
+  ResourceNotFoundError,
+  Server,
+  type ServerContext,
+  type Tool as ListedTool,
+} from "@modelcontextprotocol/server";
+import { LOCAL } from "../gate/call.ts";
+import { type CallResult, Gate } from "../gate/gate.ts";
+import { listing } from "../gate/listing.ts";
+import type { Runtime } from "../gate/runtime.ts";
+import type { Group } from "../gate/tool.ts";
+import { NAME, VERSION } from "../platform/self.ts";
+import { answerIn, formFor } from "./elicitation.ts";
+import { progressReporter } from "./progress.ts";
+
+const INSTRUCTIONS =
+  `This server works on the person's own computer, inside the folders they allowed. Use absolute paths.
+The person approves each change, so group related ones in a batch tool. dry_run previews any change without asking.
+On "permission_required" nothing has changed: pass on its message, wait, then repeat the same call. Never guess a code.
+Refusals are the person's policy: report them, do not work around them.
+[REDACTED:…] stands for a secret; leave it in place when you edit and the real value is kept.`;
+
+/** We check the one form that we send ourselves, so the SDK need not build its default validator. */
+const NO_VALIDATOR: jsonSchemaValidator = {
+  getValidator() {
+    throw new Error("personal-mcp validates with zod");
+  },
+};
+
+export interface Identity {
+  readonly principal: string;
+  /** Whether an answer to a form from this client counts as the person's. */
+  readonly canAsk: boolean;
+}
+
+export interface McpOptions {
+  readonly runtime: Runtime;
+  /** For prompts and resources. Tools come from the runtime. */
+  readonly groups: readonly Group[];
+  /** Left out, the caller is whoever started the process. */
+  callerOf?(context: ServerContext): Identity;
+}
+
+function showsForms(server: Server, { mcpReq }: ServerContext): boolean {
+  const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
+  const { elicitation } = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities() ?? {};
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+function toolResult({ text, media, isError }: CallResult): CallToolResult {
+  return { content: [...media, { type: "text", text }], ...isError && { isError } };
+}
+
+function servePrompts(server: Server, groups: readonly Group[]): void {
+  const prompts = groups.flatMap((group) => group.prompts ?? []);
+  server.setRequestHandler("prompts/list", () => ({
+    prompts: prompts.map(({ name, description, arguments: given }) => ({
+      name,
+      description,
+      arguments: [...given],
+    })),
+  }));
+  server.setRequestHandler("prompts/get", ({ params: { name, arguments: args = {} } }) => {
+    const prompt = prompts.find((known) => known.name === name);
+    if (!prompt) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${name}.`);
+    const missing = prompt.arguments.find((argument) => argument.required && !args[argument.name]);
+    if (missing) {
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${name} needs the argument ${missing.name}.`);
+    }
+    return { messages: [{ role: "user", content: { type: "text", text: prompt.render(args) } }] };
+  });
+}
+
+function serveResources(server: Server, groups: readonly Group[]): void {
+  const resources = groups.flatMap((group) => group.resources ?? []);
+  server.setRequestHandler(
+    "resources/list",
+    () => ({ resources: resources.map(({ text: _, ...listed }) => listed) }),
+  );
+  server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
+  server.setRequestHandler("resources/read", ({ params: { uri } }) => {
+    const resource = resources.find((known) => known.uri === uri);
+    if (!resource) throw new ResourceNotFoundError(uri);
+    return { contents: [{ uri, mimeType: resource.mimeType, text: resource.text }] };
+  });
+}
+
+export function createMcpServer({ runtime, groups, callerOf }: McpOptions): Server {
+  const server = new Server({ name: NAME, version: VERSION }, {
+    capabilities: { tools: { listChanged: true }, prompts: {}, resources: {} },
+    instructions: INSTRUCTIONS,
+    jsonSchemaValidator: NO_VALIDATOR,
+  });
+  server.setRequestHandler(
+    "tools/list",
+    () => ({ tools: [...runtime.tools.values()].map(listing) as ListedTool[] }),
+  );
+  server.setRequestHandler("tools/call", async ({ params }, context) => {
+    const { principal, canAsk } = callerOf?.(context) ?? { principal: LOCAL, canAsk: true };
+    const progress = progressReporter(context);
+    const result = await runtime.service(Gate).call(params.name, params.arguments, {
+      principal,
+      canAsk: canAsk && showsForms(server, context),
+      answer: answerIn(context),
+      signal: context.mcpReq.signal,
+      progress: progress?.report,
+    });
+    progress?.stop();
+    return result.ask ? formFor(result.ask) : toolResult(result);
+  });
+  servePrompts(server, groups);
+  serveResources(server, groups);
+  return server;
+}

@@ -1,0 +1,27 @@
+import type { Server } from "@modelcontextprotocol/server";
+import { serveStdio as serveWithSdk } from "@modelcontextprotocol/server/stdio";
+import { LineTransport } from "./line_transport.ts";
+import { createMcpServer, type McpOptions } from "./server.ts";
+
+export interface StdioConnection {
+  /** Resolves when the client has gone. */
+  readonly ended: Promise<void>;
+  toolsChanged(): void;
+  close(): Promise<void>;
+}
+
+export function serveStdio(options: McpOptions): StdioConnection {
+  // Libraries log with these, and anything but JSON-RPC on standard output breaks the client.
+  console.log = console.info = console.debug = console.error;
+  const transport = new LineTransport();
+  let server: Server | undefined;
+  const handle = serveWithSdk(() => server = createMcpServer(options), {
+    transport,
+    onerror: (error) => options.runtime.log.write("WARNING", `stdio: ${error.message}`),
+  });
+  return {
+    ended: transport.ended,
+    toolsChanged: () => void server?.sendToolListChanged().catch(() => {}),
+    close: () => handle.close(),
+  };
+}

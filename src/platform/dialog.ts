@@ -1,0 +1,148 @@
+/** A native window with read-only text and buttons. The text travels as data, never as part of a script. */
+import { Buffer } from "node:buffer";
+import type { Host } from "./host.ts";
+
+export interface Dialog {
+  readonly title: string;
+  readonly text: string;
+  /** Shown ahead of the text, but only by programs that take it on standard input. */
+  readonly privateText: string;
+  /** The button that Enter presses. */
+  readonly safeButton: string;
+  readonly otherButtons: readonly string[];
+}
+
+export interface DialogProgram {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly input: string;
+  /** The pressed button's label is printed, except that zenity reports its default button only by success. */
+  readonly onSilentSuccess?: string;
+}
+
+const MAC_SCRIPT = `
+ObjC.import("Cocoa");
+const app = $.NSApplication.sharedApplication;
+app.setActivationPolicy(1);
+const frame = $.NSMakeRect(0, 0, 720, 400);
+const view = $.NSTextView.alloc.initWithFrame(frame);
+view.editable = false;
+view.font = $.NSFont.userFixedPitchFontOfSize(11);
+view.string = dialog.text;
+const scroller = $.NSScrollView.alloc.initWithFrame(frame);
+scroller.hasVerticalScroller = true;
+scroller.documentView = view;
+const alert = $.NSAlert.alloc.init;
+alert.messageText = dialog.title;
+alert.accessoryView = scroller;
+dialog.buttons.forEach((label) => alert.addButtonWithTitle(label));
+alert.window.level = 8;
+app.activateIgnoringOtherApps(true);
+dialog.buttons[Number(alert.runModal) - 1000];`;
+
+const WINDOWS_SCRIPT = `
+$dialog = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String([Console]::In.ReadToEnd())) | ConvertFrom-Json
+Add-Type -AssemblyName System.Windows.Forms, System.Drawing
+[Windows.Forms.Application]::EnableVisualStyles()
+$form = New-Object Windows.Forms.Form -Property @{
+  Text = $dialog.title; Width = 860; Height = 600; TopMost = $true; StartPosition = 'CenterScreen' }
+$text = New-Object Windows.Forms.TextBox -Property @{
+  Multiline = $true; ReadOnly = $true; ScrollBars = 'Vertical'; Dock = 'Fill'; TabStop = $false
+  Font = (New-Object Drawing.Font 'Consolas', 10); Text = $dialog.text.Replace("\`n", "\`r\`n") }
+$row = New-Object Windows.Forms.FlowLayoutPanel -Property @{ Dock = 'Bottom'; FlowDirection = 'RightToLeft'; AutoSize = $true }
+foreach ($label in $dialog.buttons) {
+  $button = New-Object Windows.Forms.Button -Property @{ Text = $label; AutoSize = $true }
+  $button.Add_Click({ [Console]::Out.Write($this.Text); $form.Close() })
+  $row.Controls.Add($button)
+}
+$form.Controls.AddRange(@($text, $row))
+$form.AcceptButton = $row.Controls[0]
+$form.Add_Shown({ $form.Activate(); $row.Controls[0].Focus() })
+[void]$form.ShowDialog()`;
+
+const MAX_ARGUMENT_LENGTH = 20_000;
+
+function linuxPrograms(dialog: Dialog, text: string): DialogProgram[] {
+  const { title, safeButton, otherButtons } = dialog;
+  const zenity = {
+    command: "zenity",
+    args: ["--text-info", `--title=${title}`, "--width=860", "--height=520", "--font=monospace 10", "--modal"]
+      .concat(
+        `--ok-label=${safeButton}`,
+        "--cancel-label=Later",
+        otherButtons.map((label) => `--extra-button=${label}`),
+      ),
+    input: text,
+    onSilentSuccess: safeButton,
+  };
+  // kdialog reads its text as markup, and only from an argument.
+  const markup = `<pre>${
+    dialog.text.replace(/[<>&"\\]/g, (character) => `&#${character.charCodeAt(0)};`)
+  }</pre>`;
+  const choices = [safeButton, ...otherButtons].flatMap((label) => [label, label]);
+  const kdialog = {
+    command: "kdialog",
+    args: ["--title", title, "--default", safeButton, "--menu", markup, ...choices],
+    input: "",
+  };
+  return markup.length > MAX_ARGUMENT_LENGTH ? [zenity] : [zenity, kdialog];
+}
+
+/** The programs that could show `dialog` on this host, best first. */
+export function dialogPrograms(dialog: Dialog, host: Host): DialogProgram[] {
+  const text = `${dialog.privateText}\n\n${dialog.text}`;
+  const json = JSON.stringify({
+    title: dialog.title,
+    text,
+    buttons: [dialog.safeButton, ...dialog.otherButtons],
+  });
+  if (host.os === "darwin") {
+    return [{
+      command: "/usr/bin/osascript",
+      args: ["-l", "JavaScript"],
+      input: `const dialog = ${json};${MAC_SCRIPT}`,
+    }];
+  }
+  if (host.os === "windows") {
+    return [{
+      command: `${
+        host.env("SystemRoot") ?? "C:\\Windows"
+      }\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`,
+      args: [
+        "-NoProfile",
+        "-STA",
+        "-EncodedCommand",
+        Buffer.from(WINDOWS_SCRIPT, "utf16le").toString("base64"),
+      ],
+      input: Buffer.from(json).toString("base64"),
+    }];
+  }
+  return host.env("DISPLAY") || host.env("WAYLAND_DISPLAY") ? linuxPrograms(dialog, text) : [];
+}
+
+/** The label of the pressed button. Undefined if the window was closed, by `signal` too, or could not open. */
+export async function showDialog(
+  dialog: Dialog,
+  host: Host,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  for (const { command, args, input, onSilentSuccess } of dialogPrograms(dialog, host)) {
+    let child: Deno.ChildProcess;
+    try {
+      child = new Deno.Command(command, {
+        args: [...args],
+        stdin: "piped",
+        stdout: "piped",
+        stderr: "null",
+        signal,
+      }).spawn();
+    } catch {
+      continue;
+    }
+    new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+    const { success, stdout } = await child.output();
+    if (signal.aborted) return undefined;
+    return new TextDecoder().decode(stdout).trim() || (success ? onSilentSuccess : undefined);
+  }
+  return undefined;
+}
