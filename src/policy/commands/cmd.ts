@@ -1,0 +1,32 @@
+/** cmd has no grammar to speak of, so only a line of plain words is understood. */
+import { literalOrGlob, type Script, type Step } from "./script.ts";
+
+const SPECIAL = /[&|<>^%!()]|[^\P{Cc}\t]/u;
+const PLAIN_LINE = /^(?:\s+(?:[^\s"]+|"[^"]*(?<!\\)"))*\s*$/;
+const COMMENT = /^(rem( |$)|::|echo off$)/i;
+
+export function parseCmd(source: string): Script {
+  return { dialect: "cmd", steps: source.split("\n").flatMap(stepsOf) };
+}
+
+function stepsOf(typed: string): Step[] {
+  const line = typed.trim().replace(/^@/, "");
+  const plain = !SPECIAL.test(line) && PLAIN_LINE.test(` ${line}`);
+  if (plain) return COMMENT.test(line) ? [] : commandIn(line, "once");
+  // Split roughly all the same, so that a denied or unlisted program is refused rather than asked about.
+  const pieces = line.replaceAll("^", "").replace(/\d?>&\d/g, "").match(/(?:[^"&|]|"[^"]*"?)+/g) ?? [];
+  return [
+    { type: "unknown", source: line, why: "only plain cmd commands are understood" },
+    ...pieces.flatMap((piece) => commandIn(piece.replace(/^[\s(@]+|[\s)]+$/g, ""), "maybe")),
+  ];
+}
+
+function commandIn(source: string, runs: "once" | "maybe"): Step[] {
+  const [name, ...args] = (source.match(/(?:[^\s"]|"[^"]*")+/g) ?? [])
+    .map((word) => literalOrGlob(word.replaceAll('"', "")));
+  if (name === undefined) return [];
+  const steps: Step[] = [{ type: "command", command: { source, name, args, runs } }];
+  // Built-in commands also split their arguments at these, and at a switch in the middle of a word.
+  const splits = /^(type|dir|cd)$/i.test(name.text) && /[,;=]|\S\//.test(source);
+  return splits ? [...steps, { type: "unknown", source, why: "cmd may split its arguments further" }] : steps;
+}
