@@ -1,3 +1,41 @@
 import type { Command } from "commander";
+import { CLIENT_NAMES } from "../platform/client_files.ts";
+import { Failure } from "../platform/failure.ts";
+import { NAME } from "../platform/self.ts";
+import { addClientChoice, changeEach, chosenClients } from "./clients/choice.ts";
+import { entryFor } from "./clients/entry.ts";
+import { settingsOf } from "./options.ts";
 
-export function define(_command: Command): void {}
+function install(command: Command): void {
+  // Loading the settings first keeps us from installing a server that would not start.
+  const { host, overrides, pathRules } = settingsOf(command);
+  if (command.opts().print) {
+    return console.log(JSON.stringify({ mcpServers: { [NAME]: entryFor(overrides, host) } }, null, 2));
+  }
+  const configs = chosenClients(command, host);
+  if (configs.length === 0) {
+    throw new Failure(
+      "input",
+      `No MCP client was found. Name one (${CLIENT_NAMES.join(", ")}), or use --print.`,
+    );
+  }
+  changeEach(configs, (config) => {
+    const old = config.servers()[NAME];
+    const { changed, backup } = config.write({ ...config.client.extras, ...entryFor(overrides, host, old) });
+    return { said: !changed ? "already in" : old ? "updated in" : "added to", backup };
+  });
+  if (Deno.exitCode !== 0) return;
+  if (Deno.mainModule.includes("/_npx/")) {
+    console.log(
+      "This copy lies in npx's cache, which npm may clear. To keep it, install it with `npm install -g`.",
+    );
+  }
+  if (pathRules.roots.length === 0) console.log("No folder is allowed yet: run `personal-mcp init`.");
+  console.log("Restart the client to load it. `personal-mcp doctor` checks the set-up.");
+}
+
+export function define(command: Command): void {
+  addClientChoice(command).description("add this server, with the options given, to your MCP clients")
+    .option("--print", "only print the entry, for any other client")
+    .action(() => install(command));
+}

@@ -10,6 +10,14 @@ export const VERSION: string = project.version;
 export const PERMISSION_FLAGS: readonly string[] = ["read", "write", "env", "sys", "run", "net", "ffi"]
   .map((name) => `--allow-${name}`);
 
+/** Besides permissions, what the bundle needs from `deno run` or `deno compile`, having no deno.json. */
+export const BUNDLE_FLAGS: readonly string[] = [
+  "--no-prompt",
+  "--no-config",
+  "--unstable-worker-options",
+  "--unstable-no-legacy-abort",
+];
+
 export interface Launch {
   readonly command: string;
   readonly args: readonly string[];
@@ -19,11 +27,8 @@ export interface Launch {
 export function selfLaunch(mainModule = Deno.mainModule): Launch {
   if (Deno.build.standalone) return { command: Deno.execPath(), args: [] };
   const main = fileURLToPath(mainModule);
-  const config = main.endsWith(".ts")
-    ? ["--config", join(dirname(main), "deno.json")]
-    : ["--no-config", "--unstable-worker-options"];
-  return {
-    command: Deno.execPath(),
-    args: ["run", "--quiet", "--no-prompt", ...config, ...PERMISSION_FLAGS, main],
-  };
+  const flags = main.endsWith(".ts")
+    ? ["--no-prompt", "--config", join(dirname(main), "deno.json")]
+    : BUNDLE_FLAGS;
+  return { command: Deno.execPath(), args: ["run", "--quiet", ...flags, ...PERMISSION_FLAGS, main] };
 }

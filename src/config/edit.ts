@@ -1,0 +1,86 @@
+/** Changes to the config file that keep the person's comments, order and layout. */
+import { withFileLock } from "../platform/own_files.ts";
+import { isRecord } from "./conform.ts";
+import { Jsonc } from "./jsonc.ts";
+import { settingsFrom } from "./load.ts";
+import { configSchema } from "./schema.ts";
+import { TextFile } from "./text_file.ts";
+
+/** A place in the config, such as `["security", "paths_allow"]`. */
+export type KeyPath = readonly string[];
+
+interface ListEdit {
+  readonly list: KeyPath;
+  readonly add?: readonly string[];
+  readonly remove?: readonly string[];
+  /** What a list that the file lacks starts from, in place of the schema's default. */
+  readonly absent?: readonly string[];
+}
+
+export type ConfigEdit =
+  | { readonly set: KeyPath; readonly value: unknown }
+  | { readonly unset: KeyPath }
+  | ListEdit;
+
+/** Applies all the edits or none, and says whether the file changed. The result must be a valid config. */
+export function editConfig(path: string, ...edits: readonly ConfigEdit[]): boolean {
+  return withFileLock(path, () => {
+    const file = new TextFile(path);
+    const text = editedText(file, edits);
+    if (text !== file.text) file.replace(text);
+    return text !== file.text;
+  });
+}
+
+/** Fails as `editConfig` would, and writes nothing. */
+export function checkEdits(path: string, ...edits: readonly ConfigEdit[]): void {
+  editedText(new TextFile(path), edits);
+}
+
+function editedText(file: TextFile, edits: readonly ConfigEdit[]): string {
+  const before = new Jsonc(file.text, file.path);
+  const after = edits.reduce(edited, before);
+  settingsFrom(after.text, { config: file.path });
+  return after === before ? file.text : after.text;
+}
+
+/** The value at `key` in a parsed config, if there is one. */
+export function valueAt(config: unknown, key: KeyPath): unknown {
+  return key.reduce(
+    (value, name) => Object.hasOwn(Object(value), name) ? Object(value)[name] : undefined,
+    config,
+  );
+}
+
+function edited(json: Jsonc, edit: ConfigEdit): Jsonc {
+  if ("set" in edit) return json.set(spelledIn(json, edit.set), edit.value);
+  if ("unset" in edit) return json.remove(spelledIn(json, edit.unset));
+  const list = spelledIn(json, edit.list);
+  if ((json.get(list) ?? null) !== null) return withListEdit(json, { ...edit, list });
+  // A list in the file replaces the default, so the first edit must carry the default over.
+  const seeded = json.set(list, edit.absent ?? valueAt(configSchema.parse({}), edit.list) ?? []);
+  const result = withListEdit(seeded, { ...edit, list });
+  return result === seeded ? json : result;
+}
+
+/** The config is read without regard to the case of its keys. */
+function spelledIn(json: Jsonc, key: KeyPath): string[] {
+  const spelled: string[] = [];
+  for (const name of key) {
+    const parent = json.get(spelled);
+    const names = isRecord(parent) && !Object.hasOwn(parent, name) ? Object.keys(parent) : [];
+    spelled.push(names.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name);
+  }
+  return spelled;
+}
+
+function withListEdit(json: Jsonc, { list, add = [], remove = [] }: ListEdit): Jsonc {
+  const items = (): unknown[] => [json.get(list)].flat();
+  for (const item of remove) {
+    for (let index; (index = items().lastIndexOf(item)) >= 0 && Array.isArray(json.get(list));) {
+      json = json.remove([...list, index]);
+    }
+  }
+  for (const item of add) if (!items().includes(item)) json = json.set([...list, items().length], item);
+  return json;
+}
