@@ -1,18 +1,52 @@
-import { Failure } from "../../../platform/failure.ts";
+/** PDFs, Word files and spreadsheets as text. Each reader, with its library, loads on first use. */
+import { asFailure, attempting, Failure } from "../../../platform/failure.ts";
+import { byteSize } from "../../../platform/wording.ts";
+import { type DocumentKind, documentKind } from "../../../policy/documents.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
 import type { JobContext } from "../../job.ts";
+import { damaged, MAX_FILE_BYTES, type Selection } from "./document.ts";
 
-export interface DocumentRequest {
+export interface DocumentRequest extends Selection {
   readonly path: CheckedPath;
-  /** For a PDF: "3", "2-5", "7-" or "1,4-6". */
-  readonly pages?: string;
-  /** For a spreadsheet: a sheet's name, or its position from 1. */
-  readonly sheet?: string;
-  /** For a spreadsheet: "B2:D20", "A:C" or "5:9". */
-  readonly range?: string;
 }
 
+const READERS = {
+  pdf: () => import("./pdf.ts"),
+  word: () => import("./word.ts"),
+  spreadsheet: () => import("./spreadsheet.ts"),
+};
+
+const APPLIES_TO: Readonly<Record<keyof Selection, DocumentKind>> = {
+  pages: "pdf",
+  sheet: "spreadsheet",
+  range: "spreadsheet",
+};
+
 /** A document's text, already redacted. */
-export function read({ path }: DocumentRequest, _context: JobContext): Promise<string> {
-  throw new Failure("input", `cannot read ${path}: this build has no reader for it.`);
+export async function read({ path, ...selection }: DocumentRequest, context: JobContext): Promise<string> {
+  const kind = documentKind(path);
+  if (kind === undefined) throw new Failure("input", `${path} is not a PDF, Word file or spreadsheet.`);
+  for (const [name, fits] of Object.entries(APPLIES_TO)) {
+    if (fits === kind || selection[name as keyof Selection] === undefined) continue;
+    const owner = fits === "pdf" ? "PDFs" : "spreadsheets";
+    throw new Failure("input", `${name} applies only to ${owner}. Use offset and limit for ${path}.`);
+  }
+  const bytes = attempting(`read ${path}`, () => bytesOf(path));
+  const { textOf } = await READERS[kind]();
+  try {
+    if (bytes.length === 0) throw damaged("it is empty");
+    return await textOf(bytes, selection, context);
+  } catch (error) {
+    // Whatever a parser throws is about the bytes that it was given.
+    const reason = error instanceof Failure ? error : damaged(asFailure(error).message);
+    throw new Failure(reason.kind, `cannot read ${path}: ${reason.message}`);
+  }
+}
+
+function bytesOf(path: string): Uint8Array {
+  const { isFile, size } = Deno.statSync(path);
+  if (!isFile) throw new Failure("input", `cannot read ${path}: it is not a regular file.`);
+  if (size <= MAX_FILE_BYTES) return Deno.readFileSync(path);
+  const sizes = `${byteSize(size)}, and documents are read up to ${byteSize(MAX_FILE_BYTES)}`;
+  throw new Failure("limit", `cannot read ${path}: it has ${sizes}.`);
 }

@@ -1,0 +1,125 @@
+/** Word's paragraphs and tables, read into the little that Markdown can show of them. */
+import type { TextBudget } from "./document.ts";
+import type { Relationship } from "./office_package.ts";
+import type { WordOutline } from "./word_outline.ts";
+import type { Element } from "./xml.ts";
+
+/** Word's own limit. */
+const MAX_COLUMNS = 63;
+
+export interface Paragraph {
+  /** A heading's hashes, or a list item's indent and number. */
+  readonly prefix: string;
+  readonly plain: string;
+  /** With emphasis, links and references. */
+  readonly marked: string;
+}
+
+export type Block = Paragraph | { readonly rows: readonly (readonly (readonly Paragraph[])[])[] };
+
+export function paragraphsOf(blocks: readonly Block[]): Paragraph[] {
+  return blocks.flatMap((block) => "rows" in block ? block.rows.flat(2) : [block]);
+}
+
+interface Run {
+  plain: string;
+  marked: string;
+  readonly emphasis: string;
+}
+
+const EMPHASIS = [["strike", "~~"], ["b", "**"], ["i", "*"]] as const;
+const CHARACTERS = new Map([["tab", "\t"], ["ptab", "\t"], ["br", "\n"], ["cr", "\n"], [
+  "noBreakHyphen",
+  "-",
+]]);
+/** Properties, text that a tracked change removes, and the second copy of a shape for older readers. */
+const UNREAD = new Set(["pPr", "rPr", "del", "moveFrom", "Fallback"]);
+
+export class WordBlocks {
+  readonly #targets: ReadonlyMap<string | undefined, string>;
+
+  constructor(
+    private readonly outline: WordOutline,
+    related: readonly Relationship[],
+    private readonly budget: TextBudget,
+  ) {
+    this.#targets = new Map(related.map(({ id, target }) => [id, target]));
+  }
+
+  /** `elements` are paragraphs and tables. */
+  of(elements: Iterable<Element>): Block[] {
+    return Iterator.from(elements)
+      .flatMap((element) => element.name === "tbl" ? [this.#table(element)] : this.#paragraph(element))
+      .toArray();
+  }
+
+  #table(table: Element): Block {
+    const blanks = (count: number): Paragraph[][] =>
+      Array.from({ length: Math.min(count, MAX_COLUMNS) }, () => []);
+    const rows = table.find("tr").filter((row) => !row.child("trPr", "del")).map((row) => [
+      ...blanks(Number(row.value("trPr", "gridBefore") ?? 0)),
+      ...row.find("tc").flatMap((cell) => [
+        paragraphsOf(this.of(cell.find("p", "tbl"))),
+        ...blanks(Number(cell.value("tcPr", "gridSpan") ?? 1) - 1),
+      ]),
+    ]);
+    // Markdown drops the cells that lie beyond the first row's.
+    const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
+    rows[0]?.push(...blanks(width - rows[0].length));
+    return { rows };
+  }
+
+  /** The paragraph, followed by the text boxes that are anchored in it. */
+  #paragraph(paragraph: Element): Block[] {
+    const removed = paragraph.child("pPr", "rPr", "del") !== undefined;
+    const prefix = removed ? "" : this.budget.spend(this.outline.prefixOf(paragraph));
+    const boxes: Block[] = [];
+    const { plain, marked } = joined(this.#runs(paragraph, "", boxes));
+    return [{ prefix, plain: plain.trim(), marked: this.budget.spend(marked.trim()) }, ...boxes];
+  }
+
+  #runs(element: Element, emphasis: string, boxes: Block[]): Run[] {
+    const { name, attributes } = element;
+    if (UNREAD.has(name)) return [];
+    const text = name === "t" ? element.text : CHARACTERS.get(name);
+    if (text !== undefined) return [{ plain: text, marked: text, emphasis }];
+    const reference = /^(footnote|endnote|comment)Reference$/.exec(name)?.[1];
+    if (reference) return [{ plain: "", marked: `[^${reference}${attributes.id}]`, emphasis: "" }];
+    if (name === "txbxContent") {
+      for (const block of this.of(element.find("p", "tbl"))) boxes.push(block);
+      return [];
+    }
+    if (name === "drawing" && element.find("txbxContent").length === 0) {
+      const { descr, name } = element.find("docPr")[0]?.attributes ?? {};
+      return [{ plain: "", marked: `[Picture: ${descr || name || "unnamed"}]`, emphasis: "" }];
+    }
+    const inner = name === "r" ? emphasisOf(element) : emphasis;
+    const runs = element.children.flatMap((child) => this.#runs(child, inner, boxes));
+    const address = name === "hyperlink" ? this.#targets.get(attributes.id) : undefined;
+    if (address === undefined) return runs;
+    const { plain, marked } = joined(runs);
+    return [{ plain, marked: `[${marked}](${this.budget.spend(address)})`, emphasis: "" }];
+  }
+}
+
+function emphasisOf(run: Element): string {
+  return EMPHASIS.map(([property, mark]) => {
+    const setting = run.child("rPr", property);
+    return setting && !/^(0|false|off)$/.test(setting.attributes.val ?? "") ? mark : "";
+  }).join("");
+}
+
+/** Word splits runs anywhere, so neighbours that look alike share one pair of marks. */
+function joined(runs: readonly Run[]): Pick<Run, "plain" | "marked"> {
+  const merged: Run[] = [];
+  for (const run of runs) {
+    const last = merged.at(-1);
+    if (last?.emphasis === run.emphasis) last.marked += run.marked;
+    else merged.push({ ...run });
+  }
+  const marked = merged.map(({ marked, emphasis }) => {
+    const words = marked.trim();
+    return words ? marked.replace(words, () => emphasis + words + [...emphasis].reverse().join("")) : marked;
+  });
+  return { plain: runs.map(({ plain }) => plain).join(""), marked: marked.join("") };
+}

@@ -1,0 +1,108 @@
+import type { Element } from "./xml.ts";
+
+const LEVELS = 9;
+const MAX_STYLE_CHAIN = 20;
+const ROMAN = Object.entries({
+  m: 1000,
+  cm: 900,
+  d: 500,
+  cd: 400,
+  c: 100,
+  xc: 90,
+  l: 50,
+  xl: 40,
+  x: 10,
+  ix: 9,
+  v: 5,
+  iv: 4,
+  i: 1,
+});
+
+/** Headings and list numbers. Word stores no numbers, so they are counted here, paragraph by paragraph. */
+export class WordOutline {
+  readonly #styles = new Map<string | undefined, Element>();
+  readonly #definitions = new Map<string | undefined, Element>();
+  readonly #lists = new Map<string | undefined, Element>();
+  /** By definition: lists that share one count on together, unless one of them says where it starts. */
+  readonly #counters = new Map<Element, number[]>();
+  readonly #usedRestarts = new Set<Element>();
+
+  constructor(styles: Iterable<Element>, numbering: Iterable<Element>) {
+    for (const style of styles) this.#styles.set(style.attributes.styleId, style);
+    for (const element of numbering) {
+      if (element.name === "num") this.#lists.set(element.attributes.numId, element);
+      else this.#definitions.set(element.attributes.abstractNumId, element);
+    }
+  }
+
+  /** What Markdown puts before this paragraph, such as "## 2.1 " or "   - ". Call it once for each, in order. */
+  prefixOf(paragraph: Element): string {
+    const sources = [paragraph, ...this.#stylesOf(paragraph)];
+    const property = (name: string, ...deeper: string[]) =>
+      sources.map((source) => source.value("pPr", name, ...deeper)).find((value) => value !== undefined);
+    const level = Math.max(0, Math.min(Number(property("numPr", "ilvl")) || 0, LEVELS - 1));
+    const label = this.#nextLabel(this.#lists.get(property("numPr", "numId")), level);
+    const styleName = sources[1]?.value("name")?.toLowerCase() ?? "";
+    const named = styleName === "title" ? 1 : Number(/^heading (\d)$/.exec(styleName)?.[1]);
+    const rank = named || Number(property("outlineLvl")) + 1;
+    if (rank >= 1 && rank <= LEVELS) return `${"#".repeat(Math.min(rank, 6))} ${label && `${label} `}`;
+    return label && `${"   ".repeat(level)}${label} `;
+  }
+
+  #stylesOf(paragraph: Element): Element[] {
+    const chain: Element[] = [];
+    let style = this.#styles.get(paragraph.value("pPr", "pStyle"));
+    for (; style && chain.length < MAX_STYLE_CHAIN; style = this.#styles.get(style.value("basedOn"))) {
+      chain.push(style);
+    }
+    return chain;
+  }
+
+  #nextLabel(list: Element | undefined, level: number): string {
+    const definition = this.#definitionOf(list);
+    if (list === undefined || definition === undefined) return "";
+    const at = (parent: Element, depth: number) =>
+      parent.children.find(({ attributes }) => attributes.ilvl === String(depth));
+    const formatAt = (depth: number) => at(list, depth)?.child("lvl") ?? at(definition, depth);
+    const startAt = (depth: number) => Number(formatAt(depth)?.value("start") ?? 0);
+
+    const counters = this.#counters.get(definition)?.slice(0, level + 1) ?? [];
+    const restart = at(list, level)?.child("startOverride");
+    const previous = counters[level];
+    if (restart && !this.#usedRestarts.has(restart)) counters[level] = Number(restart.attributes.val);
+    else counters[level] = previous === undefined ? startAt(level) : previous + 1;
+    if (restart) this.#usedRestarts.add(restart);
+    for (let depth = 0; depth < level; depth++) counters[depth] ??= startAt(depth);
+    this.#counters.set(definition, counters);
+
+    if (formatAt(level)?.value("numFmt") === "bullet") return "-";
+    return (formatAt(level)?.value("lvlText") ?? "").replace(
+      /%([1-9])/g,
+      (_, place) => numeral(counters[place - 1] ?? 1, formatAt(place - 1)?.value("numFmt")),
+    );
+  }
+
+  /** A definition may only point at a list style, whose own list has the levels. */
+  #definitionOf(list: Element | undefined): Element | undefined {
+    const direct = (of: Element | undefined) => of && this.#definitions.get(of.value("abstractNumId"));
+    const link = direct(list)?.value("numStyleLink");
+    if (link === undefined) return direct(list);
+    return direct(this.#lists.get(this.#styles.get(link)?.value("pPr", "numPr", "numId")));
+  }
+}
+
+function numeral(number: number, format = "decimal"): string {
+  if (format === "none") return "";
+  if (format === "decimalZero") return String(number).padStart(2, "0");
+  const [, letterCase, system] = /^(lower|upper)(Letter|Roman)$/.exec(format) ?? [];
+  if (system === undefined || !(number >= 1 && number < 4000)) return String(number);
+  const text = system === "Roman"
+    ? roman(number)
+    : String.fromCharCode(97 + (number - 1) % 26).repeat(Math.ceil(number / 26));
+  return letterCase === "upper" ? text.toUpperCase() : text;
+}
+
+function roman(number: number): string {
+  const [letters, worth] = ROMAN.find(([, worth]) => worth <= number) ?? [];
+  return worth === undefined ? "" : letters + roman(number - worth);
+}
