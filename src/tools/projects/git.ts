@@ -1,0 +1,101 @@
+/** Runs git on a repository whose config cannot be trusted to name programs. */
+import { join } from "node:path";
+import type { Call } from "../../gate/call.ts";
+import { Failure } from "../../platform/failure.ts";
+import { type Environment, findProgram } from "../../platform/programs.ts";
+import { Redactor } from "../../policy/redactor.ts";
+import type { Repository } from "../../sandbox/jobs/projects/repository.ts";
+import { runToEnd } from "../../sandbox/processes/child.ts";
+import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
+import { parseStatus, type Status } from "./porcelain.ts";
+
+/** For all of one call's runs together. */
+const TIME_LIMIT_MS = 45_000;
+const MAX_OUTPUT_BYTES = 128 * 1024 * 1024;
+/** The output is parsed here. What reaches the caller is redacted by the gate. */
+const VERBATIM = new Redactor(undefined);
+
+const INERT: Environment = {
+  // No write to the index, and so no post-index-change hook.
+  GIT_OPTIONAL_LOCKS: "0",
+  // A partial clone would fetch what it lacks, through whatever program its remote names.
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_ALLOW_PROTOCOL: "none",
+  LC_ALL: "C",
+};
+
+/** Git would enter a submodule under that one's own config, so each is asked about separately. */
+const STATUS =
+  "status --porcelain=v2 --branch -z --untracked-files=normal --ignored=matching --ignore-submodules=dirty"
+    .split(" ");
+
+export interface Inspection extends Status {
+  readonly submodules: readonly string[];
+  /** Filters that were not run, which can make an unchanged file look changed. */
+  readonly disabledFilters: readonly string[];
+}
+
+export class Git {
+  readonly #deadline = Date.now() + TIME_LIMIT_MS;
+
+  static async for(call: Call): Promise<Git> {
+    const env = await call.runtime.service(ChildEnvironment).get();
+    const program = findProgram("git", env);
+    if (program === undefined) throw new Failure("config", "git is not installed, or not on the PATH.");
+    return new Git(program, { ...env, ...INERT }, call.signal);
+  }
+
+  private constructor(
+    private readonly program: string,
+    private readonly env: Environment,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async inspect({ path, mayHaveFilters, mayHaveSubmodules }: Repository): Promise<Inspection> {
+    const disabledFilters = mayHaveFilters ? await this.#ownFilters(path) : [];
+    const overrides = disabledFilters.flatMap((name) =>
+      ["clean=", "smudge=", "process=", "required=false"].flatMap((key) => ["-c", `filter.${name}.${key}`])
+    );
+    const status = parseStatus(await this.#run(path, [...overrides, ...STATUS]));
+    if (status.branch === "(unknown)") throw new Failure("system", "HEAD names a branch that is damaged");
+    const index = mayHaveSubmodules ? await this.#run(path, ["ls-files", "--stage", "-z"]) : "";
+    const submodules = index.split("\0").filter((entry) => entry.startsWith("160000 "))
+      .map((entry) => join(path, entry.slice(entry.indexOf("\t") + 1)));
+    return { ...status, submodules: [...new Set(submodules)], disabledFilters };
+  }
+
+  /** The filters whose programs the repository has a say in. The person's own, such as Git LFS, stay on. */
+  async #ownFilters(path: string): Promise<string[]> {
+    const listing = await this.#run(path, ["config", "--list", "--show-scope", "--name-only", "-z"]);
+    const names = new Set<string>();
+    for (const [, scope, key = ""] of listing.matchAll(/([^\0]*)\0([^\0]*)\0/g)) {
+      if (scope === "system" || scope === "global") continue;
+      const name = key.startsWith("lfs.extension.") ? "lfs" : /^filter\.(.*)\.[^.]*$/s.exec(key)?.[1];
+      if (name === undefined) continue;
+      if (/[=\ufffd]/.test(name)) throw new Failure("refused", `its filter "${name}" cannot be switched off`);
+      names.add(name);
+    }
+    return [...names];
+  }
+
+  async #run(path: string, command: readonly string[]): Promise<string> {
+    const timeoutMs = this.#deadline - Date.now();
+    const outOfTime = () => new Failure("limit", "there was no time left for it; give a narrower path");
+    if (timeoutMs <= 0) throw outOfTime();
+    // Named outright, or git would take a broken repository for part of the one around it.
+    const args = ["--no-pager", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=", ...command];
+    const { code, stopped, stdout, stderr } = await runToEnd(
+      { program: this.program, args, env: this.env, cwd: path },
+      { timeoutMs, maxBytes: MAX_OUTPUT_BYTES, signal: this.signal },
+    );
+    if (stopped) throw outOfTime();
+    if (stdout.bytes > MAX_OUTPUT_BYTES) throw new Failure("limit", "it has too many entries to count");
+    // Git exits with 0 after some errors, such as a folder that it could not read.
+    const complaints = stderr.text(VERBATIM).split("\n");
+    const fault = complaints.find((line) => /^(fatal|error):|Permission denied/.test(line));
+    if (code !== 0 || fault) {
+      throw new Failure("system", fault ?? (complaints[0] || `git exited with ${code}`));
+    }
+    return stdout.text(VERBATIM);
+  }
+}
