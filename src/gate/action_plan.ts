@@ -1,0 +1,145 @@
+/** From inspected actions to a Plan: what the person sees, what they may grant, and how it is applied. */
+import type { ApprovalNeed, FileDiff } from "../approval/request.ts";
+import { randomId } from "../platform/digest.ts";
+import { asFailure, Failure } from "../platform/failure.ts";
+import { byteSize } from "../platform/wording.ts";
+import { bytesToKeep, describeAction, type FileAction, isLost, pathsIn } from "../sandbox/file_action.ts";
+import type { Inspection } from "../sandbox/jobs/change/inspect.ts";
+import type { ChangeHeader } from "../store/history.ts";
+import { Approvals } from "./approvals.ts";
+import { type Call, NotApplied } from "./call.ts";
+import { ChangeExecutor, type OpenChange, type Work } from "./change_executor.ts";
+import type { Plan } from "./tool.ts";
+
+export interface Proposal {
+  readonly title: string;
+  readonly details?: readonly string[];
+  readonly diffs?: readonly FileDiff[];
+  readonly basis: string;
+  readonly inspection: Inspection;
+  /** One list for each step. A list is taken wholly or not at all. */
+  readonly steps: readonly (readonly Work[])[];
+  /** A step that fails is reported and the others go on. Otherwise it takes the others back with it. */
+  readonly independent?: boolean;
+}
+
+export interface Applied {
+  /** For each step, why it was not taken. */
+  readonly failures: readonly (Failure | undefined)[];
+  /** Missing if nothing changed. */
+  readonly changeId: string | undefined;
+}
+
+/** Why history cannot keep what these actions replace, or undefined if it can. */
+function whyNotKept(
+  call: Call,
+  actions: readonly FileAction[],
+  { unkeepable }: Inspection,
+): string | undefined {
+  if (unkeepable !== undefined) {
+    return `${unkeepable} cannot be copied to history, which is on another volume`;
+  }
+  const needed = actions.reduce((sum, action) => sum + bytesToKeep(action), 0);
+  const { max_bytes } = call.config.history;
+  if (needed <= max_bytes) return undefined;
+  return `it replaces ${byteSize(needed)}, and history keeps ${byteSize(max_bytes)} (history.max_bytes)`;
+}
+
+const unkept = (work: Work): Work =>
+  bytesToKeep(work.action) > 0 || work.action.op === "delete"
+    ? { ...work, action: { ...work.action, ...{ keep: false } } }
+    : work;
+
+export class ActionPlan implements Omit<Plan, "apply"> {
+  readonly preview: Plan["preview"];
+  readonly approval: ApprovalNeed | undefined;
+  readonly #steps: Proposal["steps"];
+
+  constructor(private readonly call: Call, private readonly proposal: Proposal) {
+    const { title, details = [], diffs, inspection, steps } = proposal;
+    const actions = steps.flat().map(({ action }) => action);
+    const loss = whyNotKept(call, actions, inspection);
+    this.#steps = loss === undefined ? steps : steps.map((step) => step.map(unkept));
+    const warnings = [
+      loss !== undefined && `This cannot be undone: ${loss}.`,
+      inspection.runsLater &&
+      "This may change a file that runs later by itself, such as a hook or start-up file.",
+    ].filter((warning) => warning !== false);
+    const skipped = inspection.steps.flatMap(({ failure }) =>
+      failure ? [`left out: ${failure.message}`] : []
+    );
+    const listed = [...details, ...actions.map(describeAction), ...skipped, ...inspection.notes];
+    this.preview = { title, details: listed, warnings, diffs };
+    this.approval = actions.length === 0 ? undefined : this.#need(actions, warnings.length === 0);
+  }
+
+  #need(actions: readonly FileAction[], ordinary: boolean): ApprovalNeed {
+    const { inspection: { scopes }, basis } = this.proposal;
+    const need = {
+      resources: [...new Set(scopes.map(({ target }) => target))],
+      basis: `${ordinary} ${basis}`,
+    };
+    if (actions.some(({ op }) => op === "delete")) {
+      return { ...need, operation: "delete", undoable: ordinary };
+    }
+    if (!ordinary) return { ...need, operation: "write" };
+    const folders = [...new Set(scopes.map(({ folder }) => folder))];
+    return { ...need, operation: "write", session: { label: `writes under ${folders.join(", ")}`, scopes } };
+  }
+
+  /** Throws `NotApplied` if a failure left everything as it was. */
+  async apply(): Promise<Applied> {
+    const { call, proposal: { title } } = this;
+    if (this.approval === undefined) return { failures: [], changeId: undefined };
+    const { principal, mandate } = call.caller;
+    const header: ChangeHeader = {
+      id: mandate?.changeId ?? randomId("chg"),
+      principal,
+      tool: call.tool,
+      title: mandate ? `Delegated task in ${mandate.folder}` : call.runtime.recordRedactor.redact(title),
+    };
+    const executor = call.runtime.service(ChangeExecutor);
+    let change: OpenChange | undefined;
+    try {
+      const failures = await executor.make(call, header, (opened) => this.#takeSteps(change = opened));
+      return { failures, changeId: change?.done.length ? header.id : undefined };
+    } catch (error) {
+      const { kind, message } = asFailure(error);
+      if (!change?.done.length) throw new NotApplied(kind, message);
+      const made = change.done.map(({ action }) => describeAction(action));
+      throw new Failure(kind, `${message}\nThe change stopped part-way, after:\n${made.join("\n")}`);
+    } finally {
+      if (change?.done.length) this.#announce(change);
+    }
+  }
+
+  async #takeSteps(change: OpenChange): Promise<(Failure | undefined)[]> {
+    const { independent } = this.proposal;
+    const failures: (Failure | undefined)[] = [];
+    for (const step of this.#steps) {
+      const first = independent ? change.done.length : 0;
+      try {
+        for (const work of step) await change.take(work);
+        failures.push(undefined);
+      } catch (error) {
+        const failure = asFailure(error);
+        const untouched = change.done.length === 0;
+        await change.rollBack(first);
+        if (failure.kind === "cancelled" || (untouched && failure.kind === "conflict")) throw failure;
+        // Planning again would only run into the same thing, if it was our own earlier step that got in the way.
+        if (!independent) {
+          throw failure.kind === "conflict" ? new Failure("system", failure.message) : failure;
+        }
+        failures.push(failure);
+      }
+    }
+    return failures;
+  }
+
+  #announce({ done, header }: OpenChange): void {
+    const { call } = this;
+    const lost = done.some(({ action }) => isLost(action));
+    call.note(`change ${header.id}${lost ? ", which cannot be undone" : ""}`);
+    call.runtime.service(Approvals).lapseCommandGrants(done.flatMap(({ action }) => pathsIn(action)));
+  }
+}

@@ -1,0 +1,36 @@
+/**
+ * An action is taken in two jobs. `prepare` does all that is slow or needs space, under scratch names;
+ * `commit` checks once more and makes it visible. If either fails, or the process dies, `settle` finds out
+ * whether it happened and clears the scratch names away. History records each stage before it starts.
+ */
+import type { FileAction } from "../../file_action.ts";
+import type { JobContext } from "../../job.ts";
+import type { Draft } from "./draft.ts";
+
+export interface Attempt<Action extends FileAction = FileAction> {
+  readonly action: Action;
+  /** Names the scratch files, and what history keeps. */
+  readonly token: string;
+  /** Missing until it is prepared. */
+  readonly method?: "rename" | "draft" | "in_place" | "direct";
+}
+
+export interface Preparation {
+  readonly bytes?: Uint8Array;
+  /** A rename was tried, and the two ends turned out to be on different volumes. */
+  readonly acrossVolumes?: boolean;
+}
+
+export interface Prepared<Action extends FileAction = FileAction> extends Attempt<Action> {
+  readonly draft?: Draft;
+}
+
+export const ACROSS_VOLUMES = "across volumes";
+
+export interface Performer<Action extends FileAction> {
+  prepare(attempt: Attempt<Action> & Preparation, context: JobContext): Prepared<Action>;
+  /** Returns the action as it happened. */
+  commit(prepared: Prepared<Action>, context: JobContext): Action | typeof ACROSS_VOLUMES;
+  /** Returns the action if it happened. Running it twice does no harm. */
+  settle(attempt: Attempt<Action>, context: JobContext): Action | undefined;
+}

@@ -1,0 +1,134 @@
+/** Careful forms of the few system calls that changes are made of. */
+import { dirname, join } from "node:path";
+import { asFailure, Failure, isMissing } from "../../../platform/failure.ts";
+import { lstatIfExists, realPath } from "../../../platform/real_path.ts";
+import type { JobContext } from "../../job.ts";
+
+const CHUNK_BYTES = 1 << 20;
+
+export function changedMeanwhile(path: string): Failure {
+  return new Failure("conflict", `${path} was changed by something else in the meantime.`);
+}
+
+/** A spelling under which two names for one entry are equal. */
+export function pathKey(path: string, { paths }: JobContext): string {
+  return paths.rules.caseBlind ? path.normalize("NFC").toLowerCase() : path;
+}
+
+/** The policy judged a real path. This fails if a folder on the way has since become a link. */
+export function assertStillReal(path: string, context: JobContext): void {
+  const folder = dirname(path);
+  if (pathKey(realPath(folder), context) !== pathKey(folder, context)) throw changedMeanwhile(folder);
+}
+
+export const timeOf = (info: Deno.FileInfo): number => info.mtime?.getTime() ?? 0;
+
+export function setTime(path: string, time: number): void {
+  Deno.utimeSync(path, new Date(), new Date(time));
+}
+
+/** Opens a regular file. Deno has no O_NOFOLLOW, so what was opened is compared with what the name held. */
+export function openFile(path: string, options: Deno.OpenOptions = { read: true }): Deno.FsFile {
+  const named = lstatIfExists(path);
+  if (!named?.isFile) throw changedMeanwhile(path);
+  const file = Deno.openSync(path, options);
+  const opened = file.statSync();
+  if (opened.ino === named.ino && opened.dev === named.dev) return file;
+  file.close();
+  throw changedMeanwhile(path);
+}
+
+/** The bytes of a file from `offset` on. Each chunk is valid until the next one is asked for. */
+export function* chunksOf(path: string, context: JobContext, offset = 0): Generator<Uint8Array, void> {
+  using file = openFile(path);
+  const buffer = new Uint8Array(Math.max(4096, Math.min(file.statSync().size - offset, CHUNK_BYTES)));
+  if (offset > 0) file.seekSync(offset, Deno.SeekMode.Start);
+  for (let count; (count = file.readSync(buffer)) !== null;) {
+    context.checkpoint();
+    yield buffer.subarray(0, count);
+  }
+}
+
+export function writeChunks(file: Deno.FsFile, chunks: Iterable<Uint8Array>): number {
+  let total = 0;
+  for (const chunk of chunks) {
+    for (let done = 0; done < chunk.length;) done += file.writeSync(chunk.subarray(done));
+    total += chunk.length;
+  }
+  return total;
+}
+
+/** Makes a file that must not exist yet, and returns its size. With `sync` it has reached the disk. */
+export function createFile(
+  path: string,
+  chunks: Iterable<Uint8Array>,
+  { mode, sync }: { mode?: number; sync: boolean },
+): number {
+  using file = Deno.openSync(path, { createNew: true, write: true, mode });
+  const size = writeChunks(file, chunks);
+  if (sync) file.syncDataSync();
+  return size;
+}
+
+export interface Owner {
+  readonly uid: number | null;
+  readonly gid: number | null;
+}
+
+/** False where only an administrator could give the entry that owner. */
+export function giveOwner(path: string, { uid, gid }: Owner): boolean {
+  const current = Deno.lstatSync(path);
+  if (current.uid === uid && current.gid === gid) return true;
+  try {
+    Deno.chownSync(path, uid, gid);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function giveMode(path: string, mode: number | null | undefined): void {
+  if (typeof mode !== "number") return;
+  try {
+    Deno.chmodSync(path, mode & 0o7777);
+  } catch (error) {
+    // FAT and some network file systems have one mode for all, and refuse any other.
+    if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.NotSupported)) {
+      throw error;
+    }
+  }
+}
+
+function makeRemovable(path: string): void {
+  const info = Deno.lstatSync(path);
+  if (!info.isDirectory) return;
+  Deno.chmodSync(path, 0o700);
+  for (const { name } of Deno.readDirSync(path)) makeRemovable(join(path, name));
+}
+
+/** Removes whatever is at `path`, read-only folders included. It follows no link. */
+export function removeEntry(path: string): void {
+  try {
+    Deno.removeSync(path, { recursive: true });
+  } catch (error) {
+    if (isMissing(error)) return;
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw asFailure(error, `remove ${path}`);
+    makeRemovable(path);
+    Deno.removeSync(path, { recursive: true });
+  }
+}
+
+export function isEmptyFolder(path: string): boolean {
+  return Array.from(Deno.readDirSync(path)).length === 0;
+}
+
+/** Where history keeps what the action with this token displaced. */
+export function keptPath(token: string, { historyFolder }: JobContext): string {
+  return join(historyFolder, "kept", token);
+}
+
+/** The names that an action uses beside `path` while it runs: for what is coming, and for what is going. */
+export function scratchBeside(path: string, token: string): { draft: string; trash: string } {
+  const stem = join(dirname(path), `.personal-mcp-${token}`);
+  return { draft: `${stem}.new`, trash: `${stem}.old` };
+}

@@ -1,0 +1,129 @@
+/** What an entry is, what it holds, and whether the policy lets all of that go where it is headed. */
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { isCloudOnly } from "../../../platform/cloud_files.ts";
+import { attempting, Failure } from "../../../platform/failure.ts";
+import { isWithin } from "../../../platform/paths.ts";
+import { lstatIfExists } from "../../../platform/real_path.ts";
+import { PathPolicy } from "../../../policy/paths.ts";
+import type { EntryState, Extent } from "../../file_action.ts";
+import type { JobContext } from "../../job.ts";
+import { type Entry, Walk } from "../walk/walker.ts";
+import { chunksOf, timeOf } from "./disk.ts";
+
+/** Larger files are known by size and time, so that moving or deleting one does not read it. */
+const MAX_HASHED_BYTES = 4 << 20;
+
+export interface Survey extends Extent {
+  readonly state: EntryState;
+  /** It holds a file that runs later by itself, where it is or where it is going. */
+  readonly runsLater?: boolean;
+  /** An entry that a rename takes along but a copy cannot: a FIFO, a socket, a name that is not Unicode. */
+  readonly uncopyable?: string;
+  /** What a copy leaves out. */
+  readonly notes?: readonly string[];
+}
+
+export interface Route {
+  /** Where the entry is going, if that is among the person's files. */
+  readonly to?: string;
+  /** A copy leaves hidden entries out. Anything else takes all along, so a secret inside refuses it. */
+  readonly copying?: boolean;
+  /** The state that is expected, if any, so that the same kind is worked out. */
+  readonly like?: EntryState;
+}
+
+export const stateKind = (state: EntryState): string => state.slice(0, state.indexOf(":"));
+
+export const statState = (info: Deno.FileInfo): EntryState => `stat:${info.size}:${timeOf(info)}`;
+
+export function contentState(chunks: Iterable<Uint8Array>): EntryState {
+  const hash = createHash("sha256");
+  for (const chunk of chunks) hash.update(chunk);
+  return `sha256:${hash.digest("hex")}`;
+}
+
+export function notRegular(path: string): Failure {
+  return new Failure("input", `${path} is a FIFO, socket or device, not a regular file or folder.`);
+}
+
+/** Undefined if nothing is at `path`. */
+export function survey(path: string, context: JobContext, route: Route = {}): Survey | undefined {
+  const info = lstatIfExists(path);
+  if (info === undefined) return undefined;
+  return attempting(`read ${path}`, () => {
+    if (info.isDirectory) return surveyFolder(path, context, route);
+    if (info.isSymlink) return { kind: "link", files: 1, bytes: 0, state: `link:${Deno.readLinkSync(path)}` };
+    if (!info.isFile) throw notRegular(path);
+    const hashed = route.like === undefined
+      ? info.size <= MAX_HASHED_BYTES && !isCloudOnly(info, context.paths.rules.os)
+      : stateKind(route.like) === "sha256";
+    const state = hashed ? contentState(chunksOf(path, context)) : statState(info);
+    return { kind: "file", files: 1, bytes: info.size, state };
+  });
+}
+
+export function hasState(path: string, state: EntryState | undefined, context: JobContext): boolean {
+  return state !== undefined && survey(path, context, { like: state })?.state === state;
+}
+
+/** Every entry that goes along with a folder. `info` is missing for one that cannot be copied. */
+export function* contentsOf(walk: Walk): Generator<{ entry: Entry; info: Deno.FileInfo | undefined }, void> {
+  const copying = !walk.options.bulk;
+  for (const entry of walk) {
+    const info = entry.kind === "special" ? undefined : walk.stat(entry);
+    if (!copying) yield { entry, info };
+    else if (info === undefined) walk.leaveOut(entry, entry.kind === "special" ? "special" : "unreadable");
+    else if (isCloudOnly(info, walk.context.paths.rules.os)) walk.leaveOut(entry, "cloud");
+    else yield { entry, info };
+  }
+}
+
+export function walkAlong(folder: string, context: JobContext, copying = false): Walk {
+  const { rules } = context.paths;
+  // History is closed to the policy. What it gives back is judged by where it is going.
+  const paths = isWithin(folder, context.historyFolder, rules.os)
+    ? new PathPolicy({ ...rules, state: [], deny: [] })
+    : context.paths;
+  return new Walk(folder, { ...context, paths }, {
+    access: "delete",
+    bulk: !copying,
+    onUnreadable(_entry, failure) {
+      throw failure;
+    },
+    onDenied(_entry, { rule }) {
+      if (copying) return;
+      throw new Failure(
+        "refused",
+        `Access denied: the folder holds entries that are hidden from tools (${rule}), so it cannot be moved ` +
+          "or deleted whole. Take its other entries one by one, or leave it to the person.",
+      );
+    },
+  });
+}
+
+function surveyFolder(folder: string, context: JobContext, { to, copying }: Route): Survey {
+  const { paths } = context;
+  const walk = walkAlong(folder, context, copying);
+  const hash = createHash("sha256");
+  let files = 0, bytes = 0, runsLater = false, uncopyable: string | undefined;
+  for (const { entry, info } of contentsOf(walk)) {
+    const isFolder = entry.kind === "folder";
+    runsLater ||= !copying && paths.runsLater(entry.path);
+    if (to !== undefined) {
+      const target = join(to, entry.relative);
+      const denial = paths.denial(target, isFolder, "write");
+      if (denial && denial.kind !== "bulk") {
+        throw new Failure("refused", `Access denied: ${target} would be hidden from tools (${denial.rule}).`);
+      }
+      runsLater ||= paths.runsLater(target);
+    }
+    if (info === undefined) uncopyable ??= entry.path;
+    if (!isFolder) files++;
+    if (info?.isFile) bytes += info.size;
+    const facts = info?.isFile ? statState(info) : info?.isSymlink ? Deno.readLinkSync(entry.path) : "";
+    hash.update(`${entry.relative}\0${entry.kind}\0${facts}\0`);
+  }
+  const state = `tree:${hash.digest("hex")}`;
+  return { kind: "folder", files, bytes, state, runsLater, uncopyable, notes: walk.notes() };
+}
