@@ -1,3 +1,50 @@
 import type { Command } from "commander";
+import type { Runtime } from "../gate/runtime.ts";
+import { jsonOutput } from "../gate/tool.ts";
+import { counted, visibleLine } from "../platform/wording.ts";
+import { liveEndpoints } from "../store/endpoints.ts";
+import { runningServers } from "../store/servers.ts";
+import { Tasks } from "../store/tasks.ts";
+import { withRuntime } from "./options.ts";
 
-export function define(_command: Command): void {}
+const DAY_MS = 86_400_000;
+const ENDED_TASKS_SHOWN = 10;
+
+function show({ store, serverId }: Runtime, asJson: boolean): void {
+  const endpoints = [...liveEndpoints(store, "loopback"), ...liveEndpoints(store, "tunnel")];
+  const servers = runningServers(store).filter(({ id }) => id !== serverId).map((server) => ({
+    pid: server.pid,
+    transport: server.transport,
+    started: new Date(server.started_at).toISOString(),
+    addresses: endpoints.filter(({ server_id }) => server_id === server.id).map(({ origin }) =>
+      `${origin}/mcp`
+    ),
+  }));
+  const records = new Tasks(store);
+  const ended = records.startedSince(Date.now() - DAY_MS).filter(({ status }) => status !== "running");
+  const tasks = [...records.running(), ...ended.slice(0, ENDED_TASKS_SHOWN)].map(
+    ({ id, status, terms, work }) => {
+      const { provider, model, workspace, title } = terms;
+      return { task_id: id, status, provider, model, workspace, steps: work.steps, title };
+    },
+  );
+  if (asJson) return console.log(jsonOutput({ servers, tasks }));
+
+  const row = (...cells: string[]) => console.log(`  ${visibleLine(cells.join("  "))}`);
+  console.log(servers.length > 0 ? "Servers:" : "No server is running.");
+  for (const { pid, transport, started, addresses } of servers) {
+    row(transport.padEnd(5), `pid ${pid}`, `since ${started.replace(/\.\d+/, "")}`, ...addresses);
+  }
+  console.log(tasks.length > 0 ? "Tasks:" : "No task has run in the last 24 hours.");
+  for (const { task_id, status, provider, model, steps, title } of tasks) {
+    row(task_id, status.padEnd(11), `${provider}/${model}`, counted(steps, "step"), title);
+  }
+}
+
+export function define(command: Command): void {
+  command.description("show the running servers, and running and recent tasks")
+    .option("--json", "print JSON")
+    .action(({ json }: { json?: boolean }) =>
+      withRuntime(command, (runtime) => show(runtime, json === true))
+    );
+}

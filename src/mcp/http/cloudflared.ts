@@ -1,0 +1,94 @@
+/** The person's own `cloudflared`, carrying one loopback origin. It is never told a key. */
+import { join } from "node:path";
+import type { Runtime } from "../../gate/runtime.ts";
+import { Failure } from "../../platform/failure.ts";
+import { writeOwnFile } from "../../platform/own_files.ts";
+import { type Environment, findProgram } from "../../platform/programs.ts";
+import { visibleText } from "../../platform/wording.ts";
+import { Child } from "../../sandbox/processes/child.ts";
+import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
+import { withoutUrlKeys } from "./keys.ts";
+
+/** `api.` is where it asks for a tunnel, and shows up when that fails. */
+const QUICK_ORIGIN = /https:\/\/(?!api\.)[a-z0-9-]+\.trycloudflare\.com/;
+const QUICK_START_SECONDS = 60;
+const KEPT_OUTPUT_CHARS = 8192;
+const QUOTED_LINES = 8;
+
+/** A tunnel that the person created, and the host name that they routed to it. */
+export interface NamedTunnel {
+  readonly name: string;
+  readonly hostname: string;
+}
+
+export interface Program {
+  readonly program: string;
+  readonly env: Environment;
+}
+
+export async function findCloudflared(runtime: Runtime): Promise<Program> {
+  const env = await runtime.service(ChildEnvironment).get();
+  const program = findProgram("cloudflared", env);
+  if (program !== undefined) return { program, env };
+  throw new Failure("config", "cloudflared is not on your PATH. Install it from Cloudflare, then try again.");
+}
+
+export class Cloudflared {
+  /** Rejects when it has ended, for whatever reason. */
+  readonly failure: Promise<never>;
+  readonly #child: Child;
+  readonly #quickOrigin = Promise.withResolvers<string>();
+  #output = "";
+
+  constructor(
+    runtime: Runtime,
+    program: Program,
+    origin: string,
+    private readonly named: NamedTunnel | undefined,
+  ) {
+    // A config of ours, because the rules in the person's own would win over --url and publish other services.
+    const config = join(runtime.settings.locations.data, "cloudflared.yml");
+    writeOwnFile(config, `url: ${origin}\n`);
+    const target = named ? ["run", "--url", origin, named.name] : ["--url", origin];
+    const args = ["tunnel", "--config", config, "--no-autoupdate", ...target];
+    const listen = () => {
+      const decoder = new TextDecoder();
+      return (chunk: Uint8Array) => this.#heard(decoder.decode(chunk, { stream: true }));
+    };
+    this.#child = new Child({ ...program, args }, listen(), listen());
+    this.failure = this.#child.exited.then((code) => Promise.reject(this.#failed(`ended with code ${code}`)));
+    this.failure.catch(() => {});
+  }
+
+  async publicOrigin(): Promise<string> {
+    if (this.named) return `https://${this.named.hostname}`;
+    const late = () =>
+      this.#quickOrigin.reject(this.#failed(`gave no address within ${QUICK_START_SECONDS} s`));
+    const timer = setTimeout(late, QUICK_START_SECONDS * 1000);
+    try {
+      return await Promise.race([this.#quickOrigin.promise, this.failure]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#child.end();
+  }
+
+  #heard(text: string): void {
+    const output = this.#output + text;
+    const [origin] = QUICK_ORIGIN.exec(output) ?? [];
+    if (origin) this.#quickOrigin.resolve(origin);
+    // Cut at a line's start, so that no key loses the prefix by which it is found.
+    this.#output = output.length > KEPT_OUTPUT_CHARS
+      ? output.slice(-KEPT_OUTPUT_CHARS).replace(/^.*/, "")
+      : output;
+  }
+
+  /** It logs the address of each request that fails, key and all. */
+  #failed(how: string): Failure {
+    const said = withoutUrlKeys(this.#output).trim().split(/\r?\n/).slice(-QUOTED_LINES).join("\n");
+    return new Failure("system", `cloudflared ${how}.${said && `\n${visibleText(said)}`}`);
+  }
+}
