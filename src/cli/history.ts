@@ -1,3 +1,68 @@
 import type { Command } from "commander";
+import { resolve } from "node:path";
+import { ChangeExecutor } from "../gate/change_executor.ts";
+import type { Runtime } from "../gate/runtime.ts";
+import { Timeline } from "../gate/timeline.ts";
+import { Failure } from "../platform/failure.ts";
+import { parseMoment } from "../platform/moments.ts";
+import { realPath } from "../platform/real_path.ts";
+import { byteSize, visibleText } from "../platform/wording.ts";
+import { changeInFull, changeList } from "../tools/history/wording.ts";
+import { parseLimit } from "./limit.ts";
+import { withRuntime } from "./options.ts";
+import { askAtTerminal, atTerminal } from "./terminal.ts";
 
-export function define(_command: Command): void {}
+interface Options {
+  readonly limit: number;
+  readonly since?: string;
+  readonly path?: string;
+}
+
+function print(runtime: Runtime, text: string): void {
+  console.log(visibleText(runtime.redactor.redact(text).replaceAll("\r\n", "\n")));
+}
+
+function list(runtime: Runtime, { limit, since, path }: Options): void {
+  const changes = new Timeline(runtime, undefined).list({
+    limit: limit + 1,
+    since: since === undefined ? undefined : parseMoment(since),
+    path: path === undefined ? undefined : realPath(resolve(path)),
+  });
+  print(runtime, changeList(changes.slice(0, limit)));
+  if (changes.length > limit) console.log("There are older changes: raise --limit to see them.");
+}
+
+async function clear(runtime: Runtime): Promise<void> {
+  if (!atTerminal()) throw new Failure("refused", "Clearing history must be confirmed at a terminal.");
+  const executor = runtime.service(ChangeExecutor);
+  const size = byteSize(executor.history.size());
+  const decision = await askAtTerminal({
+    tool: "history clear",
+    operation: "delete",
+    resources: [],
+    sessionMinutes: 0,
+    preview: {
+      title: `Clear history (${size})`,
+      warnings: ["No change made until now can be undone afterwards."],
+    },
+  });
+  if (decision !== "once") throw new Failure("denied", "Nothing was cleared.");
+  await executor.collect({ everything: true });
+  console.log(`Freed ${size}.`);
+}
+
+export function define(command: Command): void {
+  command.description("list the changes that file tools made, or show one with its diffs")
+    .argument("[id]", "a change to show")
+    .option("-n, --limit <count>", "how many to list", parseLimit, 20)
+    .option("--since <time>", "only from this time on, such as 10m, 2h or 2027-01-02")
+    .option("--path <path>", "only changes at or under this path")
+    .action((id: string | undefined, options: Options) =>
+      withRuntime(command, (runtime) => {
+        if (id === undefined) list(runtime, options);
+        else print(runtime, changeInFull(new Timeline(runtime, undefined).show(id)));
+      })
+    );
+  command.command("clear").description("give up every undo, to free the space that history takes")
+    .action(() => withRuntime(command, clear));
+}

@@ -1,3 +1,42 @@
 import type { Command } from "commander";
+import { Timeline } from "../gate/timeline.ts";
+import { Failure } from "../platform/failure.ts";
+import { parseMoment } from "../platform/moments.ts";
+import { withRuntime } from "./options.ts";
+import { callAtTerminal } from "./terminal.ts";
 
-export function define(_command: Command): void {}
+interface Options {
+  readonly since?: string;
+  readonly dryRun?: boolean;
+}
+
+export function define(command: Command): void {
+  command.description("undo a change, after showing what that does")
+    .argument("[id]", "the change; by default the latest that is not undone")
+    .option("--since <time>", "undo all changes from this time on, such as 10m, 2h or 2027-01-02T14:30")
+    .option("--dry-run", "only show what would be undone")
+    .option("--folder <folder...>", "also allow this folder, if the server was given it on its command line")
+    .action((id: string | undefined, { since, dryRun }: Options) =>
+      withRuntime(command, (runtime) => {
+        if (id !== undefined && since !== undefined) {
+          throw new Failure("input", "Give an id or --since, not both.");
+        }
+        // The person sees all of history, so a change that is out of reach must be an error, not be passed over.
+        const all = new Timeline(runtime, undefined);
+        const time = since === undefined ? undefined : parseMoment(since);
+        const target = time === undefined
+          ? { id: id ?? all.latestUndoable() }
+          : { since: new Date(time).toISOString() };
+        const records = time === undefined ? all.toUndo(target.id ?? "") : all.toUndoSince(time);
+        for (const { changeId, action: { path, kind } } of records) {
+          const reason = runtime.paths.refusal(path, "write", kind === "folder");
+          if (reason === undefined) {
+            continue;
+          }
+          const advice = runtime.paths.rootOf(path) === undefined ? " Or name its folder with --folder." : "";
+          throw new Failure("refused", `${changeId} changed ${path}, but ${reason}${advice}`);
+        }
+        return callAtTerminal(runtime, "history_undo", { ...target, dry_run: dryRun });
+      })
+    );
+}

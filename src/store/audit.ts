@@ -1,4 +1,6 @@
-import type { FailureKind } from "../platform/failure.ts";
+/** The record of every call. Each row's hash covers the row before it, whichever server wrote that. */
+import { sha256 } from "../platform/digest.ts";
+import { Failure, type FailureKind } from "../platform/failure.ts";
 import type { Store } from "./store.ts";
 
 /** `failed` is a result that reports a failure, such as a command's exit code; `pending` awaits the person. */
@@ -21,29 +23,215 @@ export interface AuditEntry {
 
 export interface AuditRow extends AuditEntry {
   readonly id: number;
+  readonly previous: string;
+  readonly hash: string;
+}
+
+export interface AuditFilter {
+  /** A tool's name, or a pattern with `*`. */
+  readonly tool?: string;
+  /** `error` stands for every outcome but `ok`, `dry_run` and `pending`. */
+  readonly outcome?: string;
+  readonly principal?: string;
+  readonly pid?: number;
+  /** Found in the arguments or the detail, in any case. */
+  readonly text?: string;
+  readonly since?: number;
+  /** For paging: only rows with a smaller id. */
+  readonly before?: number;
+}
+
+export interface ToolUsage {
+  readonly tool: string;
+  readonly calls: number;
+  readonly errors: number;
+  readonly mean_ms: number;
+  readonly p50_ms: number;
+  readonly p95_ms: number;
+  readonly max_ms: number;
+}
+
+/** A row's id and hash. Noted down elsewhere, it shows later that the rows up to it were not rewritten. */
+export interface Checkpoint {
+  readonly id: number;
+  readonly hash: string;
+}
+
+export type Verdict =
+  | { readonly intact: true; readonly rows: number; readonly trimmed: number; readonly head: Checkpoint }
+  | {
+    readonly intact: false;
+    readonly id: number;
+    readonly fault: "edited" | "removed" | "reordered" | "inserted" | "rewritten";
+    readonly message: string;
+  };
+
+/** Where the chain starts and ends, so that rows cut from either end are missed too. */
+interface Ends {
+  readonly trimmed_id: number;
+  readonly trimmed_hash: string;
+  readonly last_id: number;
+  readonly last_hash: string;
+}
+
+const PAGE_ROWS = 1000;
+const IS_ERROR = "outcome NOT IN ('ok', 'dry_run', 'pending')";
+const MATCHES = `(?1 IS NULL OR tool GLOB ?1)
+  AND (?2 IS NULL OR outcome = ?2 OR (?2 = 'error' AND ${IS_ERROR}))
+  AND (?3 IS NULL OR principal = ?3)
+  AND (?4 IS NULL OR instr(lower(args || ' ' || ifnull(detail, '')), lower(?4)))
+  AND at >= ?5 AND id < ?6 AND (?7 IS NULL OR pid = ?7)`;
+
+function matching(
+  { tool, outcome, principal, text, since, before, pid }: AuditFilter,
+): (string | number | null)[] {
+  const open = Number.MAX_SAFE_INTEGER;
+  return [
+    tool || null,
+    outcome || null,
+    principal || null,
+    text || null,
+    since ?? -open,
+    before ?? open,
+    pid ?? null,
+  ];
+}
+
+/** The values exactly as SQLite will give them back. Anything else would later look like an edit. */
+function columnsOf(entry: AuditEntry): (string | number | null)[] {
+  const { at, pid, principal, tool, args, outcome, detail, approval, duration_ms } = entry;
+  const texts = [principal, tool, args, outcome, detail, approval];
+  const storable = texts.map((text) => text?.toWellFormed().replaceAll("\0", "\\0") ?? null);
+  return [Math.round(at), pid, ...storable, duration_ms];
+}
+
+function hashOf(previous: string, columns: readonly (string | number | null)[]): string {
+  return sha256(previous + JSON.stringify(columns));
+}
+
+function broken(id: number, fault: Extract<Verdict, { intact: false }>["fault"], more = ""): Verdict {
+  return { intact: false, id, fault, message: `Row ${id} was ${fault}${more}.` };
 }
 
 export class Audit {
   constructor(private readonly store: Store, readonly maxEntries: number) {}
 
+  /** Rows are chained in the order of appending, so `at` may be any time. */
   append(entry: AuditEntry): void {
-    this.store.run(
-      `INSERT INTO audit (at, pid, principal, tool, args, outcome, detail, approval, duration_ms)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      entry.at,
-      entry.pid,
-      entry.principal,
-      entry.tool,
-      entry.args,
-      entry.outcome,
-      entry.detail,
-      entry.approval,
-      entry.duration_ms,
-    );
+    const columns = columnsOf(entry);
+    this.store.transaction(() => {
+      const ends = this.#ends();
+      if (ends === undefined) {
+        throw new Failure("system", "The audit is damaged; run `personal-mcp audit verify`.");
+      }
+      const id = ends.last_id + 1;
+      const hash = hashOf(ends.last_hash, columns);
+      this.store.run(
+        "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        id,
+        ...columns,
+        ends.last_hash,
+        hash,
+      );
+      this.store.run("UPDATE audit_ends SET last_id = ?, last_hash = ?", id, hash);
+      // A hundredth at a time, so that few calls pay for it.
+      if (id - ends.trimmed_id > this.maxEntries) this.#trim(id - Math.ceil(this.maxEntries * 0.99));
+    });
   }
 
   /** The newest rows, oldest first. */
   recent(count: number): AuditRow[] {
-    return this.store.all<AuditRow>("SELECT * FROM audit ORDER BY id DESC LIMIT ?", count).reverse();
+    return this.list({}, count).reverse();
+  }
+
+  /** The newest rows that match, newest first. */
+  list(filter: AuditFilter, limit: number): AuditRow[] {
+    const sql = `SELECT * FROM audit WHERE ${MATCHES} ORDER BY id DESC LIMIT ?8`;
+    return this.store.all<AuditRow>(sql, ...matching(filter), limit);
+  }
+
+  count(filter: AuditFilter = {}): number {
+    const sql = `SELECT count(*) AS count FROM audit WHERE ${MATCHES}`;
+    return this.store.get<{ count: number }>(sql, ...matching(filter))?.count ?? 0;
+  }
+
+  /** Every row that matches, oldest first, without holding them all in memory. */
+  *rows(filter: AuditFilter = {}): Generator<AuditRow, void> {
+    const sql = `SELECT * FROM audit WHERE ${MATCHES} AND id > ?8 ORDER BY id LIMIT ${PAGE_ROWS}`;
+    for (let after: number | undefined = Number.MIN_SAFE_INTEGER; after !== undefined;) {
+      const page: AuditRow[] = this.store.all<AuditRow>(sql, ...matching(filter), after);
+      yield* page;
+      after = page.at(-1)?.id;
+    }
+  }
+
+  /** Calls and latency for each tool, busiest first. Percentiles are by nearest rank. */
+  usage(filter: AuditFilter = {}): ToolUsage[] {
+    return this.store.all<ToolUsage>(
+      `SELECT tool, count(*) AS calls, sum(${IS_ERROR}) AS errors, round(avg(duration_ms), 3) AS mean_ms,
+         min(duration_ms) FILTER (WHERE share >= 0.5) AS p50_ms,
+         min(duration_ms) FILTER (WHERE share >= 0.95) AS p95_ms, max(duration_ms) AS max_ms
+       FROM (
+         SELECT tool, outcome, duration_ms, cume_dist() OVER (PARTITION BY tool ORDER BY duration_ms) AS share
+         FROM audit WHERE ${MATCHES}
+       ) GROUP BY tool ORDER BY calls DESC, tool`,
+      ...matching(filter),
+    );
+  }
+
+  /** Finds the first row that is not as it was written. Other servers may append meanwhile. */
+  verify(checkpoint?: Checkpoint): Verdict {
+    this.store.run("SAVEPOINT verify");
+    try {
+      return this.#verify(checkpoint);
+    } finally {
+      this.store.run("RELEASE verify");
+    }
+  }
+
+  #verify(checkpoint: Checkpoint | undefined): Verdict {
+    const ends = this.#ends();
+    if (ends === undefined) {
+      return broken(0, "removed", ": it is the record of where the chain starts and ends");
+    }
+    const contradicts = ({ id, hash }: Checkpoint) => checkpoint?.id === id && checkpoint.hash !== hash;
+    const rewritten = (id: number) =>
+      broken(id, "rewritten", ", or a row before it: it does not have the hash noted");
+    let head: Checkpoint = { id: ends.trimmed_id, hash: ends.trimmed_hash };
+    if (contradicts(head)) return rewritten(head.id);
+    for (const row of this.rows()) {
+      const expected = head.id + 1;
+      if (row.id < expected || (row.id > ends.last_id && expected > ends.last_id)) {
+        return broken(row.id, "inserted");
+      }
+      if (row.id > expected || row.previous !== head.hash) return this.#whyMissing(expected, head.hash, row);
+      if (row.hash !== hashOf(row.previous, columnsOf(row))) return broken(row.id, "edited");
+      head = { id: row.id, hash: row.hash };
+      if (contradicts(head)) return rewritten(head.id);
+    }
+    if (head.id < Math.max(ends.last_id, checkpoint?.id ?? 0)) return broken(head.id + 1, "removed");
+    if (head.hash !== ends.last_hash) return broken(head.id, "edited");
+    return { intact: true, rows: head.id - ends.trimmed_id, trimmed: ends.trimmed_id, head };
+  }
+
+  /** The row that should follow `previous` is not at `id`, where `found` came instead. */
+  #whyMissing(id: number, previous: string, found: AuditRow): Verdict {
+    const moved = this.store.get<{ id: number }>("SELECT id FROM audit WHERE previous = ?", previous);
+    if (moved) return broken(id, "reordered", `: it is now row ${moved.id}`);
+    if (found.id > id) return broken(id, "removed");
+    if (found.hash !== hashOf(found.previous, columnsOf(found))) return broken(id, "edited");
+    return broken(id - 1, "edited", ", with a new hash, or the rows after it were removed and renumbered");
+  }
+
+  #ends(): Ends | undefined {
+    return this.store.get<Ends>("SELECT * FROM audit_ends");
+  }
+
+  #trim(upTo: number): void {
+    this.store.run(
+      "UPDATE audit_ends SET trimmed_id = ?1, trimmed_hash = ifnull((SELECT hash FROM audit WHERE id = ?1), '')",
+      upTo,
+    );
+    this.store.run("DELETE FROM audit WHERE id <= ?", upTo);
   }
 }

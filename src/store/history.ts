@@ -188,10 +188,6 @@ export class History {
     return this.#actions("change_id = ? AND status = 'done' ORDER BY id", changeId);
   }
 
-  actionsSince(time: number): ActionRecord[] {
-    return this.#actions("at >= ? AND status = 'done' ORDER BY id", time);
-  }
-
   /** The last action of a lineage: the one whose effect is on the disk. */
   latestOf(record: ActionRecord): ActionRecord {
     return this.#actions("lineage = ? AND status = 'done' ORDER BY id DESC LIMIT 1", record.lineage)[0] ??

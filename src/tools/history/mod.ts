@@ -1,3 +1,71 @@
-import type { Group } from "../../gate/tool.ts";
+import * as z from "zod";
+import { reads } from "../../gate/path_effects.ts";
+import { Timeline } from "../../gate/timeline.ts";
+import { defineTool, type Group } from "../../gate/tool.ts";
+import { planUndo, undoes } from "../../gate/undo.ts";
+import { Failure } from "../../platform/failure.ts";
+import { parseMoment } from "../../platform/moments.ts";
+import { changeInFull, changeList } from "./wording.ts";
 
-export const group: Group = { summary: "", tools: [] };
+const momentOf = (typed: string | undefined) => typed === undefined ? undefined : parseMoment(typed);
+
+const list = defineTool({
+  name: "history_list",
+  description: "List changes made by file tools, newest first.",
+  manual:
+    "`path` keeps the changes at or under a path. `since` is a span such as `10m`, `2h` or `3d`, or a date. " +
+    "`before` is a change id to continue after. A change that names a path which the policy now hides is left out.",
+  impact: "read",
+  input: {
+    path: z.string().optional(),
+    since: z.string().optional(),
+    limit: z.int().min(1).max(1000).default(20),
+    before: z.string().optional(),
+  },
+  effects: ({ path }) => path === undefined ? undefined : reads(path),
+  run(path, { since, limit, before }, call) {
+    const changes = new Timeline(call.runtime, call.paths).list({
+      path,
+      since: momentOf(since),
+      limit: limit + 1,
+      before,
+    });
+    if (changes.length > limit) {
+      call.note(`There are older changes: call again with before="${changes[limit - 1]?.id}".`);
+    }
+    return changeList(changes.slice(0, limit));
+  },
+});
+
+const diff = defineTool({
+  name: "history_diff",
+  description: "Show what a change did, with its diffs. No id: the latest.",
+  manual:
+    "Text that was written or edited has the diff that was approved. Other actions are listed with their sizes.",
+  impact: "read",
+  input: { id: z.string().optional() },
+  run: (_, { id }, call) => changeInFull(new Timeline(call.runtime, call.paths).show(id)),
+});
+
+const undo = defineTool({
+  name: "history_undo",
+  description:
+    "Undo a file change by id, or all since a time (10m). With neither, the latest not yet undone. " +
+    "To redo, undo the undo by its id.",
+  manual:
+    "If anything that the change touched was changed since, the conflict is reported and nothing is undone. " +
+    "Called again and again with no id, it steps back through history. See [History and undo](../history.md).",
+  impact: "change",
+  core: true,
+  input: { id: z.string().optional(), since: z.string().optional() },
+  effects({ id, since }) {
+    if (id !== undefined && since !== undefined) throw new Failure("input", "Give id or since, not both.");
+    return undoes({ id, since: momentOf(since) });
+  },
+  plan: (records, _, call) => planUndo(call, records),
+});
+
+export const group: Group = {
+  summary: "Every change that a file tool makes is recorded with what it replaced, and can be undone.",
+  tools: [list, diff, undo],
+};

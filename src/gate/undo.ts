@@ -1,0 +1,113 @@
+/** An undo is a change like any other, whose actions are the inverses of earlier ones. */
+import { Failure } from "../platform/failure.ts";
+import { counted } from "../platform/wording.ts";
+import { describeAction, isLost, pathsIn } from "../sandbox/file_action.ts";
+import type { ActionRecord } from "../store/history.ts";
+import { ActionPlan } from "./action_plan.ts";
+import { type Call, NotApplied } from "./call.ts";
+import { reverting, type Work } from "./change_executor.ts";
+import { Effect } from "./effect.ts";
+import { Timeline } from "./timeline.ts";
+import type { Plan } from "./tool.ts";
+
+const MAX_NAMED_CHANGES = 5;
+
+/** With neither, the latest change that stands. */
+export interface UndoTarget {
+  readonly id?: string;
+  readonly since?: number;
+}
+
+/** Finds what to revert, and checks each path against the policy as it is now. */
+export function undoes({ id, since }: UndoTarget): Effect<ActionRecord[]> {
+  return new Effect("write", (call) => {
+    const timeline = new Timeline(call.runtime, call.paths);
+    const records = since === undefined
+      ? timeline.toUndo(id ?? timeline.latestUndoable())
+      : timeline.toUndoSince(since);
+    for (const record of records) {
+      if (isLost(record.action)) {
+        throw new Failure(
+          "input",
+          `${record.changeId} cannot be undone: history could not keep what it replaced.`,
+        );
+      }
+      const { action } = reverting(record);
+      const leaving = action.op === "move"
+        ? action.from
+        : ["delete", "rmdir"].includes(action.op) && action.path;
+      for (const path of pathsIn(action)) {
+        const reason = call.paths.refusal(
+          path,
+          path === leaving ? "delete" : "write",
+          action.kind === "folder",
+        );
+        if (reason !== undefined) throw new Failure("refused", `Access denied: ${path}: ${reason}`);
+      }
+    }
+    return records;
+  });
+}
+
+/** The hunks that take a file back to where `patch` started. */
+export function reversedPatch(patch: string): string {
+  const lines: string[] = [];
+  let added: string[] = [];
+  let last = lines;
+  for (const line of patch.split("\n")) {
+    if (line[0] === "+") (last = lines).push(`-${line.slice(1)}`);
+    else if (line[0] === "-") (last = added).push(`+${line.slice(1)}`);
+    else if (line[0] === "\\") last.push(line);
+    else {
+      for (const held of added) lines.push(held);
+      added = [];
+      (last = lines).push(line.replace(/^@@ -(\S+) \+(\S+) @@/, "@@ -$2 +$1 @@"));
+    }
+  }
+  return [...lines, ...added].join("\n");
+}
+
+function refusedOver(conflict: string): string {
+  return `Conflict: ${conflict} Nothing was undone. Undo the later changes first, or put it right by hand.`;
+}
+
+export async function planUndo(call: Call, records: readonly ActionRecord[]): Promise<Plan> {
+  const timeline = new Timeline(call.runtime, call.paths);
+  const inverses = records.map(reverting);
+  const inspection = await call.job("change.inspectUndo", inverses.map(({ action }) => action)).catch(
+    (error) => {
+      throw error instanceof Failure && error.kind === "conflict"
+        ? new Failure("conflict", refusedOver(error.message))
+        : error;
+    },
+  );
+  const work = records.map((record, i): Work => {
+    const patch = timeline.patchOf(record);
+    return {
+      action: inspection.steps[i]?.actions[0] ?? reverting(record).action,
+      descent: inverses[i]?.descent,
+      patch: patch && { ...patch, text: reversedPatch(patch.text) },
+    };
+  });
+  const ids = [...new Set(records.map(({ changeId }) => changeId))];
+  const named = ids.length <= MAX_NAMED_CHANGES ? ids.join(", ") : counted(ids.length, "change");
+  const plan = new ActionPlan(call, {
+    title: `Undo ${named}`,
+    diffs: work.flatMap(({ action: { path }, patch }) => patch ? [{ path, patch: patch.text }] : []),
+    basis: records.map(({ token }) => token).join(),
+    inspection,
+    steps: [work],
+  });
+  return {
+    preview: plan.preview,
+    approval: plan.approval,
+    async apply() {
+      await plan.apply().catch((error) => {
+        // A second look could not see more than the first, so planning again is no use.
+        const isConflict = error instanceof NotApplied && error.kind === "conflict";
+        throw isConflict ? new NotApplied("system", refusedOver(error.message)) : error;
+      });
+      return [`Undid ${named}:`, ...work.map(({ action }) => describeAction(action))].join("\n");
+    },
+  };
+}

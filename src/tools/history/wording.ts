@@ -1,0 +1,32 @@
+import type { FileDiff } from "../../approval/request.ts";
+import type { ChangeSummary } from "../../gate/timeline.ts";
+import { momentText } from "../../platform/moments.ts";
+import { counted, visibleLine } from "../../platform/wording.ts";
+
+const LISTED_ACTIONS = 3;
+
+function heading({ id, at, tool, title, state, undoneBy, interrupted }: ChangeSummary): string {
+  const standing = state === "permanent" ? "cannot be undone" : undoneBy && `${state} by ${undoneBy}`;
+  const remarks = [interrupted && "interrupted", standing].filter(Boolean).join("; ");
+  return `${id}  ${momentText(at)}  ${tool}  ${visibleLine(title)}${remarks && `  (${remarks})`}`;
+}
+
+const indented = (line: string): string => `  ${visibleLine(line)}`;
+
+export function changeList(changes: readonly ChangeSummary[]): string {
+  if (changes.length === 0) return "No changes.";
+  return changes.flatMap((change) => {
+    const more = change.actions.length - LISTED_ACTIONS;
+    const actions = more > 1
+      ? [...change.actions.slice(0, LISTED_ACTIONS), `… ${counted(more, "more action")}`]
+      : change.actions;
+    return [heading(change), ...actions.map(indented)];
+  }).join("\n");
+}
+
+export function changeInFull(change: ChangeSummary & { readonly diffs: readonly FileDiff[] }): string {
+  const diffs = change.diffs.map(({ path, patch }) =>
+    `\n--- ${visibleLine(path)}\n+++ ${visibleLine(path)}\n${patch.replace(/\n$/, "")}`
+  );
+  return [heading(change), ...change.actions.map(indented), ...diffs].join("\n");
+}
