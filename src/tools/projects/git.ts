@@ -3,17 +3,13 @@ import { join } from "node:path";
 import type { Call } from "../../gate/call.ts";
 import { Failure } from "../../platform/failure.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
-import { Redactor } from "../../policy/redactor.ts";
 import type { Repository } from "../../sandbox/jobs/projects/repository.ts";
-import { runToEnd } from "../../sandbox/processes/child.ts";
 import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
 import { parseStatus, type Status } from "./porcelain.ts";
 
 /** For all of one call's runs together. */
 const TIME_LIMIT_MS = 45_000;
-const MAX_OUTPUT_BYTES = 128 * 1024 * 1024;
-/** The output is parsed here. What reaches the caller is redacted by the gate. */
-const VERBATIM = new Redactor(undefined);
+const DECODER = new TextDecoder();
 
 const INERT: Environment = {
   // No write to the index, and so no post-index-change hook.
@@ -36,13 +32,15 @@ export interface Inspection extends Status {
 }
 
 export class Git {
-  readonly #deadline = Date.now() + TIME_LIMIT_MS;
-
   static async for(call: Call): Promise<Git> {
     const env = await call.runtime.service(ChildEnvironment).get();
     const program = findProgram("git", env);
     if (program === undefined) throw new Failure("config", "git is not installed, or not on the PATH.");
-    return new Git(program, { ...env, ...INERT }, call.signal);
+    return new Git(
+      program,
+      { ...env, ...INERT },
+      AbortSignal.any([call.signal, AbortSignal.timeout(TIME_LIMIT_MS)]),
+    );
   }
 
   private constructor(
@@ -78,24 +76,22 @@ export class Git {
     return [...names];
   }
 
+  /** Not `runToEnd`: a process group of its own costs a fork, which takes longer than most of these runs. */
   async #run(path: string, command: readonly string[]): Promise<string> {
-    const timeoutMs = this.#deadline - Date.now();
-    const outOfTime = () => new Failure("limit", "there was no time left for it; give a narrower path");
-    if (timeoutMs <= 0) throw outOfTime();
+    const { program, env, signal } = this;
     // Named outright, or git would take a broken repository for part of the one around it.
     const args = ["--no-pager", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=", ...command];
-    const { code, stopped, stdout, stderr } = await runToEnd(
-      { program: this.program, args, env: this.env, cwd: path },
-      { timeoutMs, maxBytes: MAX_OUTPUT_BYTES, signal: this.signal },
-    );
-    if (stopped) throw outOfTime();
-    if (stdout.bytes > MAX_OUTPUT_BYTES) throw new Failure("limit", "it has too many entries to count");
-    // Git exits with 0 after some errors, such as a folder that it could not read.
-    const complaints = stderr.text(VERBATIM).split("\n");
-    const fault = complaints.find((line) => /^(fatal|error):|Permission denied/.test(line));
-    if (code !== 0 || fault) {
-      throw new Failure("system", fault ?? (complaints[0] || `git exited with ${code}`));
+    const options = { args, env, clearEnv: true, cwd: path, stdin: "null", signal } as const;
+    const run = signal.aborted ? undefined : await new Deno.Command(program, options).output();
+    if (run === undefined || signal.aborted) {
+      throw new Failure("limit", "there was no time left for it; give a narrower path");
     }
-    return stdout.text(VERBATIM);
+    // Git exits with 0 after some errors, such as a folder that it could not read.
+    const complaints = DECODER.decode(run.stderr).split("\n");
+    const fault = complaints.find((line) => /^(fatal|error):|Permission denied/.test(line));
+    if (!run.success || fault) {
+      throw new Failure("system", fault ?? (complaints[0] || `git exited with ${run.code}`));
+    }
+    return DECODER.decode(run.stdout);
   }
 }

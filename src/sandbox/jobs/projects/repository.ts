@@ -31,7 +31,7 @@ const UNFINISHED: Readonly<Record<string, string>> = {
 export function inspectRepository(path: string, dotGit: Deno.FileInfo): Repository {
   try {
     const link = dotGit.isFile ? textOf(join(path, ".git")).replace(/^gitdir: |[\r\n]+$/g, "") : ".git";
-    const own = Deno.realPathSync(resolve(path, link));
+    const own = dotGit.isDirectory ? join(path, link) : Deno.realPathSync(resolve(path, link));
     const names = Array.from(Deno.readDirSync(own), ({ name }) => name.toLowerCase());
     const holds = (name: string) => names.includes(name.toLowerCase());
     return {
