@@ -28,6 +28,8 @@ export interface TaskTerms {
   readonly workspace: string;
   readonly access: "read" | "write" | "delete";
   readonly timeout_ms: number;
+  /** Where it got less than it asked for. */
+  readonly notes: readonly string[];
   /** The start of the prompt. The rest is not kept. */
   readonly title: string;
   readonly change_id: string;

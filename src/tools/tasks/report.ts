@@ -1,0 +1,70 @@
+/** A task as its caller sees it. */
+import * as z from "zod";
+import type { Call } from "../../gate/call.ts";
+import { jsonOutput, type Output } from "../../gate/tool.ts";
+import { pathsIn } from "../../sandbox/file_action.ts";
+import { History } from "../../store/history.ts";
+import type { Task } from "../../store/tasks.ts";
+import { TaskRunner } from "./runner.ts";
+import { costOf } from "./usage.ts";
+
+export const WAIT_SECONDS = z.int().min(0).max(600).optional();
+
+export function waitFor(call: Call, id: string, seconds: number): Promise<Task> {
+  return call.runtime.service(TaskRunner).settled(id, {
+    seconds,
+    signal: call.signal,
+    onStep: ({ work }) => call.progress(`${id}: step ${work.steps}`),
+  });
+}
+
+export function statusOf({ id, status, started_at, updated_at, terms, work }: Task): Record<string, unknown> {
+  const running = status === "running";
+  const notes = [...terms.notes, ...work.notes];
+  return {
+    task_id: id,
+    status,
+    reason: work.reason,
+    limit_reached: work.limit_reached,
+    provider: terms.provider,
+    model: terms.model,
+    default_model: terms.default_model,
+    workspace: terms.workspace,
+    access: terms.access,
+    started: new Date(started_at).toISOString(),
+    duration_ms: (running ? Date.now() : updated_at) - started_at,
+    timeout_ms: terms.timeout_ms,
+    steps: work.steps,
+    tokens: work.tokens,
+    cost: costOf(work.tokens, terms.price),
+    errors: work.errors,
+    notes: notes.length > 0 ? notes : undefined,
+  };
+}
+
+/** From history rather than from the model, which may say anything. */
+function changedFiles({ runtime, paths }: Call, changeId: string): string[] {
+  const actions = new History(runtime.store).actionsOf(changeId).map(({ action }) => action)
+    .filter((action) => !("implied" in action && action.implied));
+  return [...new Set(actions.flatMap(pathsIn))].filter((path) => paths.denial(path, false) === undefined)
+    .sort();
+}
+
+/** The result, or for a task that still runs, its status and what to do next. */
+export function taskOutput(call: Call, task: Task): Output {
+  if (task.status === "running") {
+    return jsonOutput({
+      ...statusOf(task),
+      next: "Call get_task_result with this task_id and wait_seconds.",
+    });
+  }
+  const { terms: { change_id }, work: { answer } } = task;
+  const files = changedFiles(call, change_id);
+  return jsonOutput({
+    ...statusOf(task),
+    files_changed: files,
+    change_id: files.length > 0 ? change_id : null,
+    // Last, so that the output cap cuts nothing else.
+    answer,
+  });
+}

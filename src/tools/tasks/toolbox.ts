@@ -1,0 +1,70 @@
+/** The tools that a delegated model gets: our own, through the same gate as any caller. */
+import type { Caller, Mandate } from "../../gate/call.ts";
+import { Gate } from "../../gate/gate.ts";
+import { listing } from "../../gate/listing.ts";
+import type { Runtime } from "../../gate/runtime.ts";
+import type { Tool } from "../../gate/tool.ts";
+import { Failure } from "../../platform/failure.ts";
+import type { ToolCall } from "./reply.ts";
+
+/** Few, because a local model's whole context may be 4,000 tokens. */
+const READING = ["fs_read", "fs_list", "fs_tree", "fs_find", "fs_search", "output_more"];
+const WRITING = [...READING, "fs_write", "fs_edit", "fs_create_directory"];
+const OFFERED: Readonly<Record<Mandate["allows"], readonly string[]>> = {
+  read: READING,
+  write: WRITING,
+  delete: [...WRITING, "fs_move", "fs_delete", "fs_delete_directory"],
+};
+
+export interface ToolResult {
+  readonly text: string;
+  readonly failed: boolean;
+}
+
+/** A tool that the person switched off stays off. */
+export function toolsFor(runtime: Runtime, allows: Mandate["allows"]): Tool[] {
+  return OFFERED[allows].flatMap((name) => runtime.tools.get(name) ?? []);
+}
+
+/** The arguments of a call, or undefined if the model garbled them. */
+export function argumentsOf(call: ToolCall): object | undefined {
+  try {
+    const parsed: unknown = JSON.parse(call.function.arguments.trim() || "{}");
+    return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class Toolbox {
+  readonly names: readonly string[];
+  readonly definitions: readonly object[];
+
+  constructor(private readonly runtime: Runtime, private readonly caller: Caller & { mandate: Mandate }) {
+    const tools = toolsFor(runtime, caller.mandate.allows);
+    this.names = tools.map(({ name }) => name);
+    this.definitions = tools.map((tool) => ({
+      type: "function",
+      function: { name: tool.name, description: tool.description, parameters: listing(tool).inputSchema },
+    }));
+  }
+
+  async run(call: ToolCall): Promise<ToolResult> {
+    const { name } = call.function;
+    // The config can change while a task runs.
+    const revoked = this.runtime.paths.refusal(this.caller.mandate.folder, "read", true);
+    if (revoked) throw new Failure("refused", `The workspace is no longer allowed: ${revoked}`);
+    if (!this.names.includes(name)) {
+      return { text: `There is no such tool. Use one of: ${this.names.join(", ")}.`, failed: true };
+    }
+    const args = argumentsOf(call);
+    if (args === undefined) {
+      return {
+        text: "The arguments were not a whole JSON object, so nothing was done. Call again.",
+        failed: true,
+      };
+    }
+    const result = await this.runtime.service(Gate).call(name, args, this.caller);
+    return { text: result.text, failed: result.isError };
+  }
+}
