@@ -2,17 +2,23 @@
 
 const TOKEN = /\*+|\?|\[!?\]?[^\]]*\]|[^]/gu;
 
-const literal = (character: string): string => character.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
+/** The source of a regular expression that matches exactly `text`. */
+export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 function characterClass(token: string): string {
   const negated = token[1] === "!";
   const members = token.slice(negated ? 2 : 1, -1);
-  if (members === "") return [...token].map(literal).join("");
+  if (members === "") return literal(token);
   const ranges = [...members.matchAll(/([^])(?:-([^]))?/gu)]
-    .filter(([, from = "", to = from]) => from <= to)
+    .filter(([, from = "", to = from]) => (from.codePointAt(0) ?? 0) <= (to.codePointAt(0) ?? 0))
     .map(([, from, to]) => [from, to].filter((end) => end !== undefined))
     .map((ends) => ends.map((end) => end === "-" ? "\\-" : literal(end)).join("-"));
   return `[${negated ? "^" : ""}${ranges.join("")}]`;
+}
+
+function oneCharacter(token: string): string {
+  if (token === "?") return ".";
+  return token[0] === "[" && token.length > 1 ? characterClass(token) : literal(token);
 }
 
 /**
@@ -23,10 +29,7 @@ export function fnmatchSource(pattern: string, end = "$", id = 0): string {
   const pieces = [""];
   for (const token of pattern.replaceAll("\\", "/").match(TOKEN) ?? []) {
     if (token[0] === "*") pieces.push("");
-    else if (token === "?") pieces[pieces.length - 1] += ".";
-    else {pieces[pieces.length - 1] += token[0] === "[" && token.length > 1
-        ? characterClass(token)
-        : literal(token);}
+    else pieces[pieces.length - 1] += oneCharacter(token);
   }
   const [first, ...middle] = pieces;
   const last = middle.pop();

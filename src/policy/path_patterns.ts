@@ -1,4 +1,4 @@
-import { fnmatchSource } from "./fnmatch.ts";
+import { fnmatchSource, literal } from "./fnmatch.ts";
 
 /**
  * A list of path patterns, as in `paths_deny`. A pattern covers what it matches and all that lies under
@@ -9,6 +9,7 @@ export class PathPatterns {
   readonly #flags: string;
   readonly #any: RegExp;
   readonly #each: RegExp[] = [];
+  #names: RegExp | undefined;
 
   constructor(readonly patterns: readonly string[], caseBlind: boolean) {
     this.#sources = patterns.map((pattern, id) => fnmatchSource(anchored(pattern), "(?:/|$)", id));
@@ -19,6 +20,11 @@ export class PathPatterns {
   /** `path` has forward slashes, and ends in one if it is a folder. */
   covers(path: string): boolean {
     return this.#any.test(path);
+  }
+
+  /** Inside a folder that is not covered, only an entry whose name passes this quicker test can be. */
+  get names(): RegExp {
+    return this.#names ??= namesHolding(this.patterns.map(lastLiteral), this.#flags.includes("i"));
   }
 
   /** Every pattern that covers `path`. */
@@ -36,4 +42,15 @@ function anchored(pattern: string): string {
     "",
   );
   return /^([*/]|[a-z]:)/i.test(slashed) ? slashed : `*/${slashed}`;
+}
+
+/** Text that stands in the name of the outermost entry that `pattern` covers. It may be empty. */
+export function lastLiteral(pattern: string): string {
+  return anchored(pattern).replace(/\*+$/, "").replace(/\/$/, "").split(/[*?\]/]/).at(-1) ?? "";
+}
+
+/** A test for names that hold one of `texts`. Names beyond ASCII have other spellings, and always pass. */
+export function namesHolding(texts: readonly string[], caseBlind: boolean): RegExp {
+  const sources = texts.filter((text) => !texts.some((other) => other !== text && text.includes(other)));
+  return new RegExp([...sources.map(literal), "[^ -~]"].join("|"), caseBlind ? "iu" : "");
 }

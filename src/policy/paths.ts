@@ -1,8 +1,8 @@
 /** Which paths a tool may see or change. Decisions only: callers resolve links first. */
 import type { Os } from "../platform/host.ts";
-import { isWithin } from "../platform/paths.ts";
+import { isWithin, pathsOf } from "../platform/paths.ts";
 import { CREDENTIAL_PATHS, isBulkPattern, RUNS_LATER_PATHS } from "./known_paths.ts";
-import { PathPatterns } from "./path_patterns.ts";
+import { lastLiteral, namesHolding, PathPatterns } from "./path_patterns.ts";
 
 export type Access = "read" | "write" | "delete";
 
@@ -45,6 +45,7 @@ export class PathPolicy {
   readonly #exceptions: PathPatterns;
   readonly #skip: PathPatterns;
   #runsLater: PathPatterns | undefined;
+  #notableNames: RegExp | undefined;
 
   constructor(readonly rules: PathRules) {
     this.#deny = this.#patterns(rules.deny);
@@ -101,6 +102,21 @@ export class PathPolicy {
     const [credential] = this.#credentials.covering(subject);
     if (credential !== undefined) return { rule: credential, kind: "credential" };
     return patterns[0] === undefined || excepted ? undefined : { rule: patterns[0], kind: "bulk" };
+  }
+
+  /** Whether no pattern covers this folder, not even one that an exception lifts. */
+  isClear(folder: string): boolean {
+    const subject = this.#subject(folder, true);
+    return !this.#isState(folder) && !this.#deny.covers(subject) && !this.#credentials.covers(subject);
+  }
+
+  /** In a folder that is clear and not skipped, only entries with these names can be denied or skipped. */
+  get notableNames(): RegExp {
+    const { state, os, caseBlind } = this.rules;
+    return this.#notableNames ??= namesHolding([
+      ...[this.#deny, this.#credentials, this.#skip].flatMap(({ patterns }) => patterns.map(lastLiteral)),
+      ...state.map((place) => pathsOf(os).basename(place)),
+    ], caseBlind || os === "windows");
   }
 
   /** Whether `paths_skip` prunes this entry of a search or listing. `relative` starts at the walked folder. */

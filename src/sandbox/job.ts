@@ -1,5 +1,5 @@
 /** The contract between the main thread and the workers that do all I/O on the person's files. */
-import type { FailureKind } from "../platform/failure.ts";
+import { Failure, type FailureKind } from "../platform/failure.ts";
 import type { PathPolicy, PathRules } from "../policy/paths.ts";
 import type { Redactor } from "../policy/redactor.ts";
 import type { JOB_MODULES } from "./jobs/mod.ts";
@@ -14,6 +14,8 @@ export interface JobContext {
   /** Throws if the call was cancelled or is out of time. Cheap: call it in every loop. */
   checkpoint(): void;
   progress(message: string): void;
+  /** This worker's one instance of a class, made on first use and kept from job to job. */
+  kept<T extends object>(kind: new () => T): T;
 }
 
 type Modules = { [M in keyof typeof JOB_MODULES]: Awaited<ReturnType<typeof JOB_MODULES[M]>> };
@@ -30,6 +32,12 @@ export const enum Stop {
   No,
   Cancelled,
   OutOfTime,
+}
+
+export function stopFailure(reason: Stop): Failure {
+  return reason === Stop.Cancelled
+    ? new Failure("cancelled", "The call was cancelled.")
+    : new Failure("limit", "The call ran out of time. Ask for less at once.");
 }
 
 export interface WorkerSetup {
@@ -49,6 +57,8 @@ export interface JobRequest {
 }
 
 export type JobReply =
+  /** Sent once, when the worker can take its first job. */
+  | { readonly ready: true }
   | { readonly output: unknown }
   | { readonly progress: string }
   | { readonly failure: FailureKind; readonly message: string };

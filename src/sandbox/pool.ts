@@ -1,127 +1,82 @@
 import type { Settings } from "../config/settings.ts";
-import { Failure } from "../platform/failure.ts";
-import {
-  type JobInput,
-  type JobName,
-  type JobOutput,
-  type JobReply,
-  type JobRequest,
-  Stop,
-  type WorkerSetup,
-} from "./job.ts";
-import { globalIgnoreFile, workerAccess } from "./permissions.ts";
+import type { JobInput, JobName, JobOutput } from "./job.ts";
+import { type JobOptions, ScopedWorker } from "./scoped_worker.ts";
 
-/** More than there are cores, so that a small read does not queue behind a few long jobs. */
-const MAX_WORKERS = Math.min(navigator.hardwareConcurrency, 8) + 2;
-const DEFAULT_TIMEOUT_MS = 48_000;
-/** How long a job that was told to stop may take to notice, before its worker is ended. */
-const STOP_GRACE_MS = 1500;
-const WORKER_URL = new URL(import.meta.url.endsWith(".ts") ? "./worker.ts" : "./worker.js", import.meta.url);
+export type { JobOptions };
 
-export interface JobOptions {
-  readonly signal?: AbortSignal;
-  /** `Infinity` for a job that must not be cut short. */
-  readonly timeoutMs?: number;
-  readonly onProgress?: (message: string) => void;
-  readonly within?: string;
-}
+/** How many workers one call may keep busy. */
+export const PARALLEL_JOBS = Math.min(navigator.hardwareConcurrency, 8);
+/** More than that, so that a small read does not queue behind a few long jobs. */
+const MAX_WORKERS = PARALLEL_JOBS + 2;
+/** After this long without a job, all workers but one give their memory back. */
+const IDLE_MS = 60_000;
 
-/** One permission-scoped worker, running one job at a time. */
-class ScopedWorker {
-  readonly #worker: Worker;
-  readonly #stop = new Int32Array(new SharedArrayBuffer(4));
-  alive = true;
-
-  constructor(settings: Settings, redactionKey: string | undefined) {
-    const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
-    const permissions = { ...none, ...workerAccess(settings) };
-    this.#worker = new Worker(WORKER_URL, { type: "module", deno: { permissions } });
-    const { pathRules: rules, locations } = settings;
-    this.#worker.postMessage(
-      {
-        rules,
-        redactionKey,
-        historyFolder: locations.history,
-        globalIgnoreFile: globalIgnoreFile(settings),
-        stop: this.#stop,
-      } satisfies WorkerSetup,
-    );
-  }
-
-  async run(
-    request: JobRequest,
-    { signal, timeoutMs = DEFAULT_TIMEOUT_MS, onProgress }: JobOptions,
-  ): Promise<unknown> {
-    const { promise, resolve, reject } = Promise.withResolvers<unknown>();
-    const timers: ReturnType<typeof setTimeout>[] = [];
-    const abandon = (failure: Failure) => {
-      this.end();
-      reject(failure);
-    };
-    const stop = (reason: Stop, failure: Failure) => {
-      Atomics.store(this.#stop, 0, reason);
-      timers.push(setTimeout(abandon, STOP_GRACE_MS, failure));
-    };
-    const cancel = () => stop(Stop.Cancelled, new Failure("cancelled", "The call was cancelled."));
-    const expire = () =>
-      stop(Stop.OutOfTime, new Failure("limit", "The call ran out of time. Ask for less at once."));
-
-    this.#worker.onmessage = ({ data }: MessageEvent<JobReply>) => {
-      if ("output" in data) resolve(data.output);
-      else if ("progress" in data) onProgress?.(data.progress);
-      else reject(new Failure(data.failure, data.message));
-    };
-    this.#worker.onerror = (event) => {
-      event.preventDefault();
-      abandon(new Failure("internal", `A file worker stopped: ${event.message}`));
-    };
-    Atomics.store(this.#stop, 0, Stop.No);
-    this.#worker.postMessage(request);
-    signal?.addEventListener("abort", cancel);
-    if (timeoutMs !== Infinity) timers.push(setTimeout(expire, timeoutMs));
-    try {
-      return await promise;
-    } finally {
-      signal?.removeEventListener("abort", cancel);
-      timers.forEach(clearTimeout);
-    }
-  }
-
-  end(): void {
-    this.alive = false;
-    this.#worker.terminate();
-  }
-}
-
-/** Starts workers as they are needed and hands each job to an idle one. */
+/** Starts workers as they are needed. A job takes the first that is free, be it a new one or not. */
 export class WorkerPool {
   readonly #idle: ScopedWorker[] = [];
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting: ((worker: ScopedWorker) => void)[] = [];
+  #starting = 0;
   #busy = 0;
   #closed = false;
+  #trimming: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly settings: Settings, private readonly redactionKey: string | undefined) {}
 
-  async run<N extends JobName>(job: N, input: JobInput<N>, options: JobOptions = {}): Promise<JobOutput<N>> {
-    if (this.#busy < MAX_WORKERS) this.#busy++;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    let worker: ScopedWorker | undefined;
+  async run<N extends JobName>(job: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
+    let worker = this.#idle.pop();
+    if (worker) this.#busy++;
+    else worker = await this.#nextFree();
     try {
-      options.signal?.throwIfAborted();
-      worker = this.#idle.pop() ?? new ScopedWorker(this.settings, this.redactionKey);
-      return await worker.run({ job, input, within: options.within }, options) as JobOutput<N>;
+      return await worker.run(job, input, options);
     } finally {
-      if (this.#closed) worker?.end();
-      else if (worker?.alive) this.#idle.push(worker);
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#busy--;
+      this.#busy--;
+      if (worker.alive) this.#offer(worker);
+      else this.#grow();
     }
+  }
+
+  /** A worker outside the pool, for jobs that keep state. The caller ends it. */
+  dedicated(): ScopedWorker {
+    return new ScopedWorker(this.settings, this.redactionKey);
   }
 
   /** Ends idle workers now, and busy ones when their jobs are done. */
   close(): void {
     this.#closed = true;
-    for (const worker of this.#idle.splice(0)) worker.end();
+    this.#trim(0);
+  }
+
+  #nextFree(): Promise<ScopedWorker> {
+    const { promise, resolve } = Promise.withResolvers<ScopedWorker>();
+    this.#grow(this.#waiting.length + 1);
+    this.#waiting.push(resolve);
+    return promise;
+  }
+
+  #grow(wanted = this.#waiting.length): void {
+    if (this.#starting >= wanted || this.#starting + this.#busy >= MAX_WORKERS) return;
+    const worker = this.dedicated();
+    this.#starting++;
+    worker.started.then(() => {
+      this.#starting--;
+      this.#offer(worker);
+    });
+  }
+
+  #offer(worker: ScopedWorker): void {
+    const next = this.#waiting.shift();
+    if (next) {
+      this.#busy++;
+      return next(worker);
+    }
+    if (this.#closed || !worker.alive) return worker.end();
+    if (this.#idle.push(worker) === 1) return;
+    clearTimeout(this.#trimming);
+    this.#trimming = setTimeout(() => this.#trim(1), IDLE_MS);
+  }
+
+  #trim(keep: number): void {
+    clearTimeout(this.#trimming);
+    for (const worker of this.#idle.splice(keep)) worker.end();
   }
 }

@@ -1,8 +1,15 @@
 /** The entry point of a worker. It runs one job at a time, with only the permissions that it was given. */
-import { asFailure, Failure } from "../platform/failure.ts";
+import { asFailure } from "../platform/failure.ts";
 import { PathPolicy } from "../policy/paths.ts";
 import { Redactor } from "../policy/redactor.ts";
-import { type JobContext, type JobReply, type JobRequest, Stop, type WorkerSetup } from "./job.ts";
+import {
+  type JobContext,
+  type JobReply,
+  type JobRequest,
+  Stop,
+  stopFailure,
+  type WorkerSetup,
+} from "./job.ts";
 import { JOB_MODULES } from "./jobs/mod.ts";
 
 type Job = (input: unknown, context: JobContext) => unknown;
@@ -19,6 +26,7 @@ async function load(name: string): Promise<Job> {
 }
 
 function contextFor({ rules, redactionKey, historyFolder, globalIgnoreFile, stop }: WorkerSetup): JobContext {
+  const instances = new Map<unknown, object>();
   return {
     paths: new PathPolicy(rules),
     redactor: new Redactor(redactionKey),
@@ -27,10 +35,11 @@ function contextFor({ rules, redactionKey, historyFolder, globalIgnoreFile, stop
     progress: (progress) => port.postMessage({ progress }),
     checkpoint() {
       const reason = Atomics.load(stop, 0);
-      if (reason === Stop.Cancelled) throw new Failure("cancelled", "The call was cancelled.");
-      if (reason === Stop.OutOfTime) {
-        throw new Failure("limit", "The call ran out of time. Ask for less at once.");
-      }
+      if (reason !== Stop.No) throw stopFailure(reason);
+    },
+    kept<T extends object>(kind: new () => T): T {
+      if (!instances.has(kind)) instances.set(kind, new kind());
+      return instances.get(kind) as T;
     },
   };
 }
@@ -47,4 +56,5 @@ port.onmessage = ({ data: setup }: MessageEvent<WorkerSetup>) => {
       port.postMessage({ failure: kind, message });
     }
   };
+  port.postMessage({ ready: true });
 };

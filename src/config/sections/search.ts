@@ -1,3 +1,15 @@
 import * as z from "zod";
+import { count, flag } from "./fields.ts";
 
-export const search = z.object({});
+export const search = z.object({
+  index_max_mb: count(
+    140,
+    "Memory for the index that speeds up repeated searches. Files beyond it are read each time. 0 is no index.",
+    0,
+  ),
+  index_idle_seconds: count(600, "The index is dropped after this long without a search."),
+  watch_files: flag(
+    true,
+    "On Linux, let the kernel report changes to indexed files. Otherwise each is checked at every search.",
+  ),
+});

@@ -1,1 +1,2 @@
-export {};
+export { changed, learn } from "./learning.ts";
+export { scan } from "./scan.ts";

@@ -1,1 +1,5 @@
-export {};
+export { copies, sizedFiles } from "./duplicates.ts";
+export { find } from "./find.ts";
+export { sizes } from "./sizes.ts";
+export { tree } from "./tree.ts";
+export { usage } from "./usage.ts";

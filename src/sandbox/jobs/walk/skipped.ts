@@ -5,14 +5,17 @@ const MAX_EXAMPLES = 5;
 
 const WORDING = {
   skip: (count: number) => `${counted(count, "entry", "entries")} by paths_skip`,
-  ignored: (count: number) => `${counted(count, "entry", "entries")} that git ignores`,
+  ignored: (count: number) =>
+    `${counted(count, "entry", "entries")} that git ignores (include_ignored takes them in)`,
   unreadable: (count: number) => `${counted(count, "entry", "entries")} that could not be read`,
+  misnamed: (count: number) => `${counted(count, "entry", "entries")} with a name that is not valid Unicode`,
   link: (count: number) => `${counted(count, "symbolic link")}, not followed`,
-  special: (count: number) => `${counted(count, "pipe, socket or device", "pipes, sockets or devices")}`,
+  special: (count: number) => counted(count, "pipe, socket or device", "pipes, sockets or devices"),
   cloud: (count: number) => `${counted(count, "cloud-only file")}, not downloaded`,
   large: (count: number) => `${counted(count, "file")} over 10 MB`,
   binary: (count: number) => counted(count, "binary file"),
-  undecodable: (count: number) => `${counted(count, "file")} in another text encoding (set encoding)`,
+  undecodable: (count: number) =>
+    `${counted(count, "file")} that did not decode (set encoding, such as latin-1)`,
 };
 
 export type SkipReason = keyof typeof WORDING;
@@ -35,7 +38,10 @@ export function addDenied({ denied }: Skipped, rule: string, count = 1): void {
 export function addSkipped({ others }: Skipped, reason: SkipReason, paths: string[], count = 1): void {
   const known = others.get(reason) ?? { count: 0, examples: [] };
   known.count += count;
-  known.examples.push(...paths.slice(0, MAX_EXAMPLES - known.examples.length));
+  const last = known.examples[MAX_EXAMPLES - 1];
+  if (last === undefined || paths.some((path) => path < last)) {
+    known.examples = [...known.examples, ...paths].sort().slice(0, MAX_EXAMPLES);
+  }
   others.set(reason, known);
 }
 
@@ -53,7 +59,7 @@ export function skipNotes({ denied, others }: Skipped): string[] {
   const notes: string[] = [];
   if (denied.size > 0) {
     const total = [...denied.values()].reduce((sum, count) => sum + count);
-    const rules = [...denied].sort((a, b) => b[1] - a[1]).map(([rule, count]) => `${rule}×${count}`);
+    const rules = [...denied].sort().sort((a, b) => b[1] - a[1]).map(([rule, count]) => `${rule}×${count}`);
     notes.push(`skipped ${total} denied file(s) by paths_deny: ${rules.join(", ")}`);
   }
   for (const reason of Object.keys(WORDING) as SkipReason[]) {

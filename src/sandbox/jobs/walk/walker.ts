@@ -1,21 +1,24 @@
 /** The one walker behind every recursive tool. It runs in a worker, and never follows a link. */
 import { sep } from "node:path";
 import { hasCloudFiles, isCloudOnly } from "../../../platform/cloud_files.ts";
-import { asFailure, Failure, isMissing } from "../../../platform/failure.ts";
+import { asFailure, errorCode, Failure, isMissing } from "../../../platform/failure.ts";
 import { PathPatterns } from "../../../policy/path_patterns.ts";
 import type { Access, Denial } from "../../../policy/paths.ts";
 import type { JobContext } from "../../job.ts";
 import { GitIgnore } from "./git_ignore.ts";
+import { type Listed, Listing } from "./listing.ts";
 import { addDenied, addSkipped, nothingSkipped, skipNotes, type SkipReason } from "./skipped.ts";
 
-export interface Entry {
-  readonly name: string;
+export interface Entry extends Listed {
   readonly path: string;
   /** From the walked folder, with forward slashes. */
   readonly relative: string;
+  /** `relative` without the name: empty, or ending in a slash. */
+  readonly folder: string;
   /** 1 for the walked folder's own entries. */
   readonly depth: number;
-  readonly kind: "file" | "folder" | "link" | "special";
+  /** The item of the folder's listing, by which the index finds what it knows. */
+  readonly listed?: Listed;
 }
 
 export interface WalkOptions {
@@ -29,6 +32,8 @@ export interface WalkOptions {
   readonly skip?: boolean;
   /** Inside a repository, leave out what git ignores. */
   readonly gitIgnore?: boolean;
+  /** Yield what `skip` and `gitIgnore` would leave out, and only stay out of such folders. */
+  readonly showSkipped?: boolean;
   /** Patterns as in `paths_deny`, for paths below the walked folder. What they cover goes unremarked. */
   readonly exclude?: readonly string[];
   /** The files will be opened: leave out links, special files and cloud-only files. */
@@ -37,16 +42,33 @@ export interface WalkOptions {
   readonly onDenied?: (entry: Entry, denial: Denial) => void;
   /** Told of each entry that cannot be read. Throw to end the walk. */
   readonly onUnreadable?: (entry: Entry, failure: Failure) => void;
+  /** Walk only these relative paths, which an earlier walk admitted: files, and the insides of `folders/`. */
+  readonly only?: readonly string[];
+  /** Where listings come from. Default: the disk. */
+  readonly list?: (folder: string) => Listing;
 }
 
-function kindOf({ isFile, isDirectory, isSymlink }: Deno.DirEntry): Entry["kind"] {
-  return isFile ? "file" : isDirectory ? "folder" : isSymlink ? "link" : "special";
+/** A folder that the walk is in. The flags say which rules can apply to any of its entries. */
+interface Level {
+  readonly items: readonly Listed[];
+  readonly pathPrefix: string;
+  readonly folder: string;
+  readonly depth: number;
+  readonly ignore: GitIgnore | undefined;
+  readonly clear: boolean;
+  readonly notable: boolean;
+  readonly ignorable: boolean;
+  readonly excludable: boolean;
+  next: number;
 }
+
+const withSeparator = (folder: string): string => folder.endsWith(sep) ? folder : folder + sep;
 
 /** Iterate it once. Entries come sorted by name, each folder just ahead of what it holds. */
 export class Walk {
   readonly skipped = nothingSkipped();
   readonly #exclude: PathPatterns | undefined;
+  readonly #ignoreAbove = new Map<string, GitIgnore | undefined>();
   #pruned = false;
 
   /** `root` is a real path that the policy allows. */
@@ -55,9 +77,39 @@ export class Walk {
     if (exclude.length > 0) this.#exclude = new PathPatterns(exclude, context.paths.rules.caseBlind);
   }
 
-  *[Symbol.iterator](): Generator<Entry, void> {
-    const top: Entry = { name: "", path: this.root, relative: "", depth: 0, kind: "folder" };
-    yield* this.#below(top, this.options.gitIgnore ? GitIgnore.above(this.root, this.context) : undefined);
+  /** `postpone` is asked before each folder is entered, and keeps the walk out of it by saying yes. */
+  *entries(postpone?: (folder: Entry) => boolean): Generator<Entry, void> {
+    const { only = [""], depth: maxDepth = Infinity, showSkipped } = this.options;
+    for (const start of only.map((relative) => this.#entryAt(relative))) {
+      if (start.kind === "file") yield start;
+      if (start.kind === "file" || postpone?.(start)) continue;
+      const levels = [this.#enter(start)];
+      for (let level = levels[0]; level; level = levels.at(-1)) {
+        const listed = level.items[level.next++];
+        if (!listed) {
+          levels.pop();
+          continue;
+        }
+        this.context.checkpoint();
+        const { name, kind } = listed;
+        const { pathPrefix, folder, depth } = level;
+        const entry = { name, kind, path: pathPrefix + name, relative: folder + name, folder, depth, listed };
+        if (this.#hides(entry, level)) continue;
+        const enterable = kind === "folder" && depth < maxDepth;
+        const reason = this.#whySkipped(entry, level);
+        if (reason && (enterable || !showSkipped)) this.leaveOut(entry, reason);
+        if (reason && !showSkipped) continue;
+        this.#pruned = false;
+        yield entry;
+        if (enterable && !reason && !this.#pruned && !postpone?.(entry)) {
+          levels.push(this.#enter(entry, level));
+        }
+      }
+    }
+  }
+
+  [Symbol.iterator](): Generator<Entry, void> {
+    return this.entries();
   }
 
   /** Do not enter the folder that was just yielded. */
@@ -77,9 +129,12 @@ export class Walk {
   /** Notes that an entry could not be read. One that has gone since it was listed is not worth a word. */
   failed(entry: Entry, error: unknown): void {
     if (error instanceof Failure) throw error;
-    if (isMissing(error)) return;
-    this.options.onUnreadable?.(entry, asFailure(error, `read ${entry.path}`));
-    this.leaveOut(entry, "unreadable");
+    const missing = isMissing(error) || errorCode(error) === "ENOENT";
+    // Deno lists a name that is not UTF-8 with replacement characters, and then cannot find it.
+    if (missing && !entry.name.includes("\ufffd")) return;
+    const misnamed = new Failure("system", `cannot read ${entry.path}: its name is not valid Unicode.`);
+    this.options.onUnreadable?.(entry, missing ? misnamed : asFailure(error, `read ${entry.path}`));
+    this.leaveOut(entry, missing ? "misnamed" : "unreadable");
   }
 
   leaveOut(entry: Entry, reason: SkipReason): void {
@@ -91,65 +146,81 @@ export class Walk {
     return skipNotes(this.skipped);
   }
 
-  *#below(folder: Entry, outer: GitIgnore | undefined): Generator<Entry, void> {
-    const entries = this.#list(folder);
-    const holds = (name: string) => entries.some((entry) => entry.name === name);
-    const ignore = this.options.gitIgnore ? GitIgnore.inside(folder.path, holds, outer, this.context) : outer;
-    for (const entry of entries) {
-      this.context.checkpoint();
-      if (!this.#admits(entry, ignore)) continue;
-      this.#pruned = false;
-      yield entry;
-      if (entry.kind === "folder" && !this.#pruned && entry.depth < (this.options.depth ?? Infinity)) {
-        yield* this.#below(entry, ignore);
-      }
+  #entryAt(start: string): Entry {
+    if (start === "") {
+      return { name: "", kind: "folder", path: this.root, relative: "", folder: "", depth: 0 };
     }
+    const relative = start.replace(/\/$/, "");
+    const names = relative.split("/");
+    const path = withSeparator(this.root) + names.join(sep);
+    const kind = relative === start ? "file" : "folder";
+    const name = names.at(-1) ?? "";
+    return { name, kind, path, relative, folder: relative.slice(0, -name.length), depth: names.length };
   }
 
-  #list(folder: Entry): Entry[] {
-    const prefix = folder.path.endsWith(sep) ? folder.path : folder.path + sep;
-    const lead = folder.depth === 0 ? "" : `${folder.relative}/`;
+  #enter(folder: Entry, outer?: Level): Level {
+    const { context, options: { gitIgnore } } = this;
+    const listing = this.#list(folder);
+    const above = outer || !gitIgnore
+      ? outer?.ignore
+      : GitIgnore.above(folder.path, context, this.#ignoreAbove);
+    const ignore = gitIgnore ? GitIgnore.inside(folder.path, listing, above, context) : undefined;
+    const clear = (outer !== undefined && !this.#isNotable(folder, outer)) ||
+      context.paths.isClear(folder.path);
+    return {
+      items: listing.items,
+      pathPrefix: withSeparator(folder.path),
+      folder: folder.depth === 0 ? "" : `${folder.relative}/`,
+      depth: folder.depth + 1,
+      ignore,
+      clear,
+      notable: !clear || listing.has(context.paths.notableNames),
+      ignorable: ignore?.mayIgnoreIn(listing) ?? false,
+      excludable: this.#exclude !== undefined && listing.has(this.#exclude.names),
+      next: 0,
+    };
+  }
+
+  #list(folder: Entry): Listing {
     try {
-      return Array.from(Deno.readDirSync(folder.path), (found) => {
-        const { name } = found;
-        return {
-          name,
-          path: prefix + name,
-          relative: lead + name,
-          depth: folder.depth + 1,
-          kind: kindOf(found),
-        };
-      }).sort((a, b) => a.name < b.name ? -1 : 1);
+      return (this.options.list ?? Listing.read)(folder.path);
     } catch (error) {
       if (folder.depth === 0) throw asFailure(error, `list ${folder.path}`);
       this.failed(folder, error);
-      return [];
+      return new Listing([]);
     }
   }
 
-  #admits(entry: Entry, ignore: GitIgnore | undefined): boolean {
-    const { options, context: { paths } } = this;
+  /** Spares nearly every entry the full patterns, which cost more than listing it did. */
+  #isNotable({ name }: Entry, { notable, clear }: Level): boolean {
+    return notable && (!clear || this.context.paths.notableNames.test(name));
+  }
+
+  #hides(entry: Entry, level: Level): boolean {
+    const { access, bulk, onDenied } = this.options;
     const isFolder = entry.kind === "folder";
-    if (this.#exclude?.covers(`/${entry.relative.normalize("NFC")}${isFolder ? "/" : ""}`)) return false;
-    const denial = paths.denial(entry.path, isFolder, options.access);
-    if (denial && !(options.bulk && denial.kind === "bulk")) {
-      addDenied(this.skipped, denial.rule);
-      options.onDenied?.(entry, denial);
-      return false;
+    if (
+      level.excludable && this.#exclude?.covers(`/${entry.relative.normalize("NFC")}${isFolder ? "/" : ""}`)
+    ) {
+      return true;
     }
-    const reason = options.skip && paths.skips(entry.relative, isFolder)
-      ? "skip"
-      : ignore?.ignores(entry.path, isFolder)
-      ? "ignored"
-      : options.contents && this.#whyNotOpen(entry);
-    if (reason) this.leaveOut(entry, reason);
-    return !reason;
+    const denial = this.#isNotable(entry, level) && this.context.paths.denial(entry.path, isFolder, access);
+    if (!denial || (bulk && denial.kind === "bulk")) return false;
+    addDenied(this.skipped, denial.rule);
+    onDenied?.(entry, denial);
+    return true;
   }
 
-  #whyNotOpen(entry: Entry): SkipReason | undefined {
-    if (entry.kind === "link" || entry.kind === "special") return entry.kind;
-    const { os } = this.context.paths.rules;
-    const info = entry.kind === "file" && hasCloudFiles(os) ? this.stat(entry) : undefined;
-    return info && isCloudOnly(info, os) ? "cloud" : undefined;
+  #whySkipped(entry: Entry, level: Level): SkipReason | undefined {
+    const { options: { skip, contents }, context: { paths } } = this;
+    const { kind } = entry;
+    if (skip && this.#isNotable(entry, level) && paths.skips(entry.relative, kind === "folder")) {
+      return "skip";
+    }
+    if (level.ignorable && level.ignore?.ignores(entry)) return "ignored";
+    if (!contents || kind === "folder") return undefined;
+    if (kind !== "file") return kind;
+    const info = hasCloudFiles(paths.rules.os) ? this.stat(entry) : undefined;
+    return info && isCloudOnly(info, paths.rules.os) ? "cloud" : undefined;
   }
 }

@@ -1,3 +1,16 @@
 import type { Tool } from "../../../gate/tool.ts";
+import { fsDiskUsage } from "./disk_usage.ts";
+import { fsFindDuplicates } from "./duplicates.ts";
+import { fsFind, fsList, fsListWithSizes } from "./list.ts";
+import { fsSearch } from "./search.ts";
+import { fsTree } from "./tree.ts";
 
-export const walkingTools: readonly Tool[] = [];
+export const walkingTools: readonly Tool[] = [
+  fsList,
+  fsListWithSizes,
+  fsTree,
+  fsSearch,
+  fsFind,
+  fsFindDuplicates,
+  fsDiskUsage,
+];

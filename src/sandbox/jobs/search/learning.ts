@@ -1,0 +1,99 @@
+/** Builds the index in short steps, so that a search can come in between any two. */
+import type { JobContext } from "../../job.ts";
+import { type PlainWalkOptions, SHARE_MS } from "../walk/share.ts";
+import { type Entry, Walk } from "../walk/walker.ts";
+import { Signatures } from "./signature.ts";
+import { TextReader } from "./text_reader.ts";
+import { KnownEntry, TreeIndex, Watch } from "./tree_index.ts";
+
+/** The main thread sets this many watches in about a millisecond. */
+const BATCH_FILES = 256;
+/** What an entry costs apart from its signature, with the garbage collector's slack. */
+const ENTRY_BYTES = 600;
+const SIGNATURE_SHARE = 0.5;
+
+export interface Lesson {
+  readonly root: string;
+  readonly options: PlainWalkOptions;
+  /** Each takes in the one before. */
+  readonly subject: "names" | "sizes" | "contents";
+}
+
+export interface LearningStep {
+  /** Given on the first step only. */
+  readonly begin?: Lesson & { readonly budgetBytes: number };
+  /** For the last step's `toWatch`, in order. */
+  readonly watches: readonly number[];
+}
+
+export interface LearningProgress {
+  readonly toWatch: { path: string; device: number }[];
+  readonly done: boolean;
+  /** The memory for signatures has run out. */
+  readonly full: boolean;
+}
+
+class Learning {
+  walk: Iterator<Entry, void> = [].values();
+  subject: Lesson["subject"] = "names";
+  awaitingWatch: Entry[] = [];
+  unread: Entry[] = [];
+  full = false;
+}
+
+function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
+  const known = index.current(entry);
+  if (!known || known.content !== undefined) return;
+  known.content = "unsigned";
+  const learning = context.kept(Learning);
+  if (learning.full || !known.stamp) return;
+  try {
+    const read = context.kept(TextReader).read(entry.path);
+    const content = typeof read === "string" ? read : index.signatures?.add(read);
+    if (content) known.content = content;
+    else learning.full = true;
+  } catch { /* A search tries the file itself, and says what is wrong with it. */ }
+}
+
+export function learn({ begin, watches }: LearningStep, context: JobContext): LearningProgress {
+  const index = context.kept(TreeIndex);
+  const learning = context.kept(Learning);
+  if (begin) {
+    const { root, options, subject, budgetBytes } = begin;
+    index.maxEntries = budgetBytes * (1 - SIGNATURE_SHARE) / ENTRY_BYTES;
+    if (subject === "contents") {
+      index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_SHARE));
+    }
+    const walk = new Walk(root, context, { ...options, list: (folder) => index.list(folder) }).entries();
+    Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
+  }
+  const { awaitingWatch, unread, subject } = learning;
+  awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
+
+  let done = false;
+  const deadline = performance.now() + SHARE_MS;
+  while (!done && awaitingWatch.length < BATCH_FILES && performance.now() < deadline) {
+    const waiting = awaitingWatch.length === 0 ? unread.pop() : undefined;
+    if (waiting) {
+      sign(waiting, index, context);
+      continue;
+    }
+    const { value: entry } = learning.walk.next();
+    done = !entry;
+    if (entry?.kind !== "file" || subject === "names" || !(entry.listed instanceof KnownEntry)) continue;
+    if (entry.listed.watch === Watch.Wanted) awaitingWatch.push(entry);
+    if (subject === "contents" && entry.listed.content === undefined) unread.push(entry);
+  }
+  const toWatch = awaitingWatch.map((entry) => ({
+    path: entry.path,
+    device: index.current(entry)?.stamp?.device ?? -1,
+  }));
+  index.takeOutdated();
+  return { toWatch, done: done && awaitingWatch.length === 0, full: learning.full };
+}
+
+export function changed(watches: readonly number[] | "unknown", context: JobContext): void {
+  const index = context.kept(TreeIndex);
+  if (watches === "unknown") index.distrustWatches();
+  else index.changed(watches);
+}

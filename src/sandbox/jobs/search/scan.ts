@@ -1,0 +1,144 @@
+/** The job behind `fs_search`. */
+import { createContext, Script } from "node:vm";
+import { Failure } from "../../../platform/failure.ts";
+import type { JobContext } from "../../job.ts";
+import { extensionTest, namePattern } from "../walk/name_pattern.ts";
+import { type Found, Share, type ShareRequest, type ShareResult } from "../walk/share.ts";
+import type { Entry } from "../walk/walker.ts";
+import { Lines, type Match } from "./lines.ts";
+import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
+import { Probe } from "./signature.ts";
+import { TextReader } from "./text_reader.ts";
+
+/** What a pattern may take over one file: enough for a sound one on a busy machine. */
+const PATTERN_MS = 1000;
+const PATTERN_MS_PER_CHARACTER = 0.0005;
+
+export interface ScanRequest extends ShareRequest, PatternRequest {
+  readonly output: "lines" | "files" | "count";
+  readonly context: number;
+  readonly encoding: string;
+  readonly extensions?: readonly string[];
+  readonly include?: readonly string[];
+}
+
+export interface ShownLine {
+  readonly number: number;
+  readonly text: string;
+}
+
+/** One matching line, or for the other outputs one matching file. */
+export interface Hit extends Found {
+  readonly count: number;
+  readonly line?: ShownLine;
+  /** Lines of context that no earlier hit has shown. */
+  readonly around?: readonly ShownLine[];
+}
+
+/** Ending a worker does not stop a runaway regular expression, but a `node:vm` timeout does. */
+class TimeLimit {
+  readonly #scope = createContext({});
+  readonly #script = new Script("work()");
+
+  run<T>(timeout: number, work: () => T): T | undefined {
+    this.#scope.work = work;
+    try {
+      return this.#script.runInContext(this.#scope, { timeout: Math.ceil(timeout) });
+    } catch (error) {
+      if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    } finally {
+      this.#scope.work = undefined;
+    }
+  }
+}
+
+/** The shares of one search follow each other, and need its pattern compiled only once. */
+class LastPattern {
+  #key = "";
+  #pattern: Pattern | undefined;
+
+  of(request: PatternRequest): Pattern {
+    const key = `${request.literal} ${request.caseSensitive} ${request.pattern}`;
+    if (!this.#pattern || key !== this.#key) this.#pattern = compilePattern(request);
+    this.#key = key;
+    return this.#pattern;
+  }
+}
+
+function lineHits(relative: string, lines: Lines, matches: readonly Match[], context: number): Hit[] {
+  let position = 0, number = 1, shownUntil = 0;
+  return matches.map(({ start, at }, i) => {
+    for (; position < start; position = lines.after(position)) number++;
+    const around: ShownLine[] = [];
+    for (let n = 1, before = start; n <= context && before > shownUntil; n++) {
+      before = lines.startOf(before - 1);
+      around.unshift({ number: number - n, text: lines.shown(before) });
+    }
+    shownUntil = lines.after(start);
+    for (let n = 1; n <= context && shownUntil < (matches[i + 1]?.start ?? lines.text.length); n++) {
+      around.push({ number: number + n, text: lines.shown(shownUntil) });
+      shownUntil = lines.after(shownUntil);
+    }
+    return { relative, count: 1, line: { number, text: lines.shown(start, at) }, around };
+  });
+}
+
+class Scan {
+  readonly #share: Share<Hit>;
+  readonly #pattern: Pattern;
+
+  constructor(private readonly request: ScanRequest, private readonly context: JobContext) {
+    this.#pattern = context.kept(LastPattern).of(request);
+    this.#share = new Share(request, context);
+  }
+
+  run(): ShareResult<Hit> {
+    const { request: { extensions, include, limit }, context: { paths } } = this;
+    const share = this.#share;
+    const hasExtension = extensionTest(extensions);
+    const isIncluded = include?.length ? namePattern(include, paths.rules.caseBlind) : undefined;
+    const probe = share.index && new Probe(this.#pattern.clauses);
+    for (const entry of share.entries()) {
+      if (entry.kind !== "file" || !hasExtension(entry.name) || isIncluded?.(entry) === false) continue;
+      const verdict = probe && share.index?.judge(entry, probe);
+      if (verdict === "no match") continue;
+      if (verdict) share.walk.leaveOut(entry, verdict);
+      else if (share.isOverdue()) share.rest.push(entry.relative);
+      else this.#search(entry);
+      if (share.found.length > limit) break;
+    }
+    return share.result();
+  }
+
+  #search(entry: Entry): void {
+    const { request: { output, limit, encoding }, context } = this;
+    const { walk, found } = this.#share;
+    context.checkpoint();
+    let read;
+    try {
+      read = context.kept(TextReader).read(entry.path, encoding);
+    } catch (error) {
+      return walk.failed(entry, error);
+    }
+    if (typeof read === "string") return walk.leaveOut(entry, read);
+    if (this.#pattern.clue && read.text.search(this.#pattern.clue) < 0) return;
+
+    const lines = new Lines(read.text, context.redactor);
+    const wanted = { lines: limit + 1 - found.length, files: 1, count: Infinity }[output];
+    const timeout = PATTERN_MS + read.text.length * PATTERN_MS_PER_CHARACTER;
+    const matches = context.kept(TimeLimit).run(timeout, () => lines.matches(this.#pattern, wanted));
+    if (!matches) {
+      throw new Failure(
+        "limit",
+        `The pattern took too long on ${entry.relative} and was stopped. Nested repeats such as (a+)+, or .* ` +
+          "on very long lines, do that. Simplify the pattern, or exclude the file.",
+      );
+    }
+    if (output === "lines") found.push(...lineHits(entry.relative, lines, matches, this.request.context));
+    else if (matches.length > 0) found.push({ relative: entry.relative, count: matches.length });
+  }
+}
+
+export function scan(request: ScanRequest, context: JobContext): ShareResult<Hit> {
+  return new Scan(request, context).run();
+}

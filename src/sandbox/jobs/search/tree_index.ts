@@ -1,0 +1,147 @@
+/**
+ * What one worker remembers of the trees that were searched: listings, sizes and signatures. None of it is
+ * used unchecked. Every folder's stamp is compared on every walk. So is every file's, unless the system
+ * watches that file and has reported nothing.
+ */
+import { join } from "node:path";
+import { type Listed, Listing } from "../walk/listing.ts";
+import type { Entry } from "../walk/walker.ts";
+import type { Probe, Signature, Signatures } from "./signature.ts";
+import { Stamp } from "./stamp.ts";
+import type { Unsearchable } from "./text_reader.ts";
+
+export interface FileFacts {
+  readonly size: number;
+  /** Epoch milliseconds. */
+  readonly modified: number;
+}
+
+export const enum Watch {
+  /** Not asked for yet, or spent on a change. */
+  Wanted = -1,
+  Unavailable = -2,
+}
+
+export class KnownEntry implements Listed {
+  /** A `Watch`, or the number of one that was in place before `stamp` was taken. */
+  watch: number = Watch.Wanted;
+  /** Taken before the content was read. */
+  stamp: Stamp | undefined;
+  /** `unsigned` if it could not be read, or the memory budget is spent. */
+  content: Signature | Unsearchable | "unsigned" | undefined;
+
+  constructor(readonly name: string, readonly kind: Listed["kind"]) {}
+}
+
+interface KnownFolder {
+  readonly stamp: Stamp;
+  readonly listing: Listing<KnownEntry>;
+}
+
+export class TreeIndex {
+  signatures: Signatures | undefined;
+  /** Folders beyond this many entries are listed afresh each time. */
+  maxEntries = 0;
+  readonly #folders = new Map<string, KnownFolder>();
+  readonly #watched = new Map<number, KnownEntry>();
+  #entries = 0;
+  #outdated = false;
+
+  list(folder: string): Listing {
+    const stamp = new Stamp(folder);
+    const known = this.#folders.get(folder);
+    if (known?.stamp.provesUnchanged(stamp)) return known.listing;
+
+    const { items } = Listing.read(folder);
+    const before = new Map(known?.listing.items.map((item) => [item.name, item]));
+    const isSameFolder = known?.stamp.isSameEntry(stamp);
+    const listing = new Listing(items.map(({ name, kind }) => {
+      const item = before.get(name);
+      return isSameFolder && item?.kind === kind && before.delete(name) ? item : new KnownEntry(name, kind);
+    }));
+    this.#forget(folder, before.values());
+    if (this.#entries + items.length > this.maxEntries) {
+      this.#forget(folder, listing.items);
+      return new Listing(items);
+    }
+    this.#entries += items.length;
+    this.#folders.set(folder, { stamp, listing });
+    return listing;
+  }
+
+  /** The file's size and time as they are now, or undefined if the caller must look for itself. */
+  factsOf(entry: Entry): FileFacts | undefined {
+    return this.current(entry)?.stamp;
+  }
+
+  /** Why the file need not be read in this search, if there is a reason. */
+  judge(entry: Entry, probe: Probe): Unsearchable | "no match" | undefined {
+    const known = this.current(entry);
+    const content = known?.content;
+    if (known && content === undefined) this.#outdated = true;
+    if (typeof content !== "object") return content === "unsigned" ? undefined : content;
+    return this.signatures && !probe.mayMatch(this.signatures, content) ? "no match" : undefined;
+  }
+
+  /** What is known of a file, less whatever may have ceased to be true. */
+  current({ listed, kind, path }: Entry): KnownEntry | undefined {
+    if (kind !== "file" || !(listed instanceof KnownEntry)) return undefined;
+    if (listed.watch >= 0 && listed.stamp) return listed;
+    if (listed.watch === Watch.Wanted) this.#outdated = true;
+    try {
+      const stamp = new Stamp(path);
+      if (listed.stamp?.provesUnchanged(stamp)) return listed;
+      listed.stamp = stamp;
+    } catch {
+      listed.stamp = undefined;
+    }
+    listed.content = undefined;
+    return listed;
+  }
+
+  /** Records a watch that the main thread has just set, or could not. */
+  watch(entry: Entry, watch: number): void {
+    const known = this.current(entry);
+    if (!known) return;
+    // Hard links share one watch, and it can vouch for only one of their names.
+    const holder = this.#watched.get(watch);
+    if (holder) holder.watch = Watch.Unavailable;
+    known.watch = known.stamp ? watch : Watch.Unavailable;
+    if (known.watch >= 0) this.#watched.set(watch, known);
+  }
+
+  /** Takes in the watches that have fired, each of which is now spent. */
+  changed(watches: readonly number[]): void {
+    for (const watch of watches) {
+      const known = this.#watched.get(watch);
+      if (!known) continue;
+      this.#watched.delete(watch);
+      known.watch = Watch.Wanted;
+      known.stamp = known.content = undefined;
+    }
+  }
+
+  /** Events were lost, so every file goes back to being checked. */
+  distrustWatches(): void {
+    for (const known of this.#watched.values()) known.watch = Watch.Wanted;
+    this.#watched.clear();
+  }
+
+  /** Whether anything worth learning came up since this was last asked. */
+  takeOutdated(): boolean {
+    const outdated = this.#outdated;
+    this.#outdated = false;
+    return outdated;
+  }
+
+  #forget(folder: string, gone: Iterable<KnownEntry>): void {
+    this.#entries -= this.#folders.get(folder)?.listing.items.length ?? 0;
+    this.#folders.delete(folder);
+    for (const item of gone) {
+      this.changed([item.watch]);
+      if (item.kind !== "folder") continue;
+      const inner = join(folder, item.name);
+      this.#forget(inner, this.#folders.get(inner)?.listing.items ?? []);
+    }
+  }
+}

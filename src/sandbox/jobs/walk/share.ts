@@ -1,0 +1,73 @@
+/** A large walk is cut into shares of a few milliseconds, which the main thread deals to several workers. */
+import type { JobContext } from "../../job.ts";
+import { type FileFacts, TreeIndex } from "../search/tree_index.ts";
+import type { Skipped } from "./skipped.ts";
+import { type Entry, Walk, type WalkOptions } from "./walker.ts";
+
+/** Short, so that another call waits only this long for a worker. */
+export const SHARE_MS = 10;
+
+/** The options that can cross to a worker. */
+export type PlainWalkOptions = Omit<WalkOptions, "onDenied" | "onUnreadable" | "list">;
+
+export interface ShareRequest {
+  readonly root: string;
+  readonly options: PlainWalkOptions;
+  /** Stop after finding more than this many. */
+  readonly limit: number;
+  /** Set for the worker that holds the index. */
+  readonly indexed?: boolean;
+}
+
+export interface Found {
+  readonly relative: string;
+}
+
+export interface ShareResult<T extends Found> {
+  readonly found: T[];
+  readonly skipped: Skipped;
+  /** Left for other shares, as `WalkOptions.only` takes them. */
+  readonly rest: string[];
+  /** The index had to ask the disk for something that it could learn. */
+  readonly outdated: boolean;
+}
+
+export class Share<T extends Found> {
+  readonly walk: Walk;
+  readonly index: TreeIndex | undefined;
+  readonly found: T[] = [];
+  readonly rest: string[] = [];
+  #deadline: number | undefined;
+
+  constructor({ root, options, indexed }: ShareRequest, context: JobContext) {
+    const index = this.index = indexed ? context.kept(TreeIndex) : undefined;
+    this.walk = new Walk(root, context, { ...options, list: index && ((folder) => index.list(folder)) });
+  }
+
+  /** With the index at hand, walking all of the tree is quicker than sharing it out. */
+  entries(): Generator<Entry, void> {
+    return this.walk.entries(
+      this.index ? undefined : (folder) => this.isOverdue() && this.rest.push(`${folder.relative}/`) > 0,
+    );
+  }
+
+  /** The clock starts when this is first asked, so every share gets something done. */
+  isOverdue(): boolean {
+    if (this.#deadline !== undefined) return performance.now() > this.#deadline;
+    this.#deadline = performance.now() + SHARE_MS;
+    return false;
+  }
+
+  /** Undefined if the entry has gone or cannot be read. */
+  facts(entry: Entry): FileFacts | undefined {
+    const known = this.index?.factsOf(entry);
+    if (known) return known;
+    const info = this.walk.stat(entry);
+    return info && { size: info.size, modified: info.mtime?.getTime() ?? 0 };
+  }
+
+  result(): ShareResult<T> {
+    const { found, rest, walk: { skipped } } = this;
+    return { found, rest, skipped, outdated: this.index?.takeOutdated() ?? false };
+  }
+}

@@ -1,0 +1,58 @@
+import type { Call } from "../../../gate/call.ts";
+import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
+
+/** Leaves time to answer before a client gives up. */
+const TIME_LIMIT_MS = 40_000;
+const PROGRESS_MS = 1000;
+
+export interface Chores<T> {
+  /** The next piece of work, if there is one now. Finishing one may bring up more. */
+  next(): T | undefined;
+  work(chore: T, signal: AbortSignal): Promise<void>;
+  status(): string;
+}
+
+/** Keeps the cores busy with one call's chores, within the time that the call has. */
+export class Crew {
+  readonly #deadline = performance.now() + TIME_LIMIT_MS;
+  #reported = performance.now();
+
+  constructor(readonly call: Call) {}
+
+  /** Whether all chores were done in time. The first failure stops the others. */
+  async finish<T>(chores: Chores<T>): Promise<boolean> {
+    const stopping = new AbortController();
+    const late = setTimeout(() => stopping.abort(), this.#deadline - performance.now());
+    const signal = AbortSignal.any([this.call.signal, stopping.signal]);
+    const running = new Set<Promise<void>>();
+    try {
+      while (true) {
+        for (let chore; running.size < PARALLEL_JOBS && (chore = chores.next()) !== undefined;) {
+          const job: Promise<void> = chores.work(chore, signal).then(() => void running.delete(job));
+          running.add(job);
+        }
+        if (running.size === 0) return true;
+        await Promise.race(running);
+        this.#report(chores);
+      }
+    } catch (error) {
+      if (stopping.signal.aborted && !this.call.signal.aborted) return false;
+      stopping.abort();
+      throw error;
+    } finally {
+      clearTimeout(late);
+      for (const job of running) job.catch(() => {});
+    }
+  }
+
+  /** Says that an answer is partial. */
+  noteOutOfTime(): void {
+    this.call.note(`INCOMPLETE: stopped after ${TIME_LIMIT_MS / 1000} s; ask for a smaller folder`);
+  }
+
+  #report(chores: Pick<Chores<unknown>, "status">): void {
+    if (performance.now() < this.#reported + PROGRESS_MS) return;
+    this.#reported = performance.now();
+    this.call.progress(chores.status());
+  }
+}

@@ -1,0 +1,87 @@
+import * as z from "zod";
+import { reads } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
+import type { Copies, SizedFile } from "../../../sandbox/jobs/walk/duplicates.ts";
+import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
+import { Crew } from "./crew.ts";
+import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange } from "./parameters.ts";
+import { noteSkipped, survey } from "./survey.ts";
+
+/** What one job is given: this many bytes, with opening a file priced at `OPEN_BYTES`. */
+const BATCH_BYTES = 64 * 1024 * 1024;
+const OPEN_BYTES = 32 * 1024;
+
+const recoverable = ({ size, paths }: Copies): number => size * (paths.length - 1);
+
+async function compare(
+  crew: Crew,
+  root: string,
+  files: readonly SizedFile[],
+): Promise<{ found: Copies[]; skipped: Skipped[] }> {
+  const waiting = [...Map.groupBy(files, ({ size }) => size)].filter(([, group]) => group.length > 1)
+    .map(([size, group]) => [size, group.map(({ relative }) => relative)] as const);
+  const results: { found: Copies[]; skipped: Skipped }[] = [];
+  const finished = await crew.finish({
+    next() {
+      const groups = [];
+      for (let bytes = 0, group; bytes < BATCH_BYTES && (group = waiting.pop());) {
+        groups.push(group);
+        bytes += (group[0] + OPEN_BYTES) * group[1].length;
+      }
+      return groups.length > 0 ? groups : undefined;
+    },
+    work: async (groups, signal) =>
+      void results.push(await crew.call.job("walk.copies", { root, groups }, { signal })),
+    status: () => `Comparing files: ${counted(waiting.length, "size")} to go`,
+  });
+  if (!finished) crew.noteOutOfTime();
+  return { found: results.flatMap(({ found }) => found), skipped: results.map(({ skipped }) => skipped) };
+}
+
+function section({ size, sha256, paths }: Copies): string {
+  const rows = paths.map((path, i) =>
+    `    ${i === 0 ? "ORIGINAL (oldest)" : "duplicate"}: ${visibleLine(path)}`
+  );
+  return [`[${paths.length} copies, ${grouped(size)}B each, sha256 ${sha256.slice(0, 12)}...]`, ...rows].join(
+    "\n",
+  );
+}
+
+export const fsFindDuplicates = defineTool({
+  name: "fs_find_duplicates",
+  description: "Find files with identical content, whatever their names.",
+  manual:
+    "Groups that free the most space come first. The original is the file that was created or modified " +
+    "earliest. Empty files, links and the folders in `paths_skip` are left out, and hard links to one file " +
+    `count once. \`extensions\` takes \`"pdf"\` or \`".pdf"\`. ${EXCLUDE_MANUAL}`,
+  impact: "read",
+  input: {
+    path: z.string(),
+    recursive: z.boolean().default(false),
+    extensions: patterns,
+    exclude: patterns,
+    ...sizeBounds,
+  },
+  effects: ({ path }) => reads(path),
+  async run(root, args, call) {
+    const { recursive, extensions, exclude } = args;
+    const crew = new Crew(call);
+    const options = { depth: recursive ? undefined : 1, contents: true, skip: true, exclude };
+    const files = await survey(crew, ["walk.sizedFiles", {
+      root,
+      options,
+      limit: Infinity,
+      extensions,
+      ...sizeRange(args),
+    }]);
+    const { found, skipped } = await compare(crew, root, files.found);
+    noteSkipped(call, files.skipped, ...skipped);
+    if (found.length === 0) return `No duplicates found${recursive ? "" : " (subfolders need recursive)"}`;
+    found.sort((a, b) => recoverable(b) - recoverable(a) || (a.sha256 < b.sha256 ? -1 : 1));
+    const total = found.reduce((sum, copies) => sum + recoverable(copies), 0);
+    const heading = `${found.length} duplicate group(s) found. ` +
+      `Recoverable space: ${grouped(total)} bytes (${byteSize(total)})`;
+    return [heading, ...found.map(section)].join("\n\n");
+  },
+});

@@ -1,0 +1,110 @@
+import type { Runtime } from "../../../gate/runtime.ts";
+import { isWithin } from "../../../platform/paths.ts";
+import type { Lesson } from "../../../sandbox/jobs/search/learning.ts";
+import { LiveIndex } from "./live_index.ts";
+
+const SUBJECTS: readonly Lesson["subject"][] = ["names", "sizes", "contents"];
+const MAX_LESSONS = 64;
+
+/** Decides when the index is built, used and dropped. That bears only on speed: its answers are always current. */
+export class IndexKeeper {
+  #index: LiveIndex | undefined;
+  #learned: Lesson[] = [];
+  #wanted: Lesson[] = [];
+  #learning: Promise<void> | undefined;
+  #full = false;
+  readonly #calls = new Set<Promise<unknown>>();
+  #idle: ReturnType<typeof setTimeout> | undefined;
+  #closed = false;
+
+  constructor(private readonly runtime: Runtime) {}
+
+  /** Runs a call's work, with the index if it has learned enough for it. Learning waits until calls are over. */
+  async serve<T>(lesson: Lesson, work: (index: LiveIndex | undefined) => Promise<T>): Promise<T> {
+    const index = this.#index;
+    if (index && (!index.worker.alive || index.settings !== this.runtime.settings)) this.#drop();
+    const working = work(
+      this.#learned.some((known) => this.#covers(known, lesson)) ? this.#index : undefined,
+    );
+    this.#calls.add(working);
+    try {
+      return await working;
+    } finally {
+      this.#calls.delete(working);
+      this.#dropWhenIdle();
+    }
+  }
+
+  /** Has the index learn a tree, or catch up with it, in the background. */
+  request(lesson: Lesson): void {
+    if (this.#closed || this.runtime.settings.config.search.index_max_mb === 0) return;
+    if (this.#wanted.some((wanted) => this.#covers(wanted, lesson))) return;
+    // Signatures are never freed one by one, so a full index makes room for another tree by starting over.
+    const isNew = !this.#learned.some((known) => this.#covers(known, lesson));
+    if (this.#full && isNew && lesson.subject === "contents" && this.#calls.size === 0) this.#drop();
+    this.#wanted.push(lesson);
+    this.#learning ??= this.#learn().finally(() => this.#learning = undefined);
+    this.#dropWhenIdle();
+  }
+
+  /** Resolves when nothing is left to learn. */
+  async settled(): Promise<void> {
+    await this.#learning;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#drop();
+  }
+
+  async #learn(): Promise<void> {
+    const { runtime } = this;
+    const quiet = async () => {
+      while (this.#calls.size > 0) await Promise.allSettled(this.#calls);
+    };
+    // The answer that prompted this goes out first.
+    await new Promise((resolve) => setTimeout(resolve));
+    for (let lesson; (lesson = this.#wanted[0]);) {
+      const current = lesson;
+      try {
+        const index = this.#index ??= new LiveIndex(runtime.workers.dedicated(), runtime.settings);
+        const full = await index.learn(current, quiet);
+        if (index !== this.#index) continue;
+        this.#full = full;
+        this.#learned = [current, ...this.#learned.filter((known) => !this.#covers(current, known))]
+          .slice(0, MAX_LESSONS);
+      } catch {
+        // The folder has gone or the index was dropped. Searches do without, and report their own errors.
+      } finally {
+        this.#wanted = this.#wanted.filter((wanted) => wanted !== current);
+      }
+    }
+  }
+
+  #covers(known: Lesson, asked: Lesson): boolean {
+    const [had, needed] = [known.options, asked.options];
+    return isWithin(asked.root, known.root, this.runtime.settings.host.os) &&
+      SUBJECTS.indexOf(known.subject) >= SUBJECTS.indexOf(asked.subject) &&
+      (asked.subject === "names" || (
+        (!had.skip || Boolean(needed.skip)) && (!had.gitIgnore || Boolean(needed.gitIgnore)) &&
+        (had.exclude ?? []).every((pattern) => needed.exclude?.includes(pattern))
+      ));
+  }
+
+  #dropWhenIdle(): void {
+    clearTimeout(this.#idle);
+    if (this.#closed || (!this.#index && !this.#learning)) return;
+    const delay = Math.min(this.runtime.settings.config.search.index_idle_seconds * 1000, 2 ** 31 - 1);
+    this.#idle = setTimeout(() => this.#calls.size === 0 && this.#drop(), delay);
+  }
+
+  async #drop(): Promise<void> {
+    const index = this.#index;
+    clearTimeout(this.#idle);
+    this.#index = undefined;
+    this.#learned = [];
+    this.#wanted = [];
+    this.#full = false;
+    await index?.close();
+  }
+}

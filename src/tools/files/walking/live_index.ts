@@ -1,0 +1,59 @@
+import type { Settings } from "../../../config/settings.ts";
+import { MIB } from "../../../config/sections/fields.ts";
+import { FileWatches } from "../../../platform/file_watches.ts";
+import type { JobInput, JobName, JobOutput } from "../../../sandbox/job.ts";
+import type { LearningProgress, Lesson } from "../../../sandbox/jobs/search/learning.ts";
+import type { JobOptions, ScopedWorker } from "../../../sandbox/scoped_worker.ts";
+
+/** `Watch.Unavailable`, which the main thread does without loading the worker's code. */
+const NO_WATCH = -2;
+
+/** The worker that holds an index, and the watches that vouch for it. They start and end together. */
+export class LiveIndex {
+  #watches: Promise<FileWatches | undefined> | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly worker: ScopedWorker, readonly settings: Settings) {}
+
+  /** Runs a job once the index has heard of every change made before this call. */
+  run<N extends JobName>(job: N, input: JobInput<N>, options: JobOptions): Promise<JobOutput<N>> {
+    return this.#inTurn(() => this.worker.run(job, input, options));
+  }
+
+  /** `quiet` is awaited between steps. Resolves to whether the memory for signatures has run out. */
+  async learn(lesson: Lesson, quiet: () => Promise<void>): Promise<boolean> {
+    const { host, config: { search } } = this.settings;
+    if (lesson.subject !== "names" && search.watch_files) this.#watches ??= FileWatches.open(host.os);
+    const begin = { ...lesson, budgetBytes: search.index_max_mb * MIB };
+    let progress: LearningProgress | undefined;
+    while (!progress?.done) {
+      await quiet();
+      const last = progress;
+      // Watches are set in the turn that hands them over, so none can fire before the worker knows it.
+      progress = await this.#inTurn((watches) =>
+        this.worker.run("search.learn", {
+          begin: last ? undefined : begin,
+          watches: last?.toWatch.map(({ path, device }) => watches?.add(path, device) ?? NO_WATCH) ?? [],
+        })
+      );
+    }
+    return progress.full;
+  }
+
+  async close(): Promise<void> {
+    this.worker.end();
+    await this.#turn;
+    await (await this.#watches)?.close();
+  }
+
+  #inTurn<T>(work: (watches: FileWatches | undefined) => Promise<T>): Promise<T> {
+    const result = this.#turn.then(async () => {
+      const watches = this.worker.alive ? await this.#watches : undefined;
+      const fired = watches?.fired() ?? [];
+      if (fired.length > 0) await this.worker.run("search.changed", fired);
+      return work(watches);
+    });
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+}

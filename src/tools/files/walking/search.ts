@@ -1,0 +1,116 @@
+import { basename, dirname } from "node:path";
+import * as z from "zod";
+import { reads } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { Failure } from "../../../platform/failure.ts";
+import { lstatIfExists } from "../../../platform/real_path.ts";
+import { namedFormat } from "../../../platform/text.ts";
+import { counted, visibleLine } from "../../../platform/wording.ts";
+import type { Hit } from "../../../sandbox/jobs/search/scan.ts";
+import { Crew } from "./crew.ts";
+import { EXCLUDE_MANUAL, MAX_RESULTS, patterns, whole } from "./parameters.ts";
+import { inWalkOrder, noteSkipped, survey } from "./survey.ts";
+
+const MAX_PATTERN_LENGTH = 4000;
+const MAX_CONTEXT = 100;
+
+/** As grep prints them: `:` after the number of a match, `-` after that of context, `--` at a gap. */
+function lineRows(hits: readonly Hit[], hasContext: boolean): string[] {
+  const rows: string[] = [];
+  let previous = { relative: "", number: 0 };
+  for (const { relative, line, around = [] } of hits) {
+    for (const shown of [...around, ...line ? [line] : []].sort((a, b) => a.number - b.number)) {
+      const follows = relative === previous.relative && shown.number === previous.number + 1;
+      if (hasContext && rows.length > 0 && !follows) rows.push("--");
+      const mark = shown === line ? ":" : "-";
+      rows.push(`${visibleLine(relative)}${mark}${shown.number}${mark} ${shown.text}`);
+      previous = { relative, number: shown.number };
+    }
+  }
+  return rows;
+}
+
+function countRows(hits: Hit[], limit: number): string[] {
+  const total = hits.reduce((sum, { count }) => sum + count, 0);
+  const rows = hits.sort((a, b) => inWalkOrder(a.relative, b.relative)).slice(0, limit)
+    .map(({ relative, count }) => `${visibleLine(relative)}: ${count}`);
+  return [...rows, `Total: ${counted(total, "matching line")} in ${counted(hits.length, "file")}`];
+}
+
+export const fsSearch = defineTool({
+  name: "fs_search",
+  description: "Search the contents of a folder or file by regex, line by line and ignoring case. " +
+    "Skips what git ignores.",
+  manual:
+    `Matches come in path order as \`path:line: text\`, and a long line is cut to the part around its match.
+
+| Parameter | Meaning |
+| --- | --- |
+| \`pattern\` | A JavaScript regular expression. \`(?i)\`, \`(?P<name>…)\`, \`\\A\`, \`\\Z\` and \`[[:alpha:]]\` work too. \`\\w\` and \`\\b\` know only ASCII; \`\\p{L}\` is any letter |
+| \`literal\` | Take \`pattern\` as plain text |
+| \`context\` | Lines to show before and after each match |
+| \`output\` | \`files\` names the matching files. \`count\` counts their matching lines, with a total over all of them |
+| \`extensions\`, \`include_patterns\` | Search only these files: \`[".py"]\`, or globs as in \`fs_find\` |
+| \`include_ignored\` | Also search what git ignores and what \`paths_skip\` names |
+| \`encoding\` | For files without a byte order mark. Default UTF-8 |
+
+${EXCLUDE_MANUAL}
+
+Links, binary files, files over 10 MB and files that do not decode are skipped and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`~/.config/git/ignore\`. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
+  core: true,
+  impact: "read",
+  input: {
+    path: z.string(),
+    pattern: z.string().refine(
+      ({ length }) => length > 0 && length <= MAX_PATTERN_LENGTH,
+      `must have 1 to ${MAX_PATTERN_LENGTH} characters`,
+    ),
+    extensions: patterns,
+    include_patterns: patterns,
+    exclude_patterns: patterns,
+    max_results: whole(1, MAX_RESULTS).default(50),
+    context: whole(0, MAX_CONTEXT).optional(),
+    literal: z.boolean().optional(),
+    case_sensitive: z.boolean().optional(),
+    output: z.enum(["lines", "files", "count"]).optional(),
+    include_ignored: z.boolean().optional(),
+    encoding: z.string().optional(),
+  },
+  effects: ({ path }) => reads(path),
+  async run(path, args, call) {
+    const { output = "lines", context = 0, max_results, include_ignored } = args;
+    const { encoding } = namedFormat(args.encoding ?? "utf-8");
+    const { isFile, isDirectory } = lstatIfExists(path) ?? {};
+    if (isFile === false && !isDirectory) {
+      throw new Failure("input", `${path} is a pipe, socket or device, which cannot be searched.`);
+    }
+    const { found, more, skipped } = await survey(new Crew(call), ["search.scan", {
+      root: isFile ? dirname(path) : path,
+      options: isFile ? { only: [basename(path)] } : {
+        contents: true,
+        exclude: args.exclude_patterns,
+        skip: !include_ignored,
+        gitIgnore: !include_ignored,
+      },
+      limit: output === "count" ? Infinity : max_results,
+      pattern: args.pattern,
+      literal: args.literal ?? false,
+      caseSensitive: args.case_sensitive ?? false,
+      extensions: args.extensions,
+      include: args.include_patterns,
+      output,
+      context,
+      encoding,
+    }], encoding === "utf-8" ? "contents" : undefined);
+    if (more || found.length > max_results) {
+      call.note(`showing the first ${max_results}; there are more: narrow the search or raise max_results`);
+    }
+    noteSkipped(call, skipped);
+    if (found.length === 0) return "No matches found";
+    if (output === "count") return countRows(found, max_results).join("\n");
+    return (output === "files"
+      ? found.map(({ relative }) => visibleLine(relative))
+      : lineRows(found, context > 0))
+      .join("\n");
+  },
+});

@@ -1,0 +1,114 @@
+/** Runs a walking job over a whole tree: through the index when it knows the tree, and on every core. */
+import type { Call } from "../../../gate/call.ts";
+import type { JobInput, JobOutput } from "../../../sandbox/job.ts";
+import type { Lesson } from "../../../sandbox/jobs/search/learning.ts";
+import type { Found, ShareRequest, ShareResult } from "../../../sandbox/jobs/walk/share.ts";
+import { mergeSkipped, skipNotes, type Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
+import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
+import { type Chores, Crew } from "./crew.ts";
+import { IndexKeeper } from "./index_keeper.ts";
+
+const MAX_STARTS_PER_SHARE = 256;
+/** A walk that takes fewer shares than this is over too soon for an index to be worth its memory. */
+const SHARES_WORTH_INDEXING = 4;
+
+type SharedJob = "walk.find" | "walk.usage" | "walk.sizedFiles" | "search.scan";
+
+/** The order of a walk: a folder's contents come before the names that merely start like it. */
+export function inWalkOrder(a: string, b: string): number {
+  let i = 0;
+  while (i < a.length && a.charCodeAt(i) === b.charCodeAt(i)) i++;
+  const rank = (path: string) => i >= path.length ? -2 : path[i] === "/" ? -1 : path.charCodeAt(i);
+  return rank(a) - rank(b);
+}
+
+/** Gathers the shares of one walk. With a limit, it keeps the first results in walk order, whoever finds them. */
+class Gathering<T extends Found> {
+  found: T[] = [];
+  readonly skipped: Skipped[] = [];
+  /** The next to be walked is last. */
+  readonly #rest: string[] = [];
+
+  constructor(private readonly limit: number) {}
+
+  add({ found, skipped, rest }: Omit<ShareResult<T>, "outdated">): void {
+    this.skipped.push(skipped);
+    for (const start of rest.toReversed()) this.#rest.push(start);
+    for (const item of found) this.found.push(item);
+    if (found.length === 0 || this.found.length <= this.limit) return;
+    this.found = this.sorted().slice(0, this.limit + 1);
+  }
+
+  sorted(): T[] {
+    return this.found.sort((a, b) => inWalkOrder(a.relative, b.relative));
+  }
+
+  next(): string[] | undefined {
+    const last = this.found[this.limit]?.relative;
+    while (this.#rest.length > 0) {
+      const starts = this.#rest
+        .splice(-Math.min(MAX_STARTS_PER_SHARE, Math.ceil(this.#rest.length / PARALLEL_JOBS)))
+        .filter((start) => last === undefined || inWalkOrder(start, last) < 0);
+      if (starts.length > 0) return starts.sort(inWalkOrder);
+    }
+  }
+}
+
+export interface Survey<T> {
+  /** In walk order if there was a limit. */
+  readonly found: T[];
+  /** There is more beyond the limit. */
+  readonly more: boolean;
+  readonly skipped: Skipped;
+}
+
+export function noteSkipped(call: Call, ...skipped: Skipped[]): void {
+  for (const note of skipNotes(mergeSkipped(skipped))) call.note(note);
+}
+
+/** `subject` is what an index would have to know to help. Without one, none is used. */
+export async function survey<N extends SharedJob>(
+  crew: Crew,
+  [job, input]: readonly [N, JobInput<N>],
+  subject?: Lesson["subject"],
+): Promise<Survey<JobOutput<N>["found"][number]>> {
+  type Item = JobOutput<N>["found"][number];
+  const { call } = crew;
+  const { root, options, limit } = input as ShareRequest;
+  const asked = (changes: Partial<ShareRequest>) => ({ ...input as ShareRequest, ...changes }) as JobInput<N>;
+  const gathering = new Gathering<Item>(limit);
+  const chores: Chores<string[]> = {
+    next: () => gathering.next(),
+    work: async (only, signal) =>
+      gathering.add(await call.job(job, asked({ options: { ...options, only } }), { signal })),
+    status: () => `Still looking through ${root}`,
+  };
+  const shareOut = async () => {
+    if (!await crew.finish(chores)) crew.noteOutOfTime();
+  };
+  const begin = () =>
+    gathering.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
+
+  if (subject === undefined || options.only || options.depth !== undefined) {
+    begin();
+    await shareOut();
+  } else {
+    const keeper = call.runtime.service(IndexKeeper);
+    const lesson = { root, options, subject };
+    const worthLearning = await keeper.serve(lesson, async (index) => {
+      const within = call.caller.mandate?.folder;
+      const first = await index?.run(job, asked({ indexed: true }), { signal: call.signal, within });
+      if (first) gathering.add(first);
+      else begin();
+      await shareOut();
+      return first ? first.outdated && subject !== "names" : gathering.skipped.length > SHARES_WORTH_INDEXING;
+    });
+    if (worthLearning) keeper.request(lesson);
+  }
+  const found = limit === Infinity ? gathering.found : gathering.sorted();
+  return {
+    found: found.slice(0, limit),
+    more: found.length > limit,
+    skipped: mergeSkipped(gathering.skipped),
+  };
+}
