@@ -1,4 +1,5 @@
 /** Builds the index in short steps, so that a search can come in between any two. */
+import { dirname } from "node:path";
 import type { JobContext } from "../../job.ts";
 import { type PlainWalkOptions, SHARE_MS } from "../walk/share.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
@@ -29,7 +30,7 @@ export interface LearningStep {
 export interface LearningProgress {
   readonly toWatch: { path: string; device: number }[];
   readonly done: boolean;
-  /** The memory for signatures has run out. */
+  /** The memory budget has run out. */
   readonly full: boolean;
 }
 
@@ -38,20 +39,17 @@ class Learning {
   subject: Lesson["subject"] = "names";
   awaitingWatch: Entry[] = [];
   unread: Entry[] = [];
-  full = false;
 }
 
 function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
   const known = index.current(entry);
   if (!known || known.content !== undefined) return;
   known.content = "unsigned";
-  const learning = context.kept(Learning);
-  if (learning.full || !known.stamp) return;
+  if (index.signatures?.spent) index.full = true;
+  if (index.signatures?.spent || !known.stamp) return;
   try {
     const read = context.kept(TextReader).read(entry.path);
-    const content = typeof read === "string" ? read : index.signatures?.add(read);
-    if (content) known.content = content;
-    else learning.full = true;
+    known.content = typeof read === "string" ? read : index.signatures?.add(read) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }
 
@@ -68,6 +66,7 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
   }
   const { awaitingWatch, unread, subject } = learning;
+  const touched = new Set(awaitingWatch.map(({ path }) => dirname(path)));
   awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
 
   let done = false;
@@ -76,6 +75,7 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     const waiting = awaitingWatch.length === 0 ? unread.pop() : undefined;
     if (waiting) {
       sign(waiting, index, context);
+      touched.add(dirname(waiting.path));
       continue;
     }
     const { value: entry } = learning.walk.next();
@@ -84,12 +84,13 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     if (entry.listed.watch === Watch.Wanted) awaitingWatch.push(entry);
     if (subject === "contents" && entry.listed.content === undefined) unread.push(entry);
   }
+  for (const folder of touched) index.confirm(folder);
   const toWatch = awaitingWatch.map((entry) => ({
     path: entry.path,
     device: index.current(entry)?.stamp?.device ?? -1,
   }));
   index.takeOutdated();
-  return { toWatch, done: done && awaitingWatch.length === 0, full: learning.full };
+  return { toWatch, done: done && awaitingWatch.length === 0, full: index.full };
 }
 
 export function changed(watches: readonly number[] | "unknown", context: JobContext): void {

@@ -15,7 +15,7 @@ export interface Match {
 
 export class Lines {
   /** A private key is known by lines other than its own, so a text that may hold one is scanned whole. */
-  #wholeScan: readonly SecretSpan[] | false | undefined;
+  #wholeScan: Map<number, SecretSpan[]> | false | undefined;
 
   constructor(readonly text: string, private readonly redactor: Redactor) {}
 
@@ -83,10 +83,18 @@ export class Lines {
     );
   }
 
+  #secretsByLine(): Map<number, SecretSpan[]> {
+    let start = 0, next = this.after(0);
+    return Map.groupBy(findSecrets(this.text), (span) => {
+      while (next <= span.start) [start, next] = [next, this.after(next)];
+      return start;
+    });
+  }
+
   #secrets(start: number, end: number): readonly SecretSpan[] {
     if (this.redactor.key === undefined) return [];
-    this.#wholeScan ??= this.text.includes("PRIVATE KEY") && findSecrets(this.text);
-    if (this.#wholeScan) return this.#wholeScan.filter((span) => span.start >= start && span.start < end);
+    this.#wholeScan ??= this.text.includes("PRIVATE KEY") && this.#secretsByLine();
+    if (this.#wholeScan) return this.#wholeScan.get(start) ?? [];
     return findSecrets(this.text.slice(start, end))
       .map((span) => ({ ...span, start: start + span.start, end: start + span.end }));
   }

@@ -134,8 +134,9 @@ class Scan {
           "on very long lines, do that. Simplify the pattern, or exclude the file.",
       );
     }
-    if (output === "lines") found.push(...lineHits(entry.relative, lines, matches, this.request.context));
-    else if (matches.length > 0) found.push({ relative: entry.relative, count: matches.length });
+    if (output === "lines") {
+      for (const hit of lineHits(entry.relative, lines, matches, this.request.context)) found.push(hit);
+    } else if (matches.length > 0) found.push({ relative: entry.relative, count: matches.length });
   }
 }
 

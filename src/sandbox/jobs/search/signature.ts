@@ -42,24 +42,25 @@ export class Signatures {
     this.#memory = new Uint8Array(budget);
   }
 
-  get used(): number {
-    return this.#used;
+  get spent(): boolean {
+    return this.#used + MAX_BITS / 8 > this.#memory.length;
   }
 
   /** Undefined once the budget is spent. */
   add({ text, ascii }: FileText): Signature | undefined {
+    if (this.spent) return undefined;
     const count = this.#collect(ascii ?? folded(text));
     const bytes = Math.min(MAX_BITS, Math.max(MIN_BITS, count * BITS_PER_TRIGRAM)) >>> 3;
     const offset = this.#used;
-    const fits = offset + bytes <= this.#memory.length;
+
     const memory = this.#memory;
     for (const hash of this.#hashes.subarray(0, count)) {
       this.#seen[hash] = 0;
       const bit = bitOf(hash, bytes);
       const at = offset + (bit >>> 3);
-      if (fits) memory[at] = (memory[at] ?? 0) | 1 << (bit & 7);
+      memory[at] = (memory[at] ?? 0) | 1 << (bit & 7);
     }
-    if (!fits) return undefined;
+
     this.#used += bytes;
     return { offset, bytes };
   }

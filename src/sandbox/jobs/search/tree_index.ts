@@ -42,6 +42,8 @@ export class TreeIndex {
   signatures: Signatures | undefined;
   /** Folders beyond this many entries are listed afresh each time. */
   maxEntries = 0;
+  /** A listing or a signature did not fit. */
+  full = false;
   readonly #folders = new Map<string, KnownFolder>();
   readonly #watched = new Map<number, KnownEntry>();
   #entries = 0;
@@ -62,6 +64,7 @@ export class TreeIndex {
     this.#forget(folder, before.values());
     if (this.#entries + items.length > this.maxEntries) {
       this.#forget(folder, listing.items);
+      this.full = true;
       return new Listing(items);
     }
     this.#entries += items.length;
@@ -108,6 +111,15 @@ export class TreeIndex {
     if (holder) holder.watch = Watch.Unavailable;
     known.watch = known.stamp ? watch : Watch.Unavailable;
     if (known.watch >= 0) this.#watched.set(watch, known);
+  }
+
+  /** Forgets a folder whose path now leads to another, since what was just learned may be about that one. */
+  confirm(folder: string): void {
+    const known = this.#folders.get(folder);
+    try {
+      if (known?.stamp.isSameEntry(new Stamp(folder))) return;
+    } catch { /* It has gone. */ }
+    this.#forget(folder, known?.listing.items ?? []);
   }
 
   /** Takes in the watches that have fired, each of which is now spent. */

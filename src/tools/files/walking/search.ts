@@ -79,6 +79,12 @@ Links, binary files, files over 10 MB and files that do not decode are skipped a
   effects: ({ path }) => reads(path),
   async run(path, args, call) {
     const { output = "lines", context = 0, max_results, include_ignored } = args;
+    if (max_results * (2 * context + 1) > MAX_RESULTS) {
+      throw new Failure(
+        "limit",
+        `That is over ${counted(MAX_RESULTS, "line")}. Lower max_results or context.`,
+      );
+    }
     const { encoding } = namedFormat(args.encoding ?? "utf-8");
     const { isFile, isDirectory } = lstatIfExists(path) ?? {};
     if (isFile === false && !isDirectory) {

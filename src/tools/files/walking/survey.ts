@@ -9,10 +9,12 @@ import { type Chores, Crew } from "./crew.ts";
 import { IndexKeeper } from "./index_keeper.ts";
 
 const MAX_STARTS_PER_SHARE = 256;
-/** A walk that takes fewer shares than this is over too soon for an index to be worth its memory. */
+/** A whole walk that takes fewer shares than this is not worth an index. */
 const SHARES_WORTH_INDEXING = 4;
 
 type SharedJob = "walk.find" | "walk.usage" | "walk.sizedFiles" | "search.scan";
+
+type FoundBy<N> = JobOutput<N> extends ShareResult<infer T extends Found> ? T : never;
 
 /** The order of a walk: a folder's contents come before the names that merely start like it. */
 export function inWalkOrder(a: string, b: string): number {
@@ -71,16 +73,16 @@ export async function survey<N extends SharedJob>(
   crew: Crew,
   [job, input]: readonly [N, JobInput<N>],
   subject?: Lesson["subject"],
-): Promise<Survey<JobOutput<N>["found"][number]>> {
-  type Item = JobOutput<N>["found"][number];
+): Promise<Survey<FoundBy<N>>> {
+  type Result = ShareResult<FoundBy<N>>;
   const { call } = crew;
   const { root, options, limit } = input as ShareRequest;
   const asked = (changes: Partial<ShareRequest>) => ({ ...input as ShareRequest, ...changes }) as JobInput<N>;
-  const gathering = new Gathering<Item>(limit);
+  const gathering = new Gathering<FoundBy<N>>(limit);
   const chores: Chores<string[]> = {
     next: () => gathering.next(),
     work: async (only, signal) =>
-      gathering.add(await call.job(job, asked({ options: { ...options, only } }), { signal })),
+      gathering.add(await call.job(job, asked({ options: { ...options, only } }), { signal }) as Result),
     status: () => `Still looking through ${root}`,
   };
   const shareOut = async () => {
@@ -97,11 +99,14 @@ export async function survey<N extends SharedJob>(
     const lesson = { root, options, subject };
     const worthLearning = await keeper.serve(lesson, async (index) => {
       const within = call.caller.mandate?.folder;
-      const first = await index?.run(job, asked({ indexed: true }), { signal: call.signal, within });
+      const first = await index?.run(job, asked({ indexed: true }), { signal: call.signal, within }) as
+        | Result
+        | undefined;
       if (first) gathering.add(first);
       else begin();
       await shareOut();
-      return first ? first.outdated && subject !== "names" : gathering.skipped.length > SHARES_WORTH_INDEXING;
+      if (first) return first.outdated && subject !== "names";
+      return gathering.skipped.length > SHARES_WORTH_INDEXING || gathering.found.length > limit;
     });
     if (worthLearning) keeper.request(lesson);
   }
