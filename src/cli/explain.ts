@@ -1,3 +1,43 @@
 import type { Command } from "commander";
+import { Call, LOCAL } from "../gate/call.ts";
+import { examine } from "../gate/commands/check.ts";
+import { describeConfinement } from "../gate/commands/plan.ts";
+import { visibleLine } from "../platform/wording.ts";
+import { describeFinding, type Level } from "../policy/commands/verdict.ts";
+import { resolve } from "node:path";
+import { withRuntime } from "./options.ts";
 
-export function define(_command: Command): void {}
+const VERDICTS: Readonly<Record<Level, string>> = {
+  "read-only": "read-only (it runs at once)",
+  trusted: "trusted (it runs at once)",
+  ask: "ask (you can approve it once, or for a session)",
+  once: "ask (every time)",
+  refuse: "refuse (it does not run)",
+};
+
+export function define(command: Command): void {
+  command
+    .argument("<command>", "the command line, in quotes; it is not run")
+    .option("--shell <name>", "read it as this shell would")
+    .option(
+      "--working-dir <folder>",
+      "judge it in this folder (default: here if allowed, else the first allowed)",
+    )
+    .action((text: string, { shell, workingDir }: { shell?: string; workingDir?: string }) =>
+      withRuntime(command, async (runtime) => {
+        const folder = resolve(workingDir ?? ".");
+        const working_dir = workingDir !== undefined || runtime.paths.rootOf(folder) ? folder : undefined;
+        const call = new Call(runtime, "explain", { principal: LOCAL });
+        const examined = await examine(call, { command: text, shell, working_dir });
+        const { level, findings } = examined.verdict;
+        const lines = [
+          `Verdict: ${VERDICTS[level]}`,
+          ...findings.map((each) =>
+            `  ${each.level.replace("once", "ask always").padEnd(10)} ${describeFinding(each)}`
+          ),
+          ...level === "refuse" ? [] : [`Folder: ${examined.folder}`, describeConfinement(examined)],
+        ];
+        console.log(lines.map(visibleLine).join("\n"));
+      })
+    );
+}

@@ -5,14 +5,17 @@ const SPECIAL = /[&|<>^%!()]|[^\P{Cc}\t]/u;
 const PLAIN_LINE = /^(?:\s+(?:[^\s"]+|"[^"]*(?<!\\)"))*\s*$/;
 const COMMENT = /^(rem( |$)|::|echo off$)/i;
 
+const bare = (line: string): string => line.trim().replace(/^@/, "");
+
 export function parseCmd(source: string): Script {
   return { dialect: "cmd", steps: source.split("\n").flatMap(stepsOf) };
 }
 
 function stepsOf(typed: string): Step[] {
-  const line = typed.trim().replace(/^@/, "");
+  const line = bare(typed);
+  if (COMMENT.test(line)) return [];
   const plain = !SPECIAL.test(line) && PLAIN_LINE.test(` ${line}`);
-  if (plain) return COMMENT.test(line) ? [] : commandIn(line, "once");
+  if (plain) return commandIn(line, "once");
   // Split roughly all the same, so that a denied or unlisted program is refused rather than asked about.
   const pieces = line.replaceAll("^", "").replace(/\d?>&\d/g, "").match(/(?:[^"&|]|"[^"]*"?)+/g) ?? [];
   return [
@@ -29,4 +32,9 @@ function commandIn(source: string, runs: "once" | "maybe"): Step[] {
   // Built-in commands also split their arguments at these, and at a switch in the middle of a word.
   const splits = /^(type|dir|cd)$/i.test(name.text) && /[,;=]|\S\//.test(source);
   return splits ? [...steps, { type: "unknown", source, why: "cmd may split its arguments further" }] : steps;
+}
+
+/** The lines as the one line that `cmd /c` takes. A comment would swallow all that follows it. */
+export function cmdLine(source: string): string {
+  return source.split("\n").map(bare).filter((line) => line !== "" && !COMMENT.test(line)).join("&") || "rem";
 }

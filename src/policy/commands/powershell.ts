@@ -84,7 +84,8 @@ function stepsOf(node: PowerShellNode, runs: SimpleCommand["runs"], piped: boole
         ? []
         : unknown("it is more than a plain variable");
     case "InvokeMemberExpression":
-      return second?.type === "StringConstantExpression" && TEXT_METHOD.test(second.value)
+      return value !== "Static" && second?.type === "StringConstantExpression" &&
+          TEXT_METHOD.test(second.value)
         ? []
         : unknown("a method can do anything");
     case "FileRedirection": {
@@ -97,7 +98,7 @@ function stepsOf(node: PowerShellNode, runs: SimpleCommand["runs"], piped: boole
   }
   // A conversion can run a constructor, a static member is code, and ++ can set a file's property.
   const acts = /^(As|Static|(Postfix)?(PlusPlus|MinusMinus)|Background)$/.test(value) &&
-    !type.includes("Constant");
+    !/Constant|Parameter/.test(type);
   return INERT.has(type) && !acts ? [] : unknown("its effect cannot be told from its text");
 }
 

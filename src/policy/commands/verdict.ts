@@ -49,6 +49,8 @@ export interface Resolved {
   readonly onPath: boolean;
   /** It lies where tools can write, so its name says nothing about what it does. */
   readonly writable: boolean;
+  /** It is this very program, under whatever name. */
+  readonly ours: boolean;
 }
 
 export interface Rules {
@@ -58,6 +60,8 @@ export interface Rules {
   /** Left out for another machine, where a program that is named by a path is in no list. */
   resolve?(name: string): Resolved | undefined;
 }
+
+export const OURSELVES_REFUSED = "personal-mcp cannot be run as a command; only the person can use it";
 
 const MAX_NESTING = 8;
 const OURSELVES = /(^|[\\/:])personal-mcp(-(linux|macos|darwin|windows)\S*|@\S*|\.exe|\.cmd)?$/i;
@@ -153,7 +157,7 @@ class Judge {
     const resolved = builtIn ? undefined : this.rules.resolve?.(name.text);
     const program = programName(aliasOf ?? name.text);
     const spellings = [program, programName(name.text), ...resolved ? [programName(resolved.path)] : []];
-    const refusal = this.#refusal(spellings, command.args);
+    const refusal = resolved?.ours ? OURSELVES_REFUSED : this.#refusal(spellings, command.args);
     if (refusal !== undefined) return [{ part, level: "refuse", why: refusal }];
 
     // A path is only the listed program if it leads to the same file as the bare name.
@@ -186,7 +190,7 @@ class Judge {
   #refusal(spellings: readonly string[], args: readonly Word[]): string | undefined {
     const started = spellings.some((name) => STARTS_PACKAGES.test(name)) ? args.map(({ text }) => text) : [];
     if ([...spellings, ...started].some((text) => OURSELVES.test(text))) {
-      return "personal-mcp cannot be run as a command; only the person can use it, in a terminal";
+      return OURSELVES_REFUSED;
     }
     const entry = findDenial(this.rules.lists.deny, spellings, args);
     return entry && `it matches "${entry}" in security.commands.deny`;

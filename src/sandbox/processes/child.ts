@@ -111,3 +111,13 @@ export async function runToEnd(launch: Launch, { timeoutMs, maxBytes, signal }: 
   signal?.removeEventListener("abort", cancel);
   return { code, stopped, stdout, stderr };
 }
+
+/** Merges the output, and throws it away once nobody reads it. The exit code comes back by descriptor 4. */
+const RELAY =
+  'exec 3>&1; exit $({ { "$@" 2>&1 3>&- 4>&-; echo $? >&4; } | { command -p cat >&3 || command -p cat >/dev/null; }; } 4>&1)';
+
+/** The same program, in a form that a broken pipe does not end when this server has gone. */
+export function outliving(launch: Launch): Launch {
+  if (OS === "windows") return launch;
+  return { ...launch, program: "/bin/sh", args: ["-c", RELAY, "sh", launch.program, ...launch.args] };
+}

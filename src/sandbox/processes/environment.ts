@@ -22,6 +22,8 @@ const UNATTENDED: Environment = {
   GIT_EDITOR: "true",
   GIT_TERMINAL_PROMPT: "0",
   PYTHONUNBUFFERED: "1",
+  NODE_REPL_HISTORY: "",
+  NPM_CONFIG_UPDATE_NOTIFIER: "false",
   POWERSHELL_TELEMETRY_OPTOUT: "1",
   POWERSHELL_UPDATECHECK: "Off",
   // Otherwise cmd prefers a project's own git.bat to the one on PATH.

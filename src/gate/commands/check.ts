@@ -1,0 +1,141 @@
+/** From the text of a command to a verdict, and to how it would be run. */
+import { realIfVisible } from "../../config/path_rules.ts";
+import { Failure } from "../../platform/failure.ts";
+import type { Environment } from "../../platform/programs.ts";
+import { parseCmd } from "../../policy/commands/cmd.ts";
+import { parsePosix } from "../../policy/commands/posix.ts";
+import { commandText, type Script } from "../../policy/commands/script.ts";
+import {
+  describeFinding,
+  type Finding,
+  judge,
+  reasonsFor,
+  strictest,
+  type Verdict,
+} from "../../policy/commands/verdict.ts";
+import { Confinement, type Confining } from "../../sandbox/confinement/confinement.ts";
+import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
+import type { CarriedState } from "../../sandbox/shells/carried_state.ts";
+import { findShell, type Shell } from "../../sandbox/shells/shell.ts";
+import type { Call } from "../call.ts";
+import { startingFolder } from "./folders.ts";
+import { Programs } from "./programs.ts";
+import { QUIET_GIT } from "./repositories.ts";
+import { Review } from "./review.ts";
+
+export interface CommandRequest {
+  readonly command: string;
+  readonly working_dir?: string;
+  readonly shell?: string;
+  readonly unconfined?: boolean;
+  /** Refuse it unless all of it is read-only. */
+  readonly readOnly?: boolean;
+  /** What a session has changed in the environment. */
+  readonly exported?: CarriedState["exported"];
+}
+
+export interface ExaminedCommand {
+  readonly text: string;
+  readonly script: Script;
+  readonly verdict: Verdict;
+  readonly shell: Shell;
+  readonly folder: string;
+  readonly env: Environment;
+  /** Also what a grant for it covers, and what an approval rests on. */
+  readonly needs: Confining;
+  /** Why it will run without confinement, if it will. */
+  readonly unconfined: string | undefined;
+}
+
+declare const allowed: unique symbol;
+
+/** A command that the policy does not refuse. It may still need approval. */
+export type CheckedCommand = ExaminedCommand & { readonly [allowed]: true };
+
+/** With one of these changed, a program may load or start something that no check here has seen. */
+const STEERING =
+  /^(GIT_|LD_|DYLD_|BASH_|ENV$|HOME$|XDG_CONFIG|CDPATH$|RIPGREP_|GREP_|NODE_OPTIONS$|POSIXLY)/i;
+
+async function parse(text: string, shell: Shell, call: Call): Promise<Script> {
+  if (shell.dialect === "cmd") return parseCmd(text);
+  if (shell.dialect !== "powershell") return parsePosix(text, shell.dialect);
+  const { PowerShellParser } = await import("../../sandbox/shells/powershell_parser.ts");
+  const env = await call.runtime.service(ChildEnvironment).get();
+  return call.runtime.service(PowerShellParser).parse(text, shell, env);
+}
+
+export async function examine(call: Call, request: CommandRequest): Promise<ExaminedCommand> {
+  const { runtime, paths } = call;
+  const text = commandText(request.command);
+  const folder = startingFolder(paths, request.working_dir);
+  const env = await runtime.service(ChildEnvironment).get();
+  const shell = findShell(request.shell, runtime.settings, env);
+  const [script, status] = await Promise.all([
+    parse(text, shell, call),
+    runtime.service(Confinement).status(),
+  ]);
+
+  const programs = new Programs(paths, { ...env, PATH: request.exported?.PATH ?? env.PATH ?? "" }, folder);
+  const judged = judge(script, {
+    lists: call.config.security.commands,
+    resolve: (name) => programs.resolve(name),
+  });
+  const confined = status.confined && !request.unconfined;
+  const working = judged.level !== "read-only";
+  const review = new Review(call, { folder, confined, working });
+  const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);
+  const verdict = strictest([...findings, ...circumstantial(request, text)]);
+
+  const mode = working || review.runsPrograms ? "work" : "inspect";
+  const needs: Confining = {
+    mode,
+    paths,
+    projects: review.projects,
+    tracked: review.tracked,
+    roams: review.roams,
+    programs: [realIfVisible(shell.path), ...programs.found],
+    files: [...review.repositories.flatMap(({ settings }) => settings), ...working ? gitSettings(call) : []],
+  };
+  const unconfined = confined ? undefined : status.confined ? "The agent asked for that." : status.summary;
+  return {
+    text,
+    script,
+    verdict,
+    shell,
+    folder,
+    needs,
+    unconfined,
+    env: mode === "work" ? env : { ...env, ...QUIET_GIT },
+  };
+}
+
+/** For `git init` and `git clone`, which start outside any repository. */
+function gitSettings({ paths }: Call): string[] {
+  return [".gitconfig", ".config/git/config"].map((name) => `${paths.rules.home}/${name}`);
+}
+
+function circumstantial({ unconfined, exported = {} }: CommandRequest, part: string): Finding[] {
+  const steering = Object.keys(exported).find((name) => STEERING.test(name));
+  return [
+    ...unconfined ? ["it is to run without confinement"] : [],
+    ...steering ? [`this session has changed ${steering}`] : [],
+  ].map((why) => ({ part, level: "once", why }));
+}
+
+export function requireAllowed(command: ExaminedCommand, { readOnly }: CommandRequest): CheckedCommand {
+  const { verdict } = command;
+  if (verdict.level === "refuse") {
+    throw new Failure("refused", `Access denied: nothing was run. ${reasonsFor(verdict).join("\n")}`);
+  }
+  const changing = readOnly && verdict.findings.find(({ level }) => level !== "read-only");
+  if (changing) {
+    throw new Failure(
+      "refused",
+      `Access denied: nothing was run, because every part of a script must be read-only ` +
+        `(security.commands.readonly_prefix). ${
+          describeFinding(changing)
+        } Use sh_exec, which can ask the person.`,
+    );
+  }
+  return command as CheckedCommand;
+}

@@ -1,0 +1,44 @@
+/** A line typed into a running program. To a REPL it is code, so it passes the gate as well. */
+import { Failure } from "../../platform/failure.ts";
+import { parsePosix } from "../../policy/commands/posix.ts";
+import { commandText } from "../../policy/commands/script.ts";
+import { describeFinding, judge } from "../../policy/commands/verdict.ts";
+import { POSIX_SHELLS } from "../../policy/commands/wrappers.ts";
+import type { Call } from "../call.ts";
+import type { Plan } from "../tool.ts";
+import type { CheckedCommand } from "./check.ts";
+import { describeConfinement } from "./plan.ts";
+
+export function checkInput(typed: string, { verdict }: CheckedCommand, call: Call): string {
+  if (typed.trim() === "") return "";
+  const line = commandText(typed).replace(/\n$/, "");
+  // Line editing could turn what the person read into something else. Ctrl+D alone only ends the input.
+  if (line !== "\x04" && /[^\P{Cc}\n\t]/u.test(line)) {
+    throw new Failure("input", "The line has control characters. For Ctrl+C, use sh_session_interrupt.");
+  }
+  if (!verdict.findings.some(({ command }) => POSIX_SHELLS.has(command?.program ?? ""))) return line;
+  const { findings } = judge(parsePosix(line, "bash"), { lists: call.config.security.commands });
+  const refused = findings.find(({ level }) => level === "refuse");
+  if (refused) throw new Failure("refused", `Access denied: nothing was typed. ${describeFinding(refused)}`);
+  return line;
+}
+
+export function planInput(
+  line: string,
+  into: { id: string; checked: CheckedCommand },
+  apply: Plan["apply"],
+): Plan {
+  const { checked, id } = into;
+  const preview = {
+    title: "Type a line into a running program",
+    body: line,
+    details: [`Program: ${checked.text}`, `Folder: ${checked.folder}`, describeConfinement(checked)],
+    warnings: ["The program may run it as code. That cannot be undone."],
+  };
+  const isHarmless = checked.verdict.level === "read-only";
+  return {
+    preview,
+    approval: isHarmless ? undefined : { operation: "execute", resources: [line], basis: id },
+    apply,
+  };
+}

@@ -1,0 +1,17 @@
+/** The parameters that several shell tools share. */
+import * as z from "zod";
+import type { Call } from "../../gate/call.ts";
+
+export const where = { working_dir: z.string().optional(), shell: z.string().optional() };
+export const timeout = z.number().positive().optional().describe("Seconds");
+export const unconfined = z.boolean().optional().describe(
+  "Needs the person's keys, sockets or other folders",
+);
+
+export function timeoutSeconds(asked: number | undefined, call: Call): number {
+  const { command_timeout_seconds, max_timeout_seconds: most } = call.config.shell;
+  if (asked !== undefined && asked > most) {
+    call.note(`The timeout was cut to ${most} s (shell.max_timeout_seconds).`);
+  }
+  return Math.min(asked ?? command_timeout_seconds, most);
+}
