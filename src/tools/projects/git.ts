@@ -1,24 +1,16 @@
 /** Runs git on a repository whose config cannot be trusted to name programs. */
 import { join } from "node:path";
 import type { Call } from "../../gate/call.ts";
+import { QUIET_GIT } from "../../gate/commands/repositories.ts";
+import { findHelper } from "../../gate/helper_program.ts";
 import { Failure } from "../../platform/failure.ts";
-import { type Environment, findProgram } from "../../platform/programs.ts";
+import type { Environment } from "../../platform/programs.ts";
 import type { Repository } from "../../sandbox/jobs/projects/repository.ts";
-import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
 import { parseStatus, type Status } from "./porcelain.ts";
 
 /** For all of one call's runs together. */
 const TIME_LIMIT_MS = 45_000;
 const DECODER = new TextDecoder();
-
-const INERT: Environment = {
-  // No write to the index, and so no post-index-change hook.
-  GIT_OPTIONAL_LOCKS: "0",
-  // A partial clone would fetch what it lacks, through whatever program its remote names.
-  GIT_NO_LAZY_FETCH: "1",
-  GIT_ALLOW_PROTOCOL: "none",
-  LC_ALL: "C",
-};
 
 /** Git would enter a submodule under that one's own config, so each is asked about separately. */
 const STATUS =
@@ -33,12 +25,13 @@ export interface Inspection extends Status {
 
 export class Git {
   static async for(call: Call): Promise<Git> {
-    const env = await call.runtime.service(ChildEnvironment).get();
-    const program = findProgram("git", env);
-    if (program === undefined) throw new Failure("config", "git is not installed, or not on the PATH.");
+    const git = await findHelper("git", call.runtime);
+    if (git === undefined) {
+      throw new Failure("config", "git was not found on the PATH, outside the allowed folders.");
+    }
     return new Git(
-      program,
-      { ...env, ...INERT },
+      git.program,
+      { ...git.env, ...QUIET_GIT, LC_ALL: "C" },
       AbortSignal.any([call.signal, AbortSignal.timeout(TIME_LIMIT_MS)]),
     );
   }
@@ -80,7 +73,7 @@ export class Git {
   async #run(path: string, command: readonly string[]): Promise<string> {
     const { program, env, signal } = this;
     // Named outright, or git would take a broken repository for part of the one around it.
-    const args = ["--no-pager", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=", ...command];
+    const args = ["--no-pager", "--git-dir=.git", "--work-tree=.", ...command];
     const options = { args, env, clearEnv: true, cwd: path, stdin: "null", signal } as const;
     const run = signal.aborted ? undefined : await new Deno.Command(program, options).output();
     if (run === undefined || signal.aborted) {

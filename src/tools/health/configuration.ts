@@ -1,0 +1,113 @@
+import type { Call } from "../../gate/call.ts";
+import { findHelper } from "../../gate/helper_program.ts";
+import { defineTool } from "../../gate/tool.ts";
+import { lstatIfExists } from "../../platform/real_path.ts";
+import { VERSION } from "../../platform/self.ts";
+import { runToEnd } from "../../sandbox/processes/child.ts";
+import { auditTotals } from "./figures.ts";
+
+const MASK = "***";
+const SECRET_KEY = /(password|passphrase|secret|token|key|authorization|headers)$/i;
+/** A URL's user and password, and the values in its query. */
+const URL_SECRETS = /(?<=^[a-z][\w+.-]*:\/\/)[^/]*(?=@)|(?<=[?&][^=&]+=)[^&]+/gi;
+
+/** Secrets do not belong in the config, but they get there. They are masked even with scanning off. */
+function masked(value: unknown, { runtime }: Call): string {
+  return runtime.recordRedactor.redact(JSON.stringify(value, (key, item: unknown) => {
+    if (SECRET_KEY.test(key) && typeof item !== "number" && typeof item !== "boolean") return item && MASK;
+    return typeof item === "string" && item.includes("://") ? item.replace(URL_SECRETS, MASK) : item;
+  }, 2));
+}
+
+/** The first line that a program prints for its version, or null if it is not installed. */
+async function versionOf(name: string, flag: string, { runtime, signal }: Call): Promise<string | null> {
+  const found = await findHelper(name, runtime);
+  if (found === undefined) return null;
+  // Away from any project, whose files could tell a version manager what to start.
+  const launch = { ...found, args: [flag], cwd: runtime.settings.locations.data };
+  const run = await runToEnd(launch, { timeoutMs: 10_000, maxBytes: 2000, signal }).catch(() => undefined);
+  if (run?.code !== 0) return `${found.program} does not run`;
+  return (run.stdout.text(runtime.redactor) || run.stderr.text(runtime.redactor)).trim().split(
+    /\r?\n/,
+    1,
+  )[0] ?? "";
+}
+
+export const healthConfig = defineTool({
+  name: "health_config",
+  description: "Show the config in effect, with secrets masked.",
+  impact: "read",
+  input: {},
+  run: (_, _args, call) => masked(call.config, call),
+});
+
+export const getCapabilities = defineTool({
+  name: "get_capabilities",
+  description:
+    "Show what this server allows: tool groups, folders, limits, approval channels and confinement.",
+  impact: "read",
+  input: {},
+  async run(_, _args, call) {
+    const { runtime, caller, paths: { rules }, config: { security, shell, approval } } = call;
+    const { settings } = runtime;
+    const { Confinement } = await import("../../sandbox/confinement/confinement.ts");
+    const limitsIn = (name: string, section: object) =>
+      Object.entries(section).filter(([key]) => /^(max|rate_limit)_/.test(key)).map((
+        [key, value],
+      ) => [`${name}.${key}`, value]);
+    return masked({
+      version: VERSION,
+      transport: runtime.transport,
+      read_only: settings.readOnly,
+      groups: Object.fromEntries(settings.groups),
+      tools: runtime.tools.size,
+      roots: rules.roots,
+      readonly_roots: rules.readonly,
+      limits: Object.fromEntries([...limitsIn("security", security), ...limitsIn("shell", shell)]),
+      approval: { channels: approval.channels, client_can_ask: caller.canAsk ?? false },
+      commands: settings.groups.has("shell") ? await runtime.service(Confinement).status() : "off",
+      secret_scanning: security.secret_scanning_enabled,
+    }, call);
+  },
+});
+
+export const mcpDiag = defineTool({
+  name: "mcp_diag",
+  description: "Report versions, paths and warnings, to diagnose a problem with this server.",
+  impact: "read",
+  input: {},
+  async run(_, _args, call) {
+    const { locations, groups, warnings } = call.runtime.settings;
+    const programs = Object.entries({ node: "--version", npm: "--version", git: "--version", ssh: "-V" });
+    const versions = await Promise.all(
+      programs.map(async ([name, flag]) => [name, await versionOf(name, flag, call)]),
+    );
+    return masked({
+      timestamp: new Date().toISOString(),
+      version: VERSION,
+      deno: Deno.version.deno,
+      ...Object.fromEntries(versions),
+      os: `${Deno.build.os} ${Deno.osRelease()}`,
+      hostname: Deno.hostname(),
+      config_path: locations.configFile,
+      config_exists: lstatIfExists(locations.configFile) !== undefined,
+      data_dir: locations.data,
+      database: locations.database,
+      log: call.runtime.log.file,
+      allowed_paths: call.paths.rules.roots,
+      ssh_enabled: groups.has("ssh"),
+      shell_enabled: groups.has("shell"),
+      warnings,
+      audit: auditTotals(call),
+    }, call);
+  },
+});
+
+export const mcpListTools = defineTool({
+  name: "mcp_list_tools",
+  description: "List this server's tools.",
+  impact: "read",
+  input: {},
+  run: (_, _args, { runtime }) =>
+    [...runtime.tools.values()].map(({ name, description }) => `- ${name}: ${description}`).join("\n"),
+});

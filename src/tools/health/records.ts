@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { logLevel } from "../../config/sections/log.ts";
+import { LOCAL } from "../../gate/call.ts";
+import { defineTool, jsonOutput } from "../../gate/tool.ts";
+import { Failure } from "../../platform/failure.ts";
+import { percent, visibleTo } from "./figures.ts";
+
+export const mcpAuditLog = defineTool({
+  name: "mcp_audit_log",
+  description: "Show the latest audited calls, oldest first.",
+  manual: "`timestamp` is in seconds since the epoch. A client that came over HTTP sees only its own calls.",
+  impact: "read",
+  input: { n: z.int().min(1).default(50) },
+  run(_, { n }, call) {
+    const rows = call.runtime.audit.list(visibleTo(call), n).reverse().map((row) =>
+      JSON.stringify({
+        timestamp: row.at / 1000,
+        tool: row.tool,
+        args: JSON.parse(row.args),
+        success: row.outcome === "ok" || row.outcome === "dry_run",
+        outcome: row.outcome,
+        error: row.detail,
+        approval: row.approval ?? undefined,
+        duration_ms: row.duration_ms,
+        pid: row.pid,
+      })
+    );
+    return `[\n${rows.join(",\n")}\n]`;
+  },
+});
+
+export const mcpLog = defineTool({
+  name: "mcp_log",
+  description: "Show the last lines of the server's log, of a level or worse.",
+  manual:
+    "It reads on into the rotated files. The log covers every client, so it is closed to those on HTTP.",
+  impact: "read",
+  input: { n: z.int().min(1).default(50), level: logLevel.default("INFO") },
+  run(_, { n, level }, call) {
+    if (call.caller.principal !== LOCAL) {
+      throw new Failure(
+        "refused",
+        "Access denied: the log covers other clients too. mcp_audit_log shows your calls.",
+      );
+    }
+    const { mcp_log_max_lines: most } = call.config.log;
+    const { lines, cut } = call.runtime.log.tail(Math.min(n, most), level);
+    if (n > most) call.note(`At most ${most} lines are shown (log.mcp_log_max_lines).`);
+    if (cut) call.note("Older lines were not read (log.mcp_log_max_bytes).");
+    return lines.join("\n") || `The log has nothing of level ${level} or worse.`;
+  },
+});
+
+export const getMetrics = defineTool({
+  name: "get_metrics",
+  description: "Show calls, errors and latency for each tool since this server started.",
+  manual:
+    "It is drawn from the audit, so it covers at most `audit_max_entries` calls. A call that waits for " +
+    "a dialog counts that wait.",
+  impact: "read",
+  input: {},
+  run(_, _args, call) {
+    const { audit, startedAt } = call.runtime;
+    const usage = audit.usage({ ...visibleTo(call), since: startedAt, pid: Deno.pid });
+    const total = (field: "calls" | "errors") => usage.reduce((sum, row) => sum + row[field], 0);
+    return jsonOutput({
+      uptime_seconds: Math.round((Date.now() - startedAt) / 1000),
+      calls: total("calls"),
+      errors: total("errors"),
+      error_pct: percent(total("errors"), total("calls")),
+      tools: Object.fromEntries(usage.map(({ tool, ...figures }) => [tool, figures])),
+    });
+  },
+});
