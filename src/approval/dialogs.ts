@@ -4,6 +4,7 @@ import { type Dialog, showDialog } from "../platform/dialog.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import type { Ticket, Tickets } from "../store/tickets.ts";
 import type { Codes } from "./codes.ts";
+import type { ConsoleLink } from "./console_link.ts";
 import { DIALOG_ROOM, meaningOf, renderPreview } from "./render.ts";
 import { type Decision, decisionsFor, type Level } from "./request.ts";
 
@@ -16,8 +17,13 @@ const BUTTONS: Readonly<Record<Decision, string>> = {
   session: "Allow for session",
   deny: "Deny",
 };
+const CONSOLE_BUTTON = "Review in browser";
 
-function dialogFor({ id, request }: Ticket, codes: Record<Level, string>): Dialog {
+function dialogFor(
+  { id, request }: Ticket,
+  codes: Record<Level, string>,
+  extraButtons: readonly string[],
+): Dialog {
   const levels = decisionsFor(request).filter((decision) => decision !== "deny");
   const meanings = levels.map((level) => `${BUTTONS[level]}: ${meaningOf(level, request)}.`);
   const spoken = levels.map((level) => `${codes[level]} (${level === "once" ? "single" : level})`).join(
@@ -28,7 +34,7 @@ function dialogFor({ id, request }: Ticket, codes: Record<Level, string>): Dialo
     privateText: `An agent asks for your approval (${id}). Click below, or tell it the code ${spoken}.`,
     text: `${meanings.join("\n")}\n\n${renderPreview(request.preview, DIALOG_ROOM)}`,
     safeButton: BUTTONS.deny,
-    otherButtons: levels.map((level) => BUTTONS[level]),
+    otherButtons: [...levels.map((level) => BUTTONS[level]), ...extraButtons],
   };
 }
 
@@ -37,7 +43,11 @@ export class Dialogs {
   readonly #open = new Map<string, { closed: Promise<void>; closer: AbortController }>();
   readonly #rate = new RateLimiter();
 
-  constructor(private readonly tickets: Tickets, private readonly codes: Codes) {}
+  constructor(
+    private readonly tickets: Tickets,
+    private readonly codes: Codes,
+    private readonly link: ConsoleLink,
+  ) {}
 
   isOpen(ticketId: string): boolean {
     return this.#open.has(ticketId);
@@ -73,8 +83,18 @@ export class Dialogs {
     // The answer may also come from a terminal or the console, which are other processes.
     const watch = setInterval(() => this.tickets.isOpen(ticket.id) || closer.abort(), POLL_MS);
     try {
-      const dialog = dialogFor(ticket, this.codes.issue(ticket.id, ticket.expires_at));
-      const pressed = await showDialog(dialog, settings.host, closer.signal);
+      const codes = this.codes.issue(ticket.id, ticket.expires_at);
+      const hasConsole = this.link.available && settings.config.approval.channels.includes("terminal");
+      const show = (extraButtons: string[]) =>
+        showDialog(dialogFor(ticket, codes, extraButtons), settings.host, closer.signal);
+      let pressed = await show(hasConsole ? [CONSOLE_BUTTON] : []);
+      if (pressed === CONSOLE_BUTTON) {
+        // The call goes on waiting, so that a click on the page finishes it too.
+        const settled = new Promise<undefined>((resolve) =>
+          closer.signal.addEventListener("abort", () => resolve(undefined))
+        );
+        pressed = await this.link.open({ ticket: ticket.id }).then(() => settled, () => show([]));
+      }
       const decision = decisionsFor(ticket.request).find((choice) => BUTTONS[choice] === pressed);
       if (decision !== undefined) this.tickets.decide(ticket.id, decision, "dialog");
     } finally {

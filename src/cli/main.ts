@@ -1,4 +1,3 @@
-import process from "node:process";
 import { Command, CommanderError } from "commander";
 import { asFailure } from "../platform/failure.ts";
 import { NAME, VERSION } from "../platform/self.ts";
@@ -57,7 +56,5 @@ export async function main(args: readonly string[]): Promise<number> {
     const { kind, message } = asFailure(error);
     console.error(`${NAME}: ${kind === "internal" && error instanceof Error ? error.stack : message}`);
     return 1;
-  } finally {
-    await new Promise((resolve) => process.stdout.write("", resolve));
   }
 }

@@ -2,7 +2,10 @@
 import type { Command } from "commander";
 import { loadSettings } from "../config/load.ts";
 import { GROUP_NAMES, type Overrides, type Settings } from "../config/settings.ts";
+import { recoverInterruptedChanges } from "../gate/change_executor.ts";
+import { importPythonAudit } from "../gate/python_audit.ts";
 import { Runtime } from "../gate/runtime.ts";
+import type { Transport } from "../store/servers.ts";
 import { loadGroups, toolsOf } from "../tools/catalogue.ts";
 
 const addNames = (names: string, earlier: string[] = []): string[] => [...earlier, ...names.split(",")];
@@ -10,30 +13,42 @@ const addNames = (names: string, earlier: string[] = []): string[] => [...earlie
 export function addSettingsOptions(program: Command): void {
   program
     .option("--config <file>", "use this config file instead of ~/.personal-mcp/config.json")
+    .option(
+      "--folder <folder>",
+      "also allow this folder; may be repeated",
+      (folder, earlier: string[] = []) => [...earlier, folder],
+    )
     .option("--read-only", "offer only tools that change nothing")
     .option("--tools <groups>", `offer only these groups: core, default, ${GROUP_NAMES.join(", ")}`, addNames)
     .option("--disable-tools <groups>", "leave out these groups, whatever else says", addNames);
 }
 
 export function overridesOf(command: Command): Overrides {
-  const { config, readOnly, tools, disableTools } = command.optsWithGlobals<Overrides>();
-  return { config, readOnly, tools, disableTools };
+  const { config, readOnly, tools, disableTools, folder } = command.optsWithGlobals<
+    Overrides & { folder?: string[] }
+  >();
+  return { config, readOnly, tools, disableTools, folders: folder };
 }
 
 export function settingsOf(command: Command): Settings {
   return loadSettings(overridesOf(command));
 }
 
-/** Runs `work` with a runtime of its own, as a one-shot server. */
-export async function withRuntime<T>(
-  command: Command,
-  work: (runtime: Runtime) => T | Promise<T>,
-): Promise<T> {
-  const settings = settingsOf(command);
-  const runtime = new Runtime(settings, toolsOf(await loadGroups(settings)), "cli");
+type Work<T> = (runtime: Runtime) => T | Promise<T>;
+
+/** Starts a runtime, does `work` with it and shuts it down. */
+export async function running<T>(settings: Settings, transport: Transport, work: Work<T>): Promise<T> {
+  const runtime = new Runtime(settings, toolsOf(await loadGroups(settings)), transport);
   try {
+    importPythonAudit(runtime);
+    await recoverInterruptedChanges(runtime);
     return await work(runtime);
   } finally {
     await runtime.close();
   }
+}
+
+/** For a subcommand that is a one-shot server. */
+export function withRuntime<T>(command: Command, work: Work<T>): Promise<T> {
+  return running(settingsOf(command), "cli", work);
 }

@@ -1,43 +1,60 @@
 import type { Command } from "commander";
 import { loadSettings } from "../config/load.ts";
-import { Runtime } from "../gate/runtime.ts";
+import { watchConfig } from "../config/watch.ts";
+import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
 import { Failure } from "../platform/failure.ts";
-import { OS } from "../platform/host.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
+import { stopSignal } from "../platform/stop_signal.ts";
 import { loadGroups, toolsOf } from "../tools/catalogue.ts";
-import { overridesOf } from "./options.ts";
+import { overridesOf, running } from "./options.ts";
+import { parsePort } from "./port.ts";
 
 const TERMINAL_HINT = "personal-mcp is waiting for an MCP client on standard input; Ctrl+C stops it.\n" +
   "To add it to a client, run `personal-mcp install`. For everything else, `personal-mcp --help`.";
 
-function stopSignal(): Promise<void> {
-  const signals: Deno.Signal[] = OS === "windows" ? ["SIGINT", "SIGBREAK"] : ["SIGINT", "SIGTERM", "SIGHUP"];
-  return new Promise((resolve) => signals.forEach((signal) => Deno.addSignalListener(signal, resolve)));
+interface Options {
+  readonly http?: boolean;
+  readonly port?: number;
 }
 
-async function serve(folders: string[], command: Command): Promise<void> {
-  const mistyped = folders.find((folder) => /^[\w-]+$/.test(folder) && !lstatIfExists(folder));
-  if (mistyped) throw new Failure("input", `"${mistyped}" is neither a command nor a folder. See --help.`);
-  const settings = loadSettings({ ...overridesOf(command), folders });
-  const groups = await loadGroups(settings);
-  const runtime = new Runtime(settings, toolsOf(groups), "stdio");
-  try {
-    for (const warning of settings.warnings) {
-      console.error(`personal-mcp: ${warning}`);
-      runtime.log.write("WARNING", warning);
-    }
-    if (Deno.stdin.isTerminal()) console.error(TERMINAL_HINT);
-    const connection = serveStdio({ runtime, groups });
-    await Promise.race([connection.ended, stopSignal()]);
-    await connection.close();
-  } finally {
-    await runtime.close();
+async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
+  const warn = (message: string) => {
+    console.error(`personal-mcp: ${message}`);
+    runtime.log.write("WARNING", message);
+  };
+  runtime.settings.warnings.forEach(warn);
+  let clients: { toolsChanged(): void } | undefined;
+  using _watch = watchConfig(runtime.settings, {
+    async changed(settings) {
+      runtime.reconfigure(settings, toolsOf(await loadGroups(settings)));
+      clients?.toolsChanged();
+    },
+    rejected: warn,
+  });
+  if (http) {
+    const { serveHttp } = await import("../mcp/http/serve.ts");
+    return await serveHttp({ runtime, port }, (listener) => clients = listener);
   }
+  if (Deno.stdin.isTerminal()) console.error(TERMINAL_HINT);
+  const connection = clients = serveStdio({ runtime });
+  await Promise.race([connection.ended, stopSignal()]);
+  await connection.close();
 }
 
 export function define(command: Command): void {
-  command.description("serve MCP on standard input and output")
+  command.description("serve MCP on standard input and output, or over HTTP")
     .argument("[folders...]", "folders to allow, on top of those in the config")
-    .action((folders: string[]) => serve(folders, command));
+    .option("--http", "serve Streamable HTTP on 127.0.0.1 instead")
+    .option("--port <number>", "the port for --http", parsePort)
+    .action((folders: string[], options: Options) => {
+      const mistyped = folders.find((folder) => /^[\w-]+$/.test(folder) && !lstatIfExists(folder));
+      if (mistyped) {
+        throw new Failure("input", `"${mistyped}" is neither a command nor a folder. See --help.`);
+      }
+      if (options.port !== undefined && !options.http) throw new Failure("input", "--port goes with --http.");
+      const overrides = overridesOf(command);
+      const settings = loadSettings({ ...overrides, folders: [...folders, ...overrides.folders ?? []] });
+      return running(settings, options.http ? "http" : "stdio", (runtime) => serve(runtime, options));
+    });
 }

@@ -53,6 +53,7 @@ export async function callAtTerminal(runtime: Runtime, tool: string, args: unkno
   Deno.addSignalListener("SIGINT", () => interrupted.abort());
   const caller: Caller = {
     principal: LOCAL,
+    channel: "terminal",
     canAsk: atTerminal(),
     uncapped: true,
     signal: interrupted.signal,
@@ -67,6 +68,6 @@ export async function callAtTerminal(runtime: Runtime, tool: string, args: unkno
   const stream = failedOutright ? process.stderr : process.stdout;
   // A file's own escape codes must not drive the terminal.
   const text = stream.isTTY ? visibleText(result.text.replaceAll("\r\n", "\n")) : result.text;
-  stream.write(text.endsWith("\n") ? text : `${text}\n`);
+  await new Promise((written) => stream.write(text.endsWith("\n") ? text : `${text}\n`, written));
   if (result.isError) Deno.exitCode = 1;
 }

@@ -1,7 +1,8 @@
 /** Decides whether a plan is approved, and if not yet, gets the question to the person. */
 import { Codes } from "../approval/codes.ts";
+import { ConsoleLink } from "../approval/console_link.ts";
 import { Dialogs } from "../approval/dialogs.ts";
-import type { ApprovalNeed, ApprovalRequest, Preview, Scope } from "../approval/request.ts";
+import type { ApprovalNeed, ApprovalRequest, Operation, Preview, Scope } from "../approval/request.ts";
 import { sha256 } from "../platform/digest.ts";
 import { Failure } from "../platform/failure.ts";
 import { OS } from "../platform/host.ts";
@@ -42,11 +43,17 @@ export interface AskOptions {
   readonly wait: boolean;
 }
 
-function covers(grant: Grant, { folder, target = folder, subject = "" }: Scope): boolean {
-  if (grant.subject !== subject) return false;
-  return grant.level === "once" || grant.folder === ""
-    ? grant.folder === target
-    : isWithin(target, grant.folder, OS);
+/** Of the grants that cover a scope, a session grant comes first, so that a single one is not spent for nothing. */
+function covering(
+  grants: readonly Grant[],
+  operation: Operation,
+  { folder, target = folder, subject = "" }: Scope,
+): Grant | undefined {
+  const fitting = grants.filter((grant) =>
+    grant.operation === operation && grant.subject === subject &&
+    (grant.folder === "" ? target === "" : isWithin(target, grant.folder, OS))
+  );
+  return fitting.find((grant) => grant.level === "session") ?? fitting[0];
 }
 
 export class Approvals {
@@ -59,30 +66,42 @@ export class Approvals {
   constructor(private readonly runtime: Runtime) {
     this.tickets = new Tickets(runtime.store);
     this.grants = new Grants(runtime.store);
-    this.dialogs = new Dialogs(this.tickets, this.codes);
+    this.dialogs = new Dialogs(this.tickets, this.codes, runtime.service(ConsoleLink));
   }
 
   /** Records the answer that a call carries, if we really asked this caller about this very call. */
-  takeAnswer({ caller: { answer, principal, canAsk } }: Call, callKey: () => string): Ticket | undefined {
+  takeAnswer(
+    { caller: { answer, principal, canAsk, channel } }: Call,
+    callKey: () => string,
+  ): Ticket | undefined {
     if (answer === undefined) return undefined;
     const asked = this.#questions.get(answer.token);
     this.#questions.delete(answer.token);
     if (!canAsk || asked?.ticket.principal !== principal || asked.callKey !== callKey()) return undefined;
-    if (answer.decision !== undefined) this.tickets.decide(asked.ticket.id, answer.decision, "client");
+    if (answer.decision !== undefined) {
+      this.tickets.decide(asked.ticket.id, answer.decision, channel ?? "client");
+    }
     return asked.ticket;
   }
 
+  grantsOf({ caller }: Call): Grant[] {
+    return this.grants.heldIn(this.runtime.serverId).filter((grant) => grant.principal === caller.principal);
+  }
+
+  grantFor(call: Call, operation: Operation, scope: Scope): Grant | undefined {
+    return covering(this.grantsOf(call), operation, scope);
+  }
+
   /** A permit from a mandate or a grant, which need no ticket. */
-  standingPermit({ caller }: Call, need: ApprovalNeed): Permit | undefined {
+  standingPermit(call: Call, need: ApprovalNeed): Permit | undefined {
+    const { caller } = call;
     if (caller.mandate) {
       requireMandate(caller.mandate, need);
       return { source: "task mandate" };
     }
     if (!need.session?.scopes.length) return undefined;
-    const held = this.grants.heldIn(this.runtime.serverId)
-      .filter((grant) => grant.principal === caller.principal && grant.operation === need.operation)
-      .sort((a, b) => Number(a.level === "once") - Number(b.level === "once"));
-    const used = need.session.scopes.map((scope) => held.find((grant) => covers(grant, scope)));
+    const held = this.grantsOf(call);
+    const used = need.session.scopes.map((scope) => covering(held, need.operation, scope));
     if (!used.every((grant) => grant !== undefined)) return undefined;
     const single = [...new Set(used)].filter((grant) => grant.level === "once" && !need.standing);
     for (const grant of single) this.grants.revoke(grant.id);
@@ -117,7 +136,8 @@ export class Approvals {
     ticket: Ticket,
     { callKey, skipClient, wait }: AskOptions,
   ): Promise<Question | undefined> {
-    for (const channel of call.config.approval.channels) {
+    const direct = call.caller.channel !== undefined && call.caller.canAsk;
+    for (const channel of direct ? ["client"] : call.config.approval.channels) {
       if (channel === "terminal") break;
       if (channel === "client" && call.caller.canAsk && !skipClient) {
         for (const [token, old] of this.#questions) {

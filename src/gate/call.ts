@@ -27,6 +27,8 @@ export interface Caller {
   progress?(message: string): void;
   /** The caller can put a question to the person, and its answer counts as theirs. */
   readonly canAsk?: boolean;
+  /** The caller is itself one of the person's channels, so it is asked whatever `approval.channels` says. */
+  readonly channel?: "terminal" | "console";
   /** The reply to an earlier `ask` result. `decision` is missing when the form was dismissed. */
   readonly answer?: { readonly token: string; readonly decision: Decision | undefined };
   readonly mandate?: Mandate;
@@ -60,6 +62,11 @@ export class Call {
       onProgress: (message) => this.progress(message),
       ...options,
     });
+  }
+
+  /** Checks an effect that only the work itself could discover, such as a member of an archive. */
+  check<T>(effect: { check(call: Call): T | Promise<T> }): T | Promise<T> {
+    return effect.check(this);
   }
 
   progress(message: string): void {

@@ -38,7 +38,7 @@ interface Trace {
 }
 
 function errorText({ kind, message }: Failure): string {
-  if (/^(Access denied|Rate limit exceeded|Denied)\b/.test(message)) return message;
+  if (/^(Access denied|Rate limit exceeded|Denied|Ticket|Invalid or missing)\b/.test(message)) return message;
   return kind === "internal" ? `Error: personal-mcp failed unexpectedly: ${message}` : `Error: ${message}`;
 }
 

@@ -18,14 +18,18 @@ function nextStep({ id, request }: Ticket, { dialogOpen, terminal }: Reach): str
   return `Ask the person to ${ways.join("; or to ")}. Then repeat this call unchanged.`;
 }
 
+export function resourceOf({ request: { resources, operation } }: Ticket): string {
+  const noun = operation === "write" || operation === "delete" ? "files" : "items";
+  return resources.length === 1 ? resources.join() : `${resources.length} ${noun}`;
+}
+
 /** What a caller is told while the person has not answered. It never holds a code. */
 export function ticketReply(ticket: Ticket, reach: Reach): string {
   const { resources, operation } = ticket.request;
-  const noun = operation === "write" || operation === "delete" ? "files" : "items";
   return JSON.stringify({
     status: "permission_required",
     ticket: ticket.id,
-    resource: resources.length === 1 ? resources[0] : `${resources.length} ${noun}`,
+    resource: resourceOf(ticket),
     operation,
     level: "single",
     message: `Nothing has been changed yet. ${nextStep(ticket, reach)}`,

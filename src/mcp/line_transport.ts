@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import process from "node:process";
 import {
   type JSONRPCMessage,
   parseJSONRPCMessage,
@@ -12,6 +11,7 @@ import { byteSize } from "../platform/wording.ts";
 import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limits.ts";
 
 const NEWLINE = 10;
+const READ_BYTES = 256 * 1024;
 const EDGE_BYTES = 200;
 const ID = String.raw`"id"\s*:\s*(\d+|"[\w.:-]*")`;
 /** SDKs put the id among the first or the last plain members of a request. */
@@ -33,14 +33,21 @@ export class LineTransport implements Transport {
   #size = 0;
 
   start(): Promise<void> {
-    const close = () => void this.close();
-    process.stdin.on("data", (chunk: Buffer) => this.#receive(chunk)).on("end", close).on("error", close);
-    process.stdout.on("error", close);
+    this.#read().catch((error) => this.onerror?.(error)).finally(() => this.close());
     return Promise.resolve();
   }
 
   send(message: JSONRPCMessage): Promise<void> {
-    process.stdout.write(`${JSON.stringify(message)}\n`);
+    const line = Buffer.from(`${JSON.stringify(message)}\n`);
+    for (let sent = 0; sent < line.length;) {
+      try {
+        sent += Deno.stdout.writeSync(line.subarray(sent));
+      } catch (error) {
+        if (!(error instanceof Deno.errors.WouldBlock)) return this.close();
+        // The client gave us a non-blocking pipe and has not caught up yet.
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      }
+    }
     return Promise.resolve();
   }
 
@@ -50,6 +57,14 @@ export class LineTransport implements Transport {
     onclose?.();
     this.#ended.resolve();
     return this.ended;
+  }
+
+  /** Not process.stdin: loading Node's streams is a tenth of our start-up. */
+  async #read(): Promise<void> {
+    const buffer = new Uint8Array(READ_BYTES);
+    for (let size; (size = await Deno.stdin.read(buffer)) !== null;) {
+      this.#receive(Buffer.from(buffer.subarray(0, size)));
+    }
   }
 
   #receive(chunk: Buffer): void {

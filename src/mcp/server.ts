@@ -15,8 +15,8 @@ import { LOCAL } from "../gate/call.ts";
 import { type CallResult, Gate } from "../gate/gate.ts";
 import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";
-import type { Group } from "../gate/tool.ts";
 import { NAME, VERSION } from "../platform/self.ts";
+import { loadGroups } from "../tools/catalogue.ts";
 import { answerIn, formFor } from "./elicitation.ts";
 import { progressReporter } from "./progress.ts";
 
@@ -42,8 +42,6 @@ export interface Identity {
 
 export interface McpOptions {
   readonly runtime: Runtime;
-  /** For prompts and resources. Tools come from the runtime. */
-  readonly groups: readonly Group[];
   /** Left out, the caller is whoever started the process. */
   callerOf?(context: ServerContext): Identity;
 }
@@ -58,17 +56,17 @@ function toolResult({ text, media, isError }: CallResult): CallToolResult {
   return { content: [...media, { type: "text", text }], ...isError && { isError } };
 }
 
-function servePrompts(server: Server, groups: readonly Group[]): void {
-  const prompts = groups.flatMap((group) => group.prompts ?? []);
-  server.setRequestHandler("prompts/list", () => ({
-    prompts: prompts.map(({ name, description, arguments: given }) => ({
+function servePrompts(server: Server, runtime: Runtime): void {
+  const prompts = async () => (await loadGroups(runtime.settings)).flatMap((group) => group.prompts ?? []);
+  server.setRequestHandler("prompts/list", async () => ({
+    prompts: (await prompts()).map(({ name, description, arguments: given }) => ({
       name,
       description,
       arguments: [...given],
     })),
   }));
-  server.setRequestHandler("prompts/get", ({ params: { name, arguments: args = {} } }) => {
-    const prompt = prompts.find((known) => known.name === name);
+  server.setRequestHandler("prompts/get", async ({ params: { name, arguments: args = {} } }) => {
+    const prompt = (await prompts()).find((known) => known.name === name);
     if (!prompt) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${name}.`);
     const missing = prompt.arguments.find((argument) => argument.required && !args[argument.name]);
     if (missing) {
@@ -78,21 +76,22 @@ function servePrompts(server: Server, groups: readonly Group[]): void {
   });
 }
 
-function serveResources(server: Server, groups: readonly Group[]): void {
-  const resources = groups.flatMap((group) => group.resources ?? []);
+function serveResources(server: Server, runtime: Runtime): void {
+  const resources = async () =>
+    (await loadGroups(runtime.settings)).flatMap((group) => group.resources ?? []);
   server.setRequestHandler(
     "resources/list",
-    () => ({ resources: resources.map(({ text: _, ...listed }) => listed) }),
+    async () => ({ resources: (await resources()).map(({ text: _, ...listed }) => listed) }),
   );
   server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
-  server.setRequestHandler("resources/read", ({ params: { uri } }) => {
-    const resource = resources.find((known) => known.uri === uri);
+  server.setRequestHandler("resources/read", async ({ params: { uri } }) => {
+    const resource = (await resources()).find((known) => known.uri === uri);
     if (!resource) throw new ResourceNotFoundError(uri);
     return { contents: [{ uri, mimeType: resource.mimeType, text: resource.text }] };
   });
 }
 
-export function createMcpServer({ runtime, groups, callerOf }: McpOptions): Server {
+export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
   const server = new Server({ name: NAME, version: VERSION }, {
     capabilities: { tools: { listChanged: true }, prompts: {}, resources: {} },
     instructions: INSTRUCTIONS,
@@ -115,7 +114,7 @@ export function createMcpServer({ runtime, groups, callerOf }: McpOptions): Serv
     progress?.stop();
     return result.ask ? formFor(result.ask) : toolResult(result);
   });
-  servePrompts(server, groups);
-  serveResources(server, groups);
+  servePrompts(server, runtime);
+  serveResources(server, runtime);
   return server;
 }

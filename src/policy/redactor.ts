@@ -64,6 +64,11 @@ export function hasPlaceholder(text: string): boolean {
   return text.includes("[REDACTED:") && text.search(PLACEHOLDER) >= 0;
 }
 
+/** Where each placeholder in `text` starts and ends. */
+export function placeholderSpans(text: string): [start: number, end: number][] {
+  return [...text.matchAll(PLACEHOLDER)].map(({ index, 0: { length } }) => [index, index + length]);
+}
+
 /** The notice that follows redacted output, if it has any placeholder. */
 export function scanNotice(redacted: string): string | undefined {
   if (!hasPlaceholder(redacted)) return undefined;

@@ -22,6 +22,7 @@ const TOKENS: Readonly<Record<string, RegExp>> = {
   api_key:
     /sk-(?:(?:ant|proj|svcacct|or)-[\w-]{20,400}|[A-Za-z0-9]{32,255})|(?:gsk_|hf_|xai-)[A-Za-z0-9]{32,255}/,
   console_link: /pmcl_[\w-]{20,255}/,
+  http_key: /pmcp_[0-9a-f]{64}/,
   jwt: /eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{16,2048}/,
 };
 
@@ -50,7 +51,7 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
 
 /** Cheap to rule out: most text has none of these, and is then scanned only once. */
 const HINT =
-  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k[_-]|whsec_|npm_|pmcl_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/|Password=|Pwd=|Key=|access_?key|Authorization|PRIVATE KEY/i;
+  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k[_-]|whsec_|npm_|pmc[lp]_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/|Password=|Pwd=|Key=|access_?key|Authorization|PRIVATE KEY/i;
 
 const KEY_MARKER = /-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 /** Base64 runs, passing over the `\n` that separates them when a key sits in a JSON string. */

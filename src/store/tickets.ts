@@ -113,6 +113,11 @@ export class Tickets {
     this.store.run("UPDATE tickets SET spent = 0 WHERE id = ? AND status = 'approved'", id);
   }
 
+  /** Denies a ticket on the caller's own behalf, so that there is no denial left to tell it of. */
+  withdraw(id: string): void {
+    if (this.decide(id, "deny", "agent")) this.spend(id);
+  }
+
   revoke(id: string): void {
     this.store.run("UPDATE tickets SET status = 'revoked', spent = 1 WHERE id = ?", id);
   }

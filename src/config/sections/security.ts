@@ -46,7 +46,10 @@ export const security = z.object({
   max_extract_ratio: z.number().positive().default(100).describe(
     "Highest ratio of inflated to archive size.",
   ),
-  max_media_bytes: count(20 * MIB, "Largest image or sound that `fs_read_media` returns."),
+  max_media_bytes: count(
+    7 * MIB,
+    "Largest image or sound that `fs_read_media` returns. Much more would pass the 10 MB at which SDK clients hang up.",
+  ),
   max_read_multi_bytes: count(20 * MIB, "Most bytes that one `fs_read_multi` reads."),
   commands: commands.prefault({}),
 });

@@ -8,8 +8,10 @@ export const JOB_MODULES = {
   search: () => import("./search/mod.ts"),
   documents: () => import("./documents/mod.ts"),
   edit: () => import("./edit/mod.ts"),
+  snapshot: () => import("./snapshot/mod.ts"),
   archive: () => import("./archive/mod.ts"),
   change: () => import("./change/mod.ts"),
   masks: () => import("./masks/mod.ts"),
+  transfer: () => import("./transfer/mod.ts"),
   projects: () => import("./projects/mod.ts"),
 };

@@ -1,5 +1,6 @@
 import type { Group } from "../../gate/tool.ts";
 import { changingTools } from "./changing/mod.ts";
+import { workflowPrompts } from "./prompts.ts";
 import { readingTools } from "./reading/mod.ts";
 import { walkingTools } from "./walking/mod.ts";
 
@@ -7,4 +8,5 @@ export const group: Group = {
   summary:
     "Read, search and change files inside the allowed folders. Every change is approved first and can be undone.",
   tools: [...readingTools, ...walkingTools, ...changingTools],
+  prompts: workflowPrompts,
 };

@@ -1,1 +1,2 @@
-export {};
+export { compress, surveySources } from "./compress.ts";
+export { inflate, listMembers } from "./extract.ts";

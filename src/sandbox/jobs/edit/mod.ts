@@ -1,1 +1,2 @@
-export {};
+export { compare } from "./compare.ts";
+export { edit, write } from "./new_content.ts";

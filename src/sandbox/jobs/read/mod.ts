@@ -1,1 +1,3 @@
-export {};
+export { info, types } from "./info.ts";
+export { media } from "./media.ts";
+export { lines, text, wholeText } from "./text.ts";

@@ -1,0 +1,104 @@
+/** Replaces text exactly, except that a line break in the search matches either kind in the file. */
+import { Failure } from "../../../platform/failure.ts";
+import { counted } from "../../../platform/wording.ts";
+import { placeholderSpans } from "../../../policy/redactor.ts";
+import { nearestMatch } from "./nearest_match.ts";
+import { lineNumberAt } from "./unified_diff.ts";
+
+const MAX_LISTED = 20;
+const MAX_MATCHES = 1_000_000;
+const MAX_RESULT_CHARACTERS = 128 * 1024 * 1024;
+
+export interface Replacement {
+  readonly old_str: string;
+  readonly new_str: string;
+  readonly replace_all?: boolean;
+}
+
+type Span = readonly [start: number, end: number];
+
+const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
+
+function occurrences(text: string, sought: string, overlapping: boolean): Span[] {
+  const spans: Span[] = [];
+  for (
+    let at = text.indexOf(sought);
+    at >= 0;
+    at = text.indexOf(sought, at + (overlapping ? 1 : sought.length))
+  ) {
+    if (spans.push([at, at + sought.length]) > (overlapping ? MAX_LISTED * 50 : MAX_MATCHES)) break;
+  }
+  return spans;
+}
+
+/** Turns ascending positions in `withLf(text)` into positions in `text`. */
+function positionsIn(text: string): (position: number) => number {
+  let [dropped, next] = [0, text.indexOf("\r\n")];
+  return (position) => {
+    for (; next >= 0 && next - dropped < position; next = text.indexOf("\r\n", next + 2)) dropped++;
+    return position + dropped;
+  };
+}
+
+function matchesOf(text: string, { old_str, replace_all }: Replacement, literal: boolean): Span[] {
+  const [starts, ends] = [positionsIn(text), positionsIn(text)];
+  const spans = literal
+    ? occurrences(text, old_str, !replace_all)
+    : occurrences(withLf(text), withLf(old_str), !replace_all).map((
+      [start, end],
+    ): Span => [starts(start), ends(end)]);
+  // A placeholder is one indivisible thing: changing part of it would lose the secret.
+  const inside = new Set(
+    placeholderSpans(text).flatMap(([start, end]) =>
+      Array.from({ length: end - start - 1 }, (_, i) => start + i + 1)
+    ),
+  );
+  return spans.filter(([start, end]) => !inside.has(start) && !inside.has(end));
+}
+
+/** Gives the line ending in use at each of a series of ascending positions. */
+function endingsIn(text: string): (position: number) => string {
+  let newline = text.indexOf("\n");
+  const last = text.lastIndexOf("\n");
+  return (position) => {
+    if (newline < position && newline !== last) {
+      newline = position > last ? last : text.indexOf("\n", position);
+    }
+    return text[newline - 1] === "\r" ? "\r\n" : "\n";
+  };
+}
+
+/** `where` names the file in messages. */
+export function splice(text: string, edit: Replacement, where: string): { text: string; count: number } {
+  // A search that spells out carriage returns means them, and may be changing the line endings themselves.
+  const literal = edit.old_str.includes("\r") ? text.includes(edit.old_str) : !text.includes("\r\n");
+  const spans = matchesOf(text, edit, literal);
+  if (spans.length === 0) {
+    const hint = nearestMatch(text, edit.old_str);
+    throw new Failure(
+      "input",
+      `old_str not found in ${where}.\n${hint ?? "Nothing comes close; read the file again."}`,
+    );
+  }
+  if (spans.length > 1 && !edit.replace_all) {
+    const lines = new Set(spans.slice(0, MAX_LISTED).map(([start]) => lineNumberAt(text, start)));
+    const [times, more] = spans.length > MAX_LISTED
+      ? ["many times", ", …"]
+      : [counted(spans.length, "time"), ""];
+    throw new Failure(
+      "input",
+      `old_str matches ${times} in ${where}, at lines ${
+        [...lines].join(", ")
+      }${more}. Add surrounding text to pick one, or set replace_all.`,
+    );
+  }
+  if (spans.length > MAX_MATCHES || spans.length * edit.new_str.length > MAX_RESULT_CHARACTERS) {
+    throw new Failure("limit", `That edit of ${where} makes over a million replacements or 128 MB of text.`);
+  }
+  const endingAt = endingsIn(text);
+  const lines = withLf(edit.new_str).split("\n");
+  const pieces = spans.map(([start], i) =>
+    text.slice(spans[i - 1]?.[1] ?? 0, start) + (literal ? edit.new_str : lines.join(endingAt(start)))
+  );
+  return { text: pieces.join("") + text.slice(spans.at(-1)?.[1]), count: spans.length };
+}

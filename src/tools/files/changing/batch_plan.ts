@@ -1,0 +1,74 @@
+/** What the batch tools share: merging repeats, and going on past entries that fail. */
+import type { FileDiff } from "../../../approval/request.ts";
+import type { Call } from "../../../gate/call.ts";
+import { planFileChange } from "../../../gate/file_change.ts";
+import type { Plan } from "../../../gate/tool.ts";
+import { asFailure, Failure } from "../../../platform/failure.ts";
+import { counted } from "../../../platform/wording.ts";
+import type { FileStep } from "../../../sandbox/file_step.ts";
+
+export const MAX_BATCH_ENTRIES = 10_000;
+
+export interface Batch<Entry> {
+  readonly verb: readonly [imperative: string, done: string];
+  readonly entries: readonly Entry[];
+  prepare(entry: Entry): Prepared | Promise<Prepared>;
+}
+
+interface Prepared {
+  readonly step: FileStep;
+  readonly patch?: string;
+}
+
+/** Two different instructions for one file are ambiguous, so neither is followed. */
+function withoutRepeats<Entry extends { path: string }>(entries: readonly Entry[]): Entry[] {
+  const byPath = new Map<string, Entry>();
+  for (const entry of entries) {
+    const earlier = byPath.get(entry.path);
+    if (earlier && JSON.stringify(earlier) !== JSON.stringify(entry)) {
+      throw new Failure(
+        "input",
+        `${entry.path} is listed twice with conflicting changes, so nothing was done. For several edits of one file, use fs_edit_advanced.`,
+      );
+    }
+    byPath.set(entry.path, entry);
+  }
+  return [...byPath.values()];
+}
+
+export async function planBatch<Entry extends { path: string }>(
+  call: Call,
+  batch: Batch<Entry>,
+): Promise<Plan> {
+  const { verb: [imperative, done] } = batch;
+  const entries = withoutRepeats(batch.entries);
+  const steps: FileStep[] = [];
+  const diffs: FileDiff[] = [];
+  const failures: string[] = [];
+  for (const entry of entries) {
+    try {
+      const { step, patch } = await batch.prepare(entry);
+      steps.push(step);
+      if (patch) diffs.push({ path: entry.path, patch });
+    } catch (error) {
+      call.signal.throwIfAborted();
+      failures.push(`FAILED ${entry.path}: ${asFailure(error).message}`);
+    }
+  }
+  const summary = (count: number) => `${count}/${entries.length} files ${done}`;
+  if (steps.length === 0) throw new Failure("input", [summary(0), ...failures].join("\n"));
+  return planFileChange(call, {
+    title: `${imperative} ${counted(steps.length, "file")}`,
+    steps,
+    diffs,
+    details: failures.map((failure) => failure.split("\n", 1)[0] ?? ""),
+    independent: true,
+    report(results) {
+      const succeeded = results.filter(({ failure }) => failure === undefined).length;
+      const lines = results.map(({ step, failure }) =>
+        failure ? `FAILED ${step.path}: ${failure}` : `OK ${step.path}`
+      );
+      return { text: [summary(succeeded), ...lines, ...failures].join("\n"), failed: succeeded === 0 };
+    },
+  });
+}

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import * as z from "zod";
+import type { Call } from "../../../gate/call.ts";
+import { planFileChange } from "../../../gate/file_change.ts";
+import { reads, writes } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { Failure } from "../../../platform/failure.ts";
+import { isWithin } from "../../../platform/paths.ts";
+import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
+import type { CheckedPath } from "../../../policy/paths.ts";
+import type { FileStep } from "../../../sandbox/file_step.ts";
+import type { Member } from "../../../sandbox/jobs/archive/extract.ts";
+
+const ESCAPES = "it would land outside the folder";
+
+/** Where a member goes, or why it is skipped. */
+async function destinationOf(
+  call: Call,
+  member: Member,
+  folder: string,
+): Promise<CheckedPath<"write"> | { skip: string }> {
+  if (member.kind === "link") return { skip: "it is a symbolic link" };
+  const parts = member.name.split(/[\\/]/);
+  if (/^([\\/]|[a-z]:)/i.test(member.name) || parts.includes("..")) return { skip: ESCAPES };
+  const path = await call.check(writes(join(folder, ...parts)).orFailure());
+  if (path instanceof Failure) return { skip: path.message };
+  return isWithin(path, folder, call.paths.rules.os) ? path : { skip: ESCAPES };
+}
+
+export const fsExtract = defineTool({
+  name: "fs_extract",
+  description: "Extract a zip archive into a folder.",
+  manual:
+    "Members that would land outside `output_dir` or on a denied path, links, and repeats of a name are " +
+    "skipped and reported. The preview names each file that would be replaced. `security.max_extract_bytes`, " +
+    "`max_extract_files` and, above 1 MB, `max_extract_ratio` apply to the bytes really inflated; past one, nothing is extracted.",
+  impact: "change",
+  input: { zip_path: z.string(), output_dir: z.string() },
+  effects: ({ zip_path, output_dir }) => ({ zip: reads(zip_path), folder: writes(output_dir) }),
+  async plan({ zip, folder }, _, call) {
+    const { max_extract_bytes: bytes, max_extract_files: files, max_extract_ratio: ratio } =
+      call.config.security;
+    const archive = { zip, limits: { bytes, files, ratio } };
+    const steps = new Map<string, FileStep>([[folder, { op: "mkdir", path: folder }]]);
+    const wanted: Member[] = [];
+    const skipped: string[] = [];
+    for (const member of await call.job("archive.listMembers", archive)) {
+      const path = await destinationOf(call, member, folder);
+      if (typeof path === "string" && member.kind === "folder") {
+        steps.set(path, steps.get(path) ?? { op: "mkdir", path });
+      } else if (typeof path === "string" && !steps.has(path)) {
+        steps.set(path, { op: "place", path, staged: String(member.index) });
+        wanted.push(member);
+      } else {skipped.push(
+          `${visibleLine(member.name)}: ${
+            typeof path === "string" ? "its name is taken by an earlier member" : path.skip
+          }`,
+        );}
+    }
+    const warning = skipped.length === 0 ? [] : [`WARNING: skipped ${skipped.length} member(s):`, ...skipped];
+    const size = wanted.reduce((sum, member) => sum + member.size, 0);
+    return planFileChange(call, {
+      title: `Extract ${counted(wanted.length, "file")} (${byteSize(size)}) from ${zip} into ${folder}`,
+      steps: [...steps.values()],
+      details: skipped.map((line) => `Skip ${line}`),
+      basis: JSON.stringify(wanted),
+      stage: (staging) => call.job("archive.inflate", { ...archive, wanted, folder: staging }),
+      report: () => [`Extracted ${grouped(wanted.length)} file(s) to ${folder}`, ...warning].join("\n"),
+    });
+  },
+});

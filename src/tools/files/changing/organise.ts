@@ -1,0 +1,79 @@
+/** Making folders, and moving and copying. */
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { planFileChange } from "../../../gate/file_change.ts";
+import { creates, reads, removes, writes } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { counted } from "../../../platform/wording.ts";
+import { requireBatchSize } from "../batch_limit.ts";
+import { MAX_BATCH_ENTRIES } from "./batch_plan.ts";
+
+export const fsCreateDirectory = defineTool({
+  name: "fs_create_directory",
+  description: "Create a folder, and its parents.",
+  impact: "add",
+  input: { path: z.string() },
+  effects: ({ path }) => writes(path),
+  async plan(path, _, call) {
+    const [type] = await call.job("read.types", { paths: [path] });
+    if (type === "directory") {
+      const title = `${path} already exists; there is nothing to do.`;
+      return { preview: { title }, approval: undefined, apply: () => title };
+    }
+    return planFileChange(call, {
+      title: `Create the folder ${path}`,
+      steps: [{ op: "mkdir", path }],
+      report: () => `Created directory ${path}`,
+    });
+  },
+});
+
+export const fsMove = defineTool({
+  name: "fs_move",
+  description: "Move or rename a file or folder to its full new path. Never overwrites.",
+  impact: "change",
+  core: true,
+  input: { source: z.string(), destination: z.string() },
+  effects: ({ source, destination }) => ({ from: removes(source), path: creates(destination) }),
+  plan: ({ from, path }, _, call) =>
+    planFileChange(call, {
+      title: `Move ${from}`,
+      steps: [{ op: "move", from, path }],
+      report: () => `Moved ${from} -> ${path}`,
+    }),
+});
+
+export const fsBatch = defineTool({
+  name: "fs_batch",
+  description: "Copy, move or rename files and folders, in order, under one approval. Never overwrites.",
+  manual:
+    "`destination` is the full new path; for `rename` it may be just the new name. If one operation is not " +
+    "possible, none is made. A copy leaves out hidden entries and says so. At most " +
+    "`security.rate_limit_files_per_operation` operations.",
+  impact: "change",
+  input: {
+    operations: z.array(
+      z.object({ action: z.enum(["copy", "move", "rename"]), source: z.string(), destination: z.string() }),
+    )
+      .min(1).max(MAX_BATCH_ENTRIES),
+  },
+  effects: ({ operations }) =>
+    operations.map(({ action, source, destination }) => {
+      const isNewName = action === "rename" && !/[\\/]/.test(destination);
+      const path = creates(isNewName ? join(dirname(source), destination) : destination);
+      return action === "copy"
+        ? { op: "copy" as const, from: reads(source), path }
+        : { op: "move" as const, from: removes(source), path };
+    }),
+  plan(steps, _, call) {
+    requireBatchSize(call, steps.length);
+    const lines = steps.map(({ op, from, path }) =>
+      `${op === "copy" ? "Copied" : "Moved"} ${from} -> ${path}`
+    );
+    return planFileChange(call, {
+      title: `Copy or move: ${counted(steps.length, "operation")}`,
+      steps,
+      report: () => [`${steps.length}/${steps.length} operations done`, ...lines].join("\n"),
+    });
+  },
+});

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { planFileChange } from "../../../gate/file_change.ts";
+import { creates, writes } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { Failure } from "../../../platform/failure.ts";
+import { counted } from "../../../platform/wording.ts";
+import { snapshotName } from "../../../policy/snapshot_name.ts";
+
+const NAME_TRIES = 60;
+
+export const fsSnapshot = defineTool({
+  name: "fs_snapshot",
+  description: "Record the size, time and hash of all in a folder, in a JSON file there, for fs_diff.",
+  manual:
+    "The file is `.snapshot_YYYYMMDD_HHMMSS.json`. What `paths_skip` names is left out, and files above 100 MB are not hashed.",
+  impact: "add",
+  input: { path: z.string() },
+  effects: ({ path }) => writes(path),
+  async plan(folder, _, call) {
+    const [type] = await call.job("read.types", { paths: [folder] });
+    if (type !== "directory") {
+      throw new Failure("input", `${folder} ${type ? "is not a folder" : "does not exist"}.`);
+    }
+    const names = Array.from(
+      { length: NAME_TRIES },
+      (_, i) => join(folder, snapshotName(new Date(Date.now() + i * 1000))),
+    );
+    const free = names[(await call.job("read.types", { paths: names })).indexOf(undefined)];
+    if (free === undefined) {
+      throw new Failure("limit", `Too many snapshots of ${folder} were just taken. Wait a moment.`);
+    }
+    const path = await call.check(creates(free));
+    let count = 0;
+    const plan = await planFileChange(call, {
+      title: `Save a snapshot of ${folder}`,
+      steps: [{ op: "place", path, staged: "snapshot" }],
+      async stage(staging) {
+        const taken = await call.job("snapshot.take", { folder, into: join(staging, "snapshot") });
+        taken.notes.forEach((note) => call.note(note));
+        count = taken.count;
+      },
+      report: () => `Snapshot saved: ${path} (${counted(count, "entry", "entries")})`,
+    });
+    // The name holds the time, so what the person approves is a new snapshot file there, whatever its name.
+    const pattern = join(folder, ".snapshot_<time>.json");
+    return {
+      ...plan,
+      preview: { ...plan.preview, details: [`Create ${pattern}`] },
+      approval: plan.approval && { ...plan.approval, resources: [folder], basis: pattern },
+    };
+  },
+});
