@@ -87,6 +87,21 @@ Deno.test("the journal", async (t) => {
     }
   });
 
+  await t.step("keeps a secret, and shows it in no form", async () => {
+    const body = "MIIEowIBAAKCAQEAx".repeat(4);
+    const fence = (word: string) => `-----${word} RSA PRIVATE KEY-----`;
+    await agent.ok("journal_add", { content: `deploy key\n${fence("BEGIN")}\n${body}\n${fence("END")}` });
+    for (
+      const [tool, args] of [["journal_list", {}], ["journal_search", { query: "deploy" }], [
+        "journal_export",
+        {},
+      ]]
+    ) {
+      const text = await agent.ok(tool, args);
+      assert.ok(text.includes("deploy key") && !text.includes(body), tool);
+    }
+  });
+
   await t.step("refuses what is empty or too long", async () => {
     await agent.fails("journal_add", { content: " \n" }, /empty/);
     await agent.fails("journal_add", { content: "x".repeat(100_001) }, /over 100,000 characters/);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { join, parse } from "node:path";
+import { delimiter, join, parse } from "node:path";
 import { git, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -141,6 +141,21 @@ testWith(["git", "sh"], "nothing that a repository's config names is run", async
     new Deno.Command("git", { args: ["status"], cwd: ws.path(name) }).outputSync();
   }
   assert.deepEqual(ran(), Object.keys(setUps));
+});
+
+testWith(["git", "sh"], "a partial clone fetches nothing, and a project's own git is not run", async () => {
+  await using ws = new Workspace();
+  const origin = commit(ws, "../origin", { a: "1" });
+  git(origin, "config", "uploadpack.allowFilter", "true");
+  git(ws.root, "clone", "--no-local", "--no-checkout", "--filter=tree:0", origin, "partial");
+  git(ws.path("partial"), "config", "remote.origin.uploadpack", "touch ../fetched; git-upload-pack");
+  Deno.writeTextFileSync(ws.write("bin/git", ""), `#!/bin/sh\ntouch '${ws.path("ran")}'\n`, { mode: 0o755 });
+  const agent = await ws.connect({ env: { PATH: ws.path("bin") + delimiter + Deno.env.get("PATH") } });
+  assert.match(rows(await agent.ok("project_git_status")).partial, /^error: /);
+  assert.deepEqual([ws.exists("fetched"), ws.exists("ran")], [false, false]);
+  const env = { GIT_NO_LAZY_FETCH: "0" };
+  new Deno.Command("git", { args: ["status"], cwd: ws.path("partial"), env }).outputSync();
+  assert.ok(ws.exists("fetched"));
 });
 
 Deno.test("project_find", async () => {

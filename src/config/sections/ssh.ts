@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { count, flag, list, MIB } from "./fields.ts";
 
-const REMOTE = ["ls", "cat", "echo", "pwd", "git", "uptime", "whoami", "uname", "df", "free", "ps", "top"];
+const REMOTE = "cd ls cat echo pwd git uptime whoami uname df free ps top".split(" ");
 
 export const ssh = z.object({
   enabled: flag(false, "Offer the SSH tools."),

@@ -5,6 +5,7 @@ import { lstatIfExists } from "../../platform/real_path.ts";
 import { VERSION } from "../../platform/self.ts";
 import { runToEnd } from "../../sandbox/processes/child.ts";
 import { auditTotals } from "./figures.ts";
+import { untagged } from "./untagged.ts";
 
 const MASK = "***";
 const SECRET_KEY = /(password|passphrase|secret|token|key|authorization|headers)$/i;
@@ -13,10 +14,11 @@ const URL_SECRETS = /(?<=^[a-z][\w+.-]*:\/\/)[^/]*(?=@)|(?<=[?&][^=&]+=)[^&]+/gi
 
 /** Secrets do not belong in the config, but they get there. They are masked even with scanning off. */
 function masked(value: unknown, { runtime }: Call): string {
-  return runtime.recordRedactor.redact(JSON.stringify(value, (key, item: unknown) => {
+  const json = JSON.stringify(value, (key, item: unknown) => {
     if (SECRET_KEY.test(key) && typeof item !== "number" && typeof item !== "boolean") return item && MASK;
     return typeof item === "string" && item.includes("://") ? item.replace(URL_SECRETS, MASK) : item;
-  }, 2));
+  }, 2);
+  return untagged(runtime.recordRedactor.redact(json));
 }
 
 /** The first line that a program prints for its version, or null if it is not installed. */

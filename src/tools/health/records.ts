@@ -4,6 +4,7 @@ import { LOCAL } from "../../gate/call.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { Failure } from "../../platform/failure.ts";
 import { percent, visibleTo } from "./figures.ts";
+import { untagged } from "./untagged.ts";
 
 export const mcpAuditLog = defineTool({
   name: "mcp_audit_log",
@@ -25,7 +26,7 @@ export const mcpAuditLog = defineTool({
         pid: row.pid,
       })
     );
-    return `[\n${rows.join(",\n")}\n]`;
+    return untagged(`[\n${rows.join(",\n")}\n]`);
   },
 });
 

@@ -101,11 +101,11 @@ export const journalStats = defineTool({
   input: {},
   run(_, _args, call) {
     const { store, settings } = call.runtime;
-    const { total_entries, tags, categories } = openJournal(call).stats();
-    if (tags.length > MAX_TAGS_SHOWN) call.note(`The ${MAX_TAGS_SHOWN} most used of ${tags.length} tags.`);
+    const { total_entries, tags, categories } = openJournal(call, { json: true }).stats();
     return jsonOutput({
       total_entries,
       tags: Object.fromEntries(tags.slice(0, MAX_TAGS_SHOWN)),
+      more_tags: Math.max(0, tags.length - MAX_TAGS_SHOWN) || undefined,
       categories: Object.fromEntries(categories),
       import: earlierImport(store, pythonJournalFile(settings)),
     });
@@ -118,7 +118,7 @@ export const journalExport = defineTool({
   impact: "read",
   input: { format: z.enum(["json", "markdown"]).default("json") },
   run(_, { format }, call) {
-    const entries = openJournal(call).all();
+    const entries = openJournal(call, { json: format === "json" }).all();
     if (format === "json") return jsonOutput(entries);
     return ["# Journal", ...entries.map((entry) => `## ${heading(entry)}\n\n${entry.content}`)].join("\n\n");
   },

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
 import * as z from "zod";
+import type { Settings } from "../../config/settings.ts";
 import type { Call } from "../../gate/call.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { Journal } from "../../store/journal.ts";
 import { describeImport, importOnce } from "../../store/python/import.ts";
-import type { Settings } from "../../config/settings.ts";
 
 const pythonEntry = z.object({
   id: z.int(),
@@ -19,14 +19,14 @@ export function pythonJournalFile({ config, host, locations }: Settings): string
   return resolve(locations.home, folder, "journal.jsonl");
 }
 
-/** The journal, with the Python server's entries in it. The call that brings them in says so. */
-export function openJournal(call: Call): Journal {
+/** The journal, with the Python server's entries in it. The call that brings them in says so, unless it answers in JSON. */
+export function openJournal(call: Call, { json = false } = {}): Journal {
   const { store, settings, log } = call.runtime;
   const journal = new Journal(store);
   const source = { file: pythonJournalFile(settings), schema: pythonEntry };
   const report = importOnce(store, source, (entries) => journal.insert(entries));
   if (report) {
-    call.note(describeImport(report));
+    if (!json) call.note(describeImport(report));
     log.write(report.unreadable.length > 0 ? "WARNING" : "INFO", describeImport(report));
   }
   return journal;

@@ -1,6 +1,7 @@
 /** Reads a file a piece at a time, for an upload that must send the version that was approved. */
-import { attempting, Failure } from "../../../platform/failure.ts";
+import { Failure } from "../../../platform/failure.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
+import { RegularFile } from "../read/regular_file.ts";
 
 export interface Source {
   readonly path: CheckedPath;
@@ -10,31 +11,15 @@ export interface Source {
   readonly version: string;
 }
 
-const versionOf = ({ ino, size, mtime, ctime }: Deno.FileInfo): string =>
-  [ino, size, mtime?.getTime(), ctime?.getTime()].join(":");
-
 export function describe({ path }: { path: CheckedPath }): Source {
-  return attempting(`read ${path}`, () => {
-    const info = Deno.lstatSync(path);
-    if (!info.isFile) {
-      throw new Failure("input", `${path} is not a regular file. Zip a folder with fs_compress.`);
-    }
-    Deno.openSync(path).close();
-    return { path, size: info.size, mode: info.mode, version: versionOf(info) };
-  });
+  using file = new RegularFile(path);
+  const { ino, size, mode, mtime, ctime } = file.info;
+  return { path, size, mode, version: [ino, size, mtime?.getTime(), ctime?.getTime()].join(":") };
 }
 
-export function piece(
-  { source, start, length }: { source: Source; start: number; length: number },
-): Uint8Array {
-  return attempting(`read ${source.path}`, () => {
-    using file = Deno.openSync(source.path);
-    const bytes = new Uint8Array(length);
-    file.seekSync(start, Deno.SeekMode.Start);
-    const read = file.readSync(bytes);
-    if (read === null || versionOf(file.statSync()) !== source.version) {
-      throw new Failure("conflict", `${source.path} changed during the upload, which was abandoned.`);
-    }
-    return bytes.subarray(0, read);
-  });
+export function piece({ source, start, end }: { source: Source; start: number; end: number }): Uint8Array {
+  using file = new RegularFile(source.path);
+  const bytes = file.slice(start, end);
+  if (bytes.length > 0 && describe(source).version === source.version) return bytes;
+  throw new Failure("conflict", `${source.path} changed during the upload, which was abandoned.`);
 }

@@ -1,0 +1,139 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { type Call, NotApplied } from "../../gate/call.ts";
+import { Effect } from "../../gate/effect.ts";
+import { defineTool, jsonOutput, type Plan } from "../../gate/tool.ts";
+import { Failure } from "../../platform/failure.ts";
+import { hostAliases } from "./aliases.ts";
+import { fingerprint, type OfferedKey, rememberKey, UnknownKey } from "./host_keys.ts";
+import { OpenSsh, sshConfigFile } from "./openssh.ts";
+import { type Hop, routeTo } from "./route.ts";
+import { type Destination, Session, sessionNamed, Sessions } from "./sessions.ts";
+
+interface Target {
+  readonly to: Destination;
+  readonly route: readonly Hop[];
+  readonly ssh: OpenSsh;
+}
+
+/** Keys that the person approves here go in a file of ours, so that their own files stay as they left them. */
+const ownKnownHosts = ({ runtime }: Call): string => join(runtime.settings.locations.data, "known_hosts");
+
+function leadsTo(host: string): Effect<Target> {
+  return new Effect("remote", async (call) => {
+    const ssh = await OpenSsh.for(call);
+    const route = await routeTo(host, ssh, ownKnownHosts(call));
+    const label = route.map((hop) => hop.label).reverse().join(" via ");
+    return { to: { principal: call.caller.principal, host, label }, route, ssh };
+  });
+}
+
+const connected = ({ id, to }: Session): string =>
+  jsonOutput({ session_id: id, result: `Connected to ${to.label}` });
+
+async function connect(
+  { to, route, ssh }: Target,
+  approved: OfferedKey | undefined,
+  call: Call,
+): Promise<string> {
+  const sessions = call.runtime.service(Sessions);
+  const { dial } = await import("./dial.ts");
+  const accepts = ({ name, blob }: OfferedKey) => name === approved?.name && blob === approved.blob;
+  if (approved) rememberKey(approved, ownKnownHosts(call));
+  sessions.offeredKeys.delete(to.label);
+  const connection = await dial(route, { env: ssh.env, signal: call.signal, accepts }).catch((error) => {
+    if (!(error instanceof UnknownKey)) throw error;
+    sessions.offeredKeys.set(to.label, error.offered);
+    throw new NotApplied("conflict", `${error.message} Call ssh_connect again, and the person is shown it.`);
+  });
+  // Another call may have connected meanwhile.
+  const twin = sessions.openTo(to);
+  if (twin) connection.close();
+  const session = twin ?? new Session(to, connection, call.config.ssh.idle_timeout_seconds);
+  sessions.add(session);
+  return connected(session);
+}
+
+/** Planning sends nothing: even the name of a host can carry data out. An unknown key is met on connecting. */
+function planConnection(target: Target, call: Call): Plan {
+  const { to, route, ssh } = target;
+  const sessions = call.runtime.service(Sessions);
+  const title = `Connect to ${to.host} over SSH`;
+  const open = sessions.openTo(to);
+  if (open) {
+    return {
+      preview: { title, details: ["Already connected."] },
+      approval: undefined,
+      apply: () => connected(open),
+    };
+  }
+  const { max_connections } = call.config.ssh;
+  if (sessions.openCount >= max_connections) {
+    throw new Failure(
+      "limit",
+      `${max_connections} connections are open (ssh.max_connections). Close one with ssh_disconnect.`,
+    );
+  }
+
+  const met = sessions.offeredKeys.get(to.label);
+  const key = route.some(({ known }) => known.name === met?.name && known.keys.length === 0)
+    ? met
+    : undefined;
+  const isListed = hostAliases(ssh.host).includes(to.host);
+  const warnings = [
+    ...(isListed ? [] : [`${to.host} is not a name in your SSH config.`]),
+    ...(key
+      ? [
+        `The key of ${key.name} is not known: ${fingerprint(key)}`,
+        "Allow it only if that is the host's key.",
+      ]
+      : []),
+  ];
+  return {
+    preview: { title, details: [to.label], warnings },
+    approval: warnings.length === 0
+      ? undefined
+      : { operation: "connect", resources: [to.label], basis: key?.blob ?? "" },
+    apply: () => connect(target, key, call),
+  };
+}
+
+export const sshListHosts = defineTool({
+  name: "ssh_list_hosts",
+  description: "List the hosts in the person's SSH config.",
+  impact: "read",
+  input: {},
+  run(_, _args, { runtime, caller }) {
+    const { host } = runtime.settings;
+    const open = runtime.service(Sessions).of(caller.principal).filter(({ isOpen }) => isOpen);
+    return [...new Set([...hostAliases(host), ...open.map(({ to }) => to.host)])].map((name) => {
+      const session = open.find(({ to }) => to.host === name);
+      return session ? `${name} (connected: ${session.id})` : name;
+    }).join("\n") || `${sshConfigFile(host)} names no host.`;
+  },
+});
+
+export const sshConnect = defineTool({
+  name: "ssh_connect",
+  description: "Connect to an SSH host and return a session_id.",
+  manual:
+    "The person is asked when the host is not a name in their SSH config, and when its key is not known. " +
+    "A changed key is refused. Connecting again returns the open session.",
+  impact: "add",
+  openWorld: true,
+  input: { host: z.string().describe("A name from ssh_list_hosts, or user@host") },
+  effects: ({ host }) => leadsTo(host),
+  plan: (target, _, call) => planConnection(target, call),
+});
+
+export const sshDisconnect = defineTool({
+  name: "ssh_disconnect",
+  description: "Close an SSH session.",
+  impact: "control",
+  input: { session_id: z.string() },
+  run(_, { session_id }, call) {
+    const session = sessionNamed(session_id, call);
+    call.runtime.service(Sessions).remove(session);
+    return `Disconnected from ${session.to.host}.`;
+  },
+});

@@ -1,0 +1,89 @@
+import * as z from "zod";
+import type { ApprovalNeed } from "../../approval/request.ts";
+import { Effect } from "../../gate/effect.ts";
+import { defineTool } from "../../gate/tool.ts";
+import { Failure } from "../../platform/failure.ts";
+import { commandText } from "../../policy/commands/script.ts";
+import type { Verdict } from "../../policy/commands/verdict.ts";
+import { RemotePaths } from "../../policy/remote_paths.ts";
+import { describeRun } from "../../sandbox/processes/report.ts";
+import { timeout, timeoutSeconds } from "../shell/fields.ts";
+import { runRemotely } from "./remote_run.ts";
+import { reaches, type Session } from "./sessions.ts";
+
+interface RemoteCommand {
+  readonly session: Session;
+  readonly text: string;
+  readonly verdict: Verdict;
+  readonly reasons: readonly string[];
+}
+
+function runsOn(sessionId: string, typed: string): Effect<RemoteCommand> {
+  return new Effect("command", async (call) => {
+    const session = await reaches(sessionId).check(call);
+    const text = commandText(typed);
+    const { judgeRemote } = await import("../../policy/commands/remote.ts");
+    const { reasonsFor } = await import("../../policy/commands/verdict.ts");
+    const verdict = judgeRemote(text, {
+      lists: call.config.security.commands,
+      allowed: call.config.ssh.remote_allow_prefix,
+      paths: new RemotePaths(call.paths.rules),
+      isWindows: session.isWindows,
+    });
+    const reasons = reasonsFor(verdict);
+    if (verdict.level === "refuse") {
+      throw new Failure("refused", `The command was refused. ${reasons.join(" ")}`);
+    }
+    return { session, text, verdict, reasons };
+  });
+}
+
+function approvalFor({ session: { to }, text, verdict }: RemoteCommand): ApprovalNeed | undefined {
+  if (verdict.level === "read-only") return undefined;
+  const subjects = [...new Set(verdict.findings.flatMap(({ subject }) => subject ?? []))];
+  const session = {
+    label: `${subjects.join(", ")} anywhere on ${to.host}`,
+    scopes: subjects.map((subject) => ({ folder: "", subject: `${subject} on ${to.label}` })),
+  };
+  const need = { operation: "execute", resources: [`${to.label}: ${text}`], basis: "" } as const;
+  return verdict.level === "ask" ? { ...need, session } : need;
+}
+
+export const sshExec = defineTool({
+  name: "ssh_exec",
+  description:
+    "Run a command on a connected SSH host, from its home folder. What is not read-only asks the person.",
+  manual:
+    "Every part of the command must be in `ssh.remote_allow_prefix`. It has no terminal and no input. " +
+    "Timeouts and output caps are those of `sh_exec`.",
+  impact: "change",
+  openWorld: true,
+  input: { session_id: z.string(), command: z.string(), timeout },
+  effects: ({ session_id, command }) => runsOn(session_id, command),
+  plan(command, args, call) {
+    const { session, text, reasons } = command;
+    const approval = approvalFor(command);
+    const seconds = timeoutSeconds(args.timeout, call);
+    const limits = {
+      timeoutMs: seconds * 1000,
+      maxBytes: call.config.shell.max_output_bytes,
+      signal: call.signal,
+    };
+    return {
+      preview: {
+        title: `Run a command on ${session.to.host}`,
+        details: [session.to.label, ...reasons],
+        warnings: approval && ["It runs there unconfined, and cannot be undone."],
+        body: text,
+      },
+      approval,
+      async apply() {
+        const finished = await session.use((client) => runRemotely(client, text, limits));
+        if (finished.survives) {
+          call.note("The host did not confirm the end: the command may still be running there.");
+        }
+        return describeRun(finished, seconds, call.runtime.redactor);
+      },
+    };
+  },
+});
