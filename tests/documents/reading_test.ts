@@ -126,6 +126,7 @@ Deno.test("fs_read reads documents", async (t) => {
     await refused(place("encrypted.docx"), /is encrypted/);
     await refused(place("encrypted.xlsx", fixture("encrypted.docx")), /is encrypted/);
     await refused(place("scanned.pdf"), /is scanned/);
+    await refused(place("scanned.docx"), /may be scanned/);
     for (const name of ["report.pdf", "report.docx", "budget.xlsx"]) {
       await refused(place(`cut-${name}`, fixture(name).subarray(0, 3000)), /is damaged/);
       await refused(place(`text-${name}`, Buffer.from("just text")), /not what its name says/);
