@@ -1,0 +1,64 @@
+/**
+ * Takes the person's browser to a link. Every user of a machine can read a process's arguments, so the
+ * browser is given only the name of an owner-only file, in our own state, that forwards it to the link.
+ */
+import { spawn } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Settings } from "../config/settings.ts";
+import { browserProgram } from "../platform/browser.ts";
+import { randomId } from "../platform/digest.ts";
+import { asFailure, Failure } from "../platform/failure.ts";
+import { writeOwnFile } from "../platform/own_files.ts";
+import type { Route } from "./protocol.ts";
+import type { ConsoleServer } from "./server.ts";
+
+/** An opener that fails does so at once. One that is the browser itself runs on. */
+const VERDICT_MS = 1500;
+
+export class Launcher {
+  readonly #files = new Set<string>();
+
+  constructor(private readonly server: ConsoleServer, private readonly settings: Settings) {}
+
+  async open(route: Route): Promise<void> {
+    const { host, locations } = this.settings;
+    const program = browserProgram(host);
+    if (program === undefined) throw new Failure("system", "There is no desktop to open a browser on.");
+    const file = join(locations.data, `${randomId("console")}.html`);
+    this.#files.add(file);
+    writeOwnFile(file, forwardingPage(this.server.link(route, () => this.#remove(file))));
+    try {
+      const code = await exitCodeOf(program, file);
+      // Windows' Explorer exits with 1 also when it has opened the file.
+      if (code && host.os !== "windows") {
+        throw new Failure("system", `No browser opened: ${program} exited with code ${code}.`);
+      }
+    } catch (error) {
+      this.#remove(file);
+      throw asFailure(error, `start ${program}`);
+    }
+  }
+
+  close(): void {
+    for (const file of this.#files) this.#remove(file);
+  }
+
+  #remove(file: string): void {
+    this.#files.delete(file);
+    rmSync(file, { force: true });
+  }
+}
+
+function forwardingPage(link: string): string {
+  return `<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0; url=${link}">` +
+    `<title>personal-mcp</title><a href="${link}">Open the console</a>\n`;
+}
+
+/** Null if the program is still running after a moment. */
+function exitCodeOf(program: string, file: string): Promise<number | null> {
+  const { promise, resolve, reject } = Promise.withResolvers<number | null>();
+  const timer = setTimeout(resolve, VERDICT_MS, null);
+  spawn(program, [file], { stdio: "ignore", detached: true }).on("exit", resolve).on("error", reject).unref();
+  return promise.finally(() => clearTimeout(timer));
+}

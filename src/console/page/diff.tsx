@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { FileDiff } from "../../approval/request.ts";
+import { counted, grouped } from "../../platform/wording.ts";
+import { Button } from "./parts.tsx";
+import { type Row, rowsOf } from "./patch.ts";
+import { Untrusted } from "./text.tsx";
+
+/** The browser lays out only the blocks that are in view. */
+const BLOCK_ROWS = 100;
+const ROWS_AT_ONCE = 12_000;
+const SIGNS = { added: "+", removed: "−", same: "", note: "" };
+
+export function Diffs({ diffs }: { diffs: readonly FileDiff[] }): VNode {
+  // The page renders at every poll. The same elements again cost it nothing.
+  return useMemo(() => {
+    const files = diffs.map(({ path, patch }) => ({ path, rows: rowsOf(patch) }));
+    return (
+      <div class="diffs">
+        {files.length > 1 && (
+          <p class="diff-total">
+            {counted(files.length, "file")} <Tally rows={files.flatMap(({ rows }) => rows)} />
+          </p>
+        )}
+        {files.map((file, i) => <FileRows key={i} {...file} />)}
+      </div>
+    );
+  }, [diffs]);
+}
+
+function Tally({ rows }: { rows: readonly Row[] }): VNode {
+  const count = (kind: Row["kind"]) => grouped(rows.filter((row) => row.kind === kind).length);
+  return (
+    <span class="tally">
+      <span class="plus">+{count("added")}</span> <span class="minus">−{count("removed")}</span>
+    </span>
+  );
+}
+
+function FileRows({ path, rows }: { path: string; rows: readonly Row[] }): VNode {
+  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+  const blocks = Array.from(
+    { length: Math.ceil(Math.min(limit, rows.length) / BLOCK_ROWS) },
+    (_, i) => rows.slice(i * BLOCK_ROWS, (i + 1) * BLOCK_ROWS),
+  );
+  const nameStart = path.search(/[^\\/]*$/);
+  return (
+    <details class="diff" open>
+      <summary>
+        <span class="path">
+          <span class="quiet">
+            <Untrusted text={path.slice(0, nameStart)} />
+          </span>
+          <Untrusted text={path.slice(nameStart)} />
+        </span>
+        <Tally rows={rows} />
+      </summary>
+      {blocks.map((block, i) => (
+        <div key={i} class={block.length === BLOCK_ROWS ? "block" : undefined}>{block.map(line)}</div>
+      ))}
+      {rows.length > limit && (
+        <div class="more">
+          <Button onClick={() => setLimit(limit + ROWS_AT_ONCE)}>
+            Show more: {counted(rows.length - limit, "line")} not shown yet
+          </Button>
+        </div>
+      )}
+    </details>
+  );
+}
+
+function line({ kind, text, before, after, changed }: Row): VNode {
+  // In a file with Windows line ends, spelling each one out would bury the change.
+  const crlf = text.endsWith("\r");
+  const shown = crlf ? text.slice(0, -1) : text;
+  const part = (start: number, end?: number) => <Untrusted text={shown.slice(start, end)} />;
+  return (
+    <div class={`line ${kind}`} data-before={before} data-after={after}>
+      <code data-sign={SIGNS[kind]} class={crlf ? "crlf" : undefined}>
+        {changed
+          ? [part(0, changed[0]), <em key="changed">{part(...changed)}</em>, part(changed[1])]
+          : part(0)}
+      </code>
+    </div>
+  );
+}
