@@ -1,5 +1,6 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { ConsoleTarget } from "../approval/console_link.ts";
-import type { Overrides } from "../config/settings.ts";
+import type { Runtime } from "../gate/runtime.ts";
 import { randomId } from "../platform/digest.ts";
 import { LINK_MINUTES } from "./access.ts";
 import { activityEndpoints } from "./activity.ts";
@@ -23,9 +24,9 @@ export class WebConsole {
     this.#launcher = new Launcher(server, desk.runtime.settings);
   }
 
-  static async start(overrides: Overrides, port = 0): Promise<WebConsole> {
+  static async start(runtime: Runtime, port = 0): Promise<WebConsole> {
     const page = await buildPage();
-    const desk = await Desk.open(overrides);
+    const desk = await Desk.open(runtime);
     const endpoints = {
       ...approvalEndpoints(desk),
       ...historyEndpoints(desk),
@@ -33,17 +34,13 @@ export class WebConsole {
       ...settingsEndpoints(desk),
       ...formEndpoints(desk),
     };
-    try {
-      return new WebConsole(desk, new ConsoleServer(page, endpoints, port));
-    } catch (error) {
-      await desk.runtime.close();
-      throw error;
-    }
+    return new WebConsole(desk, new ConsoleServer(page, endpoints, port));
   }
 
-  /** No page has been open, and no link made, for so long that nobody can be about to come in. */
-  get abandoned(): boolean {
-    return Date.now() - this.server.lastUsedAt > LINK_MINUTES * 60_000;
+  /** Resolves when no page has been open, and no link made, for so long that nobody can be about to come in. */
+  async abandoned(): Promise<void> {
+    const left = () => this.server.lastUsedAt + LINK_MINUTES * 60_000 - Date.now();
+    while (left() > 0) await delay(left());
   }
 
   link(): string {
@@ -56,10 +53,10 @@ export class WebConsole {
     await this.#launcher.open(routeTo(target));
   }
 
-  async close(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     this.#launcher.close();
     await this.server.close();
-    await this.desk.runtime.close();
+    
   }
 }
 

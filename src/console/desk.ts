@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { loadSettings } from "../config/load.ts";
-import type { Overrides, Settings } from "../config/settings.ts";
-import { Runtime } from "../gate/runtime.ts";
+import type {  Settings } from "../config/settings.ts";
+import type { Runtime } from "../gate/runtime.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
 import { GROUP_LOADERS, loadGroups, toolsOf } from "../tools/catalogue.ts";
 
@@ -15,10 +15,11 @@ export class Desk {
 
   private constructor(readonly runtime: Runtime) {}
 
-  static async open(overrides: Overrides): Promise<Desk> {
+  static async open(runtime: Runtime): Promise<Desk> {
     // Undo is the only tool that the page calls, and it is the person's whatever agents are offered.
     const { group: history } = await GROUP_LOADERS.history();
-    return new Desk(new Runtime(loadSettings(overrides), toolsOf([history]), "cli"));
+    runtime.tools = toolsOf([history]);
+    return new Desk(runtime);
   }
 
   /** Reads the config anew, since the page and any editor can change it while the console is open. */

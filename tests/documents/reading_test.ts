@@ -163,7 +163,7 @@ Deno.test("fs_read reads documents", async (t) => {
   await t.step("bombs and huge files are refused", async () => {
     const huge = place("huge.pdf", fixture("report.pdf"));
     Deno.truncateSync(huge, 101 * MIB);
-    await refused(huge, /101.0 MB, and documents are read up to 100.0 MB/);
+    await refused(huge, /101.0 MB; documents are read up to 100.0 MB/);
 
     const bomb = Buffer.from(await docx(" ".repeat(129 * MIB)));
     await refused(place("bomb.docx", bomb), /unpacks to more than 128.0 MB/);
@@ -185,7 +185,7 @@ Deno.test("fs_read reads documents", async (t) => {
 
   await t.step("editing one as text is refused", async () => {
     const path = place("plain.pdf", pdf([["draft"]]));
-    await agent.fails("fs_edit", { path, old_string: "draft", new_string: "final" }, /document|PDF/);
+    await agent.fails("fs_edit", { path, old_str: "draft", new_str: "final" }, /is a document/);
     assert.match(ws.read("plain.pdf"), /draft/);
   });
 });

@@ -1,9 +1,11 @@
 /** PDFs, Word files and spreadsheets as text. Each reader, with its library, loads on first use. */
-import { asFailure, attempting, Failure } from "../../../platform/failure.ts";
+import { asFailure, Failure } from "../../../platform/failure.ts";
+
 import { byteSize } from "../../../platform/wording.ts";
 import { type DocumentKind, documentKind } from "../../../policy/documents.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
 import type { JobContext } from "../../job.ts";
+import { RegularFile } from "../read/regular_file.ts";
 import { damaged, MAX_FILE_BYTES, type Selection } from "./document.ts";
 
 export interface DocumentRequest extends Selection {
@@ -31,22 +33,20 @@ export async function read({ path, ...selection }: DocumentRequest, context: Job
     const owner = fits === "pdf" ? "PDFs" : "spreadsheets";
     throw new Failure("input", `${name} applies only to ${owner}. Use offset and limit for ${path}.`);
   }
-  const bytes = attempting(`read ${path}`, () => bytesOf(path));
+  using file = new RegularFile(path);
+  if (file.size > MAX_FILE_BYTES) {
+    throw new Failure(
+      "limit",
+      `${path} is ${byteSize(file.size)}; documents are read up to ${byteSize(MAX_FILE_BYTES)}.`,
+    );
+  }
   const { textOf } = await READERS[kind]();
   try {
-    if (bytes.length === 0) throw damaged("it is empty");
-    return await textOf(bytes, selection, context);
+    if (file.size === 0) throw damaged("it is empty");
+    return await textOf(file, selection, context);
   } catch (error) {
     // Whatever a parser throws is about the bytes that it was given.
     const reason = error instanceof Failure ? error : damaged(asFailure(error).message);
     throw new Failure(reason.kind, `cannot read ${path}: ${reason.message}`);
   }
-}
-
-function bytesOf(path: string): Uint8Array {
-  const { isFile, size } = Deno.statSync(path);
-  if (!isFile) throw new Failure("input", `cannot read ${path}: it is not a regular file.`);
-  if (size <= MAX_FILE_BYTES) return Deno.readFileSync(path);
-  const sizes = `${byteSize(size)}, and documents are read up to ${byteSize(MAX_FILE_BYTES)}`;
-  throw new Failure("limit", `cannot read ${path}: it has ${sizes}.`);
 }

@@ -1,16 +1,20 @@
 /** A Word or Excel file: a zip of XML parts that name each other through relationships. */
 import { Buffer } from "node:buffer";
 import { posix } from "node:path";
-import { type FileEntry, Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from "@zip.js/zip.js";
+
 import { Failure } from "../../../platform/failure.ts";
 import { decodeText } from "../../../platform/text.ts";
 import type { JobContext } from "../../job.ts";
+import { type Entry, FileSource, ZipReader } from "../archive/zip_library.ts";
+import type { RegularFile } from "../read/regular_file.ts";
 import { damaged, encrypted, inflatesTooFar, MAX_INFLATED_BYTES } from "./document.ts";
 import { type Element, elementsIn } from "./xml.ts";
 
 const MAX_PARTS = 20_000;
 /** The container of the formats before 2007, in which Office also wraps a file that has a password. */
 const COMPOUND_FILE = "d0cf11e0a1b11ae1";
+
+type FileEntry = Extract<Entry, { directory: false }>;
 
 export interface Relationship {
   readonly id: string;
@@ -28,14 +32,13 @@ export class OfficePackage {
     private readonly context: JobContext,
   ) {}
 
-  static async open(bytes: Uint8Array, context: JobContext): Promise<OfficePackage> {
-    const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    if (file.toString("hex", 0, 8) === COMPOUND_FILE) {
-      if (file.includes(Buffer.from("EncryptedPackage", "utf16le"))) throw encrypted();
+  static async open(file: RegularFile, context: JobContext): Promise<OfficePackage> {
+    if (file.slice(0, 8).toHex() === COMPOUND_FILE) {
+      if (Buffer.from(file.slice(0, file.size)).includes("EncryptedPackage", 0, "utf16le")) throw encrypted();
       throw new Failure("input", "it is in Office's format from before 2007. The person can save it anew.");
     }
     const entries = new Map<string, FileEntry>();
-    const zip = new ZipReader(new Uint8ArrayReader(bytes), { useWebWorkers: false, checkSignature: true });
+    const zip = new ZipReader(new FileSource(file, context.checkpoint), { checkSignature: true });
     for await (const entry of zip.getEntriesGenerator()) {
       context.checkpoint();
       if (entry.encrypted) throw encrypted();
@@ -79,7 +82,7 @@ export class OfficePackage {
     // zip.js stops at an entry's declared size, so a false one gains nothing.
     this.#inflatable -= entry.uncompressedSize;
     if (this.#inflatable < 0) throw inflatesTooFar();
-    const xml = decodeText(await entry.getData(new Uint8ArrayWriter()));
+    const xml = decodeText(new Uint8Array(await entry.arrayBuffer()));
     if (xml === undefined) throw damaged(`${part} is not text`);
     return elementsIn(xml, names, this.context.checkpoint);
   }

@@ -2,6 +2,7 @@ import { getDocumentProxy } from "unpdf";
 import { Failure } from "../../../platform/failure.ts";
 import { counted } from "../../../platform/wording.ts";
 import type { JobContext } from "../../job.ts";
+import type { RegularFile } from "../read/regular_file.ts";
 import { damaged, encrypted, redactTogether, type Selection, TextBudget } from "./document.ts";
 import { checkStreams } from "./pdf_streams.ts";
 import { selectPages } from "./selections.ts";
@@ -12,7 +13,8 @@ const KEY_PAGES = 2;
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
-export async function textOf(bytes: Uint8Array, { pages }: Selection, context: JobContext): Promise<string> {
+export async function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
+  const bytes = file.slice(0, file.size);
   const brokenStreams = checkStreams(bytes, context);
   const missingMaps = new Set<string>();
   const pdf = await open(bytes, missingMaps);

@@ -2,6 +2,7 @@
 import { Failure } from "../../../platform/failure.ts";
 import type { Redactor } from "../../../policy/redactor.ts";
 import type { JobContext } from "../../job.ts";
+import type { RegularFile } from "../read/regular_file.ts";
 import { CellValues } from "./cell_values.ts";
 import { damaged, markdownTable, redactTogether, type Selection, TextBudget } from "./document.ts";
 import { OfficePackage } from "./office_package.ts";
@@ -17,9 +18,13 @@ interface Sheet {
 /** The cells that have a value: by column, then by row. */
 type Columns = Map<number, Map<number, string>>;
 
-export async function textOf(bytes: Uint8Array, selection: Selection, context: JobContext): Promise<string> {
+export async function textOf(
+  source: RegularFile,
+  selection: Selection,
+  context: JobContext,
+): Promise<string> {
   const range = cellRange(selection.range);
-  const file = await OfficePackage.open(bytes, context);
+  const file = await OfficePackage.open(source, context);
   const main = await file.mainPart();
   const related = await file.relationships(main);
   const [workbook] = await file.elements(main, "workbook");

@@ -1,13 +1,18 @@
 /** A Word file as Markdown, with its tracked changes accepted. */
 import { Failure } from "../../../platform/failure.ts";
 import type { JobContext } from "../../job.ts";
+import type { RegularFile } from "../read/regular_file.ts";
 import { damaged, markdownTable, redactTogether, type Selection, TextBudget } from "./document.ts";
 import { OfficePackage, type Relationship } from "./office_package.ts";
 import { type Block, type Paragraph, paragraphsOf, WordBlocks } from "./word_blocks.ts";
 import { WordOutline } from "./word_outline.ts";
 
-export async function textOf(bytes: Uint8Array, _selection: Selection, context: JobContext): Promise<string> {
-  const file = await OfficePackage.open(bytes, context);
+export async function textOf(
+  source: RegularFile,
+  _selection: Selection,
+  context: JobContext,
+): Promise<string> {
+  const file = await OfficePackage.open(source, context);
   const main = await file.mainPart();
   const related = await file.relationships(main);
   if (related.some(({ type }) => type === "worksheet" || type === "slide")) {
