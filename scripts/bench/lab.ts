@@ -1,0 +1,78 @@
+/** The servers under test, and the folders that they work on. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { selfLaunch } from "../../src/platform/self.ts";
+import { bundle } from "../ship/bundle.ts";
+import { run, Scratch } from "../ship/project.ts";
+import { Server } from "./server.ts";
+
+const FILESYSTEM = ["@modelcontextprotocol/server-filesystem", "2026.8.31"] as const;
+const COMMANDER = ["@wonderwhy-er/desktop-commander", "0.2.52"] as const;
+const PEERS = join(Deno.env.get("XDG_CACHE_HOME") ?? join(homedir(), ".cache"), "personal-mcp-bench");
+
+/** The entry point of a peer, which is installed on first use, without running its scripts. */
+async function peer([name, version]: readonly [string, string]): Promise<string> {
+  const prefix = join(PEERS, `${name.replace("/", "+")}@${version}`);
+  const entry = join(prefix, "node_modules", name, "dist", "index.js");
+  if (!existsSync(entry)) await run("npm", ["install", "--ignore-scripts", "--prefix", prefix, `${name}@${version}`]);
+  return entry;
+}
+
+export class Lab {
+  readonly #scratch = new Scratch();
+  readonly #home = join(this.#scratch.path, "home");
+  readonly #env = { HOME: this.#home, PATH: Deno.env.get("PATH") ?? "" };
+  /** An allowed folder for the inputs that rows make. */
+  readonly work = join(this.#scratch.path, "work");
+
+  /** `tree` is the folder that is searched. It is never changed. */
+  private constructor(readonly tree: string, readonly rounds: number) {}
+
+  static async open(tree: string, rounds: number): Promise<Lab> {
+    const lab = new Lab(Deno.realPathSync(tree), rounds);
+    await bundle(join(lab.#scratch.path, "dist"));
+    Deno.mkdirSync(lab.work);
+    const security = {
+      paths_allow: [lab.work, lab.tree],
+      rate_limit_commands_per_minute: 0,
+    };
+    lab.write("../home/.personal-mcp/config.json", JSON.stringify({ security, approval: { channels: ["client"] } }));
+    return lab;
+  }
+
+  write(name: string, content: string | Uint8Array): string {
+    const path = join(this.work, name);
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeFileSync(path, typeof content === "string" ? new TextEncoder().encode(content) : content);
+    return path;
+  }
+
+  /** A new repository with these files committed. */
+  async repository(name: string, files: Record<string, string>): Promise<string> {
+    for (const [file, content] of Object.entries(files)) this.write(join(name, file), content);
+    const cwd = join(this.work, name);
+    const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"];
+    for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) await run("git", args, { cwd });
+    return cwd;
+  }
+
+  ours(): Promise<Server> {
+    return Server.start(selfLaunch(pathToFileURL(join(this.#scratch.path, "dist", "main.js")).href), this.#env);
+  }
+
+  async filesystem(): Promise<Server> {
+    return Server.start({ command: "node", args: [await peer(FILESYSTEM), this.work, this.tree] }, this.#env);
+  }
+
+  /** It reports home and downloads a browser as it starts, so it gets no network. */
+  async commander(): Promise<Server> {
+    const launch = { command: "unshare", args: ["--map-root-user", "--net", "node", await peer(COMMANDER)] };
+    return Server.start(launch, { ...this.#env, DESKTOP_COMMANDER_DISABLE_TELEMETRY: "1" });
+  }
+
+  [Symbol.dispose](): void {
+    this.#scratch[Symbol.dispose]();
+  }
+}
