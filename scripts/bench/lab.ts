@@ -16,7 +16,9 @@ const PEERS = join(Deno.env.get("XDG_CACHE_HOME") ?? join(homedir(), ".cache"), 
 async function peer([name, version]: readonly [string, string]): Promise<string> {
   const prefix = join(PEERS, `${name.replace("/", "+")}@${version}`);
   const entry = join(prefix, "node_modules", name, "dist", "index.js");
-  if (!existsSync(entry)) await run("npm", ["install", "--ignore-scripts", "--prefix", prefix, `${name}@${version}`]);
+  if (!existsSync(entry)) {
+    await run("npm", ["install", "--ignore-scripts", "--prefix", prefix, `${name}@${version}`]);
+  }
   return entry;
 }
 
@@ -38,7 +40,10 @@ export class Lab {
       paths_allow: [lab.work, lab.tree],
       rate_limit_commands_per_minute: 0,
     };
-    lab.write("../home/.personal-mcp/config.json", JSON.stringify({ security, approval: { channels: ["client"] } }));
+    lab.write(
+      "../home/.personal-mcp/config.json",
+      JSON.stringify({ security, approval: { channels: ["client"] } }),
+    );
     return lab;
   }
 
@@ -54,12 +59,17 @@ export class Lab {
     for (const [file, content] of Object.entries(files)) this.write(join(name, file), content);
     const cwd = join(this.work, name);
     const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"];
-    for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) await run("git", args, { cwd });
+    for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) {
+      await run("git", args, { cwd });
+    }
     return cwd;
   }
 
   ours(): Promise<Server> {
-    return Server.start(selfLaunch(pathToFileURL(join(this.#scratch.path, "dist", "main.js")).href), this.#env);
+    return Server.start(
+      selfLaunch(pathToFileURL(join(this.#scratch.path, "dist", "main.js")).href),
+      this.#env,
+    );
   }
 
   async filesystem(): Promise<Server> {

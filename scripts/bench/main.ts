@@ -30,7 +30,9 @@ function tableRow({ work, ours, theirs, against = "", target, unit = "ms" }: Fig
   const amount = (value: number) => `${value < 10 ? value.toFixed(2) : Math.round(value)} ${unit}`;
   const score = theirs === undefined ? ours : ours / theirs;
   const other = theirs === undefined ? ["", ""] : [`${amount(theirs)}, ${against}`, score.toFixed(2)];
-  const goal = target === undefined ? "" : `${target}${theirs === undefined ? ` ${unit}` : ""}, ${score <= target ? "met" : "missed"}`;
+  const goal = target === undefined
+    ? ""
+    : `${target}${theirs === undefined ? ` ${unit}` : ""}, ${score <= target ? "met" : "missed"}`;
   return `| ${[work, amount(ours), ...other, goal].join(" | ")} |`;
 }
 

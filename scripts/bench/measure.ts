@@ -40,7 +40,10 @@ export function side<T>(work: (round: number) => T | Promise<T>, comparable: (an
 }
 
 /** The median time of each side. They take turns to go first, and must agree. Round 0 only warms the caches. */
-export async function race<Sides extends Side[]>(rounds: number, ...sides: Sides): Promise<{ [S in keyof Sides]: number }> {
+export async function race<Sides extends Side[]>(
+  rounds: number,
+  ...sides: Sides
+): Promise<{ [S in keyof Sides]: number }> {
   const entrants = sides.map((run) => ({ run, times: [] as number[] }));
   for (let round = 0; round <= rounds; round++) {
     const answers = [];
@@ -49,7 +52,9 @@ export async function race<Sides extends Side[]>(rounds: number, ...sides: Sides
       if (round > 0) times.push(ms);
       answers.push(answer);
     }
-    for (const answer of answers) assert.deepEqual(answer, answers[0], `The answers differ in round ${round}.`);
+    for (const answer of answers) {
+      assert.deepEqual(answer, answers[0], `The answers differ in round ${round}.`);
+    }
   }
   return entrants.map(({ times }) => median(times)) as { [S in keyof Sides]: number };
 }

@@ -59,8 +59,13 @@ export class Server {
 
   /** Waits until the server has stopped working in the background. */
   async idle(): Promise<void> {
-    const ticks = () => Deno.readTextFileSync(`/proc/${this.#child.pid}/stat`).split(" ").slice(13, 15).join();
-    for (let before; before !== ticks(); await sleep(200)) before = ticks();
+    const ticks = () =>
+      Deno.readTextFileSync(`/proc/${this.#child.pid}/stat`).split(" ").slice(13, 15).join();
+    let before;
+    do {
+      before = ticks();
+      await sleep(200);
+    } while (before !== ticks());
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -83,7 +88,9 @@ export class Server {
     if (id === undefined) return;
     if (method === "elicitation/create") {
       this.prompts++;
-      const decision = params?.requestedSchema.properties.decision.enum.includes("session") ? "session" : "once";
+      const decision = params?.requestedSchema.properties.decision.enum.includes("session")
+        ? "session"
+        : "once";
       return this.#send({ id, result: { action: "accept", content: { decision } } });
     }
     if (method !== undefined) return this.#send({ id, error: { code: -32601, message: "Not supported" } });

@@ -16,12 +16,19 @@ const FSYNCS = 2;
 
 /** Source-like text of about `bytes` bytes, with no two lines alike. */
 export function source(bytes: number): string {
-  return Array.from({ length: bytes / 50 }, (_, i) => `export const value${i} = compute(${i}, "some text");\n`).join("");
+  return Array.from(
+    { length: bytes / 50 },
+    (_, i) => `export const value${i} = compute(${i}, "some text");\n`,
+  ).join("");
 }
 
 export const start: Row = async (lab) => {
   const starting = (launch: () => Promise<Server>) => side(launch, (server) => server[Symbol.asyncDispose]());
-  const [ours, theirs] = await race(lab.rounds * 3, starting(() => lab.ours()), starting(() => lab.filesystem()));
+  const [ours, theirs] = await race(
+    lab.rounds * 3,
+    starting(() => lab.ours()),
+    starting(() => lab.filesystem()),
+  );
   return [{ work: "Start to tool list", ours, theirs, against, target: 0.5 }];
 };
 
@@ -35,7 +42,10 @@ export const memory: Row = async (lab) => {
   const idle = await sizes();
   const path = lab.write("memory.ts", source(5000));
   assert.equal(await ours.call("fs_read", { path }), await theirs.call("read_text_file", { path }));
-  return [{ work: "Idle memory", ...idle, target: 1 }, { work: "Idle memory after one read", ...await sizes() }];
+  return [{ work: "Idle memory", ...idle, target: 1 }, {
+    work: "Idle memory after one read",
+    ...await sizes(),
+  }];
 };
 
 export const read: Row = async (lab) => {
@@ -70,12 +80,18 @@ export const edit: Row = async (lab) => {
   await using peer = await lab.filesystem();
   const editing = (name: string, call: (path: string, from: string, to: string) => Promise<string>): Side => {
     const path = join(folder, name);
-    return side((round) => call(path, `round ${round};`, `round ${round + 1};`), () => Deno.readTextFileSync(path));
+    return side(
+      (round) => call(path, `round ${round};`, `round ${round + 1};`),
+      () => Deno.readTextFileSync(path),
+    );
   };
   const [ours, theirs] = await race(
     lab.rounds * QUICK / 2,
     editing("ours.ts", (path, old_str, new_str) => server.call("fs_edit", { path, old_str, new_str })),
-    editing("theirs.ts", (path, oldText, newText) => peer.call("edit_file", { path, edits: [{ oldText, newText }] })),
+    editing(
+      "theirs.ts",
+      (path, oldText, newText) => peer.call("edit_file", { path, edits: [{ oldText, newText }] }),
+    ),
   );
   assert.equal(server.prompts, 1);
   const syncs = [];
@@ -85,7 +101,13 @@ export const edit: Row = async (lab) => {
   }
   return [
     { work: "Edit an 80 KB file under a session grant", ours, theirs, against },
-    { work: "The same, allowing for our fsyncs", ours, theirs: theirs + FSYNCS * median(syncs), against: `${against} + ${FSYNCS} fsyncs`, target: 1 },
+    {
+      work: "The same, allowing for our fsyncs",
+      ours,
+      theirs: theirs + FSYNCS * median(syncs),
+      against: `${against} + ${FSYNCS} fsyncs`,
+      target: 1,
+    },
   ];
 };
 
@@ -104,9 +126,20 @@ export const git: Row = async (lab) => {
     lab.rounds * 2,
     side(
       () => server.call("project_git_status", { path: join(lab.work, "repositories") }),
-      (text) => lines(text).filter((line) => /\d+ uncommitted/.test(line)).map((line) => /\br\d+\b/.exec(line)?.[0]).sort(),
+      (text) =>
+        lines(text).filter((line) => /\d+ uncommitted/.test(line)).map((line) => /\br\d+\b/.exec(line)?.[0])
+          .sort(),
     ),
-    side(() => run("sh", ["-c", loop, "sh", ...folders]), (text) => captured(text, /^#(.*)\n M/gm).map((path) => basename(path))),
+    side(
+      () => run("sh", ["-c", loop, "sh", ...folders]),
+      (text) => captured(text, /^#(.*)\n M/gm).map((path) => basename(path)),
+    ),
   );
-  return [{ work: `Git status of ${REPOSITORIES} repositories`, ours, theirs, against: "a loop of git status", target: 0.6 }];
+  return [{
+    work: `Git status of ${REPOSITORIES} repositories`,
+    ours,
+    theirs,
+    against: "a loop of git status",
+    target: 0.6,
+  }];
 };

@@ -56,15 +56,31 @@ async function commanderSearch(server: Server, args: Record<string, unknown>): P
 }
 
 function searching({ tree: path }: Lab) {
-  const places = (text: string) => captured(text, /^(?:📄 )?([^:\n]+:\d+)(?::| -)/gm).map((place) => place.replace(`${path}/`, "")).sort();
+  const places = (text: string) =>
+    captured(text, /^(?:📄 )?([^:\n]+:\d+)(?::| -)/gm).map((place) => place.replace(`${path}/`, "")).sort();
   const globs = UNSEEN.map((pattern) => `!${pattern}`);
-  const flags = ["--hidden", "--ignore-case", "--line-number", "--max-filesize=10M", ...globs.map((glob) => `--glob=${glob}`)];
+  const flags = [
+    "--hidden",
+    "--ignore-case",
+    "--line-number",
+    "--max-filesize=10M",
+    ...globs.map((glob) => `--glob=${glob}`),
+  ];
   return {
     ours: (server: Server) =>
-      side((round) => server.call("fs_search", { path, pattern: pick(PATTERNS, round), max_results }), places),
+      side(
+        (round) => server.call("fs_search", { path, pattern: pick(PATTERNS, round), max_results }),
+        places,
+      ),
     commander: (server: Server) =>
       side(
-        (round) => commanderSearch(server, { path, pattern: pick(PATTERNS, round), searchType: "content", filePattern: globs.join("|") }),
+        (round) =>
+          commanderSearch(server, {
+            path,
+            pattern: pick(PATTERNS, round),
+            searchType: "content",
+            filePattern: globs.join("|"),
+          }),
         places,
       ),
     // It exits with 1 when nothing matches.
@@ -76,7 +92,13 @@ function searching({ tree: path }: Lab) {
 }
 
 function finding({ tree: path }: Lab) {
-  const flags = ["--unrestricted", "--glob", "--case-sensitive", "--type=file", ...UNSEEN.map((pattern) => `--exclude=${pattern}`)];
+  const flags = [
+    "--unrestricted",
+    "--glob",
+    "--case-sensitive",
+    "--type=file",
+    ...UNSEEN.map((pattern) => `--exclude=${pattern}`),
+  ];
   return {
     ours: (server: Server) =>
       side(
@@ -85,7 +107,13 @@ function finding({ tree: path }: Lab) {
       ),
     commander: (server: Server) =>
       side(
-        (round) => commanderSearch(server, { path, pattern: pick(NAMES, round), ignoreCase: false, earlyTermination: false }),
+        (round) =>
+          commanderSearch(server, {
+            path,
+            pattern: pick(NAMES, round),
+            ignoreCase: false,
+            earlyTermination: false,
+          }),
         (text) => captured(text, /^📁 (.*)/gm),
       ),
     fd: side((round) => run("fdfind", [...flags, pick(NAMES, round), path]), (text) => lines(text).sort()),
@@ -94,7 +122,12 @@ function finding({ tree: path }: Lab) {
 
 export const searchFirst: Row = async (lab) => {
   const sides = searching(lab);
-  const [ours, theirs, ripgrep] = await race(lab.rounds, fresh(() => lab.ours(), sides.ours), fresh(() => lab.commander(), sides.commander), sides.ripgrep);
+  const [ours, theirs, ripgrep] = await race(
+    lab.rounds,
+    fresh(() => lab.ours(), sides.ours),
+    fresh(() => lab.commander(), sides.commander),
+    sides.ripgrep,
+  );
   return [
     { work: "Search contents, first call", ours, theirs, against: "Desktop Commander", target: 1 },
     { work: "The same", ours, theirs: ripgrep, against: "ripgrep" },
@@ -117,7 +150,12 @@ export const searchLater: Row = async (lab) => {
 
 export const findFirst: Row = async (lab) => {
   const sides = finding(lab);
-  const [ours, theirs, fd] = await race(lab.rounds, fresh(() => lab.ours(), sides.ours), fresh(() => lab.commander(), sides.commander), sides.fd);
+  const [ours, theirs, fd] = await race(
+    lab.rounds,
+    fresh(() => lab.ours(), sides.ours),
+    fresh(() => lab.commander(), sides.commander),
+    sides.fd,
+  );
   return [
     { work: "Find by name, first call", ours, theirs, against: "Desktop Commander", target: 0.5 },
     { work: "The same", ours, theirs: fd, against: "fd" },
@@ -133,12 +171,24 @@ export const findLater: Row = async (lab) => {
 
 export const usage: Row = async (lab) => {
   const { tree: path } = lab;
-  const secrets = paths_deny.filter((pattern) => !pattern.includes(".git")).map((pattern) => pattern.slice(3));
+  const secrets = paths_deny.filter((pattern) => !pattern.includes(".git")).map((pattern) =>
+    pattern.slice(3)
+  );
   // du adds the lengths of links, and in older versions of folders, so the total is checked against find's.
-  const sizes = await run("find", [path, "-type", "f", ...secrets.flatMap((name) => ["!", "-name", name]), "-printf", "%s\n"]);
+  const sizes = await run("find", [
+    path,
+    "-type",
+    "f",
+    ...secrets.flatMap((name) => ["!", "-name", name]),
+    "-printf",
+    "%s\n",
+  ]);
   const total = lines(sizes).reduce((sum, size) => sum + Number(size), 0);
   const asking = (server: Server) =>
-    side(() => server.call("fs_disk_usage", { path }), (text) => Number(captured(text, /total ([\d,]+)/g)[0]?.replaceAll(",", "")));
+    side(
+      () => server.call("fs_disk_usage", { path }),
+      (text) => Number(captured(text, /total ([\d,]+)/g)[0]?.replaceAll(",", "")),
+    );
   const du = side(() => run("du", ["--bytes", "--max-depth=1", path]), () => total);
   const [first, duFirst] = await race(lab.rounds, fresh(() => lab.ours(), asking), du);
   await using server = await warmed(lab, asking);
@@ -156,8 +206,14 @@ export const duplicates: Row = async (lab) => {
   const unseen = [".git", ...paths_skip].map((name) => `--ext-filter=nostr:${join("/", name, "/")}`);
   const [ours, theirs] = await race(
     lab.rounds,
-    fresh(() => lab.ours(), (server) =>
-      side(() => server.call("fs_find_duplicates", { path, recursive: true }), (text) => groups(text, /^ {4}[^:]+: (.*)/gm))),
+    fresh(
+      () => lab.ours(),
+      (server) =>
+        side(
+          () => server.call("fs_find_duplicates", { path, recursive: true }),
+          (text) => groups(text, /^ {4}[^:]+: (.*)/gm),
+        ),
+    ),
     side(() => run("jdupes", ["--recurse", "--quiet", ...unseen, path]), (text) => groups(text, /^(\/.*)/gm)),
   );
   return [{ work: "Duplicates, first call", ours, theirs, against: "jdupes", target: 1 }];

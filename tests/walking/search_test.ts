@@ -4,7 +4,8 @@ import { generateKeyPairSync } from "node:crypto";
 import { posixTest, run } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
-const rows = (text: string) => text.split("\n").filter((line) => line && !/^(\[|No matches|--- Sec|Redacted)/.test(line));
+const rows = (text: string) =>
+  text.split("\n").filter((line) => line && !/^(\[|No matches|--- Sec|Redacted)/.test(line));
 
 async function searcher(ws) {
   const agent = await ws.connect();
@@ -31,14 +32,25 @@ Deno.test("fs_search", async (t) => {
   const a = { path: ws.path("a.txt") };
 
   await t.step("results come in path order, up to max_results", async () => {
-    assert.deepEqual(await search("two"), ["a/b.md:1: f(x) {two}", "a.txt:2: Two", "a.txt:7: seven two", "a.txt:8: two"]);
+    assert.deepEqual(await search("two"), [
+      "a/b.md:1: f(x) {two}",
+      "a.txt:2: Two",
+      "a.txt:7: seven two",
+      "a.txt:8: two",
+    ]);
     assert.match(await text("two", { max_results: 3 }), /seven two\n+\[showing the first 3; there are more/);
     assert.doesNotMatch(await text("two", { max_results: 4 }), /there are more/);
   });
 
   await t.step("context merges, and marks gaps", async () => {
     assert.deepEqual(await search("two", { ...a, context: 1 }), [
-      "a.txt-1- one", "a.txt:2: Two", "a.txt-3- three", "--", "a.txt-6- six", "a.txt:7: seven two", "a.txt:8: two",
+      "a.txt-1- one",
+      "a.txt:2: Two",
+      "a.txt-3- three",
+      "--",
+      "a.txt-6- six",
+      "a.txt:7: seven two",
+      "a.txt:8: two",
     ]);
   });
 
@@ -46,14 +58,28 @@ Deno.test("fs_search", async (t) => {
     assert.deepEqual(await search("Two", { case_sensitive: true }), ["a.txt:2: Two"]);
     assert.deepEqual(await search("f(x)", { literal: true }), ["a/b.md:1: f(x) {two}"]);
     assert.deepEqual(await search("two", { output: "files" }), ["a/b.md", "a.txt"]);
-    assert.deepEqual(await search("two", { output: "count", max_results: 1 }), ["a/b.md: 1", "Total: 4 matching lines in 2 files"]);
-    for (const only of [{ extensions: ["MD"] }, { include_patterns: ["a/*"] }, { exclude_patterns: ["*.txt"] }]) {
+    assert.deepEqual(await search("two", { output: "count", max_results: 1 }), [
+      "a/b.md: 1",
+      "Total: 4 matching lines in 2 files",
+    ]);
+    for (
+      const only of [{ extensions: ["MD"] }, { include_patterns: ["a/*"] }, { exclude_patterns: ["*.txt"] }]
+    ) {
       assert.deepEqual(await search("two", { ...only, output: "files" }), ["a/b.md"]);
     }
   });
 
   await t.step("the spellings of Python and grep mean the same here", async () => {
-    for (const pattern of ["\\Athree\\Z", "(?i)THREE", "thr(?P<v>e)(?P=v)", "^[[:alpha:]]hree", "thre\\-?e", "\\p{L}hree"]) {
+    for (
+      const pattern of [
+        "\\Athree\\Z",
+        "(?i)THREE",
+        "thr(?P<v>e)(?P=v)",
+        "^[[:alpha:]]hree",
+        "thre\\-?e",
+        "\\p{L}hree",
+      ]
+    ) {
       assert.deepEqual(await search(pattern, { ...a, case_sensitive: true }), ["a.txt:3: three"], pattern);
     }
     assert.deepEqual(await search("\\) {two"), ["a/b.md:1: f(x) {two}"]);
@@ -85,7 +111,10 @@ Deno.test("fs_search", async (t) => {
 
 Deno.test("a search tells nothing about a secret", async () => {
   const token = `ghp_${"Zq7".repeat(12)}`;
-  const key = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs8", format: "pem" });
+  const key = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({
+    type: "pkcs8",
+    format: "pem",
+  });
   const keyLine = key.split("\n")[5];
   await using ws = new Workspace({
     files: {
@@ -96,7 +125,16 @@ Deno.test("a search tells nothing about a secret", async () => {
     },
   });
   const { text, search } = await searcher(ws);
-  const guesses = ["ghp_Z", "Zq7", "= g\\w{39}", "= (?=ghp)", "hunter", "me:.{8}@", "REDACTED", keyLine.slice(0, 20).replaceAll("+", "\\+")];
+  const guesses = [
+    "ghp_Z",
+    "Zq7",
+    "= g\\w{39}",
+    "= (?=ghp)",
+    "hunter",
+    "me:.{8}@",
+    "REDACTED",
+    keyLine.slice(0, 20).replaceAll("+", "\\+"),
+  ];
   for (const output of ["lines", "files", "count"]) {
     for (const guess of guesses) assert.deepEqual(await search(guess, { output }), [], guess);
   }
@@ -107,13 +145,23 @@ Deno.test("a search tells nothing about a secret", async () => {
 });
 
 Deno.test("inside a repository, what git ignores is skipped and named", async () => {
-  const files = { ".gitignore": "dist/\r\n*.log\r\n", "dist/a.js": "hit", "dist/b.log": "hit", "c.log": "hit", "src/d.js": "hit", "src/e.log": "hit" };
+  const files = {
+    ".gitignore": "dist/\r\n*.log\r\n",
+    "dist/a.js": "hit",
+    "dist/b.log": "hit",
+    "c.log": "hit",
+    "src/d.js": "hit",
+    "src/e.log": "hit",
+  };
   await using ws = new Workspace({ files });
   const { text, search } = await searcher(ws);
   const output = "files";
   assert.equal((await search("hit", { output })).length, 5);
   ws.write(".git/HEAD", "");
-  assert.match(await text("hit", { output }), /^src\/d\.js\n[^]*skipped 3 entries that git ignores.*: c\.log, dist, src\/e\.log/);
+  assert.match(
+    await text("hit", { output }),
+    /^src\/d\.js\n[^]*skipped 3 entries that git ignores.*: c\.log, dist, src\/e\.log/,
+  );
   assert.equal((await search("hit", { output, include_ignored: true })).length, 5);
   assert.deepEqual(await search("hit", { output, path: ws.path("src") }), ["d.js"]);
   assert.deepEqual(await search("hit", { output, path: ws.path("dist") }), ["a.js"]);
@@ -127,7 +175,10 @@ posixTest("pipes and links are named, not opened", async () => {
   Deno.symlinkSync(ws.path("../outside"), ws.path("out"));
   Deno.symlinkSync("loop", ws.path("loop"));
   const { agent, text } = await searcher(ws);
-  assert.match(await text("hit"), /^a:1: hit\n+\[skipped 2 symbolic links, not followed: loop, out\]\n\[skipped 1 pipe/);
+  assert.match(
+    await text("hit"),
+    /^a:1: hit\n+\[skipped 2 symbolic links, not followed: loop, out\]\n\[skipped 1 pipe/,
+  );
   await agent.fails("fs_search", { path: ws.path("pipe"), pattern: "x" }, /pipe, socket or device/);
   await agent.fails("fs_search", { path: ws.path("loop"), pattern: "x" }, /loop/);
 });
