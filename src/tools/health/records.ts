@@ -57,7 +57,7 @@ export const getMetrics = defineTool({
   description: "Show calls, errors and latency for each tool since this server started.",
   manual:
     "It is drawn from the audit, so it covers at most `audit_max_entries` calls. A call that waits for " +
-    "a dialog counts that wait.",
+    "a dialog counts that wait, and one that is repeated after a prompt counts twice.",
   impact: "read",
   input: {},
   run(_, _args, call) {
