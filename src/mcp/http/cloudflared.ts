@@ -37,14 +37,16 @@ export class Cloudflared {
   /** Rejects when it has ended, for whatever reason. */
   readonly failure: Promise<never>;
   readonly #child: Child;
-  readonly #quickOrigin = Promise.withResolvers<string>();
+  readonly #origin = Promise.withResolvers<string>();
+  readonly publicOrigin = this.#origin.promise;
+  readonly #late: ReturnType<typeof setTimeout>;
   #output = "";
 
   constructor(
     runtime: Runtime,
     program: Program,
     origin: string,
-    private readonly named: NamedTunnel | undefined,
+    named: NamedTunnel | undefined,
   ) {
     // A config of ours, because the rules in the person's own would win over --url and publish other services.
     const config = join(runtime.settings.locations.data, "cloudflared.yml");
@@ -57,29 +59,20 @@ export class Cloudflared {
     };
     this.#child = new Child({ ...program, args }, listen(), listen());
     this.failure = this.#child.exited.then((code) => Promise.reject(this.#failed(`ended with code ${code}`)));
-    this.failure.catch(() => {});
-  }
-
-  async publicOrigin(): Promise<string> {
-    if (this.named) return `https://${this.named.hostname}`;
-    const late = () =>
-      this.#quickOrigin.reject(this.#failed(`gave no address within ${QUICK_START_SECONDS} s`));
-    const timer = setTimeout(late, QUICK_START_SECONDS * 1000);
-    try {
-      return await Promise.race([this.#quickOrigin.promise, this.failure]);
-    } finally {
-      clearTimeout(timer);
-    }
+    if (named) this.#origin.resolve(`https://${named.hostname}`);
+    const giveUp = () => this.#origin.reject(this.#failed(`gave no address within ${QUICK_START_SECONDS} s`));
+    this.#late = setTimeout(giveUp, QUICK_START_SECONDS * 1000);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
+    clearTimeout(this.#late);
     return this.#child.end();
   }
 
   #heard(text: string): void {
     const output = this.#output + text;
     const [origin] = QUICK_ORIGIN.exec(output) ?? [];
-    if (origin) this.#quickOrigin.resolve(origin);
+    if (origin) this.#origin.resolve(origin);
     // Cut at a line's start, so that no key loses the prefix by which it is found.
     this.#output = output.length > KEPT_OUTPUT_CHARS
       ? output.slice(-KEPT_OUTPUT_CHARS).replace(/^.*/, "")

@@ -5,6 +5,7 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
+import * as z from "zod";
 import type { Runtime } from "../../gate/runtime.ts";
 import type { Identity } from "../server.ts";
 import type { HttpKeys } from "./keys.ts";
@@ -25,12 +26,32 @@ interface Session {
   readonly principal: string;
   readonly server: Server;
   readonly transport: WebStandardStreamableHTTPServerTransport;
+  readonly streams: boolean;
+  /** Settles the requests that have no response yet. The SDK forgets them when it closes. */
+  readonly waiting: Set<(response: Response) => void>;
   /** Requests and streams that are open. */
   open: number;
   usedAt: number;
 }
 
 const SESSION_NOT_FOUND = -32_001;
+const REQUEST_CANCELLED = -32_800;
+
+const CANCELLATION = z.object({
+  method: z.literal("notifications/cancelled"),
+  params: z.object({ requestId: z.union([z.string(), z.number()]) }),
+});
+
+const ended = (): Response =>
+  refusal(404, "The session has ended. Send initialize again.", undefined, SESSION_NOT_FOUND);
+
+/** The SDK never answers a cancelled request, whose connection would hold its place for good. */
+function hangUp({ transport, streams }: Session, id: string | number): void {
+  if (streams) transport.closeSSEStream(id);
+  transport.send({ jsonrpc: "2.0", id, error: { code: REQUEST_CANCELLED, message: "Cancelled." } })
+    // It had been answered already.
+    .catch(() => {});
+}
 
 export class Sessions {
   readonly #sessions = new Map<string, Session>();
@@ -51,10 +72,14 @@ export class Sessions {
         : refusal(405, "Without a session, use POST.", { allow: "POST" });
     }
     const session = this.#sessions.get(id);
-    if (session?.principal !== identity.principal || this.#hasExpired(session)) {
-      return refusal(404, "The session has ended. Send initialize again.", undefined, SESSION_NOT_FOUND);
+    if (session?.principal !== identity.principal || this.#hasExpired(session)) return ended();
+    const response = await this.#use(session, admitted);
+    if (response.status === 202) {
+      const cancelled = CANCELLATION.safeParse(parsedBody).data;
+      if (cancelled) hangUp(session, cancelled.params.requestId);
     }
-    return await this.#use(session, admitted);
+    if (request.method === "DELETE" && response.ok) await this.#end(session);
+    return response;
   }
 
   toolsChanged(): void {
@@ -71,15 +96,23 @@ export class Sessions {
     }
     const { request, identity: { principal, canAsk } } = admitted;
     const id = crypto.randomUUID();
-    const transport = new WebStandardStreamableHTTPServerTransport({
-      sessionIdGenerator: () => id,
-      onsessionclosed: () => void this.#sessions.delete(id),
-      // Cloudflare's quick tunnels do not support event streams, which only a form needs.
-      enableJsonResponse: !canAsk && new URL(request.url).hostname.endsWith(".trycloudflare.com"),
-    });
-    const session = { id, principal, transport, server: this.newServer(), open: 1, usedAt: Date.now() };
+    // Cloudflare's quick tunnels do not support event streams, which only a form needs.
+    const streams = canAsk || !new URL(request.url).hostname.endsWith(".trycloudflare.com");
+    const session: Session = {
+      id,
+      principal,
+      server: this.newServer(),
+      transport: new WebStandardStreamableHTTPServerTransport({
+        sessionIdGenerator: () => id,
+        enableJsonResponse: !streams,
+      }),
+      streams,
+      waiting: new Set(),
+      open: 1,
+      usedAt: Date.now(),
+    };
     this.#sessions.set(id, session);
-    await session.server.connect(transport);
+    await session.server.connect(session.transport);
     session.open--;
     const response = await this.#use(session, admitted);
     if (!response.ok) await this.#end(session);
@@ -92,7 +125,10 @@ export class Sessions {
       session.open--;
       session.usedAt = Date.now();
     });
-    return session.transport.handleRequest(request, { parsedBody, authInfo });
+    const { promise, resolve, reject } = Promise.withResolvers<Response>();
+    session.waiting.add(resolve);
+    session.transport.handleRequest(request, { parsedBody, authInfo }).then(resolve, reject);
+    return promise.finally(() => session.waiting.delete(resolve));
   }
 
   #hasExpired({ open, usedAt }: Session): boolean {
@@ -113,8 +149,9 @@ export class Sessions {
     return idlest !== undefined;
   }
 
-  #end({ id, server }: Session): Promise<void> {
+  #end({ id, server, waiting }: Session): Promise<void> {
     this.#sessions.delete(id);
+    for (const answer of waiting) answer(ended());
     return server.close().catch(() => {});
   }
 }
