@@ -46,7 +46,7 @@ Deno.test("records are read whole after an array, however it was left", () => {
         lines: records,
         indent: fc.constantFrom(0, 2),
         close: fc.constantFrom("]\n", "]", "\n"),
-        newline: fc.constantFrom("\n", "\r\n"),
+        newline: fc.constantFrom("\n", "\r\n", "\r"),
         bom: fc.constantFrom("", "\ufeff"),
       }),
       ({ array, lines, indent, close, newline, bom }) => {

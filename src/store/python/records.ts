@@ -22,7 +22,7 @@ export function parseRecords<T>(bytes: Uint8Array, schema: z.ZodType<T>): Record
   const isTorn = (json: string) => damaged && json.includes("\ufffd");
   const damaged = text.includes("\ufffd") && decodeText(bytes) === undefined;
   const result: Records<T> = { records: [], unreadable: [] };
-  for (const { line, json } of piecesOf(text.split("\n"))) {
+  for (const { line, json } of piecesOf(text.split(/\r\n?|\n/))) {
     const parsed = schema.safeParse(isTorn(json) ? undefined : valueOf(json));
     if (parsed.success) result.records.push(parsed.data);
     else result.unreadable.push(line);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { realPath } from "../../../platform/real_path.ts";
-import { fnmatch } from "../../../policy/fnmatch.ts";
 import type { JobContext } from "../../job.ts";
+import { namePattern } from "../walk/name_pattern.ts";
 import { Walk } from "../walk/walker.ts";
 import { inspectRepository, type Repository } from "./repository.ts";
 
@@ -35,7 +35,6 @@ export function discover(
       continue;
     }
     const walk = new Walk(folder, context, { depth, skip: true });
-    const unreadable = (path: string) => found.notes.push(`Could not look for repositories in ${path}.`);
     try {
       for (const entry of walk) {
         if (entry.kind !== "folder") continue;
@@ -47,7 +46,7 @@ export function discover(
       }
     } catch {
       context.checkpoint();
-      unreadable(folder);
+      found.notes.push(`Could not look for repositories in ${folder}.`);
     }
     found.notes.push(...walk.notes());
   }
@@ -59,13 +58,11 @@ export function find(
   { folder, pattern, limit }: { folder: string; pattern: string; limit: number },
   context: JobContext,
 ): { paths: string[]; notes: string[] } {
-  const byPath = /[\\/]/.test(pattern);
-  const wanted = fnmatch((byPath ? `*/${pattern.replace(/^\*+[\\/]/, "")}` : pattern).normalize("NFC"), true);
+  const matches = namePattern([pattern, `**/${pattern}`], true);
   const walk = new Walk(folder, context, { skip: true });
   const paths: string[] = [];
-  for (const { name, relative, path } of walk) {
-    const matches = name === pattern || wanted.test((byPath ? `/${relative}` : name).normalize("NFC"));
-    if (matches && paths.push(path) === limit) break;
+  for (const entry of walk) {
+    if ((entry.name === pattern || matches(entry)) && paths.push(entry.path) === limit) break;
   }
   return { paths, notes: walk.notes() };
 }

@@ -1,6 +1,8 @@
 /** What can be told of a repository from its files, which spares most repositories a second run of git. */
 import { Buffer } from "node:buffer";
+import { fstatSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { fill, withFile } from "../walk/open_file.ts";
 
 export interface Repository {
   readonly path: string;
@@ -51,8 +53,10 @@ export function inspectRepository(path: string, dotGit: Deno.FileInfo): Reposito
 }
 
 function bytesOf(file: string): Buffer {
-  if (!Deno.statSync(file).isFile) throw new Error(`${file} is not a regular file.`);
-  return Buffer.from(Deno.readFileSync(file).buffer);
+  return withFile(file, (descriptor) => {
+    const bytes = Buffer.allocUnsafe(fstatSync(descriptor).size);
+    return bytes.subarray(0, fill(descriptor, bytes));
+  });
 }
 
 function textOf(file: string): string {
