@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { Timeline } from "../gate/timeline.ts";
+import { findUndoing } from "../gate/undo.ts";
 import { Failure } from "../platform/failure.ts";
 import { parseMoment } from "../platform/moments.ts";
 import { withRuntime } from "./options.ts";
@@ -15,19 +16,13 @@ export function define(command: Command): void {
     .argument("[id]", "the change; by default the latest that is not undone")
     .option("--since <time>", "undo all changes from this time on, such as 10m, 2h or 2027-01-02T14:30")
     .option("--dry-run", "only show what would be undone")
-    .option("--folder <folder...>", "also allow this folder, if the server was given it on its command line")
     .action((id: string | undefined, { since, dryRun }: Options) =>
       withRuntime(command, (runtime) => {
-        if (id !== undefined && since !== undefined) {
-          throw new Failure("input", "Give an id or --since, not both.");
-        }
-        // The person sees all of history, so a change that is out of reach must be an error, not be passed over.
-        const all = new Timeline(runtime, undefined);
         const time = since === undefined ? undefined : parseMoment(since);
-        const target = time === undefined
-          ? { id: id ?? all.latestUndoable() }
-          : { since: new Date(time).toISOString() };
-        const records = time === undefined ? all.toUndo(target.id ?? "") : all.toUndoSince(time);
+        // The person sees all of history, so a change that is out of reach must be an error, not be passed over.
+        const { changeIds, records } = findUndoing(new Timeline(runtime, undefined), { id, since: time });
+        // Fixed now, so that it does not move while the person reads the preview.
+        const target = time === undefined ? { id: changeIds[0] } : { since: new Date(time).toISOString() };
         for (const { changeId, action: { path, kind } } of records) {
           const reason = runtime.paths.refusal(path, "write", kind === "folder");
           if (reason === undefined) {

@@ -1,6 +1,5 @@
 /** From inspected actions to a Plan: what the person sees, what they may grant, and how it is applied. */
 import type { ApprovalNeed, FileDiff } from "../approval/request.ts";
-import { randomId } from "../platform/digest.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
 import { byteSize } from "../platform/wording.ts";
 import { bytesToKeep, describeAction, type FileAction, isLost, pathsIn } from "../sandbox/file_action.ts";
@@ -92,13 +91,13 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     const { call, proposal: { title } } = this;
     if (this.approval === undefined) return { failures: [], changeId: undefined };
     const { principal, mandate } = call.caller;
+    const executor = call.runtime.service(ChangeExecutor);
     const header: ChangeHeader = {
-      id: mandate?.changeId ?? randomId("chg"),
+      id: mandate?.changeId ?? executor.history.unusedId(),
       principal,
       tool: call.tool,
       title: mandate ? `Delegated task in ${mandate.folder}` : call.runtime.recordRedactor.redact(title),
     };
-    const executor = call.runtime.service(ChangeExecutor);
     let change: OpenChange | undefined;
     try {
       const failures = await executor.make(call, header, (opened) => this.#takeSteps(change = opened));

@@ -169,11 +169,13 @@ export class ChangeExecutor {
   async collect({ everything = false } = {}): Promise<void> {
     const { max_bytes, max_days } = this.runtime.settings.config.history;
     const now = this.#collectedAt = Date.now();
-    this.history.expireBeyond(
-      everything
-        ? { maxBytes: 0, oldest: Infinity, spareSince: Infinity }
-        : { maxBytes: max_bytes, oldest: now - max_days * 24 * 60 * MINUTE_MS, spareSince: now - SPARED_MS },
-    );
+    const oldest = now - max_days * 24 * 60 * MINUTE_MS;
+    this.history.expireOpenBefore(oldest);
+    this.history.expireBeyond({
+      maxBytes: everything ? 0 : max_bytes,
+      oldest,
+      spareSince: everything ? Infinity : now - SPARED_MS,
+    });
     await this.#discardExpired();
   }
 

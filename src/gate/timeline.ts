@@ -30,6 +30,10 @@ export interface ChangeQuery {
 /** Folders that were made only to hold something else do not decide whether a change stands. */
 const matters = ({ action }: ActionRecord): boolean => !("implied" in action && action.implied);
 
+function firstOfEachLineage(records: readonly ActionRecord[]): ActionRecord[] {
+  return [...new Map(records.toReversed().map((record) => [record.lineage, record])).values()];
+}
+
 export class Timeline {
   readonly #history: History;
 
@@ -70,8 +74,7 @@ export class Timeline {
   /** The latest change that stands and is not an undo, so that undoing again and again steps back in time. */
   latestUndoable(): string {
     for (const [id, records] of this.#newestFirst()) {
-      const stands = (record: ActionRecord) => this.#history.latestOf(record).id === record.id;
-      if (records.some((record) => matters(record) && !record.inverted && stands(record))) return id;
+      if (this.#standing(records).some((record) => matters(record) && !record.inverted)) return id;
     }
     throw new Failure("input", "There is nothing to undo.");
   }
@@ -102,8 +105,7 @@ export class Timeline {
 
   /** For each lineage that still has the effect that it first had among `records`, its last action. */
   #standing(records: readonly ActionRecord[]): ActionRecord[] {
-    const firsts = new Map(records.toReversed().map((record) => [record.lineage, record]));
-    return [...firsts.values()].flatMap((first) => {
+    return firstOfEachLineage(records).flatMap((first) => {
       const latest = this.#history.latestOf(first);
       return latest.inverted === first.inverted ? [latest] : [];
     }).sort((a, b) => b.id - a.id);
@@ -148,7 +150,7 @@ export class Timeline {
   #summary(id: string, records: readonly ActionRecord[]): ChangeSummary {
     const change = this.#history.change(id);
     if (change === undefined) throw new Failure("input", `${id} has just expired.`);
-    const weighed = records.some(matters) ? records.filter(matters) : records;
+    const weighed = firstOfEachLineage(records.some(matters) ? records.filter(matters) : records);
     const reverters = weighed.flatMap((record) => {
       const latest = this.#history.latestOf(record);
       return latest.inverted === record.inverted ? [] : [latest.changeId];
@@ -161,7 +163,8 @@ export class Timeline {
         : reverters.length === weighed.length
         ? "undone"
         : "partly undone",
-      undoneBy: reverters[0],
+      // An undo that failed has rolled itself back.
+      undoneBy: reverters.find((reverter) => reverter !== id),
       isUndo: records.every(({ inverted }) => inverted),
       actions: records.map(({ action }) => describeAction(action)),
     };

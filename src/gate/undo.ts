@@ -18,13 +18,26 @@ export interface UndoTarget {
   readonly since?: number;
 }
 
+export interface Undoing {
+  readonly changeIds: readonly string[];
+  /** The actions to revert, in the order of reverting. */
+  readonly records: readonly ActionRecord[];
+}
+
+export function findUndoing(timeline: Timeline, { id, since }: UndoTarget): Undoing {
+  if (id !== undefined && since !== undefined) throw new Failure("input", "Give an id or a time, not both.");
+  if (since === undefined) {
+    const changeId = id ?? timeline.latestUndoable();
+    return { changeIds: [changeId], records: timeline.toUndo(changeId) };
+  }
+  const records = timeline.toUndoSince(since);
+  return { changeIds: [...new Set(records.map(({ changeId }) => changeId))], records };
+}
+
 /** Finds what to revert, and checks each path against the policy as it is now. */
-export function undoes({ id, since }: UndoTarget): Effect<ActionRecord[]> {
+export function undoes(target: UndoTarget): Effect<Undoing> {
   return new Effect("write", (call) => {
-    const timeline = new Timeline(call.runtime, call.paths);
-    const records = since === undefined
-      ? timeline.toUndo(id ?? timeline.latestUndoable())
-      : timeline.toUndoSince(since);
+    const { changeIds, records } = findUndoing(new Timeline(call.runtime, call.paths), target);
     for (const record of records) {
       if (isLost(record.action)) {
         throw new Failure(
@@ -45,7 +58,7 @@ export function undoes({ id, since }: UndoTarget): Effect<ActionRecord[]> {
         if (reason !== undefined) throw new Failure("refused", `Access denied: ${path}: ${reason}`);
       }
     }
-    return records;
+    return { changeIds, records };
   });
 }
 
@@ -71,7 +84,7 @@ function refusedOver(conflict: string): string {
   return `Conflict: ${conflict} Nothing was undone. Undo the later changes first, or put it right by hand.`;
 }
 
-export async function planUndo(call: Call, records: readonly ActionRecord[]): Promise<Plan> {
+export async function planUndo(call: Call, { changeIds: ids, records }: Undoing): Promise<Plan> {
   const timeline = new Timeline(call.runtime, call.paths);
   const inverses = records.map(reverting);
   const inspection = await call.job("change.inspectUndo", inverses.map(({ action }) => action)).catch(
@@ -89,7 +102,6 @@ export async function planUndo(call: Call, records: readonly ActionRecord[]): Pr
       patch: patch && { ...patch, text: reversedPatch(patch.text) },
     };
   });
-  const ids = [...new Set(records.map(({ changeId }) => changeId))];
   const named = ids.length <= MAX_NAMED_CHANGES ? ids.join(", ") : counted(ids.length, "change");
   const plan = new ActionPlan(call, {
     title: `Undo ${named}`,

@@ -1,4 +1,5 @@
 /** The record of file changes. It is written ahead of each action, so it also says what a crash cut short. */
+import { randomId } from "../platform/digest.ts";
 import { bytesToKeep, type FileAction } from "../sandbox/file_action.ts";
 import type { Attempt } from "../sandbox/jobs/change/attempt.ts";
 import type { Store } from "./store.ts";
@@ -47,6 +48,12 @@ interface ActionRow extends Omit<ActionRecord, "action" | "inverted" | "method">
 
 export class History {
   constructor(private readonly store: Store) {}
+
+  /** Ids are short enough to type, so among many thousands two would otherwise meet. */
+  unusedId(): string {
+    const id = randomId("chg");
+    return this.change(id) ? this.unusedId() : id;
+  }
 
   /** Notes that an action is about to be prepared, and returns its row's id. */
   begin(change: ChangeHeader, { action, token, lineage, inverted }: Attempt & Descent): number {
@@ -155,6 +162,11 @@ export class History {
       oldest,
       maxBytes,
     );
+  }
+
+  /** Gives up on open actions that no server has been able to settle since `time`. */
+  expireOpenBefore(time: number): void {
+    this.expire(this.open().filter(({ at }) => at < time).map(({ id }) => id));
   }
 
   /** The space that counts against the budget. */

@@ -3,7 +3,6 @@ import { reads } from "../../gate/path_effects.ts";
 import { Timeline } from "../../gate/timeline.ts";
 import { defineTool, type Group } from "../../gate/tool.ts";
 import { planUndo, undoes } from "../../gate/undo.ts";
-import { Failure } from "../../platform/failure.ts";
 import { parseMoment } from "../../platform/moments.ts";
 import { changeInFull, changeList } from "./wording.ts";
 
@@ -58,11 +57,8 @@ const undo = defineTool({
   impact: "change",
   core: true,
   input: { id: z.string().optional(), since: z.string().optional() },
-  effects({ id, since }) {
-    if (id !== undefined && since !== undefined) throw new Failure("input", "Give id or since, not both.");
-    return undoes({ id, since: momentOf(since) });
-  },
-  plan: (records, _, call) => planUndo(call, records),
+  effects: ({ id, since }) => undoes({ id, since: momentOf(since) }),
+  plan: (undoing, _, call) => planUndo(call, undoing),
 });
 
 export const group: Group = {

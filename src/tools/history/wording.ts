@@ -6,7 +6,9 @@ import { counted, visibleLine } from "../../platform/wording.ts";
 const LISTED_ACTIONS = 3;
 
 function heading({ id, at, tool, title, state, undoneBy, interrupted }: ChangeSummary): string {
-  const standing = state === "permanent" ? "cannot be undone" : undoneBy && `${state} by ${undoneBy}`;
+  const standing = undoneBy
+    ? `${state} by ${undoneBy}`
+    : state !== "applied" && (state === "permanent" ? "cannot be undone" : state);
   const remarks = [interrupted && "interrupted", standing].filter(Boolean).join("; ");
   return `${id}  ${momentText(at)}  ${tool}  ${visibleLine(title)}${remarks && `  (${remarks})`}`;
 }

@@ -1,10 +1,8 @@
 /** Careful forms of the few system calls that changes are made of. */
 import { dirname, join } from "node:path";
 import { asFailure, Failure, isMissing } from "../../../platform/failure.ts";
-import { lstatIfExists, realPath } from "../../../platform/real_path.ts";
+import { realPath } from "../../../platform/real_path.ts";
 import type { JobContext } from "../../job.ts";
-
-const CHUNK_BYTES = 1 << 20;
 
 export function changedMeanwhile(path: string): Failure {
   return new Failure("conflict", `${path} was changed by something else in the meantime.`);
@@ -15,38 +13,26 @@ export function pathKey(path: string, { paths }: JobContext): string {
   return paths.rules.caseBlind ? path.normalize("NFC").toLowerCase() : path;
 }
 
-/** The policy judged a real path. This fails if a folder on the way has since become a link. */
-export function assertStillReal(path: string, context: JobContext): void {
+/** The policy judged a real path. It no longer is one if a folder on the way has since become a link. */
+export function isStillReal(path: string, context: JobContext): boolean {
   const folder = dirname(path);
-  if (pathKey(realPath(folder), context) !== pathKey(folder, context)) throw changedMeanwhile(folder);
+  try {
+    return pathKey(realPath(folder), context) === pathKey(folder, context);
+  } catch (error) {
+    // Deno itself refuses to follow a link out of the roots.
+    if (error instanceof Failure && error.kind === "refused") return false;
+    throw error;
+  }
+}
+
+export function assertStillReal(path: string, context: JobContext): void {
+  if (!isStillReal(path, context)) throw changedMeanwhile(dirname(path));
 }
 
 export const timeOf = (info: Deno.FileInfo): number => info.mtime?.getTime() ?? 0;
 
 export function setTime(path: string, time: number): void {
   Deno.utimeSync(path, new Date(), new Date(time));
-}
-
-/** Opens a regular file. Deno has no O_NOFOLLOW, so what was opened is compared with what the name held. */
-export function openFile(path: string, options: Deno.OpenOptions = { read: true }): Deno.FsFile {
-  const named = lstatIfExists(path);
-  if (!named?.isFile) throw changedMeanwhile(path);
-  const file = Deno.openSync(path, options);
-  const opened = file.statSync();
-  if (opened.ino === named.ino && opened.dev === named.dev) return file;
-  file.close();
-  throw changedMeanwhile(path);
-}
-
-/** The bytes of a file from `offset` on. Each chunk is valid until the next one is asked for. */
-export function* chunksOf(path: string, context: JobContext, offset = 0): Generator<Uint8Array, void> {
-  using file = openFile(path);
-  const buffer = new Uint8Array(Math.max(4096, Math.min(file.statSync().size - offset, CHUNK_BYTES)));
-  if (offset > 0) file.seekSync(offset, Deno.SeekMode.Start);
-  for (let count; (count = file.readSync(buffer)) !== null;) {
-    context.checkpoint();
-    yield buffer.subarray(0, count);
-  }
 }
 
 export function writeChunks(file: Deno.FsFile, chunks: Iterable<Uint8Array>): number {

@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import { Failure } from "../../../platform/failure.ts";
 import type { JobContext } from "../../job.ts";
-import { chunksOf, createFile, giveMode, giveOwner, type Owner, setTime, timeOf } from "./disk.ts";
+import { chunksOf } from "../read/regular_file.ts";
+import { createFile, giveMode, giveOwner, type Owner, setTime, timeOf } from "./disk.ts";
 import { contentsOf, walkAlong } from "./survey.ts";
 
 interface Attributes {

@@ -1,7 +1,8 @@
 /** The stages of taking one action. See `attempt.ts`. */
+import { dirname } from "node:path";
 import { attempting } from "../../../platform/failure.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
-import type { FileAction, FolderAction } from "../../file_action.ts";
+import { type FileAction, type FolderAction, pathsIn } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
 import type { ACROSS_VOLUMES, Attempt, Performer, Preparation, Prepared } from "./attempt.ts";
 import {
@@ -9,6 +10,7 @@ import {
   changedMeanwhile,
   giveMode,
   isEmptyFolder,
+  isStillReal,
   keptPath,
   removeEntry,
   scratchBeside,
@@ -66,14 +68,22 @@ export function commit(prepared: Prepared, context: JobContext): FileAction | ty
 }
 
 export function settle(attempt: Attempt, context: JobContext): FileAction | undefined {
-  return performing(attempt.action, (performer) => performer.settle(attempt, context));
+  const misled = pathsIn(attempt.action).find((path) => !isStillReal(path, context));
+  if (misled === undefined) {
+    return performing(attempt.action, (performer) => performer.settle(attempt, context));
+  }
+  // Nothing is looked at or removed through a link. Only an action that was never committed can be told.
+  if (attempt.method !== undefined) throw changedMeanwhile(dirname(misled));
+  return void discard([attempt.token], context);
 }
 
 /** Frees what history kept under these tokens. A folder first leaves its name, so no undo finds half of it. */
 export function discard(tokens: readonly string[], context: JobContext): void {
   for (const token of tokens) {
     const kept = keptPath(token, context);
-    const { trash } = scratchBeside(kept, token);
+    const { draft, trash } = scratchBeside(kept, token);
+    removeEntry(draft);
+    removeEntry(trash);
     if (lstatIfExists(kept)) Deno.renameSync(kept, trash);
     removeEntry(trash);
   }

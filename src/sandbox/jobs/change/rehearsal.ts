@@ -6,7 +6,8 @@ import { isWithin } from "../../../platform/paths.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { type EntryState, type Extent, type FileAction, pathsIn } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
-import { keptPath, openFile, pathKey } from "./disk.ts";
+import { openRegular } from "../read/regular_file.ts";
+import { keptPath, pathKey } from "./disk.ts";
 import { Forecast, type Foreseen, kindOf } from "./forecast.ts";
 import { notRegular, type Route, stateKind, type Survey, survey } from "./survey.ts";
 
@@ -31,6 +32,7 @@ export class Rehearsal {
   /** Checks an action, and returns it with its extent and the state that it rests on. */
   check(action: FileAction): FileAction {
     const { path } = action;
+    if (this.undoing) { for (const named of pathsIn(action)) this.#noLinkOnTheWay(dirname(named)); }
     this.runsLater ||= pathsIn(action).some((named) => this.context.paths.runsLater(named));
     switch (action.op) {
       case "mkdir":
@@ -99,6 +101,14 @@ export class Rehearsal {
     return new Failure(this.undoing ? "conflict" : "input", message);
   }
 
+  /** The paths of an undo were real when they were recorded, and nothing has resolved them since. */
+  #noLinkOnTheWay(folder: string): void {
+    if (this.context.paths.rootOf(folder) === undefined || folder === dirname(folder)) return;
+    this.#noLinkOnTheWay(dirname(folder));
+    const entry = this.forecast.find(folder);
+    if (entry && kindOf(entry) === "link") throw this.#problem(`${folder} is now a link.`);
+  }
+
   #existing(path: string): Foreseen {
     const entry = this.forecast.find(path);
     if (entry === undefined) {
@@ -164,7 +174,7 @@ export class Rehearsal {
     if (kind !== "file") throw this.#problem(`cannot write ${path}: it is a ${kind}.`);
     if (entry.at === undefined) return entry.bytes;
     this.#notReadOnly(entry.info, `write ${path}`);
-    attempting(`write ${path}`, () => openFile(entry.at, { write: true }).close());
+    attempting(`write ${path}`, () => openRegular(entry.at, { write: true }).close());
     return entry.info.size;
   }
 

@@ -8,16 +8,15 @@ import { attempting, Failure } from "../../../platform/failure.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import type { Rewrite } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
+import { chunksOf, openRegular } from "../read/regular_file.ts";
 import type { Attempt, Performer, Preparation } from "./attempt.ts";
 import {
   assertStillReal,
   changedMeanwhile,
-  chunksOf,
   createFile,
   giveMode,
   giveOwner,
   keptPath,
-  openFile,
   removeEntry,
   scratchBeside,
   setTime,
@@ -53,13 +52,16 @@ function tryDraft(draft: string, content: Iterable<Uint8Array>, original: Deno.F
 
 function overwrite(action: Rewrite, content: Iterable<Uint8Array>, time: number | undefined): void {
   const start = startOf(action);
-  using file = openFile(action.path, { write: true });
+  using file = openRegular(action.path, { write: true });
   file.seekSync(start, Deno.SeekMode.Start);
   file.truncateSync(start + writeChunks(file, content));
   file.syncDataSync();
-  if (time === undefined) return;
+  restoreTime(action.path, time);
+}
+
+function restoreTime(path: string, time: number | undefined): void {
   try {
-    setTime(action.path, time);
+    if (time !== undefined) setTime(path, time);
   } catch (error) {
     // Only its owner may set a file's time.
     if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
@@ -68,7 +70,7 @@ function overwrite(action: Rewrite, content: Iterable<Uint8Array>, time: number 
 
 /** Appends whatever else is being appended at the same moment, where seeking to the end would overwrite it. */
 function append({ path }: Rewrite, content: Iterable<Uint8Array>): void {
-  using file = openFile(path, { append: true });
+  using file = openRegular(path, { append: true });
   writeChunks(file, content);
   file.syncDataSync();
 }
@@ -80,7 +82,7 @@ function asWritten(action: Rewrite, context: JobContext): Rewrite {
 }
 
 function readFrom(path: string, offset: number, context: JobContext): Buffer {
-  return Buffer.concat(Array.from(chunksOf(path, context, offset), (chunk) => chunk.slice()));
+  return Buffer.concat([...chunksOf(path, context, offset)]);
 }
 
 /** Whether an interrupted in-place write got to its end. If it left the file torn, that is repaired. */
@@ -89,12 +91,16 @@ function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext)
   if (!lstatIfExists(spool)) return !hasState(action.path, action.before, context);
   const now = readFrom(action.path, startOf(action), context);
   const next = readFrom(spool, 0, context);
-  if (now.equals(next)) return true;
+  if (now.equals(next)) {
+    restoreTime(action.path, action.newTime);
+    return true;
+  }
   if (!lstatIfExists(kept)) return false;
   const old = readFrom(kept, 0, context);
-  // Anything but a mixture of the two is someone else's later work, and is left alone.
-  const torn = !now.equals(old) && now.length >= old.length &&
-    now.every((byte, i) => byte === next[i] || byte === old[i]);
+  // Anything but the start of the new over the rest of the old is someone's later work, and is left alone.
+  const differing = now.findIndex((byte, i) => byte !== next[i]);
+  const cut = differing < 0 ? now.length : differing;
+  const torn = !now.equals(old) && now.subarray(cut).equals(old.subarray(cut));
   if (torn) overwrite(action, [old], action.oldTime);
   return false;
 }
@@ -147,7 +153,6 @@ export const rewrite: Performer<Rewrite> = {
 
   settle(attempt, context) {
     const { action, token, method } = attempt;
-    assertStillReal(action.path, context);
     const { draft } = scratchBeside(action.path, token);
     const happened = method !== undefined && lstatIfExists(action.path)?.isFile &&
       (method === "draft"

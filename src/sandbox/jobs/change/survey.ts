@@ -8,8 +8,9 @@ import { lstatIfExists } from "../../../platform/real_path.ts";
 import { PathPolicy } from "../../../policy/paths.ts";
 import type { EntryState, Extent } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
+import { chunksOf, sha256Of } from "../read/regular_file.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
-import { chunksOf, timeOf } from "./disk.ts";
+import { timeOf } from "./disk.ts";
 
 /** Larger files are known by size and time, so that moving or deleting one does not read it. */
 const MAX_HASHED_BYTES = 4 << 20;
@@ -37,12 +38,6 @@ export const stateKind = (state: EntryState): string => state.slice(0, state.ind
 
 export const statState = (info: Deno.FileInfo): EntryState => `stat:${info.size}:${timeOf(info)}`;
 
-export function contentState(chunks: Iterable<Uint8Array>): EntryState {
-  const hash = createHash("sha256");
-  for (const chunk of chunks) hash.update(chunk);
-  return `sha256:${hash.digest("hex")}`;
-}
-
 export function notRegular(path: string): Failure {
   return new Failure("input", `${path} is a FIFO, socket or device, not a regular file or folder.`);
 }
@@ -58,7 +53,7 @@ export function survey(path: string, context: JobContext, route: Route = {}): Su
     const hashed = route.like === undefined
       ? info.size <= MAX_HASHED_BYTES && !isCloudOnly(info, context.paths.rules.os)
       : stateKind(route.like) === "sha256";
-    const state = hashed ? contentState(chunksOf(path, context)) : statState(info);
+    const state = hashed ? `sha256:${sha256Of(chunksOf(path, context))}` : statState(info);
     return { kind: "file", files: 1, bytes: info.size, state };
   });
 }

@@ -126,7 +126,6 @@ export const transfer: Performer<Transfer> = {
   settle(attempt, context) {
     const { action, token, method } = attempt;
     const { from, to, copying } = endsOf(attempt, context);
-    for (const path of pathsIn(action)) assertStillReal(path, context);
     const { draft } = scratchBeside(to, token);
     const gone = from !== undefined && !lstatIfExists(from);
     const arrived = lstatIfExists(to) !== undefined;

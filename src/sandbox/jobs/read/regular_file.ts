@@ -6,6 +6,8 @@ import type { JobContext } from "../../job.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 
+type Checkpoint = Pick<JobContext, "checkpoint">;
+
 /** Hashing more than this would make a small question slow. */
 export const MAX_HASHED_BYTES = 100 * 1024 * 1024;
 
@@ -20,25 +22,45 @@ export function typeName(info: Deno.FileInfo): string {
     : "device";
 }
 
-/** An open ordinary file. Pipes and devices are refused unopened, since reading them may never end. */
+/**
+ * Opens the ordinary file at a real path. Pipes and devices are refused unopened, since reading them may
+ * never end.
+ */
+export function openRegular(path: string, options: Deno.OpenOptions = { read: true }): Deno.FsFile {
+  const action = `${options.read ? "read" : "write"} ${path}`;
+  const seen = attempting(action, () => Deno.lstatSync(path));
+  if (!seen.isFile) {
+    const hint = seen.isDirectory ? " Use fs_list." : "";
+    throw new Failure("input", `${path} is a ${typeName(seen)}, not a regular file.${hint}`);
+  }
+  const file = attempting(action, () => Deno.openSync(path, options));
+  // Deno follows links, so one swapped in since the check would lead out of the roots.
+  if (realPath(path) === path) return file;
+  file.close();
+  throw new Failure("conflict", `${path} was replaced by a link while it was being opened.`);
+}
+
+/** The bytes of a file from `start` on. */
+export function* chunksOf(path: string, context: Checkpoint, start = 0): Generator<Uint8Array, void> {
+  using file = new RegularFile(path);
+  yield* file.chunks(context, start);
+}
+
+export function sha256Of(chunks: Iterable<Uint8Array>): string {
+  const hash = createHash("sha256");
+  for (const chunk of chunks) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** An ordinary file that is open for reading. */
 export class RegularFile {
   readonly info: Deno.FileInfo;
   readonly #file: Deno.FsFile;
 
   /** `path` is a real path that the policy allows. */
   constructor(readonly path: string) {
-    const seen = attempting(`read ${path}`, () => Deno.lstatSync(path));
-    if (!seen.isFile) {
-      const hint = seen.isDirectory ? " Use fs_list." : "";
-      throw new Failure("input", `${path} is a ${typeName(seen)}, not a regular file.${hint}`);
-    }
-    this.#file = attempting(`read ${path}`, () => Deno.openSync(path));
+    this.#file = openRegular(path);
     this.info = this.#file.statSync();
-    // Deno follows links, so one swapped in since the check would lead out of the roots.
-    if (realPath(path) !== path) {
-      this.#file.close();
-      throw new Failure("conflict", `${path} was replaced by a link while it was being opened.`);
-    }
   }
 
   get size(): number {
@@ -67,13 +89,15 @@ export class RegularFile {
     );
   }
 
-  sha256({ checkpoint }: Pick<JobContext, "checkpoint">): string {
-    const hash = createHash("sha256");
-    for (let start = 0; start < this.size; start += CHUNK_BYTES) {
+  *chunks({ checkpoint }: Checkpoint, start = 0): Generator<Uint8Array, void> {
+    for (; start < this.size; start += CHUNK_BYTES) {
       checkpoint();
-      hash.update(this.slice(start, start + CHUNK_BYTES));
+      yield this.slice(start, start + CHUNK_BYTES);
     }
-    return hash.digest("hex");
+  }
+
+  sha256(context: Checkpoint): string {
+    return sha256Of(this.chunks(context));
   }
 
   [Symbol.dispose](): void {

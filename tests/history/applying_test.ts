@@ -1,0 +1,257 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { git, posixTest, run, testWith } from "../support/programs.ts";
+import { Workspace } from "../support/workspace.ts";
+import { changeIn, ownVolumes, startServer, treeOf } from "./support.ts";
+
+posixTest("a write keeps what the file is", async (t) => {
+  await using ws = new Workspace();
+  const agent = await ws.connect({ approve: "once" });
+  const write = (name, content, more = {}) => agent.ok("fs_write", { path: ws.path(name), content, ...more });
+
+  await t.step("its mode and owner", async () => {
+    const path = ws.write("run.sh", "old");
+    if (Deno.uid() === 0) Deno.chownSync(path, 1234, 1234);
+    Deno.chmodSync(path, 0o4750);
+    const { mode, uid, gid } = Deno.statSync(path);
+    await write("run.sh", "new");
+    const now = Deno.statSync(path);
+    assert.deepEqual([ws.read("run.sh"), now.mode, now.uid, now.gid], ["new", mode, uid, gid]);
+  });
+
+  await t.step("its symbolic and hard links, through an undo too", async () => {
+    Deno.linkSync(ws.write("one", "a longer old text"), ws.path("two"));
+    Deno.symlinkSync("one", ws.path("link"));
+    const before = treeOf(ws.root);
+    await write("link", "new");
+    assert.deepEqual([ws.read("one"), ws.read("two"), Deno.readLinkSync(ws.path("link"))], [
+      "new",
+      "new",
+      "one",
+    ]);
+    await agent.ok("history_undo");
+    assert.deepEqual(treeOf(ws.root), before);
+  });
+
+  await t.step("a program that has it open for appending", async () => {
+    using log = Deno.openSync(ws.write("app.log", "1"), { append: true });
+    await write("app.log", "2", { append: true });
+    log.writeSync(new TextEncoder().encode("3"));
+    assert.equal(ws.read("app.log"), "123");
+  });
+});
+
+posixTest("what cannot work is refused before anyone is asked", async (t) => {
+  await using ws = new Workspace({
+    files: {
+      a: "a",
+      b: "b",
+      "d/x": "x",
+      "frozen": "f",
+      "shut/x": "x",
+      "secret/.env": "K=1",
+      "open/key": "k",
+    },
+    config: { security: { paths_deny: ["**/.env*", "**/vault/key", "**/node_modules/**"] } },
+  });
+  Deno.chmodSync(ws.path("frozen"), 0o444);
+  Deno.chmodSync(ws.path("shut"), 0o555);
+  run("mkfifo", [ws.path("pipe")]);
+  const before = treeOf(ws.root);
+  const agent = await ws.connect({ approve: "once" });
+  const move = (from, to) => ["fs_move", { source: ws.path(from), destination: ws.path(to) }];
+  const cases = {
+    "a missing source": [...move("nope", "c"), /does not exist/],
+    "an existing destination": [...move("a", "b"), /already exists/],
+    "a folder into itself": [...move("d", "d/e/f"), /into itself/],
+    "a file as a folder": [...move("a", "b/c"), /not a folder|is a file/],
+    "a FIFO": ["fs_delete", { path: ws.path("pipe") }, /FIFO/],
+    "a read-only file": ["fs_write", { path: ws.path("frozen"), content: "" }, /cannot write .*read-only/],
+    "a read-only folder": [
+      "fs_write",
+      { path: ws.path("shut/e/y"), content: "" },
+      /cannot write .*read-only/,
+    ],
+    "moving a secret along": [...move("secret", "public"), /hidden from tools/],
+    "deleting a secret along": ["fs_delete_directory", { path: ws.path("secret") }, /hidden from tools/],
+    "moving an entry to a denied place": [...move("open", "vault"), /would be hidden/],
+  };
+  for (const [name, [tool, args, pattern]] of Object.entries(cases)) {
+    await t.step(name, async () => void await agent.fails(tool, args, pattern));
+  }
+  assert.deepEqual([agent.prompts, treeOf(ws.root)], [[], before]);
+  Deno.chmodSync(ws.path("shut"), 0o755);
+
+  await t.step("but bulk goes along", async () => {
+    ws.write("app/node_modules/m.js", "m");
+    await agent.ok(...move("app", "moved"));
+    assert.equal(ws.read("moved/node_modules/m.js"), "m");
+  });
+});
+
+posixTest("lists of steps", async (t) => {
+  await using ws = new Workspace({
+    files: { a: "A", c: "C", "d/x": "X", "d/.env": "K=1", "../outside": "O" },
+  });
+  const agent = await ws.connect({ approve: "once" });
+  const batch = (...steps) =>
+    agent.ok("fs_batch", {
+      dry_run: false,
+      operations: steps.map(([action, from, to]) => ({
+        action,
+        source: ws.path(from),
+        destination: ws.path(to),
+      })),
+    });
+
+  await t.step("a later step sees the earlier ones", async () => {
+    const before = treeOf(ws.root);
+    await batch(["move", "a", "b"], ["move", "c", "a"], ["copy", "b", "n/e/w"], ["move", "n", "m"]);
+    assert.deepEqual(["a", "b", "m/e/w"].map((name) => ws.read(name)), ["C", "A", "A"]);
+    await agent.ok("history_undo");
+    assert.deepEqual(treeOf(ws.root), before);
+  });
+
+  await t.step("a copy leaves secrets out, says so, and follows no link", async () => {
+    Deno.symlinkSync(ws.path("../outside"), ws.path("d/link"));
+    assert.match(await batch(["copy", "d", "e"]), /skipped 1 denied/);
+    assert.deepEqual(Object.keys(treeOf(ws.path("e"))).sort(), ["link", "x"]);
+    assert.equal(Deno.readLinkSync(ws.path("e/link")), ws.path("../outside"));
+  });
+});
+
+testWith(["git"], "what an approval covers", async (t) => {
+  await using ws = new Workspace({
+    files: {
+      "repo/src/a": "a",
+      "loose/b": "b",
+      "repo/conf/settings.json": "{}",
+      "repo/big": "x".repeat(3000),
+    },
+    config: { history: { max_bytes: 2000 } },
+  });
+  git(ws.path("repo"), "init", "-q");
+  const agent = await ws.connect({ approve: "once" });
+  const write = (name, content = "new") => agent.ok("fs_write", { path: ws.path(name), content });
+  const prompts = async (work) => {
+    agent.prompts = [];
+    await work();
+    return agent.prompts;
+  };
+
+  await t.step("a target that changed in between is asked about again", async () => {
+    agent.approve = () => (agent.prompts.length === 1 && ws.write("loose/b", "theirs"), "once");
+    const asked = await prompts(() => write("loose/b"));
+    assert.equal(asked.length, 2);
+    assert.match(asked[1].message, /-theirs/);
+    agent.approve = "once";
+  });
+
+  await t.step("parallel edits of one file all land, with one prompt each", async () => {
+    const numbers = [0, 1, 2, 3, 4, 5, 6, 7];
+    const path = ws.write("loose/many", numbers.map((n) => `old${n}\n`).join(""));
+    const edit = (n) => agent.ok("fs_edit", { path, old_str: `old${n}`, new_str: `new${n}\nand${n}` });
+    assert.equal((await prompts(() => Promise.all(numbers.map(edit)))).length, numbers.length);
+    assert.equal(ws.read("loose/many"), numbers.map((n) => `new${n}\nand${n}\n`).join(""));
+  });
+
+  await t.step("a session covers the repository and no more", async () => {
+    agent.approve = "session";
+    await write("repo/src/a");
+    agent.approve = "once";
+    assert.equal((await prompts(() => write("repo/other/c"))).length, 0);
+    assert.equal((await prompts(() => write("loose/c"))).length, 1);
+    const out = { source: ws.path("repo/other/c"), destination: ws.path("loose/d") };
+    assert.equal((await prompts(() => agent.ok("fs_move", out))).length, 1);
+  });
+
+  await t.step("but never a delete, a file that runs later, or what history cannot keep", async () => {
+    const asked = await prompts(async () => {
+      await agent.ok("fs_delete", { path: ws.path("repo/src/a") });
+      await write("repo/.husky/pre-commit");
+      await agent.ok("fs_move", { source: ws.path("repo/conf"), destination: ws.path("repo/.vscode") });
+      assert.match(await write("repo/big"), /cannot be undone/);
+    });
+    assert.deepEqual(asked.map(({ choices }) => choices), Array(4).fill(["once", "deny"]));
+    assert.deepEqual(asked.map(({ message }) => /cannot be undone/.test(message)), [
+      false,
+      false,
+      false,
+      true,
+    ]);
+    await agent.fails("history_undo", {}, /cannot be undone/);
+  });
+});
+
+posixTest("a folder swapped for a link after approval leads nowhere", async (t) => {
+  await using ws = new Workspace({ files: { "../outside/f": "old", "../outside/sub/g": "g", spare: "s" } });
+  const outside = treeOf(ws.path("../outside"));
+  const agent = await ws.connect({ approve: "once" });
+  const calls = {
+    fs_write: (d) => ({ path: join(d, "f"), content: "new" }),
+    fs_edit: (d) => ({ path: join(d, "f"), old_str: "old", new_str: "new" }),
+    fs_create_directory: (d) => ({ path: join(d, "made") }),
+    fs_delete: (d) => ({ path: join(d, "f") }),
+    fs_delete_directory: (d) => ({ path: join(d, "sub") }),
+    fs_move: (d) => ({ source: ws.path("spare"), destination: join(d, "moved") }),
+    history_undo: async (d) => ({
+      id: changeIn(await agent.ok("fs_write", { path: join(d, "f"), content: "x" })),
+    }),
+  };
+  for (const [tool, argsFor] of Object.entries(calls)) {
+    await t.step(tool, async () => {
+      ws.write(`${tool}/f`, "old");
+      ws.write(`${tool}/sub/g`, "g");
+      agent.approve = "once";
+      const args = await argsFor(ws.path(tool));
+      agent.approve = () => {
+        Deno.renameSync(ws.path(tool), ws.path(`${tool}.was`));
+        Deno.symlinkSync(ws.path("../outside"), ws.path(tool));
+        return "once";
+      };
+      await agent.fails(tool, args, /Access denied|Conflict/);
+      assert.deepEqual(treeOf(ws.path("../outside")), outside);
+    });
+  }
+});
+
+testWith(["bwrap"], "across volumes, and without privileges", async (t) => {
+  await using ws = new Workspace({
+    files: { "d/sub/x": "x", "d/run": "r", "shut/f": "old", "other/keep": "" },
+  });
+  Deno.symlinkSync("sub/x", ws.path("d/link"));
+  Deno.mkdirSync(ws.path("d/empty"), { mode: 0o750 });
+  Deno.chmodSync(ws.path("d/run"), 0o751);
+  for (const name of ["d/sub", "shut"]) Deno.chmodSync(ws.path(name), 0o555);
+  const before = treeOf(ws.root);
+  await using agent = await startServer(ws, { mounts: ownVolumes(ws.root, ws.path("other")) });
+
+  await t.step("a folder is moved, deleted and brought back whole", async () => {
+    const original = treeOf(ws.path("d"));
+    await agent.ok("fs_move", { source: ws.path("d"), destination: ws.path("other/d") });
+    assert.deepEqual([treeOf(ws.path("other/d")), ws.exists("d")], [original, false]);
+    await agent.ok("fs_delete_directory", { path: ws.path("other/d") });
+    assert.deepEqual(Object.keys(treeOf(ws.path("other"))), ["keep"]);
+    await agent.ok("history_undo", { since: "1h" });
+    assert.deepEqual(treeOf(ws.root), before);
+  });
+
+  await t.step("a writable file in a read-only folder is written in place", async () => {
+    await agent.ok("fs_write", { path: ws.path("shut/f"), content: "new" });
+    assert.equal(ws.read("shut/f"), "new");
+    await agent.ok("history_undo");
+    assert.deepEqual(treeOf(ws.root), before);
+  });
+
+  await t.step("a folder that cannot be copied whole stays where it is", async () => {
+    run("mkfifo", [ws.path("d/pipe")]);
+    const withPipe = treeOf(ws.root);
+    await agent.fails(
+      "fs_move",
+      { source: ws.path("d"), destination: ws.path("other/new/d") },
+      /cannot be copied/,
+    );
+    assert.deepEqual(treeOf(ws.root), withPipe);
+  });
+  for (const name of ["d/sub", "shut"]) Deno.chmodSync(ws.path(name), 0o755);
+});
