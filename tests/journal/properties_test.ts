@@ -20,7 +20,7 @@ Deno.test("for any text as a query, the index finds what reading every entry fin
   const store = new Store({ history: join(ws.state, "history"), database: join(ws.state, "store.db") });
   const journal = new Journal(store);
   const saved = [];
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (content, other) => {
       saved.push({ id: journal.add({ content, tags: [], category: "general" }).id, folded: fold(content) });
       for (const terms of [content, other].map(termsOf).filter((terms) => terms.length > 0)) {
@@ -37,9 +37,9 @@ Deno.test("for any text as a query, the index finds what reading every entry fin
 const record = z.object({ text: z.string() });
 const parse = (content) => parseRecords(Buffer.from(content), record);
 
-Deno.test("records are read whole after an array, however it was left", () => {
+Deno.test("records are read whole after an array, however it was left", async () => {
   const records = fc.array(text.map((text) => ({ text })), { maxLength: 4 });
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.record({
         array: records,

@@ -73,10 +73,10 @@ Deno.test("the remote list narrows the read-only one, and Windows always asks", 
   assert.equal(level("ls", { isWindows: true }), "once");
 });
 
-Deno.test("joining remote commands never makes the verdict milder", () => {
+Deno.test("joining remote commands never makes the verdict milder", async () => {
   const order = Object.keys(EXAMPLES);
   const command = fc.constantFrom(...Object.values(EXAMPLES).flat().filter((text) => !/\n|'open/.test(text)));
-  fc.assert(
+  await fc.assert(
     fc.property(command, fc.constantFrom("; ", " && ", " | ", "\n"), command, (a, joint, b) => {
       const [joined, ...parts] = [a + joint + b, a, b].map((text) => order.indexOf(level(text)));
       assert.ok(joined >= Math.max(...parts));
@@ -85,7 +85,7 @@ Deno.test("joining remote commands never makes the verdict milder", () => {
   );
 });
 
-Deno.test("a remote secret is hidden under every spelling of a home", () => {
+Deno.test("a remote secret is hidden under every spelling of a home", async () => {
   const home = fc.constantFrom(
     "",
     "./",
@@ -97,7 +97,7 @@ Deno.test("a remote secret is hidden under every spelling of a home", () => {
     "/home//ana/x/../",
   );
   const secret = fc.constantFrom(".npmrc", ".config/gh/hosts.yml", ".ssh/config", "app/.ENV");
-  fc.assert(
+  await fc.assert(
     fc.property(home, secret, (home, secret) => {
       assert.notEqual(paths.hidingRule(home + secret), undefined);
       assert.equal(paths.hidingRule(`${home}.config/app.yml`), undefined);
