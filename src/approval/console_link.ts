@@ -8,6 +8,9 @@ import type { Overrides, Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
 import { Failure } from "../platform/failure.ts";
 import { selfLaunch } from "../platform/self.ts";
+import { RateLimiter } from "../policy/rate_limit.ts";
+
+const FORMS_A_MINUTE = 5;
 
 export type ConsoleTarget =
   | { readonly ticket: string }
@@ -31,6 +34,7 @@ export interface OpenReply {
 export class ConsoleLink {
   #console: ConsoleProcess | undefined;
   #last: Promise<unknown> = Promise.resolve();
+  readonly #rate = new RateLimiter();
 
   constructor(private readonly server: { readonly settings: Settings }) {}
 
@@ -55,6 +59,14 @@ export class ConsoleLink {
       throw new Failure(
         "system",
         "There is no desktop to open a browser on. The person can run `personal-mcp console` in a terminal.",
+      );
+    }
+    // An agent can ask for a form with no one's approval, and must not bury the person in tabs.
+    const wait = "form" in target ? this.#rate.take("forms", FORMS_A_MINUTE) : 0;
+    if (wait > 0) {
+      throw new Failure(
+        "limit",
+        `The console was just opened ${FORMS_A_MINUTE} times. Let the person use it, or wait ${wait} s.`,
       );
     }
     const request = { overrides: this.server.settings.overrides, target };

@@ -10,6 +10,7 @@ import { CONSOLE, type Desk } from "./desk.ts";
 import type { Endpoints } from "./endpoint.ts";
 import type { Live } from "./protocol.ts";
 
+const EXCERPT_CHARACTERS = 80;
 const TOO_LATE = "This request has been answered elsewhere, or has expired.";
 
 const nameOf = (principal: string): string =>
@@ -22,7 +23,7 @@ function live({ runtime, secrets }: Desk): Live {
     servers: runningServers(store).filter(({ transport }) => transport !== "cli").length,
     tickets: new Tickets(store).pending().filter(({ principal }) => principal !== CONSOLE)
       .map(({ id, principal, expires_at, request: { preview, tool, operation } }) => (
-        { id, title: preview.title, tool, operation, asker: nameOf(principal), expiresAt: expires_at }
+        { id, title: preview.title, excerpt: preview.body?.slice(0, EXCERPT_CHARACTERS), tool, operation, asker: nameOf(principal), expiresAt: expires_at }
       )),
     grants: new Grants(store).active().map(({ id, operation, folder, subject, principal, expires_at }) => (
       { id, operation, folder, subject, holder: `Held by ${nameOf(principal)}`, expiresAt: expires_at }

@@ -21,7 +21,7 @@ export class WebConsole {
   readonly #launcher: Launcher;
 
   private constructor(private readonly desk: Desk, private readonly server: ConsoleServer) {
-    this.#launcher = new Launcher(server, desk.runtime.settings);
+    this.#launcher = new Launcher(server, desk.runtime);
   }
 
   static async start(runtime: Runtime, port = 0): Promise<WebConsole> {

@@ -39,10 +39,10 @@ export function historyEndpoints(desk: Desk): Endpoints<"changes" | "change" | "
           answer,
         } as const;
         const { ask, isError, text } = await desk.runtime.service(Gate).call("history_undo", { id }, caller);
-        if (answer?.decision === "deny") return { done: "" };
+        if (answer?.decision === "deny") return { undone: false };
         if (ask) return { token: ask.token, preview: ask.request.preview };
         if (isError) throw new Failure("conflict", text.replace(/^Error: /, ""));
-        return { done: text };
+        return { undone: true };
       },
     },
   };

@@ -1,15 +1,16 @@
 /**
  * Takes the person's browser to a link. Every user of a machine can read a process's arguments, so the
- * browser is given only the name of an owner-only file, in our own state, that forwards it to the link.
+ * browser is given only the name of an owner-only file, closed to tools, that forwards it to the link.
  */
 import { spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Settings } from "../config/settings.ts";
-import { browserProgram } from "../platform/browser.ts";
+import type { Runtime } from "../gate/runtime.ts";
+import { browserProgram, snapBrowserFolder } from "../platform/browser.ts";
 import { randomId } from "../platform/digest.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
 import { writeOwnFile } from "../platform/own_files.ts";
+import { realPath } from "../platform/real_path.ts";
 import type { Route } from "./protocol.ts";
 import type { ConsoleServer } from "./server.ts";
 
@@ -19,13 +20,13 @@ const VERDICT_MS = 1500;
 export class Launcher {
   readonly #files = new Set<string>();
 
-  constructor(private readonly server: ConsoleServer, private readonly settings: Settings) {}
+  constructor(private readonly server: ConsoleServer, private readonly runtime: Runtime) {}
 
   async open(route: Route): Promise<void> {
-    const { host, locations } = this.settings;
+    const { host } = this.runtime.settings;
     const program = browserProgram(host);
     if (program === undefined) throw new Failure("system", "There is no desktop to open a browser on.");
-    const file = join(locations.data, `${randomId("console")}.html`);
+    const file = await this.#newFile();
     this.#files.add(file);
     writeOwnFile(file, forwardingPage(this.server.link(route, () => this.#remove(file))));
     try {
@@ -42,6 +43,14 @@ export class Launcher {
 
   close(): void {
     for (const file of this.#files) this.#remove(file);
+  }
+
+  async #newFile(): Promise<string> {
+    const { settings: { host, locations }, paths } = this.runtime;
+    const name = `${randomId("console")}.html`;
+    const snap = await snapBrowserFolder(host);
+    const closed = snap !== undefined && paths.refusal(realPath(join(snap, name)), "read", false) !== undefined;
+    return join(closed ? snap : locations.data, name);
   }
 
   #remove(file: string): void {

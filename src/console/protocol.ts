@@ -20,6 +20,8 @@ export interface TicketSummary {
   readonly title: string;
   readonly tool: string;
   readonly operation: Operation;
+  /** The start of a command or prompt, to tell two of them apart. */
+  readonly excerpt?: string;
   /** Who asks, in words. */
   readonly asker: string;
   readonly expiresAt: number;
@@ -54,7 +56,7 @@ export interface ChangeSummary {
 }
 
 /** An undo takes two steps: its preview, and then the person's answer with the token of that preview. */
-export type UndoStep = { readonly token: string; readonly preview: Preview } | { readonly done: string };
+export type UndoStep = { readonly token: string; readonly preview: Preview } | { readonly undone: boolean };
 
 export interface CallFilter {
   readonly tool?: string;

@@ -45,6 +45,33 @@ testWith(["chromium"], "a server opens one console, which outlives it and shows 
   browser.assertClean();
 });
 
+posixTest("an agent cannot open forms without end", async () => {
+  await using ws = new Workspace();
+  await using opener = new StandInBrowser(ws);
+  const said = await open(ws, opener.env, ...Array(6).fill({ form: "any" }), { ticket: "perm_1" });
+  assert.match(said, /^(opened\n){5}The console was just opened 5 times.*\nopened\n$/);
+});
+
+Deno.test({
+  name: "a Snap browser gets the file in a folder that it can read, unless tools can too",
+  ignore: Deno.build.os !== "linux",
+  async fn() {
+    await using ws = new Workspace();
+    await using opener = new StandInBrowser(ws);
+    const folder = ws.path("../snap/firefox/common");
+    Deno.mkdirSync(folder, { recursive: true });
+    Deno.writeTextFileSync(`${ws.base}/xdg-mime`, "#!/bin/sh\necho firefox_firefox.desktop\n", {
+      mode: 0o755,
+    });
+    const env = { ...opener.env, PATH: `${ws.base}:${Deno.env.get("PATH")}` };
+    await open(ws, env, { ticket: "perm_1" });
+    assert.ok((await opener.next()).file.startsWith(folder));
+    ws.configure({ security: { paths_allow: [ws.home] } });
+    await open(ws, env, { ticket: "perm_1" });
+    assert.ok((await opener.next()).file.startsWith(ws.state));
+  },
+});
+
 posixTest("a browser that cannot be opened is reported, and leaves no link behind", async () => {
   await using ws = new Workspace();
   await using opener = new StandInBrowser(ws);

@@ -132,6 +132,14 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     await press("Deny");
   });
 
+  await t.step("a longer diff says how much is not shown yet", async () => {
+    await sees("Nothing is waiting for you");
+    await agent.ticket("fs_write", { path: ws.path("longer.txt"), content: "x\n".repeat(12_500) });
+    await press("Show more: 501 lines not shown yet");
+    await eventually(async () => await page.locator(".added").count() === 12_500);
+    await press("Deny");
+  });
+
   await t.step("activity pages and filters 10,000 rows, and notices tampering", async () => {
     using store = openStore(ws);
     const audit = new Audit(store, 20_000);

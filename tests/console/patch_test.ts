@@ -3,7 +3,7 @@ import { createPatch } from "diff";
 import * as fc from "fast-check";
 import { rowsOf } from "../../src/console/page/patch.ts";
 
-Deno.test("every row of a diff has the number and text of its line", () => {
+Deno.test("every row of a diff has the number and text of its line", async () => {
   const line = fc.constantFrom(
     "a",
     "b c",
@@ -17,7 +17,7 @@ Deno.test("every row of a diff has the number and text of its line", () => {
     "😁 e\r",
   );
   const lines = fc.array(line, { minLength: 1, maxLength: 40, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(lines, lines, (old, fresh) => {
       const patch = createPatch("f", `${old.join("\n")}\n`, `${fresh.join("\n")}\n`);
       const rows = rowsOf(patch.split("\n").slice(4).join("\n"));

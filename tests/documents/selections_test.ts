@@ -10,16 +10,19 @@ import {
 const SEEDED = { seed: 8 };
 const upTo = (max: number) => fc.integer({ min: 1, max });
 
-Deno.test("column letters and numbers are each other's inverse", () => {
+Deno.test("column letters and numbers are each other's inverse", async () => {
   assert.deepEqual([1, 26, 27, 702, 16_384].map(columnLetters), ["A", "Z", "AA", "ZZ", "XFD"]);
-  fc.assert(fc.property(upTo(16_384), (column) => columnNumber(columnLetters(column)) === column), SEEDED);
+  await fc.assert(
+    fc.property(upTo(16_384), (column) => columnNumber(columnLetters(column)) === column),
+    SEEDED,
+  );
 });
 
-Deno.test("a cell range is the rectangle between its corners, in either order", () => {
+Deno.test("a cell range is the rectangle between its corners, in either order", async () => {
   const cell = fc.record({ column: upTo(40), row: upTo(40) });
   const name = ({ column, row }) => columnLetters(column) + row;
   const within = (a, b, value) => (value - a) * (value - b) <= 0;
-  fc.assert(
+  await fc.assert(
     fc.property(cell, cell, cell, (a, b, probe) => {
       const range = cellRange(`${name(a)}:${name(b)}`);
       assert.equal(range.hasRow(probe.row), within(a.row, b.row, probe.row));

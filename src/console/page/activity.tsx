@@ -190,12 +190,12 @@ function Call({ row, isOpen, toggle }: { row: CallRow; isOpen: boolean; toggle()
   );
 }
 
-/** The values of the arguments without their names, which is what tells one call from the next. */
+/** The texts among the arguments, without their names, which is what tells one call from the next. */
 function gist(args: string): string {
   const values = (value: unknown): unknown[] =>
     value instanceof Object ? Object.values(value).flatMap(values) : [value];
   try {
-    return values(JSON.parse(args)).join("  ").slice(0, 200);
+    return values(JSON.parse(args)).filter((value) => typeof value === "string").join("  ").slice(0, 200);
   } catch {
     return args.slice(0, 200);
   }

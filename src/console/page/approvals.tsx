@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Decision, Operation } from "../../approval/request.ts";
+import { visibleLine } from "../../platform/wording.ts";
 import type { GrantView, Live, TicketSummary } from "../protocol.ts";
 import { ask } from "./client.ts";
 import { useAction, useAnswer, useKeys, useListKeys } from "./hooks.ts";
@@ -39,7 +40,8 @@ export function Approvals({ live: { tickets, grants }, wanted, refresh }: Props)
   const missed = wanted !== undefined && answered === undefined && !tickets.some(({ id }) => id === wanted);
   useListKeys(tickets.map(({ id }) => id), ticket?.id, choose);
   const onAnswer = ({ id, title }: TicketSummary, decision: Decision) => {
-    setAnswered({ id, text: `${ANSWERED[decision]}: ${title}` });
+    const next = decision === "deny" ? "" : ". If the agent has stopped, tell it to try again.";
+    setAnswered({ id, text: `${ANSWERED[decision]}: ${visibleLine(title)}${next}` });
     refresh();
   };
   return (
@@ -48,7 +50,7 @@ export function Approvals({ live: { tickets, grants }, wanted, refresh }: Props)
         <ViewHeader title="Approvals">Nothing changes until you say so.</ViewHeader>
         <h2 class="label">Waiting</h2>
         {tickets.length === 0 && <p class="none">No requests.</p>}
-        {tickets.map(({ id, title, operation, tool, expiresAt }) => (
+        {tickets.map(({ id, title, excerpt, operation, tool, expiresAt }) => (
           <button
             key={id}
             type="button"
@@ -59,6 +61,11 @@ export function Approvals({ live: { tickets, grants }, wanted, refresh }: Props)
             <strong>
               <Untrusted text={title} />
             </strong>
+            {excerpt && (
+              <code>
+                <Untrusted text={excerpt} />
+              </code>
+            )}
             <span class="meta">
               <OperationTag operation={operation} /> {tool} <time>{timeLeft(expiresAt)}</time>
             </span>

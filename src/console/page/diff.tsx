@@ -14,7 +14,13 @@ const SIGNS = { added: "+", removed: "−", same: "", note: "" };
 export function Diffs({ diffs }: { diffs: readonly FileDiff[] }): VNode {
   // The page renders at every poll. The same elements again cost it nothing.
   return useMemo(() => {
-    const files = diffs.map(({ path, patch }) => ({ path, rows: rowsOf(patch) }));
+    let room = ROWS_AT_ONCE;
+    const files = diffs.map(({ path, patch }) => {
+      const rows = rowsOf(patch);
+      const atFirst = Math.max(BLOCK_ROWS, room);
+      room -= Math.ceil(rows.length / BLOCK_ROWS) * BLOCK_ROWS;
+      return { path, rows, atFirst };
+    });
     return (
       <div class="diffs">
         {files.length > 1 && (
@@ -37,8 +43,8 @@ function Tally({ rows }: { rows: readonly Row[] }): VNode {
   );
 }
 
-function FileRows({ path, rows }: { path: string; rows: readonly Row[] }): VNode {
-  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+function FileRows({ path, rows, atFirst }: { path: string; rows: readonly Row[]; atFirst: number }): VNode {
+  const [limit, setLimit] = useState(atFirst);
   const blocks = Array.from(
     { length: Math.ceil(Math.min(limit, rows.length) / BLOCK_ROWS) },
     (_, i) => rows.slice(i * BLOCK_ROWS, (i + 1) * BLOCK_ROWS),

@@ -80,7 +80,7 @@ function Change(
       const answer = question && decision && { token: question.token, decision };
       const next = await ask("undo", { id, answer }).finally(() => setQuestion(undefined));
       if ("token" in next) setQuestion(next);
-      else setDone(next.done);
+      else setDone(next.undone ? "Undone. The files are as they were before." : undefined);
       refresh();
     });
   useKeys(question ? { y: step("once"), Escape: step("deny") } : { u: undoable ? step() : undefined });
@@ -88,7 +88,7 @@ function Change(
     <article>
       <header>
         <h2>
-          <Untrusted text={question?.preview.title ?? title} />
+          <Untrusted text={question ? `Undo: ${title}` : title} />
         </h2>
         <p class="meta">
           <StateTag state={state} /> {tool} · {dayOf(at)}, {clockTime(at)} · {id}
