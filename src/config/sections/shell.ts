@@ -9,7 +9,10 @@ export const shell = z.object({
   shell_map: z.record(z.string(), z.string().min(1)).default({}).describe(
     "The executable for a shell's name, where it is not the one on PATH.",
   ),
-  command_timeout_seconds: count(30, "How long a command may run when the call gives no `timeout`."),
+  command_timeout_seconds: count(
+    30,
+    "How long a command may run when the call gives no `timeout`. At most 50 is used.",
+  ),
   max_timeout_seconds: count(300, "A longer `timeout` is cut to this."),
   session_timeout_seconds: count(600, "How long a session may go unused before it is closed."),
   max_sessions: count(10, "Most sessions open at once."),

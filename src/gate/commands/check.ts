@@ -1,4 +1,5 @@
 /** From the text of a command to a verdict, and to how it would be run. */
+import { delimiter, isAbsolute } from "node:path";
 import { realIfVisible } from "../../config/path_rules.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/programs.ts";
@@ -30,8 +31,8 @@ export interface CommandRequest {
   readonly unconfined?: boolean;
   /** Refuse it unless all of it is read-only. */
   readonly readOnly?: boolean;
-  /** What a session has changed in the environment. */
-  readonly exported?: CarriedState["exported"];
+  /** The variables that a session has changed. */
+  readonly variables?: CarriedState["exported"];
 }
 
 export interface ExaminedCommand {
@@ -75,7 +76,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     runtime.service(Confinement).status(),
   ]);
 
-  const programs = new Programs(paths, { ...env, PATH: request.exported?.PATH ?? env.PATH ?? "" }, folder);
+  const programs = new Programs(paths, { ...env, PATH: request.variables?.PATH ?? env.PATH ?? "" }, folder);
   const judged = judge(script, {
     lists: call.config.security.commands,
     resolve: (name) => programs.resolve(name),
@@ -114,8 +115,11 @@ function gitSettings({ paths }: Call): string[] {
   return [".gitconfig", ".config/git/config"].map((name) => `${paths.rules.home}/${name}`);
 }
 
-function circumstantial({ unconfined, exported = {} }: CommandRequest, part: string): Finding[] {
-  const steering = Object.keys(exported).find((name) => STEERING.test(name));
+function circumstantial({ unconfined, variables = {} }: CommandRequest, part: string): Finding[] {
+  const steering = Object.keys(variables).find((name) => STEERING.test(name)) ??
+    (variables.PATH?.split(delimiter).every(isAbsolute) === false
+      ? "PATH to hold a relative folder"
+      : undefined);
   return [
     ...unconfined ? ["it is to run without confinement"] : [],
     ...steering ? [`this session has changed ${steering}`] : [],

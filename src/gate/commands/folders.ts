@@ -1,8 +1,10 @@
 /** Checks the paths in a command line, from every folder that the shell may be in by then. */
-import { sep } from "node:path";
+import { join, resolve } from "node:path";
 import { asFailure, Failure } from "../../platform/failure.ts";
-import { absolutePath } from "../../platform/paths.ts";
+import { absolutePath, expandHome } from "../../platform/paths.ts";
+import { entryAt } from "../../platform/presence.ts";
 import { lstatIfExists, realPath } from "../../platform/real_path.ts";
+import { isClosed } from "../../policy/commands/closed.ts";
 import type { SimpleCommand, Word } from "../../policy/commands/script.ts";
 import type { Access, PathPolicy } from "../../policy/paths.ts";
 
@@ -10,6 +12,14 @@ const MAX_FOLDERS = 16;
 const DEVICES = /^(\/dev\/(null|stdin|zero|u?random)|nul|-|)$/i;
 
 type Located = { readonly named: string; readonly real: string; readonly isFolder: boolean };
+
+/** The kernel follows a link before the ".." after it, whereas resolving the whole path would fold the two away. */
+function followed(path: string, base: string): string {
+  return path.split("/").reduce(
+    (real, name) => realPath(join(real, name)),
+    path.startsWith("/") ? "/" : realPath(base),
+  );
+}
 
 /** Where a path leads, or why a command may not use it. Bulk, which file tools refuse, is open to commands. */
 function locate(
@@ -26,22 +36,18 @@ function locate(
   // Merely looking at a network path makes Windows log in to that host.
   const byName = named.startsWith("\\\\") ? refusal(named, false) : undefined;
   if (byName !== undefined) return byName;
-  // The kernel follows a link before the ".." after it, while `named` has folded the two away.
-  const unfolded = paths.rules.os === "windows" || !typed.includes("..")
-    ? named
-    : typed.startsWith("/")
-    ? typed
-    : typed.replace(/^(~(?=\/))?/, (tilde) => tilde ? paths.rules.home : `${base}${sep}`);
-  const real = realPath(unfolded);
+  const isFolded = paths.rules.os !== "windows" && typed.includes("..");
+  const real = isFolded ? followed(expandHome(typed, paths.rules), base ?? "/") : realPath(named);
   const isFolder = lstatIfExists(real)?.isDirectory ?? false;
-  const hiddenByName = (paths.denial(named, isFolder)?.kind ?? "bulk") !== "bulk";
-  return refusal(hiddenByName ? named : real, isFolder) ?? { named, real, isFolder };
+
+  return refusal(isClosed(paths, named, isFolder) ? named : real, isFolder) ?? { named, real, isFolder };
 }
 
 /** The real folder that a command starts in: the one that was asked for, or else the first allowed one. */
 export function startingFolder(paths: PathPolicy, typed: string | undefined): string {
   const { roots } = paths.rules;
-  const wanted = typed ?? roots.find((root) => lstatIfExists(root)?.isDirectory);
+  const wanted = typed ??
+    roots.find((root) => lstatIfExists(root)?.isDirectory && !isClosed(paths, root, true));
   if (wanted === undefined) {
     throw new Failure("config", "No folder is allowed yet. The person can add one in security.paths_allow.");
   }
@@ -83,6 +89,16 @@ export class Folders {
       ? results.find((each) => typeof each === "string")
       : undefined;
     return { refusal, certain: this.#known && found.length === results.length, found };
+  }
+
+  /** Whether an argument that may or may not be a path could lead to a folder or a closed file if it were. */
+  couldExpose(text: string): boolean {
+    const { certain, found } = this.check(text);
+    if (certain) return found.some(({ isFolder, real }) => isFolder || /[\\/]\.git[\\/]/.test(real));
+    const { rules } = this.paths;
+    const spelled = expandHome(text, rules);
+    return rules.os === "windows" || !this.#known ||
+      this.#current.some((base) => text.includes("..") || entryAt(resolve(base, spelled)));
   }
 
   /** A wildcard is checked as the folder whose names it matches. */

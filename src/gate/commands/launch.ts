@@ -58,6 +58,7 @@ const MISSING = /^.*(no such file|ENOENT|cannot find path|nonexistent).*$/gim;
 export function noteBlocking({ unconfined, needs }: CheckedCommand, output: string, call: Call): void {
   if (unconfined !== undefined) return;
   const isOutside = (line: string) =>
+    line.includes("../") ||
     (line.match(/(?<![\w.])\/[^\s'":]+/g) ?? []).some((path) =>
       !/^\/(usr|bin)\//.test(path) && call.paths.rootOf(path) === undefined
     );
@@ -82,7 +83,9 @@ export async function watchingForPlants<T>(
   const runningLater = async () =>
     (await call.runtime.service(Confinement).marks())
       .filter(({ kind, path }) =>
-        kind === "repository" || (kind === "runs-later" && !/\/\.git\/(config|hooks)$/.test(path))
+        kind === "runs-later"
+          ? !/\/\.git\/(config|hooks)$/.test(path)
+          : kind !== "objects" && call.paths.runsLater(path)
       )
       .map(({ path }) => path);
   const before = new Set(await runningLater());

@@ -4,6 +4,7 @@ import { Failure } from "../../platform/failure.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
+import { isClosed } from "../../policy/commands/closed.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import { Redactor } from "../../policy/redactor.ts";
 import { runToEnd } from "../../sandbox/processes/child.ts";
@@ -139,7 +140,7 @@ export class Repositories {
 
   #denied(top: string, names: readonly string[]): string[] {
     return [...new Set(names)].filter(Boolean).map((name) => join(top, name))
-      .filter((path) => (this.runtime.paths.denial(path, false)?.kind ?? "bulk") !== "bulk");
+      .filter((path) => isClosed(this.runtime.paths, path, false));
   }
 
   async #answer(cwd: string, args: readonly string[]): Promise<string> {

@@ -71,7 +71,7 @@ export class Review {
     // A build script may well run git.
     if (working) { for (const folder of this.#places) await this.#repository(folder); }
 
-    const [tracked] = this.tracked;
+    const [tracked] = this.roams && confined && !working ? await this.#everTracked() : [];
     return reviewed.map((finding) => {
       if (!this.#unchecked.has(finding)) return finding;
       const isGit = staysInRepository(finding);
@@ -82,6 +82,15 @@ export class Review {
         ? finding
         : raised(finding, "once", `${why}, and ${basename(tracked)} cannot be hidden while git runs`);
     });
+  }
+
+  /** The denied files that are, or whose contents are, in the repositories that git is to run in. */
+  async #everTracked(): Promise<readonly string[]> {
+    if (this.tracked.length > 0) return this.tracked;
+    const repositories = this.call.runtime.service(Repositories);
+    return (await Promise.all(
+      this.repositories.map(({ top }) => repositories.everTracked(top).catch(() => [".git"])),
+    )).flat();
   }
 
   async #part(finding: Finding): Promise<Finding> {
@@ -96,7 +105,7 @@ export class Review {
       return checked.refusal ? denied(reading.enters ?? "", checked) : finding;
     }
     const gitFolder = command?.program === "git"
-      ? join(...splitGit(command.args).folders.map(({ text }) => text))
+      ? splitGit(command.args).folders.map(({ text }) => text).join("/") || "."
       : "";
     if (reading === undefined) {
       const named = this.#named(finding);
@@ -113,9 +122,13 @@ export class Review {
         ? this.#folders.check(`${gitFolder}/${word.text}`)
         : this.#folders.checkWord(word);
       if (checked.refusal && !this.#isOwnTemporary(word.text)) return denied(word.text, checked);
-      certain &&= checked.certain &&
-        (reading.shows === "names" || checked.found.every((each) => !each.isFolder));
+      certain &&= checked.certain;
     }
+    // An option that we do not know could turn what we took for a pattern or a value into a file to print.
+    certain &&= reading.shows !== "contents" ||
+      ![...reading.paths, ...command?.args ?? []].some(({ kind, text }) =>
+        kind !== "literal" || this.#folders.couldExpose(text)
+      );
     const reviewed = reading.git ? await this.#git(finding, gitFolder) : finding;
     if (!certain && reviewed.level === "read-only") this.#unchecked.add(reviewed);
     return reviewed;

@@ -1,5 +1,5 @@
 /** cmd has no grammar to speak of, so only a line of plain words is understood. */
-import { literalOrGlob, type Script, type Step } from "./script.ts";
+import { dynamic, literalOrGlob, type Script, type Step } from "./script.ts";
 
 const SPECIAL = /[&|<>^%!()]|[^\P{Cc}\t]/u;
 const PLAIN_LINE = /^(?:\s+(?:[^\s"]+|"[^"]*(?<!\\)"))*\s*$/;
@@ -15,20 +15,23 @@ function stepsOf(typed: string): Step[] {
   const line = bare(typed);
   if (COMMENT.test(line)) return [];
   const plain = !SPECIAL.test(line) && PLAIN_LINE.test(` ${line}`);
-  if (plain) return commandIn(line, "once");
+  if (plain) return commandIn(line);
   // Split roughly all the same, so that a denied or unlisted program is refused rather than asked about.
   const pieces = line.replaceAll("^", "").replace(/\d?>&\d/g, "").match(/(?:[^"&|]|"[^"]*"?)+/g) ?? [];
   return [
     { type: "unknown", source: line, why: "only plain cmd commands are understood" },
-    ...pieces.flatMap((piece) => commandIn(piece.replace(/^[\s(@]+|[\s)]+$/g, ""), "maybe")),
+    ...pieces.flatMap((piece) => commandIn(piece.replace(/^[\s(@]+|[\s)]+$/g, ""))),
   ];
 }
 
-function commandIn(source: string, runs: "once" | "maybe"): Step[] {
+function commandIn(source: string): Step[] {
   const [name, ...args] = (source.match(/(?:[^\s"]|"[^"]*")+/g) ?? [])
-    .map((word) => literalOrGlob(word.replaceAll('"', "")));
+    .map((word) => word.replaceAll('"', "")).map((text) =>
+      text.startsWith("~") ? dynamic(text) : literalOrGlob(text)
+    );
   if (name === undefined) return [];
-  const steps: Step[] = [{ type: "command", command: { source, name, args, runs } }];
+  // Even a plain `cd` may not move the shell: it stays on its drive.
+  const steps: Step[] = [{ type: "command", command: { source, name, args, runs: "maybe" } }];
   // Built-in commands also split their arguments at these, and at a switch in the middle of a word.
   const splits = /^(type|dir|cd)$/i.test(name.text) && /[,;=]|\S\//.test(source);
   return splits ? [...steps, { type: "unknown", source, why: "cmd may split its arguments further" }] : steps;

@@ -6,7 +6,7 @@ import { type Dialect, literal, type SimpleCommand, type Word } from "./script.t
 import { type Inspection, READS_NOTHING } from "./reading.ts";
 
 interface Inspector {
-  readonly shows: "nothing" | "names" | "contents";
+  readonly shows: "nothing" | "names" | "contents" | "anything";
   /** Flags that write or start something. */
   readonly acts?: string;
   /** Flags that read more than the operands. */
@@ -18,11 +18,13 @@ interface Inspector {
   /** With no operand, it reads the current folder. */
   readonly here?: boolean;
   /** Why these arguments do more than inspect, beyond `acts`. */
-  objects?(args: readonly Word[], operands: readonly Word[]): string | undefined;
+  objects?(args: readonly Word[], operands: readonly Word[], dialect: Dialect): string | undefined;
 }
 
 const each = (names: string, inspector: Inspector) =>
   names.split(" ").map((name) => [name, inspector] as const);
+
+const isNumber = ({ text }: Word): boolean => /^-?[\d.]+$/.test(text);
 
 const GREP = {
   shows: "contents",
@@ -37,7 +39,7 @@ const SED_COMMAND = String.raw`(?:${ADDRESS}(?:,(?:${ADDRESS}|\+\d+))?!?)?` +
 const PRINTING_SED = new RegExp(`^${SED_COMMAND}(?:; *${SED_COMMAND})*;?$`);
 
 const INSPECTORS = new Map<string, Inspector>([
-  ...each("echo true false exit pwd sleep seq whoami id uname printenv tr basename dirname which type", {
+  ...each("echo true false pwd sleep seq whoami id uname printenv tr basename dirname which type", {
     shows: "nothing",
   }),
   ...each("cat nl tac cmp comm od", { shows: "contents" }),
@@ -57,11 +59,16 @@ const INSPECTORS = new Map<string, Inspector>([
         ? "its arguments could be evaluated as code"
         : undefined,
   }),
+  ["exit", {
+    shows: "nothing",
+    objects: (args) => args.every(isNumber) ? undefined : "zsh would evaluate its argument as code",
+  }],
   ["printf", {
     shows: "nothing",
-    objects: ([format, ...values]) =>
+    // -v and %n assign to a variable, and zsh evaluates what a numeric conversion is given.
+    objects: ([format, ...values], _, dialect) =>
       format?.kind !== "literal" || isFlag(format) || /%[^a-zA-Z%]*[hjlLtz]*n|\\[0-7xuU]/.test(format.text) ||
-        (/%(?![-\d.]*s)/.test(format.text) && values.some(({ text }) => !/^[\w .+-]*$/.test(text)))
+        (dialect !== "bash" && /%(?![-\d.]*s)/.test(format.text) && !values.every(isNumber))
         ? "its format could assign or evaluate a variable"
         : undefined,
   }],
@@ -85,9 +92,10 @@ const INSPECTORS = new Map<string, Inspector>([
   ["file", { shows: "contents", acts: "-C -z -Z --compile --uncompress", widens: "-f -m --files-from" }],
   ["rg", {
     ...GREP,
+    shows: "anything",
     valued: `${GREP.valued} -g --glob -t --type`,
     acts: "-z --pre --search-zip --hostname-bin",
-    widens: "-f --file --files --ignore-file",
+
     here: true,
   }],
   ["jq", {
@@ -107,11 +115,14 @@ const INSPECTORS = new Map<string, Inspector>([
   ["uniq", {
     shows: "contents",
     valued: "-f -s -w",
-    objects: (_, [first, second]) =>
-      second || (first && first.kind !== "literal") ? "it writes to its second operand" : undefined,
+    objects: (args, [first]) =>
+      first && (first !== args.at(-1) || first.kind !== "literal")
+        ? "it writes to its second operand"
+        : undefined,
   }],
   ["sed", {
     shows: "contents",
+    acts: "-i --in-place",
     patternUnless: "",
     objects: (args, [script]) =>
       script?.kind === "literal" && PRINTING_SED.test(script.text) &&
@@ -129,12 +140,12 @@ function isLastOperand(args: readonly Word[], i: number): boolean {
 
 const FIND_ACTION = /^-(exec|execdir|ok|okdir|delete|fls|fprint.*)$/;
 
-function inspectFind(args: readonly Word[]): Inspection {
+function inspectFind(args: readonly Word[], mayPrintLines: boolean): Inspection {
   const action = args.find((word) => FIND_ACTION.test(word.text) || mayHideFlag(word));
   if (action) return { objection: `${action.text} could write or start something` };
   const end = args.findIndex((word) => isFlag(word) || word.text === "(" || word.text === "!");
   const paths = end < 0 ? args : args.slice(0, end);
-  const widens = end === 0 || args.some(({ text }) => /^-(follow|files0-from)$/.test(text));
+  const widens = mayPrintLines || end === 0 || args.some(({ text }) => /^-(follow|files0-from)$/.test(text));
   return { shows: widens ? "anything" : "names", paths };
 }
 
@@ -150,21 +161,21 @@ function inspectForCmd(program: string, args: readonly Word[]): Inspection | und
   if (program === "type") return { shows: "contents", paths };
   if (program === "dir") return { shows: "names", paths };
   if (program === "cd" && args.length === 0) return READS_NOTHING;
-  if (program === "find") return { shows: "anything", paths: [] };
+
   if (program === "date") return { objection: "it could set the clock" };
 }
 
-function inspectWith(inspector: Inspector, program: string, args: readonly Word[]): Inspection {
+function inspectWith(inspector: Inspector, args: readonly Word[], dialect: Dialect): Inspection {
   const { shows, acts, widens, valued, patternUnless, here } = inspector;
   const operands = operandsOf(args, valued);
   const flag = findFlag(args, acts);
   if (flag !== undefined) return { objection: `${flag} writes or starts something` };
   const open = args.find(mayHideFlag);
-  if (open && (acts !== undefined || program === "sed")) {
+  if (open && acts !== undefined) {
     const advice = open.kind === "glob" ? ` (write ./${open.text})` : "";
     return { objection: `${open.text} could expand to a flag${advice}` };
   }
-  const objection = inspector.objects?.(args, operands);
+  const objection = inspector.objects?.(args, operands, dialect);
   if (objection !== undefined) return { objection };
   if (shows === "nothing") return findFlag(args, widens) ? { shows: "anything", paths: [] } : READS_NOTHING;
   const skipsPattern = patternUnless !== undefined && findFlag(args, patternUnless) === undefined;
@@ -174,13 +185,15 @@ function inspectWith(inspector: Inspector, program: string, args: readonly Word[
   return { shows: wide ? "anything" : shows, paths: here && paths.length === 0 ? [literal(".")] : paths };
 }
 
+/** A file in the project tells these which copy of themselves to run. */
+const PICKS_VERSION = /^(dotnet|pnpm|yarn|cargo|rustc|flutter)$/;
+
 /** A program that the person listed and we know nothing about. `listed` arguments are those of the entry. */
-function inspectOther(args: readonly Word[], listed: number): Inspection {
+function inspectOther(program: string, args: readonly Word[], listed: number): Inspection {
   const rest = args.slice(listed);
   const isVersion = args.slice(0, listed).some(({ text }) => /^--(version|info)$/.test(text));
-  if (isVersion) {
-    return rest.length === 0 ? READS_NOTHING : { objection: "it has more arguments than listed" };
-  }
+  if (isVersion && rest.length > 0) return { objection: "it has more arguments than listed" };
+  if (isVersion && !PICKS_VERSION.test(program)) return READS_NOTHING;
   const open = rest.find((word) => word.kind !== "literal");
   if (open) return { objection: `${open.text} could expand to a flag` };
   return { shows: "anything", paths: [] };
@@ -200,8 +213,9 @@ export function inspect(
     : undefined;
   if (special) return special;
   if (program === "git") return inspectGit(args);
-  if (program === "find") return inspectFind(args);
+  // On Windows, find prints the lines of files.
+  if (program === "find") return inspectFind(args, dialect === "powershell" || dialect === "cmd");
   if (program === "cd") return inspectCd(args);
   const inspector = INSPECTORS.get(program);
-  return inspector ? inspectWith(inspector, program, args) : inspectOther(args, listed);
+  return inspector ? inspectWith(inspector, args, dialect) : inspectOther(program, args, listed);
 }

@@ -78,7 +78,7 @@ class Reader {
     });
   }
 
-  #record(node: Bash.SyntaxNode, source: string, { runs }: Place): void {
+  #record(node: Bash.SyntaxNode, source: string, { runs, source: whole }: Place): void {
     const assign = (name: string, text: string, exported: boolean) =>
       this.steps.push({ type: "assignment", source: text, name, exported });
     if (node.type === "Script") {
@@ -95,6 +95,10 @@ class Reader {
         if (item.type === "Assignment") assign(item.name, item.text, node.name !== undefined);
       }
       if (node.name === undefined) return;
+      // The parser passes over a stray bracket after a command's name.
+      if (/^([ \t]|\\\n)*\(/.test(whole.slice(node.name.end))) {
+        this.steps.push({ type: "error", source, why: "unexpected token '('" });
+      }
       const args = node.args.map((arg) =>
         arg.type === "Word" ? wordOf(arg) : dynamic(arg.text, `${arg.name}=`)
       );
@@ -184,6 +188,7 @@ function wordOf(word: Bash.Word): Word {
   );
   // Only a bare ~ or ~/ is sure to be the home, and only then may a path check take it to be.
   if (word.value.startsWith("~") && !/^~($|\/)/.test(word.text)) return dynamic(word.text);
+  if (parts.length === 1 && parts[0]?.type === "ProcessSubstitution") return dynamic(word.text, "/dev/fd/");
   const isFixed = (part: Bash.WordPart) => part.type === "Literal" || part.type === "SingleQuoted";
   const firstOpen = pieces.findIndex((part) => !isFixed(part));
   if (firstOpen < 0) return literal(word.value);

@@ -66,12 +66,11 @@ export const OURSELVES_REFUSED = "personal-mcp cannot be run as a command; only 
 const MAX_NESTING = 8;
 const OURSELVES = /(^|[\\/:])personal-mcp(-(linux|macos|darwin|windows)\S*|@\S*|\.exe|\.cmd)?$/i;
 const STARTS_PACKAGES = /^(npx|bunx|pnpx|npm|pnpm|yarn|bun|deno|node|uvx|pipx)$/;
-const HARMLESS_VARIABLE =
-  /^(CI|NODE_ENV|DEBUG|PORT|HOST|TZ|LANG|LC_[A-Z]+|(NO|FORCE)_COLOR|RUST_(LOG|BACKTRACE))$/;
+const HARMLESS_VARIABLE = /^(CI|NODE_ENV|DEBUG|PORT|HOST|TZ|(NO|FORCE)_COLOR|RUST_(LOG|BACKTRACE))$/;
 /** Lower-case names that mean something to zsh or fish, or that programs look for. */
 const SPECIAL_VARIABLE =
   /path$|_proxy$|^(npm_|fish_|zsh_|hist|auto_resume$|prompt|psvar$|watch$|argv$|status$|options$|commands$|\w*(functions|aliases)$)/;
-const SPECIAL_POWERSHELL_VARIABLE = /^(PS|_$)|Preference$|Encoding$|^OFS$|:/i;
+const SPECIAL_POWERSHELL_VARIABLE = /^(PS|_$)|(?<!ErrorAction|Progress)Preference$|Encoding$|^OFS$|:/i;
 /** These never come from PATH in a POSIX shell. */
 const BUILT_IN = new Set([
   "cd",
@@ -142,7 +141,9 @@ class Judge {
     const ordinary = this.dialect === "powershell"
       ? !SPECIAL_POWERSHELL_VARIABLE.test(name)
       : /^[a-z][a-z\d_]*$/.test(name) && !SPECIAL_VARIABLE.test(name);
-    return HARMLESS_VARIABLE.test(name) || (ordinary && !exported)
+    // A shell's own locale decides how it splits the lines that follow.
+    return HARMLESS_VARIABLE.test(name) || (exported && /^(LANG|LC_[A-Z]+)$/.test(name)) ||
+        (ordinary && !exported)
       ? { part, level: "read-only", why: "the variable starts nothing" }
       : { part, level: "once", why: `${name} can change what programs do` };
   }

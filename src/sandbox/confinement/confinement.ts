@@ -26,8 +26,6 @@ export interface ConfinementStatus {
 
 export interface Confining extends Needs, Omit<Wanted, "env"> {
   readonly paths: PathPolicy;
-  /** It may read files that its arguments do not name, so dependency folders are searched for secrets too. */
-  readonly roams: boolean;
 }
 
 /** These name sockets and files that a confined command cannot reach. */
@@ -86,6 +84,7 @@ export class Confinement {
     const marks = (await this.marks()).flatMap((mark) =>
       mark.kind === "runs-later" || mark.kind === "repository" ? asReal(mark) : mark
     );
+    // Dependency folders are large, and builds need the certificates in them, so only this case looks inside.
     if (roams && mode === "inspect") {
       const folders = marks.filter(({ kind }) => kind === "dependencies").map(({ path }) => path);
       if (folders.length > 0) marks.push(...await dependencies.marks(folders));
@@ -103,7 +102,9 @@ export class Confinement {
 
   #environment(env: Environment): Environment {
     const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !DESKTOP.test(name)));
-    if (this.owner.settings.host.os !== "darwin") return { ...kept, PERL_BADLANG: "0" };
+    if (this.owner.settings.host.os !== "darwin") {
+      return { ...kept, HOME: this.owner.settings.pathRules.home, PERL_BADLANG: "0" };
+    }
     this.#temporary ??= Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
     return { ...kept, TMPDIR: this.#temporary };
   }

@@ -7,6 +7,7 @@ import { isWithin } from "../../platform/paths.ts";
 import { type Environment, pathFolders } from "../../platform/programs.ts";
 import { entryAt, isPresent } from "../../platform/presence.ts";
 import { CREDENTIAL_PATHS } from "../../policy/known_paths.ts";
+import { isClosed } from "../../policy/commands/closed.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Access, Mode } from "./view.ts";
 
@@ -81,7 +82,9 @@ export function placesFor(
 
   const system = [...SYSTEM[os], ...working ? WIDER_SYSTEM : BASIC_SETTINGS];
   const foreign = programs.filter((program) => !covers(system, program));
-  const toolchains = !working && foreign.length === 0 ? [] : [
+  // Each mount costs time, and the system's own small programs need none of these.
+  const isPlain = !working && foreign.length === 0 && !programs.some((path) => /pwsh|npm|dotnet/.test(path));
+  const toolchains = isPlain ? [] : [
     ...inHome(TOOLCHAINS),
     ...TOOLCHAIN_VARIABLES.flatMap((name) => env[name] ?? []),
     ...[...pathFolders(env.PATH), ...foreign.map(dirname)].flatMap(installation),
@@ -91,7 +94,7 @@ export function placesFor(
   const usable = (list: readonly string[]) =>
     [...new Set(list)].filter((path) =>
       isAbsolute(path) && path !== "/tmp" && !covers([...system, ...roots], path) && isPresent(path) &&
-      !isWithin(home, realIfVisible(path), os) && (paths.denial(path, false)?.kind ?? "bulk") === "bulk"
+      !isWithin(home, realIfVisible(path), os) && !isClosed(paths, path, false)
     );
   const readable = usable([...toolchains, ...files]);
   const outermost = readable.filter((path) => !covers(readable.filter((other) => other !== path), path));
@@ -105,11 +108,19 @@ export function placesFor(
   return [
     ...as("scratch", ["/tmp"]),
     ...as("read", given),
-    ...homeIsRoot || home === "/" ? [] : [[home, "empty"] as const, ...as("scratch", inHome(SCRATCH))],
+    ...homeIsRoot || home === "/"
+      ? []
+      : [[home, "empty"] as const, ...as("scratch", isPlain ? [] : inHome(SCRATCH))],
     ...as("read", roots.filter((root) => isPresent(root))),
     ...working ? as("write", usable(caches)) : [],
     ...homeIsRoot ? ownHome(home, working && paths.refusal(home, "write", true) === undefined) : [],
-    ...[...state, ...SYSTEM_SECRETS, ...SOCKET_FOLDERS, ...credentials]
+    ...[
+      ...state,
+      ...roots.filter((root) => isClosed(paths, root, true)),
+      ...SYSTEM_SECRETS,
+      ...SOCKET_FOLDERS,
+      ...credentials,
+    ]
       .filter((path) => covers([...given, ...roots], path)).flatMap(hidden),
   ];
 }

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { Failure } from "../../platform/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
+import { isClosed } from "../../policy/commands/closed.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Mark } from "../jobs/masks/mod.ts";
 
@@ -25,6 +26,8 @@ export interface Needs {
   readonly projects: readonly string[];
   /** Denied files that git tracks. Masked, they would look changed, and could be committed so. */
   readonly tracked: readonly string[];
+  /** It may read files that its arguments do not name. */
+  readonly roams: boolean;
 }
 
 export interface Surroundings {
@@ -50,6 +53,10 @@ class Layers {
     return [path, ...ancestors(path)].map((each) => this.paths.get(each)).find(Boolean);
   }
 
+  isHidden(path: string): boolean {
+    return this.accessTo(path)?.startsWith("hidden") ?? false;
+  }
+
   /** Also pins the folders above it, or renaming one would leave the name free for a forgery. */
   guard(path: string, access: Access): void {
     for (const folder of ancestors(path)) {
@@ -72,13 +79,17 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
   const working = needs.mode === "work";
   const layers = new Layers();
   for (const [path, access] of places) {
-    const rootAccess = working && !paths.runsLater(path) && !readonly.some((folder) => within(path, folder));
-    layers.paths.set(path, roots.includes(path) ? (rootAccess && path !== home ? "write" : "read") : access);
+    const isFrozen = !working || path === home || paths.runsLater(path) ||
+      readonly.some((folder) => within(path, folder));
+    const isRoot = access === "read" && roots.includes(path);
+    layers.paths.set(path, isRoot && !isFrozen ? "write" : access);
   }
   const freeze = (path: string, access: Access = "read") => {
     if (layers.accessTo(path) === "write") layers.guard(path, access);
   };
-  for (const folder of readonly) if (layers.paths.has(folder)) layers.guard(folder, "read");
+  for (const folder of readonly) {
+    if (layers.paths.has(folder) && !layers.isHidden(folder)) layers.guard(folder, "read");
+  }
 
   const repositories = new Set(
     marks.filter(({ kind }) => kind === "repository").map(({ path }) => dirname(path)),
@@ -86,15 +97,26 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
   const isOwn = (path: string) =>
     needs.projects.includes(ancestors(path).find((folder) => repositories.has(folder)) ?? dirname(path));
   const marked = new Set(marks.map(({ path }) => path));
-  for (const { path, isFolder, kind } of marks) {
+  for (const { path, isFolder, kind } of marks.toSorted((a, b) => a.path.length - b.path.length)) {
     if (paths.rootOf(path) === undefined) continue;
     if (kind === "runs-later") freeze(path);
     else if (kind === "repository") {
-      if (!isFolder || !needs.projects.some((project) => within(path, project))) freeze(path);
+      const inUse = needs.projects.some((project) => within(path, project));
+      // Any file that was ever committed lies in there, merely compressed.
+      if (!working && needs.roams && isFolder && !inUse && marked.has(`${path}/objects`)) {
+        layers.paths.set(`${path}/objects`, "empty");
+      }
+      if (!isFolder || !needs.projects.includes(dirname(path))) freeze(path);
       else if (!marked.has(`${path}/hooks`)) freeze(`${path}/hooks`, "empty");
-    } else if (kind !== "dependencies" && !needs.tracked.some((file) => within(file, path))) {
+    } else if (
+      (kind === "secret" || kind === "closed") && !needs.tracked.some((file) => within(file, path))
+    ) {
       const ownEnv = working && kind === "secret" && /^\.env($|[.-])/.test(basename(path)) && isOwn(path);
-      if (!ownEnv) layers.guard(path, isFolder ? "hidden-folder" : "hidden-file");
+      if (ownEnv) continue;
+      const access = isFolder ? "hidden-folder" : "hidden-file";
+      // What is denied by its name stays so wherever it is moved, and a pin would get in the way of `git mv`.
+      if (isClosed(paths, `/${basename(path)}`, isFolder)) layers.paths.set(path, access);
+      else layers.guard(path, access);
     }
   }
   if (layers.paths.size > MAX_PATHS) {

@@ -2,6 +2,9 @@
 import * as z from "zod";
 import type { Call } from "../../gate/call.ts";
 
+/** Clients give up on a call after a minute, so only the caller can ask for longer. */
+const CLIENT_PATIENCE_SECONDS = 50;
+
 export const where = { working_dir: z.string().optional(), shell: z.string().optional() };
 export const timeout = z.number().positive().optional().describe("Seconds");
 export const unconfined = z.boolean().optional().describe(
@@ -13,5 +16,5 @@ export function timeoutSeconds(asked: number | undefined, call: Call): number {
   if (asked !== undefined && asked > most) {
     call.note(`The timeout was cut to ${most} s (shell.max_timeout_seconds).`);
   }
-  return Math.min(asked ?? command_timeout_seconds, most);
+  return Math.min(asked ?? Math.min(command_timeout_seconds, CLIENT_PATIENCE_SECONDS), most);
 }

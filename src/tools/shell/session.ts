@@ -80,8 +80,9 @@ export class Session {
     }
     await this.#current?.outcome;
     const after = this.commandCount;
-    const { folder, exported } = this.#state;
-    const request = { command, working_dir: working_dir ?? folder, shell: this.shell.name, exported };
+    const { folder, exported, locals } = this.#state;
+    const variables = { ...locals, ...exported };
+    const request = { command, working_dir: working_dir ?? folder, shell: this.shell.name, variables };
     return { command: await checkCommand(call, request), after };
   }
 

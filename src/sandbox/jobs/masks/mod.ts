@@ -8,7 +8,7 @@ export interface Mark {
   readonly path: string;
   readonly isFolder: boolean;
   /** `closed` is hidden from every command: credentials, our state, sockets, what cannot be listed. */
-  readonly kind: "secret" | "closed" | "runs-later" | "repository" | "dependencies";
+  readonly kind: "secret" | "closed" | "runs-later" | "repository" | "objects" | "dependencies";
 }
 
 export interface Listing {
@@ -74,6 +74,7 @@ function list(path: string, intoDependencies: boolean, context: JobContext): Lis
       const { name, kind } = entry;
       if (kind === "special") mark(entry, "closed");
       else if (name === ".git") mark(entry, "repository");
+      else if (name === "objects" && kind === "folder" && inGit) mark(entry, "objects");
       else if (inGit ? GIT_RUNS.has(name) : protectable && context.paths.runsLater(entry.path)) {
         mark(entry, "runs-later");
       }
