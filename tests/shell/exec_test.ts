@@ -115,7 +115,7 @@ for (const confinement of [true, false]) {
       for (
         const command of [
           "cd sub && cat ../a.txt",
-          "grep .env .gitignore",
+          "grep -v /api a.txt",
           "ls *.txt",
           "echo /etc | cut -d / -f 2",
         ]
