@@ -45,7 +45,7 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
   const known = index.current(entry);
   if (!known || known.content !== undefined) return;
   known.content = "unsigned";
-  if (index.signatures?.spent) index.full = true;
+
   if (index.signatures?.spent || !known.stamp) return;
   try {
     const read = context.kept(TextReader).read(entry.path);
@@ -62,7 +62,9 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     if (subject === "contents") {
       index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_SHARE));
     }
-    const walk = new Walk(root, context, { ...options, list: (folder) => index.list(folder) }).entries();
+    const walk = new Walk(root, context, { ...options, list: (folder) => index.list(folder) }).entries((
+      { path },
+    ) => index.crowded && !index.knows(path));
     Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
   }
   const { awaitingWatch, unread, subject } = learning;
@@ -90,7 +92,11 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     device: index.current(entry)?.stamp?.device ?? -1,
   }));
   index.takeOutdated();
-  return { toWatch, done: done && awaitingWatch.length === 0, full: index.full };
+  return {
+    toWatch,
+    done: done && awaitingWatch.length === 0,
+    full: index.crowded || index.signatures?.spent === true,
+  };
 }
 
 export function changed(watches: readonly number[] | "unknown", context: JobContext): void {

@@ -42,12 +42,16 @@ export class TreeIndex {
   signatures: Signatures | undefined;
   /** Folders beyond this many entries are listed afresh each time. */
   maxEntries = 0;
-  /** A listing or a signature did not fit. */
-  full = false;
+  /** A listing did not fit. */
+  crowded = false;
   readonly #folders = new Map<string, KnownFolder>();
   readonly #watched = new Map<number, KnownEntry>();
   #entries = 0;
   #outdated = false;
+
+  knows(folder: string): boolean {
+    return this.#folders.has(folder);
+  }
 
   list(folder: string): Listing {
     const stamp = new Stamp(folder);
@@ -64,7 +68,7 @@ export class TreeIndex {
     this.#forget(folder, before.values());
     if (this.#entries + items.length > this.maxEntries) {
       this.#forget(folder, listing.items);
-      this.full = true;
+      this.crowded = true;
       return new Listing(items);
     }
     this.#entries += items.length;

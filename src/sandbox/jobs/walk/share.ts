@@ -6,6 +6,8 @@ import { type Entry, Walk, type WalkOptions } from "./walker.ts";
 
 /** Short, so that another call waits only this long for a worker. */
 export const SHARE_MS = 10;
+/** Only on a slow drive does checking the index take this long. */
+const INDEXED_MS = 5000;
 
 /** The options that can cross to a worker. */
 export type PlainWalkOptions = Omit<WalkOptions, "onDenied" | "onUnreadable" | "list">;
@@ -44,11 +46,13 @@ export class Share<T extends Found> {
     this.walk = new Walk(root, context, { ...options, list: index && ((folder) => index.list(folder)) });
   }
 
-  /** With the index at hand, walking all of the tree is quicker than sharing it out. */
   entries(): Generator<Entry, void> {
-    return this.walk.entries(
-      this.index ? undefined : (folder) => this.isOverdue() && this.rest.push(`${folder.relative}/`) > 0,
-    );
+    const patience = performance.now() + INDEXED_MS;
+    return this.walk.entries(({ path, relative }) => {
+      // Going through what the index knows is quicker than sharing it out.
+      if (this.index?.knows(path) && performance.now() < patience) return false;
+      return this.isOverdue() && this.rest.push(`${relative}/`) > 0;
+    });
   }
 
   /** The clock starts when this is first asked, so every share gets something done. */

@@ -43,8 +43,10 @@ export class IndexKeeper {
     const isNew = !this.#learned.some((known) => this.#covers(known, lesson));
     if (this.#full && isNew && lesson.subject === "contents" && this.#calls.size === 0) this.#drop();
     this.#wanted.push(lesson);
-    this.#learning ??= this.#learn().finally(() => this.#learning = undefined);
-    this.#dropWhenIdle();
+    this.#learning ??= this.#learn().finally(() => {
+      this.#learning = undefined;
+      this.#dropWhenIdle();
+    });
   }
 
   /** Resolves when nothing is left to learn. */
@@ -93,9 +95,9 @@ export class IndexKeeper {
 
   #dropWhenIdle(): void {
     clearTimeout(this.#idle);
-    if (this.#closed || (!this.#index && !this.#learning)) return;
+    if (this.#closed || !this.#index) return;
     const delay = Math.min(this.runtime.settings.config.search.index_idle_seconds * 1000, 2 ** 31 - 1);
-    this.#idle = setTimeout(() => this.#calls.size === 0 && this.#drop(), delay);
+    this.#idle = setTimeout(() => this.#calls.size === 0 && !this.#learning && this.#drop(), delay);
   }
 
   async #drop(): Promise<void> {
