@@ -5,7 +5,7 @@ import { RateLimiter } from "../policy/rate_limit.ts";
 import type { Ticket, Tickets } from "../store/tickets.ts";
 import type { Codes } from "./codes.ts";
 import type { ConsoleLink } from "./console_link.ts";
-import { DIALOG_ROOM, meaningOf, renderPreview } from "./render.ts";
+import { DIALOG_ROOM, meaningOf, renderDiffs, renderPreview } from "./render.ts";
 import { type Decision, decisionsFor, type Level } from "./request.ts";
 
 /** An agent must not be able to bury the person in windows until one is clicked by mistake. */
@@ -29,10 +29,13 @@ function dialogFor(
   const spoken = levels.map((level) => `${codes[level]} (${level === "once" ? "single" : level})`).join(
     " or ",
   );
+  const { diffs = [], ...summary } = request.preview;
   return {
     title: `personal-mcp: allow ${request.tool}?`,
-    privateText: `An agent asks for your approval (${id}). Click below, or tell it the code ${spoken}.`,
-    text: `${meanings.join("\n")}\n\n${renderPreview(request.preview, DIALOG_ROOM)}`,
+    text: [renderPreview(summary, DIALOG_ROOM), meanings.join("\n"), renderDiffs(diffs, DIALOG_ROOM)].filter(
+      Boolean,
+    ).join("\n\n"),
+    privateText: `Instead of clicking, you can tell the agent a code for ${id}:\n${spoken}`,
     safeButton: BUTTONS.deny,
     otherButtons: [...levels.map((level) => BUTTONS[level]), ...extraButtons],
   };

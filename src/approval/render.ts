@@ -1,6 +1,6 @@
 /** A preview as plain text, for dialogs, forms, terminals and dry runs. */
 import { counted, visibleLine, visibleText } from "../platform/wording.ts";
-import type { ApprovalRequest, Decision, Preview } from "./request.ts";
+import type { ApprovalRequest, Decision, FileDiff, Preview } from "./request.ts";
 
 export interface Room {
   readonly details: number;
@@ -30,18 +30,24 @@ function fitted(lines: readonly string[], most: number, { lineLength }: Room): s
 
 const readable = (text: string): string => visibleText(text.replaceAll("\r\n", "\n").replace(/\n$/, ""));
 
+export function renderDiffs(diffs: readonly FileDiff[], room: Room): string {
+  const lines = diffs.flatMap((
+    { path, patch },
+  ) => [`--- ${visibleLine(path)}`, ...readable(patch).split("\n")]);
+  return fitted(lines, room.diffLines, room).join("\n");
+}
+
 /** The body is never cut: the end of a command matters as much as its start. */
-export function renderPreview(preview: Preview, room: Room = ALL_THE_ROOM): string {
-  const diffLines = (preview.diffs ?? []).flatMap(({ path, patch }) => [
-    `--- ${visibleLine(path)}`,
-    ...readable(patch).split("\n"),
-  ]);
+export function renderPreview(
+  { title, details = [], warnings = [], body, diffs = [] }: Preview,
+  room: Room = ALL_THE_ROOM,
+): string {
   return [
-    [visibleLine(preview.title), ...fitted((preview.details ?? []).map(visibleLine), room.details, room)],
-    (preview.warnings ?? []).map((warning) => `WARNING: ${visibleLine(warning)}`),
-    preview.body === undefined ? [] : readable(preview.body).split("\n").map((line) => `    ${line}`),
-    fitted(diffLines, room.diffLines, room),
-  ].filter((lines) => lines.length > 0).map((lines) => lines.join("\n")).join("\n\n");
+    [visibleLine(title), ...fitted(details.map(visibleLine), room.details, room)].join("\n"),
+    warnings.map((warning) => `WARNING: ${visibleLine(warning)}`).join("\n"),
+    body !== undefined && readable(body).replace(/^/gm, "    "),
+    renderDiffs(diffs, room),
+  ].filter(Boolean).join("\n\n");
 }
 
 /** What choosing `decision` means for this request. */

@@ -5,7 +5,7 @@ import type { Host } from "./host.ts";
 export interface Dialog {
   readonly title: string;
   readonly text: string;
-  /** Shown ahead of the text, but only by programs that take it on standard input. */
+  /** Shown after the text, but only by programs that take it on standard input. */
   readonly privateText: string;
   /** The button that Enter presses. */
   readonly safeButton: string;
@@ -90,7 +90,7 @@ function linuxPrograms(dialog: Dialog, text: string): DialogProgram[] {
 
 /** The programs that could show `dialog` on this host, best first. */
 export function dialogPrograms(dialog: Dialog, host: Host): DialogProgram[] {
-  const text = `${dialog.privateText}\n\n${dialog.text}`;
+  const text = `${dialog.text}\n\n${dialog.privateText}`;
   const json = JSON.stringify({
     title: dialog.title,
     text,

@@ -27,7 +27,7 @@ const TOKENS: Readonly<Record<string, RegExp>> = {
 };
 
 const ANY_TOKEN = new RegExp(
-  `(?:\\b|(?<=\\\\[nrt]))(?:${
+  `(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?:${
     Object.entries(TOKENS).map(([type, { source }]) => `(?<${type}>${source})`).join("|")
   })`,
   "g",
@@ -40,6 +40,11 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
     "password",
     /\b(?:Server|Host|Data Source|Uid|User Id)=[^\n]{0,300}?; ?(?:Password|Pwd)=(?![$%{<*[])([^;\s"']{1,256})/gi,
   ],
+  [
+    "password",
+    /\b(?:Password|Pwd)=(?![$%{<*[])([^;\s"']{1,256})(?=; ?(?:Server|Host|Data Source|Uid|User Id|Database)=)/gi,
+  ],
+  ["password", /:\/\/[^\s"']{1,256}?[?&;]password=(?![$%{<*[])([^&;\s"']{1,256})/gi],
   ["azure_key", /(?:AccountKey|SharedAccessKey)=([A-Za-z0-9+/]{40,128}={0,2})/g],
   ["aws_secret_key", /secret_?access_?key["']? {0,8}[:=] {0,8}["']?([A-Za-z0-9+/]{40})(?![A-Za-z0-9+/])/gi],
   [

@@ -39,7 +39,9 @@ export class Agent {
   async #answer({ message, requestedSchema }) {
     this.prompts.push({ message, choices: requestedSchema.properties.decision.enum });
     const decision = typeof this.approve === "function" ? await this.approve(message) : this.approve;
-    return decision === "decline" ? { action: "decline" } : { action: "accept", content: { decision } };
+    return decision === "decline"
+      ? { action: "decline" }
+      : { action: "accept", content: decision ? { decision } : {} };
   }
 
   /** `options` are the SDK's request options: signal, onprogress, timeout. */

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { selfLaunch } from "../../src/platform/self.ts";
 import { Agent, type AgentOptions } from "./agent.ts";
+import { Wire } from "./wire.ts";
 
 /** What the tests run: `PERSONAL_MCP_BIN` (an executable, or a bundle's main.js), else the source. */
 export function launch() {
@@ -43,7 +44,7 @@ export class Workspace {
   root = join(this.home, "project");
   state = join(this.home, ".personal-mcp");
   configFile = join(this.state, "config.json");
-  #agents: Agent[] = [];
+  #agents: (Agent | Wire)[] = [];
 
   /** `files` are relative to the root. `config` is merged over one with no rate limit and no dialog. */
   constructor({ files = {}, config = {} } = {}) {
@@ -105,6 +106,13 @@ export class Workspace {
     const agent = await Agent.connect(transport, options);
     this.#agents.push(agent);
     return agent;
+  }
+
+  /** Starts a server on stdio, to be spoken to line by line. */
+  speak() {
+    const wire = new Wire(this.spawn([], { stderr: "inherit" }));
+    this.#agents.push(wire);
+    return wire;
   }
 
   /** Starts `personal-mcp ARGS` with pipes. The caller ends it. */

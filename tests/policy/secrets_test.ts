@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { Redactor } from "../../src/policy/redactor.ts";
+import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
+
+const redactor = new Redactor("key");
+const AWS_ID = ["AKIA", "IOSFODNN7EXAMPLE"].join("");
+const AWS_SECRET = "wJalrXUtnFEMI/K7MDENG/bPxRfiCY" + "EXAMPLEKEY";
+
+Deno.test("secrets are redacted wherever they stand", () => {
+  const keyForms = [
+    PRIVATE_KEY,
+    PRIVATE_KEY.replaceAll("\n", "\r\n"),
+    JSON.stringify({ private_key: PRIVATE_KEY }),
+    PRIVATE_KEY.replace(/^/gm, "+    "),
+    PRIVATE_KEY.replace(/^.*$/gm, '  "$&\\n" +'),
+    PRIVATE_KEY.replace(/^/gm, "deploy/keys/server.txt:12:"),
+    PRIVATE_KEY.replaceAll("\n", " "),
+  ];
+  const cases = [
+    [`GH=${TOKEN};`, [TOKEN]],
+    [`"a\\n${TOKEN}"`, [TOKEN]],
+    [`GITHUB_TOKEN_${TOKEN}`, [TOKEN]],
+    [`id ${AWS_ID}\naws_secret_access_key = ${AWS_SECRET}`, [AWS_ID, AWS_SECRET]],
+    ["mongodb+srv://admin:p@ss:w0rd@cluster.example/db", ["p@ss", "w0rd"]],
+    ["redis://:hunter2x@localhost", ["hunter2x"]],
+    ["Server=db;User Id=sa;Password=hunter2x;", ["hunter2x"]],
+    ["Password=hunter2x;Server=db", ["hunter2x"]],
+    ["jdbc:postgresql://db/main?user=app&password=hunter2x&ssl=true", ["hunter2x"]],
+    ...keyForms.map((text) => [text, KEY_LINES]),
+    [PRIVATE_KEY.slice(0, 400), KEY_LINES.slice(0, 5)],
+    [PRIVATE_KEY.split("\n").slice(-5).join("\n"), KEY_LINES.slice(-4)],
+  ];
+  for (const [text, secrets] of cases) {
+    const redacted = redactor.redact(text);
+    for (const secret of secrets) assert.ok(!redacted.includes(secret.slice(0, 16)), redacted);
+    assert.equal(redactor.redact(redacted), redacted);
+    assert.equal(redactor.restore(redacted, text), text);
+    assert.equal(redacted.split("\n").length, text.split("\n").length);
+  }
+});
+
+Deno.test("ordinary text is left alone", () => {
+  const lines = [
+    "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "id: 123e4567-e89b-12d3-a456-426614174000",
+    "password = input(); api_key=load(); token: string",
+    "https://example.com:8080/a@b and git@github.com:a/b.git",
+    "postgres://app:${DB_PASSWORD}@db/main",
+    "task-management-and-something-quite-long-indeed",
+    `if (pem.startsWith("${PRIVATE_KEY.split("\n")[0]}")) return parse(pem);`,
+    `-----BEGIN CERTIFICATE-----\n${KEY_LINES.join("\n")}\n-----END CERTIFICATE-----`,
+  ];
+  for (const line of lines) assert.equal(redactor.redact(line), line);
+});
+
+Deno.test("no slice shows part of a secret", () => {
+  const text = `${"filler\n".repeat(20)}${TOKEN}\n${PRIVATE_KEY}\nend`;
+  const position = fc.nat(text.length);
+  fc.assert(
+    fc.property(position, position, (a, b) => {
+      const shown = redactor.redactSlice(text, Math.min(a, b), Math.max(a, b)).replace(
+        /\[REDACTED:[^\]]*\]/g,
+        " ",
+      );
+      const words = shown.match(/[\w+/=]{8,}/g) ?? [];
+      assert.deepEqual(
+        words.filter((word) => [TOKEN, ...KEY_LINES].some((secret) => secret.includes(word))),
+        [],
+      );
+    }),
+    { seed: 3, numRuns: 500 },
+  );
+});
