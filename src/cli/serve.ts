@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import { loadSettings } from "../config/load.ts";
-import { watchConfig } from "../config/watch.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
 import { Failure } from "../platform/failure.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
-import { loadGroups, toolsOf } from "../tools/catalogue.ts";
+import { followConfig } from "./follow_config.ts";
 import { overridesOf, running } from "./options.ts";
 import { parsePort } from "./port.ts";
 
@@ -19,19 +18,8 @@ interface Options {
 }
 
 async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
-  const warn = (message: string) => {
-    console.error(`personal-mcp: ${message}`);
-    runtime.log.write("WARNING", message);
-  };
-  runtime.settings.warnings.forEach(warn);
   let clients: { toolsChanged(): void } | undefined;
-  using _watch = watchConfig(runtime.settings, {
-    async changed(settings) {
-      runtime.reconfigure(settings, toolsOf(await loadGroups(settings)));
-      clients?.toolsChanged();
-    },
-    rejected: warn,
-  });
+  using _config = followConfig(runtime, () => clients?.toolsChanged());
   if (http) {
     const { serveHttp } = await import("../mcp/http/serve.ts");
     return await serveHttp({ runtime, port }, (listener) => clients = listener);

@@ -65,6 +65,7 @@ function servePrompts(server: Server, runtime: Runtime): void {
       arguments: [...given],
     })),
   }));
+  server.setRequestHandler("completion/complete", () => ({ completion: { values: [] } }));
   server.setRequestHandler("prompts/get", async ({ params: { name, arguments: args = {} } }) => {
     const prompt = (await prompts()).find((known) => known.name === name);
     if (!prompt) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${name}.`);
@@ -83,6 +84,9 @@ function serveResources(server: Server, runtime: Runtime): void {
     "resources/list",
     async () => ({ resources: (await resources()).map(({ text: _, ...listed }) => listed) }),
   );
+  // Ours never change, so a subscription has nothing to report.
+  server.setRequestHandler("resources/subscribe", () => ({}));
+  server.setRequestHandler("resources/unsubscribe", () => ({}));
   server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
   server.setRequestHandler("resources/read", async ({ params: { uri } }) => {
     const resource = (await resources()).find((known) => known.uri === uri);
@@ -93,7 +97,13 @@ function serveResources(server: Server, runtime: Runtime): void {
 
 export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
   const server = new Server({ name: NAME, version: VERSION }, {
-    capabilities: { tools: { listChanged: true }, prompts: {}, resources: {} },
+    capabilities: {
+      tools: { listChanged: true },
+      prompts: {},
+      resources: { subscribe: true },
+      completions: {},
+      logging: {},
+    },
     instructions: INSTRUCTIONS,
     jsonSchemaValidator: NO_VALIDATOR,
   });

@@ -10,9 +10,9 @@ import { LineFinder } from "../../src/sandbox/jobs/read/line_window.ts";
 const RUNS = { seed: 7, numRuns: 1000 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 60, size: "max" });
 
-Deno.test("a diff, applied, gives the new text", () => {
+Deno.test("a diff, applied, gives the new text", async () => {
   const text = textOf("a\n", "b\n", "\n", "c");
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, text, (start, old, fresh, end) => {
       const [before, after] = [start + old + end, start + fresh + end];
       const patch = unifiedDiff(before, after);
@@ -22,13 +22,13 @@ Deno.test("a diff, applied, gives the new text", () => {
   );
 });
 
-Deno.test("an edit of a CRLF file is the edit of its LF twin", () => {
+Deno.test("an edit of a CRLF file is the edit of its LF twin", async () => {
   const [text, short] = [
     textOf("a", "b", "\n"),
     fc.string({ unit: fc.constantFrom("a", "b", "\n"), minLength: 1, maxLength: 3 }),
   ];
   const crlf = (lf) => lf.replaceAll("\n", "\r\n");
-  fc.assert(
+  await fc.assert(
     fc.property(text, short, text, (body, old_str, new_str) => {
       const before = `${body}\n${old_str}`;
       const edit = { old_str, new_str, replace_all: true };
@@ -40,9 +40,9 @@ Deno.test("an edit of a CRLF file is the edit of its LF twin", () => {
   );
 });
 
-Deno.test("a window of lines is what splitting the text gives", () => {
+Deno.test("a window of lines is what splitting the text gives", async () => {
   const count = fc.nat(8);
-  fc.assert(
+  await fc.assert(
     fc.property(
       textOf("a", "Ċ", "ਊ", "\n"),
       count,
@@ -68,8 +68,8 @@ Deno.test("a window of lines is what splitting the text gives", () => {
   );
 });
 
-Deno.test("a cut fits its room and splits no character", () => {
-  fc.assert(
+Deno.test("a cut fits its room and splits no character", async () => {
+  await fc.assert(
     fc.property(textOf("a", "é", "😀", "\n"), fc.integer({ min: 4, max: 80 }), (text, room) => {
       const start = fittingStart(text, room);
       assert.ok(text.startsWith(start) && start.isWellFormed() && Buffer.byteLength(start) <= room);

@@ -71,7 +71,8 @@ Deno.test("every tool with a path refuses what is denied or outside, and changes
     };
     await t.step(tool.name, async () => {
       for (const name of pathNames(tool)) {
-        for (const path of forbidden) {
+        // Commands may see what is denied only as bulk.
+        for (const path of forbidden.filter((path) => name !== "working_dir" || !path.startsWith(".git"))) {
           const args = argumentsFor(tool.inputSchema, (key) => key === name ? ws.path(path) : fine(key));
           if (tool.name === "health_disk") args.paths = [args.paths].flat().join(";");
           const { text } = await willing.call(tool.name, args);

@@ -54,10 +54,10 @@ Deno.test("ordinary text is left alone", () => {
   for (const line of lines) assert.equal(redactor.redact(line), line);
 });
 
-Deno.test("no slice shows part of a secret", () => {
+Deno.test("no slice shows part of a secret", async () => {
   const text = `${"filler\n".repeat(20)}${TOKEN}\n${PRIVATE_KEY}\nend`;
   const position = fc.nat(text.length);
-  fc.assert(
+  await fc.assert(
     fc.property(position, position, (a, b) => {
       const shown = redactor.redactSlice(text, Math.min(a, b), Math.max(a, b)).replace(
         /\[REDACTED:[^\]]*\]/g,

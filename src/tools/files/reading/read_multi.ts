@@ -12,7 +12,6 @@ export const fsReadMulti = defineTool({
   manual:
     "At most `security.rate_limit_files_per_operation` files and `security.max_read_multi_bytes` in all.",
   impact: "read",
-  core: true,
   input: {
     paths: z.array(z.string()).min(1).max(10_000),
     encoding: z.string().optional(),
