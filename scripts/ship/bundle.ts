@@ -1,9 +1,11 @@
 /** `deno bundle` has no way to leave a dependency's unused parts out, and they would double the start-up. */
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, globSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { build, type Plugin } from "rolldown";
+import { build, type ChunkingContext } from "rolldown";
 import project from "../../deno.json" with { type: "json" };
-import { BUNDLE_FLAGS, PERMISSION_FLAGS } from "../../src/platform/self.ts";
+import { PERMISSION_FLAGS, RUN_FLAGS } from "../../src/platform/self.ts";
+import { lazyBuiltins, replacing, textImports } from "./plugins.ts";
+import { precomputedModules } from "./precomputed.ts";
 import { ROOT, run, Scratch } from "./project.ts";
 import { PTY, PTY_ADDONS, ptyModules } from "./pty_package.ts";
 
@@ -11,17 +13,27 @@ const ENTRIES = { main: "main.ts", worker: "src/sandbox/worker.ts" };
 
 /** The SDK's default would load Ajv, which serves only tools that have no zod schema. */
 const SDK_SHIMS = `
-  export { default as process } from "node:process";
+  export const process = new Proxy({}, { get: (_, name) => globalThis.process[name] });
   export class DefaultJsonSchemaValidator {
     getValidator() { throw new Error("This build has no JSON Schema validator. Use a zod schema."); }
   }
 `;
 
+/** ssh2 tries these add-ons, which need a compiler, and does without them. */
+const LEFT_OUT = ["cpu-features", "./crypto/build/Release/sshcrypto.node"]
+  .map((name) => [name, 'module.exports = undefined; throw new Error("This build has no such add-on.");']);
+
+/** Writes into `folder`, after removing an earlier bundle from it. */
 export async function bundle(folder: string): Promise<void> {
   using scratch = new Scratch();
   const nodeModules = await installDependencies(scratch.path);
-  const replacements = { "@modelcontextprotocol/server/_shims": SDK_SHIMS, ...ptyModules(nodeModules) };
-  rmSync(folder, { recursive: true, force: true });
+  const replacements = {
+    "@modelcontextprotocol/server/_shims": SDK_SHIMS,
+    ...Object.fromEntries(LEFT_OUT),
+    ...ptyModules(nodeModules),
+    ...await precomputedModules(),
+  };
+  for (const name of globSync("{main,worker}*.js", { cwd: folder })) rmSync(join(folder, name));
   // One at a time: a chunk shared by both would make each load code that only the other uses.
   for (const [name, source] of Object.entries(ENTRIES)) {
     await build({
@@ -30,13 +42,21 @@ export async function bundle(folder: string): Promise<void> {
       tsconfig: false,
       preserveEntrySignatures: false,
       resolve: { modules: ["node_modules", nodeModules], mainFields: ["module", "main"] },
-      plugins: [replacing(replacements), textImports()],
-      output: { dir: folder, minify: true, chunkFileNames: `${name}-[name]-[hash].js`, comments: false },
+      // An import that is not found would otherwise be left for run time, where nothing could supply it.
+      onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+      plugins: [replacing(replacements), textImports(), lazyBuiltins()],
+      output: {
+        dir: folder,
+        minify: true,
+        chunkFileNames: `${name}-[name]-[hash].js`,
+        comments: false,
+        codeSplitting: { groups: [{ name: startUpChunk(), debugName: "start-up" }] },
+      },
     });
   }
   writeFileSync(
     join(folder, "flags.json"),
-    JSON.stringify(["--quiet", ...BUNDLE_FLAGS, ...PERMISSION_FLAGS]),
+    JSON.stringify([...RUN_FLAGS, ...PERMISSION_FLAGS]),
   );
 }
 
@@ -50,25 +70,24 @@ async function installDependencies(folder: string): Promise<string> {
   return join(folder, "node_modules");
 }
 
-function replacing(sources: Readonly<Record<string, string>>): Plugin {
-  return {
-    name: "replacing",
-    resolveId: (id) => Object.hasOwn(sources, id) ? `\0${id}` : null,
-    load: (id) => id.startsWith("\0") ? sources[id.slice(1)] : null,
-  };
-}
+/** What a default server imports before it can list its tools. */
+const START_UP = [
+  "cli/serve.ts",
+  ...["files", "permissions", "history", "shell", "journal", "projects", "health"].map((group) =>
+    `tools/${group}/mod.ts`
+  ),
+];
 
-/** Rolldown does not show import attributes to plugins, so `with { type: "text" }` becomes a suffix. */
-function textImports(): Plugin {
-  return {
-    name: "text imports",
-    transform: {
-      filter: { code: 'type: "text" };' },
-      handler: (code) => code.replace(/" with \{ type: "text" \};/g, '?text";'),
-    },
-    load: {
-      filter: { id: /\?text$/ },
-      handler: (id) => ({ code: readFileSync(id.replace(/\?text$/, ""), "utf8"), moduleType: "text" }),
-    },
+/** One file loads sooner than the dozens that it would otherwise be split into. */
+function startUpChunk(): (id: string, context: ChunkingContext) => string | null {
+  let modules: Set<string> | undefined;
+  return (id, context) => {
+    if (modules === undefined) {
+      modules = new Set(START_UP.map((name) => join(ROOT, "src", name)));
+      for (const module of modules) {
+        context.getModuleInfo(module)?.importedIds.forEach((imported) => modules?.add(imported));
+      }
+    }
+    return modules.has(id) ? "server" : null;
   };
 }

@@ -1,3 +1,51 @@
 import type { Command } from "commander";
+import { asFailure } from "../platform/failure.ts";
+import { currentHost } from "../platform/host.ts";
+import { isPersonalBuild } from "../platform/self.ts";
+import { counted, visibleLine } from "../platform/wording.ts";
+import { addClientChoice, chosenClients } from "./clients/choice.ts";
+import { checkClients } from "./doctor/clients.ts";
+import { type Finding, note, problem } from "./doctor/finding.ts";
+import { checkApproval, checkConfig, checkConfinement, checkRoots, checkShell } from "./doctor/machine.ts";
+import { withRuntime } from "./options.ts";
 
-export function define(_command: Command): void {}
+async function doctor(command: Command): Promise<void> {
+  const clients = isPersonalBuild() ? undefined : chosenClients(command, currentHost());
+  const all: Finding[] = [];
+  const report = (title: string, findings: readonly Finding[]) => {
+    console.log(title);
+    for (const finding of findings) {
+      console.log(`  ${finding.level.padEnd(8)} ${visibleLine(finding.text)}`);
+      if ("fix" in finding) console.log(`           Fix: ${visibleLine(finding.fix)}`);
+    }
+    all.push(...findings);
+  };
+
+  try {
+    await withRuntime(command, async (runtime) => {
+      const { settings } = runtime;
+      report("Config", checkConfig(settings));
+      report("Folders", checkRoots(settings));
+      report("Approval", checkApproval(settings));
+      report(
+        "Commands",
+        settings.groups.has("shell")
+          ? [...await checkConfinement(runtime), ...await checkShell(runtime)]
+          : [note("The shell tools are off.")],
+      );
+    });
+  } catch (error) {
+    report("Config", [problem(asFailure(error).message, "Correct that, or the server will not start.")]);
+  }
+  report("Clients", clients ? checkClients(clients) : [note("A personal binary cannot read their files.")]);
+
+  const count = (level: string) => all.filter((finding) => finding.level === level).length;
+  console.log(`\n${counted(count("problem"), "problem")}, ${counted(count("warning"), "warning")}.`);
+  if (count("problem") > 0) Deno.exitCode = 1;
+}
+
+export function define(command: Command): void {
+  addClientChoice(command).description("check the config, this machine and your MCP clients").action(() =>
+    doctor(command)
+  );
+}

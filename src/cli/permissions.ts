@@ -1,3 +1,16 @@
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
+import { narrowFlags } from "./narrow_flags.ts";
+import { settingsOf } from "./options.ts";
 
-export function define(_command: Command): void {}
+async function printFlags(command: Command): Promise<void> {
+  const sources = Deno.build.standalone ? undefined : dirname(fileURLToPath(Deno.mainModule));
+  console.log((await narrowFlags(settingsOf(command), { executable: Deno.execPath(), sources })).join("\n"));
+}
+
+export function define(command: Command): void {
+  command.description("print the Deno permission flags that this config needs, one a line").action(() =>
+    printFlags(command)
+  );
+}

@@ -18,6 +18,8 @@ export const BUNDLE_FLAGS: readonly string[] = [
   "--unstable-no-legacy-abort",
 ];
 
+export const RUN_FLAGS: readonly string[] = ["--quiet", ...BUNDLE_FLAGS];
+
 export interface Launch {
   readonly command: string;
   readonly args: readonly string[];
@@ -28,7 +30,12 @@ export function selfLaunch(mainModule = Deno.mainModule): Launch {
   if (Deno.build.standalone) return { command: Deno.execPath(), args: [] };
   const main = fileURLToPath(mainModule);
   const flags = main.endsWith(".ts")
-    ? ["--no-prompt", "--config", join(dirname(main), "deno.json")]
-    : BUNDLE_FLAGS;
-  return { command: Deno.execPath(), args: ["run", "--quiet", ...flags, ...PERMISSION_FLAGS, main] };
+    ? ["--quiet", "--no-prompt", "--config", join(dirname(main), "deno.json")]
+    : RUN_FLAGS;
+  return { command: Deno.execPath(), args: ["run", ...flags, ...PERMISSION_FLAGS, main] };
+}
+
+/** Whether this build was given only the permissions that one config needs. */
+export function isPersonalBuild(): boolean {
+  return Deno.permissions.querySync({ name: "read" }).state !== "granted";
 }

@@ -29,7 +29,7 @@ Deno.test("what cannot be edited safely is refused", () => {
   assert.throws(() => json('{"a": {}, "a": {}}').set(["a", "b"], 1), /has "a" twice/);
 });
 
-Deno.test("under any layout, edits change the value as asked and keep every comment", () => {
+Deno.test("under any layout, edits change the value as asked and keep every comment", async () => {
   const gap = fc.constantFrom("", " ", "\n", "\r\n  ", " /* C, */ ", " // C,\n");
   const layout = fc.array(gap, { minLength: 40, maxLength: 40 });
   const comments = (text) => text.split("C,").length;
@@ -50,5 +50,5 @@ Deno.test("under any layout, edits change the value as asked and keep every comm
       assert.equal(comments(result.text), comments(start.text));
     }
   };
-  fc.assert(fc.property(layout, fc.nat(4), fc.boolean(), fc.nat(4), check), { seed: 7, numRuns: 1000 });
+  await fc.assert(fc.property(layout, fc.nat(4), fc.boolean(), fc.nat(4), check), { seed: 7, numRuns: 1000 });
 });

@@ -6,7 +6,7 @@ import { asFailure, Failure } from "../../platform/failure.ts";
 import type { Host } from "../../platform/host.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
-import { NAME } from "../../platform/self.ts";
+import { isPersonalBuild, NAME } from "../../platform/self.ts";
 import { ClientConfig } from "./client_config.ts";
 
 export function addClientChoice(command: Command): Command {
@@ -22,6 +22,12 @@ export function addClientChoice(command: Command): Command {
 }
 
 export function chosenClients(command: Command, host: Host): ClientConfig[] {
+  if (isPersonalBuild()) {
+    throw new Failure(
+      "refused",
+      "A personal binary cannot reach your clients' files. `install --print` prints its entry.",
+    );
+  }
   const names = command.args as ClientName[];
   const folders = (command.opts<{ dataDir?: string[] }>().dataDir ?? []).map((folder) =>
     resolve(expandHome(folder, host))

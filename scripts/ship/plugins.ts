@@ -1,0 +1,63 @@
+/** The few things that the bundler must be taught. */
+import { readFileSync } from "node:fs";
+import process from "node:process";
+import type { Plugin } from "rolldown";
+
+/** Deno takes about 15 ms to load these, because each brings Node's streams along. */
+const SLOW_BUILTINS = ["child_process", "crypto", "fs", "module", "readline", "readline/promises", "zlib"];
+const BUILTIN_IMPORT = /^import (\w+|\{[^}]*\}) from ["']node:([\w/]+)["'];$/gm;
+
+/** Swaps modules, named by specifier or by absolute path, for the given source. */
+export function replacing(sources: Readonly<Record<string, string>>): Plugin {
+  return {
+    name: "replacing",
+    resolveId: (id) => Object.hasOwn(sources, id) ? `\0${id}` : null,
+    load: (id) => sources[id.replace(/^\0/, "")],
+  };
+}
+
+/** Rolldown does not show import attributes to plugins, so `with { type: "text" }` becomes a suffix. */
+export function textImports(): Plugin {
+  return {
+    name: "text imports",
+    transform: {
+      filter: { code: 'type: "text"' },
+      handler: (code) => code.replace(/" with \{\s*type: "text",?\s*\};/g, '?text";'),
+    },
+    load: {
+      filter: { id: /\?text$/ },
+      handler: (id) => ({ code: readFileSync(id.replace(/\?text$/, ""), "utf8"), moduleType: "text" }),
+    },
+  };
+}
+
+/** In our code and commander's, loads a slow built-in when it is first used instead of when it is imported. */
+export function lazyBuiltins(): Plugin {
+  return {
+    name: "lazy built-ins",
+    transform: {
+      filter: { id: /\.ts$|[\\/]commander[\\/]/ },
+      handler: (code) =>
+        code.replace(BUILTIN_IMPORT, (statement, names, builtin) => lazily(names, builtin) ?? statement),
+    },
+  };
+}
+
+function lazily(imported: string, builtin: string): string | undefined {
+  // The global is the same object, and Deno loads it on first use.
+  if (builtin === "process" && imported === "process") return "";
+  if (!SLOW_BUILTINS.includes(builtin)) return undefined;
+  const module = `globalThis.process.getBuiltinModule("node:${builtin}")`;
+  if (!imported.startsWith("{")) {
+    return `const ${imported} = new Proxy({}, { get: (_, name) => ${module}[name] });`;
+  }
+  const names = imported.slice(1, -1).split(",").map((name) => name.trim()).filter((name) =>
+    /^(?!type )./.test(name)
+  );
+  // A class or a constant has no stand-in.
+  const isFunction = (name: string) =>
+    /^[a-z]\w*$/.test(name) && typeof Object(process.getBuiltinModule(builtin))[name] === "function";
+  if (!names.every(isFunction)) return undefined;
+  return names.map((name) => `function ${name}(...args) { return (${name} = ${module}.${name})(...args); }`)
+    .join(" ");
+}

@@ -1,0 +1,20 @@
+/** Modules whose results cannot change after the build, replaced by those results. */
+import { join } from "node:path";
+import { buildPage } from "../../src/console/page_build.ts";
+import { listing } from "../../src/gate/listing.ts";
+import { GROUP_LOADERS, toolsOf } from "../../src/tools/catalogue.ts";
+import { ROOT } from "./project.ts";
+
+export async function precomputedModules(): Promise<Record<string, string>> {
+  const groups = await Promise.all(Object.values(GROUP_LOADERS).map(async (load) => (await load()).group));
+  const listings = [...toolsOf(groups).values()].map((tool) => [tool.name, JSON.stringify(listing(tool))]);
+  return {
+    [join(ROOT, "src/console/page_build.ts")]: `export const buildPage = async () => (${
+      JSON.stringify(await buildPage())
+    });`,
+    [join(ROOT, "src/gate/listing.ts")]: `
+      const listings = ${JSON.stringify(Object.fromEntries(listings))};
+      export const listing = (tool) => JSON.parse(listings[tool.name]);
+    `,
+  };
+}

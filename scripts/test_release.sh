@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Checks the bundle, the compile step and the packages. Needs Linux, npm and bubblewrap.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+deno task build
+deno test --allow-all --no-check tests/release/*_check.ts

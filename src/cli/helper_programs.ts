@@ -1,0 +1,14 @@
+import { dialogPrograms } from "../platform/dialog.ts";
+import type { Host } from "../platform/host.ts";
+
+/** The programs that could show a dialog here, best first. */
+export function dialogCommands(host: Host): string[] {
+  const blank = { title: "", text: "", privateText: "", safeButton: "", otherButtons: [] };
+  return dialogPrograms(blank, host).map(({ command }) => command);
+}
+
+/** The programs that tell us the login PATH, and that list and end processes. */
+export function systemHelpers({ os, env }: Host): string[] {
+  if (os !== "windows") return ["/bin/sh", "ps", env("SHELL") ?? "/bin/sh"];
+  return ["reg.exe", "taskkill.exe", "tasklist.exe", "powershell.exe"];
+}

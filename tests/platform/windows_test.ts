@@ -1,0 +1,157 @@
+/** What only a real Windows, or Wine, can show. */
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { eventually } from "../support/programs.ts";
+import { Workspace } from "../support/workspace.ts";
+
+const windowsTest = (name, fn) => Deno.test({ name, ignore: Deno.build.os !== "windows", fn });
+const wide = (text) => new Uint16Array([...text + "\0"].map((character) => character.charCodeAt(0)));
+
+const kernel32 = () =>
+  Deno.dlopen("kernel32.dll", {
+    GetShortPathNameW: { parameters: ["buffer", "buffer", "u32"], result: "u32" },
+    CreateFileW: {
+      parameters: ["buffer", "u32", "u32", "pointer", "u32", "u32", "pointer"],
+      result: "isize",
+    },
+    CloseHandle: { parameters: ["isize"], result: "i32" },
+  });
+
+function shortName(path) {
+  const library = kernel32();
+  const buffer = new Uint16Array(1024);
+  const length = library.symbols.GetShortPathNameW(wide(path), buffer, buffer.length);
+  library.close();
+  return String.fromCharCode(...buffer.subarray(0, length));
+}
+
+/** Holds a file open as Excel does: others may read it, but not write, rename or delete it. */
+function lock(path) {
+  const [GENERIC_READ, FILE_SHARE_READ, OPEN_EXISTING] = [0x80000000, 1, 3];
+  const library = kernel32();
+  const handle = library.symbols.CreateFileW(
+    wide(path),
+    GENERIC_READ,
+    FILE_SHARE_READ,
+    null,
+    OPEN_EXISTING,
+    0,
+    null,
+  );
+  assert.notEqual(handle, -1n);
+  return {
+    [Symbol.dispose]() {
+      library.symbols.CloseHandle(handle);
+      library.close();
+    },
+  };
+}
+
+windowsTest("Windows paths", async (t) => {
+  await using ws = new Workspace({
+    files: { "Notes.txt": "plain", ".env": "hidden", "private-notes/a.txt": "hidden", "book.csv": "a,b" },
+    config: { security: { paths_deny: ["**\\.env*", "**\\private-notes\\**"] } },
+  });
+  const agent = await ws.connect({ approve: "once" });
+
+  await t.step("any case, slash or verbatim prefix reads an allowed file", async () => {
+    const path = ws.path("Notes.txt");
+    for (
+      const spelled of [
+        path.toLowerCase(),
+        path.toUpperCase(),
+        path.replaceAll("\\", "/"),
+        `\\\\?\\${path}`,
+        shortName(path),
+      ]
+    ) {
+      assert.match(await agent.ok("fs_read", { path: spelled }), /plain/);
+    }
+  });
+
+  await t.step("no other spelling reads a denied one", async () => {
+    const spellings = [
+      ".ENV",
+      ".env.",
+      ".env ",
+      ".env::$DATA",
+      "PRIVATE-NOTES\\a.txt",
+      "private-notes.\\a.txt",
+    ];
+    for (
+      const path of [
+        ...spellings.map((name) => ws.path(name)),
+        shortName(ws.path(".env")),
+        shortName(ws.path("private-notes", "a.txt")),
+      ]
+    ) {
+      await agent.fails("fs_read", { path }, /paths_deny|dot or space|data stream/);
+    }
+  });
+
+  await t.step("a short name does not open a denied folder to new files", async () => {
+    const path = `${shortName(ws.path("private-notes"))}\\new.txt`;
+    await agent.fails("fs_write", { path, content: "x" }, /paths_deny/);
+    await agent.fails("fs_write", { path: ws.path("nul.txt"), content: "x" }, /device name/);
+  });
+
+  await t.step("a locked file is reported, kept whole, and writable once it is free", async () => {
+    const write = { path: ws.path("book.csv"), content: "c,d" };
+    const names = () => [...Deno.readDirSync(ws.root)].map(({ name }) => name).sort();
+    const before = names();
+    {
+      using _held = lock(write.path);
+      await agent.fails("fs_write", write, /another program/);
+      await agent.fails("fs_delete", { path: write.path }, /another program/);
+    }
+    assert.deepEqual([ws.read("book.csv"), names()], ["a,b", before]);
+    await agent.ok("fs_write", write);
+    assert.equal(ws.read("book.csv"), "c,d");
+  });
+});
+
+windowsTest("Windows commands", async (t) => {
+  await using ws = new Workspace({
+    files: {
+      "../tools/show.cmd": "@echo [%1] [%2]\r\n",
+      "hold.js": `
+        const [file, last] = Deno.args;
+        if (!last) new Deno.Command(Deno.execPath(), { args: ["run", "-A", "hold.js", file, "last"], detached: true }).spawn();
+        else Deno.openSync(file, { create: true, write: true }).lockSync(true), Deno.writeTextFileSync("ready", "");
+        setInterval(() => {}, 1000);`,
+    },
+    config: {
+      shell: { default_shell: "cmd" },
+      security: { commands: { allow_prefix: ["show", "deno", "echo"] } },
+    },
+  });
+  const PATH = [ws.path("../tools"), Deno.execPath().replace(/\\[^\\]+$/, ""), Deno.env.get("PATH")].join(
+    ";",
+  );
+  // Claude Desktop starts servers with this PATHEXT.
+  const agent = await ws.connect({ approve: "once", env: { PATH, PATHEXT: ".CPL" } });
+  const exec = (command) => agent.ok("sh_exec", { command, working_dir: ws.root });
+
+  await t.step(
+    "a .cmd file is found by its bare name, and gets its arguments as they were quoted",
+    async () => {
+      assert.match(await exec('show "a & b" c'), /\["a & b"\] \[c\]/);
+    },
+  );
+
+  await t.step("output is not mangled by the console's code page", async () => {
+    assert.match(await exec("echo año ü 日本"), /año ü 日本/);
+  });
+
+  await t.step("stopping a command ends its grandchildren", async () => {
+    const { spawn_id } = await agent.json("sh_spawn", {
+      command: "deno run -A hold.js held",
+      working_dir: ws.root,
+    });
+    await eventually(() => existsSync(ws.path("ready")));
+    using held = Deno.openSync(ws.path("held"), { write: true });
+    assert.equal(held.tryLockSync(true), false);
+    await agent.ok("sh_spawn_kill", { spawn_id });
+    await eventually(() => held.tryLockSync(true));
+  });
+});

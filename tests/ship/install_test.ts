@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { parse as parseJsonc } from "jsonc-parser";
+import { parse as parseToml } from "smol-toml";
+import { clientFiles } from "../../src/platform/client_files.ts";
+import { OS } from "../../src/platform/host.ts";
+import { Agent } from "../support/agent.ts";
+import { posixTest } from "../support/programs.ts";
+import { launch, Workspace } from "../support/workspace.ts";
+
+function clientFile(ws, client, content?) {
+  const [path] = clientFiles(client, { os: OS, home: ws.home, env: () => undefined }, () => []);
+  if (content !== undefined) {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeTextFileSync(path, content);
+  }
+  return path;
+}
+
+const read = (path) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(Deno.readFileSync(path));
+const backupsOf = (path) =>
+  readdirSync(dirname(path)).map((name) => join(dirname(path), name)).filter((name) =>
+    name.startsWith(`${path}.`)
+  );
+
+const jsonWith = (section) =>
+  `\ufeff{\r\n\t// mine\r\n\t"theme": "dark",\r\n\t"${section}": {\r\n\t\t"other": { "command": "x" } // keep\r\n\t}\r\n}\r\n`;
+const BEFORE = {
+  "claude-desktop": ["mcpServers", jsonWith("mcpServers")],
+  "claude-code": ["mcpServers", jsonWith("mcpServers")],
+  cursor: ["mcpServers", jsonWith("mcpServers")],
+  vscode: ["servers", jsonWith("servers")],
+  gemini: ["mcpServers", jsonWith("mcpServers")],
+  codex: ["mcp_servers", '# mine\ntheme = "dark"\n\n[mcp_servers.other] # keep\ncommand = "x"\n'],
+};
+
+Deno.test("install and uninstall touch only our entry, in every client that is found", async () => {
+  await using ws = new Workspace();
+  for (const [client, [, text]] of Object.entries(BEFORE)) clientFile(ws, client, text);
+
+  assert.equal((await ws.cli(["install"])).code, 0);
+  assert.equal((await ws.cli(["install"])).stdout.match(/already in/g).length, 6);
+  for (const [client, [section, text]] of Object.entries(BEFORE)) {
+    const path = clientFile(ws, client);
+    const servers = (client === "codex" ? parseToml(read(path)) : parseJsonc(read(path).slice(1)))[section];
+    const { command, args, type } = servers["personal-mcp"];
+    assert.deepEqual({ command, args }, launch(), client);
+    assert.equal(type, ["claude-code", "cursor", "vscode"].includes(client) ? "stdio" : undefined);
+    assert.deepEqual(backupsOf(path).map(read), [text]);
+  }
+
+  assert.equal((await ws.cli(["uninstall"])).code, 0);
+  for (const [client, [, text]] of Object.entries(BEFORE)) assert.equal(read(clientFile(ws, client)), text);
+});
+
+Deno.test("the printed entry starts this build with the options given", async () => {
+  await using ws = new Workspace();
+  const { stdout } = await ws.cli(["install", "--print", "--tools", "journal"]);
+  const entry = JSON.parse(stdout).mcpServers["personal-mcp"];
+  assert.deepEqual(Object.keys(entry), ["command", "args"]);
+  const agent = await Agent.connect(new StdioClientTransport({ ...entry, env: ws.env({ PATH: "" }) }));
+  const names = (await agent.tools()).map(({ name }) => name);
+  await agent.close();
+  assert.ok(names.includes("journal_add") && !names.includes("fs_read"));
+});
+
+Deno.test("an update keeps the entry's options and variables, but not the Python server's script", async () => {
+  await using ws = new Workspace();
+  const entry = (command, args) =>
+    JSON.stringify({ mcpServers: { "personal-mcp": { command, args, env: { A: "1" } } } });
+  const ours = clientFile(ws, "gemini", entry("/old/personal-mcp-linux-x64", ["--read-only"]));
+  const python = clientFile(
+    ws,
+    "claude-desktop",
+    entry("/personal-mcp/.venv/bin/python", ["/personal-mcp/run_server.py"]),
+  );
+  await ws.cli(["install"]);
+  const { command, args } = launch();
+  assert.deepEqual(JSON.parse(read(ours)), JSON.parse(entry(command, [...args, "--read-only"])));
+  assert.deepEqual(JSON.parse(read(python)), JSON.parse(entry(command, args)));
+});
+
+Deno.test("a file that does not parse is refused and left alone, and the others are still done", async () => {
+  await using ws = new Workspace();
+  const broken = [clientFile(ws, "cursor", '{"a": "s3cret" "b"}'), clientFile(ws, "codex", 'a = "s3cret" b')];
+  const before = broken.map(read);
+  const extra = join(ws.home, "Claude-Second");
+  Deno.mkdirSync(extra);
+  const { code, stderr } = await ws.cli(["install", "cursor", "codex", "--data-dir", extra]);
+  assert.equal(code, 1);
+  assert.match(stderr, /mcp\.json is not valid JSON[^]*config\.toml is not valid TOML/);
+  assert.doesNotMatch(stderr, /s3cret/);
+  assert.deepEqual(broken.map(read), before);
+  assert.ok(JSON.parse(read(join(extra, "claude_desktop_config.json"))).mcpServers["personal-mcp"]);
+  assert.ok(!existsSync(clientFile(ws, "claude-desktop")));
+});
+
+Deno.test("install says so when there is no client, or no such client", async () => {
+  await using ws = new Workspace();
+  const [none, unknown] = await Promise.all([ws.cli(["install"]), ws.cli(["install", "emacs"])]);
+  assert.deepEqual([none.code, unknown.code], [1, 2]);
+  assert.match(none.stderr, /No MCP client was found/);
+  assert.match(unknown.stderr, /claude-desktop, claude-code/);
+});
+
+posixTest("a client's file stays a link, with its mode", async () => {
+  await using ws = new Workspace({ files: { "dotfiles.json": "{}" } });
+  const path = clientFile(ws, "claude-code");
+  Deno.chmodSync(ws.path("dotfiles.json"), 0o640);
+  Deno.symlinkSync(ws.path("dotfiles.json"), path);
+  await ws.cli(["install"]);
+  assert.ok(Deno.lstatSync(path).isSymlink);
+  assert.match(ws.read("dotfiles.json"), /"personal-mcp"/);
+  assert.equal(Deno.statSync(path).mode & 0o777, 0o640);
+});
