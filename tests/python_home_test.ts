@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { findProgram } from "./support/programs.ts";
 import { Workspace } from "./support/workspace.ts";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
@@ -150,12 +151,14 @@ Deno.test("a home folder of the Python server opens with everything in it", asyn
     assert.match(ws.read(inbox), /^- \[2025-01-01 10:00\] old note\r\n- \[[\d :-]{16}\] new note\r\n$/);
   });
 
-  await t.step("the background processes", async () => {
-    assert.partialDeepStrictEqual(await agent.json("sh_spawn_list"), [{
-      pid: sleeper.pid,
-      command: "npm run watch",
-      status: "orphaned",
-    }]);
+  await t.step({
+    name: "the background processes",
+    // Telling a process from a later one with its number takes PowerShell on Windows, and Wine has none.
+    ignore: Deno.build.os === "windows" && !findProgram("powershell"),
+    async fn() {
+      const orphan = { pid: sleeper.pid, command: "npm run watch", status: "orphaned" };
+      assert.partialDeepStrictEqual(await agent.json("sh_spawn_list"), [orphan]);
+    },
   });
 
   await t.step("a second server imports nothing again, and the originals are untouched", async () => {

@@ -29,10 +29,13 @@ export class Log {
 
   write(level: LogLevel, message: string): void {
     if (severity(level) < severity(this.#options.level)) return;
+    const line = `${this.#line(level, message)}\n`;
     try {
-      if (this.#isFull()) withFileLock(this.file, () => this.#isFull() && this.#rotate());
-      // Opened for each line: a handle that was kept would follow the file through another server's rotation.
-      Deno.writeTextFileSync(this.file, `${this.#line(level, message)}\n`, { append: true, mode: 0o600 });
+      withFileLock(this.file, () => {
+        if (this.#isFull()) this.#rotate();
+        // Opened for each line: a handle that was kept would follow the file through another server's rotation.
+        Deno.writeTextFileSync(this.file, line, { append: true, mode: 0o600 });
+      });
     } catch {
       // A full disk or a locked log must not fail the work that is being logged.
     }

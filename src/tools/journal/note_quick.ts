@@ -3,6 +3,7 @@ import * as z from "zod";
 import { defineTool } from "../../gate/tool.ts";
 import { attempting } from "../../platform/failure.ts";
 import { localTime } from "../../platform/local_time.ts";
+import { withFileLock } from "../../platform/own_files.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { encodeText, formatOf } from "../../platform/text.ts";
 import { requireText } from "./text.ts";
@@ -18,7 +19,8 @@ async function appendItem(inbox: string, lines: readonly string[]): Promise<void
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const lead = text === "" || text.endsWith("\n") ? "" : newline;
   const item = await encodeText(`${lead}- ${lines.join(`${newline}  `)}${newline}`, { encoding, bom: false });
-  attempting(`write ${inbox}`, () => Deno.writeFileSync(inbox, item, { append: true, mode: 0o600 }));
+  const append = () => Deno.writeFileSync(inbox, item, { append: true, mode: 0o600 });
+  attempting(`write ${inbox}`, () => withFileLock(inbox, append));
 }
 
 export const noteQuick = defineTool({
