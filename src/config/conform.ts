@@ -47,6 +47,7 @@ export class Conformer {
     const { def } = unwrapped(schema)._zod;
     const expectsJson = ["number", "boolean", "array", "object", "record"].includes(def.type);
     const value = expectsJson && typeof given === "string" ? fromJson(given) : given;
+    if (def.type === "string" && Number.isSafeInteger(value)) return String(value);
     if (def.type === "enum" && typeof value === "string") {
       return sameWord(Object.values(def.entries), value) ?? value;
     }

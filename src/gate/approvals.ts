@@ -69,6 +69,11 @@ export class Approvals {
     this.dialogs = new Dialogs(this.tickets, this.codes, runtime.service(ConsoleLink));
   }
 
+  /** Whether a call carries the answer to a question that is still out. */
+  awaits({ caller: { answer } }: Call): boolean {
+    return answer !== undefined && this.#questions.has(answer.token);
+  }
+
   /** Records the answer that a call carries, if we really asked this caller about this very call. */
   takeAnswer(
     { caller: { answer, principal, canAsk, channel } }: Call,

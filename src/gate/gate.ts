@@ -7,7 +7,7 @@ import { asFailure, Failure } from "../platform/failure.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import { scanNotice } from "../policy/redactor.ts";
 import type { Outcome } from "../store/audit.ts";
-import type { Question } from "./approvals.ts";
+import { Approvals, type Question } from "./approvals.ts";
 import { ArgumentParser } from "./arguments.ts";
 import { auditedArguments, auditedText } from "./audit_summary.ts";
 import { Call, type Caller } from "./call.ts";
@@ -126,7 +126,7 @@ export class Gate {
     const args = trace.args = this.#parser.parse(tool, given);
     const effects = tool.effects?.(args);
     // An answer continues a call that was counted when it asked.
-    if (call.caller.answer === undefined || "run" in tool) this.#limitRate(call, effects);
+    if ("run" in tool || !this.runtime.service(Approvals).awaits(call)) this.#limitRate(call, effects);
     if ("run" in tool) {
       return { stage: "done", output: await tool.run(await checkEffects(effects, call), args, call) };
     }

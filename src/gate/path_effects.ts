@@ -1,5 +1,5 @@
 /** The effects of naming a path. This is the only place that turns a string into a CheckedPath. */
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { asFailure, Failure } from "../platform/failure.ts";
 import { absolutePath } from "../platform/paths.ts";
 import { lstatIfExists, realEntryPath, realPath, withLookAlikes } from "../platform/real_path.ts";
@@ -51,7 +51,8 @@ function on<A extends Access>(
     try {
       spelled = mayBeNew ? join(withLookAlikes(dirname(named)), basename(named)) : withLookAlikes(named);
       real = follow ? realPath(spelled) : realEntryPath(spelled);
-      isFolder = lstatIfExists(real)?.isDirectory ?? mayBeNew;
+      // A new name without an extension may become a folder, so folder patterns apply to it.
+      isFolder = lstatIfExists(real)?.isDirectory ?? (mayBeNew && extname(real) === "");
     } catch (error) {
       // Why a forbidden path cannot be resolved is itself something that the caller may not learn.
       const reason = paths.refusal(named, access, false);

@@ -12,6 +12,8 @@ import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limit
 
 const NEWLINE = 10;
 const READ_BYTES = 256 * 1024;
+/** A script may pipe in its requests and close at once. Anything slower than this is cancelled. */
+const LAST_ANSWERS_MS = 1500;
 const EDGE_BYTES = 200;
 const ID = String.raw`"id"\s*:\s*(\d+|"[\w.:-]*")`;
 /** SDKs put the id among the first or the last plain members of a request. */
@@ -31,9 +33,11 @@ export class LineTransport implements Transport {
   readonly ended = this.#ended.promise;
   #parts: Buffer[] = [];
   #size = 0;
+  readonly #unanswered = new Set<unknown>();
+  #inputEnded = false;
 
   start(): Promise<void> {
-    this.#read().catch((error) => this.onerror?.(error)).finally(() => this.close());
+    this.#read().catch((error) => this.onerror?.(error)).finally(() => this.#closeWhenAnswered());
     return Promise.resolve();
   }
 
@@ -48,7 +52,8 @@ export class LineTransport implements Transport {
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
       }
     }
-    return Promise.resolve();
+    if (!("method" in message)) this.#unanswered.delete(message.id);
+    return this.#inputEnded && this.#unanswered.size === 0 ? this.close() : Promise.resolve();
   }
 
   close(): Promise<void> {
@@ -65,6 +70,12 @@ export class LineTransport implements Transport {
     for (let size; (size = await Deno.stdin.read(buffer)) !== null;) {
       this.#receive(Buffer.from(buffer.subarray(0, size)));
     }
+  }
+
+  #closeWhenAnswered(): void {
+    this.#finishLine();
+    this.#inputEnded = true;
+    setTimeout(() => this.close(), this.#unanswered.size === 0 ? 0 : LAST_ANSWERS_MS);
   }
 
   #receive(chunk: Buffer): void {
@@ -106,6 +117,12 @@ export class LineTransport implements Transport {
       message = parseJSONRPCMessage(value);
     } catch {
       return this.#refuse(id, "The message is not a JSON-RPC 2.0 request, response or notification.");
+    }
+    if ("method" in message) {
+      if ("id" in message) this.#unanswered.add(message.id);
+      else if (message.method === "notifications/cancelled") {
+        this.#unanswered.delete(message.params?.requestId);
+      }
     }
     this.onmessage?.(message);
   }

@@ -52,7 +52,10 @@ export function asFailure(error: unknown, action?: string): Failure {
   if (error.name === "AbortError") return new Failure("cancelled", "The call was cancelled.");
   const lead = action === undefined ? "" : `cannot ${action}: `;
   if (error instanceof Deno.errors.NotCapable) {
-    return new Failure("refused", `${lead}this build lacks a Deno permission (${error.message}).`);
+    const lacking = error.message.replace(/, (run again|specify the required).*/s, "");
+    const fix = "A personal binary must be built again for new folders or programs " +
+      "(deno task compile --config FILE), and only the general binary can make links and open terminals.";
+    return new Failure("refused", `${lead}this build lacks a Deno permission (${lacking}). ${fix}`);
   }
   const code = errorCode(error);
   if (code === undefined) return new Failure("internal", lead + error.message);

@@ -18,7 +18,8 @@ export const BUNDLE_FLAGS: readonly string[] = [
   "--unstable-no-legacy-abort",
 ];
 
-export const RUN_FLAGS: readonly string[] = ["--quiet", ...BUNDLE_FLAGS];
+/** Without the last one, `deno run` reads every chunk at start-up. */
+export const RUN_FLAGS: readonly string[] = ["--quiet", ...BUNDLE_FLAGS, "--unstable-lazy-dynamic-imports"];
 
 export interface Launch {
   readonly command: string;

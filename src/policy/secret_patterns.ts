@@ -23,7 +23,7 @@ const TOKENS: Readonly<Record<string, RegExp>> = {
     /sk-(?:(?:ant|proj|svcacct|or)-[\w-]{20,400}|[A-Za-z0-9]{32,255})|(?:gsk_|hf_|xai-)[A-Za-z0-9]{32,255}/,
   console_link: /pmcl_[\w-]{20,255}/,
   http_key: /pmcp_[0-9a-f]{64}/,
-  jwt: /eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{16,2048}/,
+  jwt: /(?<![-_])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{16,2048}/,
 };
 
 const ANY_TOKEN = new RegExp(
@@ -44,7 +44,7 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
     "password",
     /\b(?:Password|Pwd)=(?![$%{<*[])([^;\s"']{1,256})(?=; ?(?:Server|Host|Data Source|Uid|User Id|Database)=)/gi,
   ],
-  ["password", /:\/\/[^\s"']{1,256}?[?&;]password=(?![$%{<*[])([^&;\s"']{1,256})/gi],
+  ["password", /[?&;]password=(?<=:\/\/[^\s"']{1,256})(?![$%{<*[])([^&;\s"']{1,256})/gi],
   ["azure_key", /(?:AccountKey|SharedAccessKey)=([A-Za-z0-9+/]{40,128}={0,2})/g],
   ["aws_secret_key", /secret_?access_?key["']? {0,8}[:=] {0,8}["']?([A-Za-z0-9+/]{40})(?![A-Za-z0-9+/])/gi],
   [

@@ -16,6 +16,13 @@ const DEFAULT_TIMEOUT_MS = 48_000;
 /** How long a job that was told to stop may take to notice, before its worker is ended. */
 const STOP_GRACE_MS = 1500;
 const WORKER_URL = new URL(import.meta.url.endsWith(".ts") ? "./worker.ts" : "./worker.js", import.meta.url);
+/** A bundle's chunks are loaded only when they are needed, which Deno counts as reading them. */
+const BUNDLE = import.meta.url.endsWith(".ts") || Deno.build.standalone ? [] : [import.meta.dirname ?? ""];
+
+/** A personal binary lacks the roots that were added after it was built, and cannot hand those on. */
+function held(name: "read" | "write", paths: readonly string[]): string[] {
+  return paths.filter((path) => Deno.permissions.querySync({ name, path }).state === "granted");
+}
 
 export interface JobOptions {
   readonly signal?: AbortSignal;
@@ -36,7 +43,8 @@ export class ScopedWorker {
 
   constructor(settings: Settings, redactionKey: string | undefined) {
     const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
-    const permissions = { ...none, ...workerAccess(settings) };
+    const { read, write } = workerAccess(settings);
+    const permissions = { ...none, read: held("read", [...read, ...BUNDLE]), write: held("write", write) };
     const { promise, resolve: start } = Promise.withResolvers<void>();
     this.started = promise;
     this.#worker = new Worker(WORKER_URL, { type: "module", deno: { permissions } });

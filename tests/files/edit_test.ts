@@ -103,6 +103,13 @@ Deno.test("editing and writing", async (t) => {
     assert.deepEqual(Buffer.from(Deno.readFileSync(path)), Buffer.from("\ufeffc", "utf16le"));
   });
 
+  await t.step("an env template can be created, and a real env file cannot", async () => {
+    await agent.ok("fs_write", { path: ws.path(".env.example"), content: "KEY=" });
+    assert.equal(await agent.ok("fs_read", { path: ws.path(".env.example") }), "KEY=");
+    await agent.fails("fs_write", { path: ws.path(".env.local"), content: "KEY=" }, /paths_deny/);
+    await agent.fails("fs_create_directory", { path: ws.path(".git") }, /paths_deny/);
+  });
+
   await t.step("parallel edits of one file all land, with one prompt each", async () => {
     const numbers = Array.from({ length: 15 }, (_, i) => i);
     const path = ws.write("shared.txt", numbers.map((i) => `<old ${i}>\n`).join(""));

@@ -38,3 +38,16 @@ Deno.test("each older protocol revision is served as itself", async () => {
     assert.deepEqual([result.protocolVersion, result.serverInfo.name], [protocolVersion, "personal-mcp"]);
   }
 });
+
+Deno.test("requests that are piped in are answered before the server exits", async () => {
+  await using ws = new Workspace();
+  const params = {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "script", version: "1" },
+  };
+  const requests = [{ id: 1, method: "initialize", params }, { id: 2, method: "tools/list" }];
+  const input = requests.map((request) => JSON.stringify({ jsonrpc: "2.0", ...request })).join("\n");
+  const { code, stdout } = await ws.cli([], { input });
+  assert.deepEqual([code, stdout.trim().split("\n").map((line) => JSON.parse(line).id)], [0, [1, 2]]);
+});

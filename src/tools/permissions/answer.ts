@@ -46,7 +46,7 @@ export const fsApprove = defineTool({
     );
     if (codes.locked) throw locked;
     const level = asked === "session" && ticket.request.session ? "session" : "once";
-    if (!codes.verify(ticket.id, level, confirm_code.replace(/\s/g, ""))) {
+    if (!codes.verify(ticket.id, level, confirm_code.replace(/\s/g, "").padStart(6, "0"))) {
       if (!codes.locked) {
         throw new Failure(
           "refused",
