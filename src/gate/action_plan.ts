@@ -67,7 +67,15 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     const skipped = inspection.steps.flatMap(({ failure }) =>
       failure ? [`left out: ${failure.message}`] : []
     );
-    const listed = [...details, ...actions.map(describeAction), ...skipped, ...inspection.notes];
+    // One file whose diff is shown needs no line of its own.
+    const obvious = actions.length === 1 && actions[0]?.op !== "delete" &&
+      diffs?.some(({ patch }) => patch !== "");
+    const listed = [
+      ...details,
+      ...obvious ? [] : actions.map(describeAction),
+      ...skipped,
+      ...inspection.notes,
+    ];
     this.preview = { title, details: listed, warnings, diffs };
     this.approval = actions.length === 0 ? undefined : this.#need(actions, warnings.length === 0);
   }

@@ -4,7 +4,12 @@ import { setTimeout as delay } from "node:timers/promises";
 import { asFailure, attempting, Failure } from "../platform/failure.ts";
 import { realPath } from "../platform/real_path.ts";
 import { type FileAction, inverse, isLost, pathsIn } from "../sandbox/file_action.ts";
-import { ACROSS_VOLUMES, type Attempt, type Prepared } from "../sandbox/jobs/change/attempt.ts";
+import {
+  ACROSS_VOLUMES,
+  type Attempt,
+  foreseenMethod,
+  type Prepared,
+} from "../sandbox/jobs/change/attempt.ts";
 import { type ActionRecord, type ChangeHeader, type Descent, History, type Patch } from "../store/history.ts";
 import { runningServers } from "../store/servers.ts";
 import type { Call } from "./call.ts";
@@ -52,16 +57,23 @@ export class OpenChange {
     const token = newToken();
     const descent = work.descent ?? { lineage: token, inverted: false };
     if (cancellable) call.signal.throwIfAborted();
-    const id = history.begin(header, { action, token, ...descent });
+    const method = foreseenMethod(action);
+    const id = history.begin(header, { action, token, method, ...descent }, patch);
     const record = { id, changeId: header.id, at: Date.now(), token, ...descent };
-    const preparing = cancellable ? { timeoutMs: Infinity } : TO_THE_END;
+    const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : TO_THE_END;
     let attempt: Attempt = { action, token };
     let happened: FileAction | typeof ACROSS_VOLUMES | undefined;
     try {
       for (let acrossVolumes = false; typeof happened !== "object"; acrossVolumes = true) {
-        const prepared = await call.job("change.prepare", { action, token, bytes, acrossVolumes }, preparing);
+        const prepared = await call.job(
+          "change.prepare",
+          { action, token, method, bytes, acrossVolumes },
+          preparing,
+        );
+        happened = prepared.happened;
+        if (happened) continue;
         makeLinks(prepared);
-        history.ready(id, prepared, patch);
+        history.ready(id, prepared);
         attempt = prepared;
         happened = await call.job("change.commit", prepared, TO_THE_END);
       }

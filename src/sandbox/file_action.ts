@@ -49,6 +49,8 @@ export interface Rewrite extends Common {
   readonly offset: number | "end";
   readonly replaced: number;
   readonly keep: boolean;
+  /** Only some of the text differs, though all of it is written. */
+  readonly spliced?: boolean;
   /** The modification time that the file had, and the one to give it. */
   readonly oldTime?: number;
   readonly newTime?: number;
@@ -87,16 +89,17 @@ export function inverse(action: FileAction, token: string): FileAction {
     case "move":
       return { ...common, op: "move", from: path, path: action.from };
     case "rewrite": {
-      const { offset, replaced, oldTime: newTime } = action;
+      const { offset, replaced, spliced, oldTime: newTime } = action;
       return {
         ...common,
         op: "rewrite",
         source,
         offset,
+        spliced,
+        newTime,
         bytes: replaced,
         replaced: bytes,
         keep: true,
-        newTime,
       };
     }
   }
@@ -128,7 +131,7 @@ export function describeAction(action: FileAction): string {
       if (action.source.type === "copy") return `copy ${action.source.path} to ${sized}`;
       return `${action.source.type === "kept" ? "restore" : "create"} ${sized}`;
     case "rewrite":
-      if (action.offset === 0) return `overwrite ${sized}`;
+      if (action.offset === 0) return action.spliced ? `edit ${action.path}` : `overwrite ${sized}`;
       if (action.bytes > 0 || action.replaced === 0) return `append to ${sized}`;
       return `cut the last ${byteSize(action.replaced)} from ${action.path}`;
   }

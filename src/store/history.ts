@@ -56,7 +56,7 @@ export class History {
   }
 
   /** Notes that an action is about to be prepared, and returns its row's id. */
-  begin(change: ChangeHeader, { action, token, lineage, inverted }: Attempt & Descent): number {
+  begin(change: ChangeHeader, attempt: Attempt & Descent, patch: Patch | undefined): number {
     const at = Date.now();
     return this.store.transaction(() => {
       const { id, principal, tool, title } = change;
@@ -68,27 +68,27 @@ export class History {
         tool,
         title,
       );
-      this.store.run(
-        "INSERT INTO change_actions VALUES (NULL, ?, ?, 'open', ?, NULL, ?, ?, 0, ?, NULL, 0)",
+      return this.store.get<{ id: number }>(
+        "INSERT INTO change_actions VALUES (NULL, ?, ?, 'open', ?, ?, ?, ?, 0, ?, ?, ?) RETURNING id",
         id,
         at,
-        token,
-        lineage,
-        Number(inverted),
-        JSON.stringify(action),
-      );
-      return this.store.get<{ id: number }>("SELECT last_insert_rowid() AS id")?.id ?? 0;
+        attempt.token,
+        attempt.method ?? null,
+        attempt.lineage,
+        Number(attempt.inverted),
+        JSON.stringify(attempt.action),
+        patch?.text ?? null,
+        Number(patch?.redacted ?? false),
+      )?.id ?? 0;
     });
   }
 
   /** Notes how it is about to be committed. */
-  ready(id: number, { action, method }: Attempt, patch: Patch | undefined): void {
+  ready(id: number, { action, method }: Attempt): void {
     this.store.run(
-      "UPDATE change_actions SET action = ?, method = ?, patch = ?, patch_redacted = ? WHERE id = ?",
+      "UPDATE change_actions SET action = ?, method = ? WHERE id = ?",
       JSON.stringify(action),
       method ?? null,
-      patch?.text ?? null,
-      Number(patch?.redacted ?? false),
       id,
     );
   }

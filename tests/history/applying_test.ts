@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { git, posixTest, run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { changeIn, ownVolumes, startServer, treeOf } from "./support.ts";
+import { changeIn, ownVolumes, snapshotOf, startServer } from "./support.ts";
 
 posixTest("a write keeps what the file is", async (t) => {
   await using ws = new Workspace();
@@ -22,7 +22,7 @@ posixTest("a write keeps what the file is", async (t) => {
   await t.step("its symbolic and hard links, through an undo too", async () => {
     Deno.linkSync(ws.write("one", "a longer old text"), ws.path("two"));
     Deno.symlinkSync("one", ws.path("link"));
-    const before = treeOf(ws.root);
+    const before = snapshotOf(ws.root);
     await write("link", "new");
     assert.deepEqual([ws.read("one"), ws.read("two"), Deno.readLinkSync(ws.path("link"))], [
       "new",
@@ -30,7 +30,7 @@ posixTest("a write keeps what the file is", async (t) => {
       "one",
     ]);
     await agent.ok("history_undo");
-    assert.deepEqual(treeOf(ws.root), before);
+    assert.deepEqual(snapshotOf(ws.root), before);
   });
 
   await t.step("a program that has it open for appending", async () => {
@@ -57,7 +57,7 @@ posixTest("what cannot work is refused before anyone is asked", async (t) => {
   Deno.chmodSync(ws.path("frozen"), 0o444);
   Deno.chmodSync(ws.path("shut"), 0o555);
   run("mkfifo", [ws.path("pipe")]);
-  const before = treeOf(ws.root);
+  const before = snapshotOf(ws.root);
   const agent = await ws.connect({ approve: "once" });
   const move = (from, to) => ["fs_move", { source: ws.path(from), destination: ws.path(to) }];
   const cases = {
@@ -79,7 +79,7 @@ posixTest("what cannot work is refused before anyone is asked", async (t) => {
   for (const [name, [tool, args, pattern]] of Object.entries(cases)) {
     await t.step(name, async () => void await agent.fails(tool, args, pattern));
   }
-  assert.deepEqual([agent.prompts, treeOf(ws.root)], [[], before]);
+  assert.deepEqual([agent.prompts, snapshotOf(ws.root)], [[], before]);
   Deno.chmodSync(ws.path("shut"), 0o755);
 
   await t.step("but bulk goes along", async () => {
@@ -105,17 +105,17 @@ posixTest("lists of steps", async (t) => {
     });
 
   await t.step("a later step sees the earlier ones", async () => {
-    const before = treeOf(ws.root);
+    const before = snapshotOf(ws.root);
     await batch(["move", "a", "b"], ["move", "c", "a"], ["copy", "b", "n/e/w"], ["move", "n", "m"]);
     assert.deepEqual(["a", "b", "m/e/w"].map((name) => ws.read(name)), ["C", "A", "A"]);
     await agent.ok("history_undo");
-    assert.deepEqual(treeOf(ws.root), before);
+    assert.deepEqual(snapshotOf(ws.root), before);
   });
 
   await t.step("a copy leaves secrets out, says so, and follows no link", async () => {
     Deno.symlinkSync(ws.path("../outside"), ws.path("d/link"));
     assert.match(await batch(["copy", "d", "e"]), /skipped 1 denied/);
-    assert.deepEqual(Object.keys(treeOf(ws.path("e"))).sort(), ["link", "x"]);
+    assert.deepEqual(Object.keys(snapshotOf(ws.path("e"))).sort(), ["link", "x"]);
     assert.equal(Deno.readLinkSync(ws.path("e/link")), ws.path("../outside"));
   });
 });
@@ -185,7 +185,7 @@ testWith(["git"], "what an approval covers", async (t) => {
 
 posixTest("a folder swapped for a link after approval leads nowhere", async (t) => {
   await using ws = new Workspace({ files: { "../outside/f": "old", "../outside/sub/g": "g", spare: "s" } });
-  const outside = treeOf(ws.path("../outside"));
+  const outside = snapshotOf(ws.path("../outside"));
   const agent = await ws.connect({ approve: "once" });
   const calls = {
     fs_write: (d) => ({ path: join(d, "f"), content: "new" }),
@@ -210,7 +210,7 @@ posixTest("a folder swapped for a link after approval leads nowhere", async (t) 
         return "once";
       };
       await agent.fails(tool, args, /Access denied|Conflict/);
-      assert.deepEqual(treeOf(ws.path("../outside")), outside);
+      assert.deepEqual(snapshotOf(ws.path("../outside")), outside);
     });
   }
 });
@@ -223,35 +223,35 @@ testWith(["bwrap"], "across volumes, and without privileges", async (t) => {
   Deno.mkdirSync(ws.path("d/empty"), { mode: 0o750 });
   Deno.chmodSync(ws.path("d/run"), 0o751);
   for (const name of ["d/sub", "shut"]) Deno.chmodSync(ws.path(name), 0o555);
-  const before = treeOf(ws.root);
+  const before = snapshotOf(ws.root);
   await using agent = await startServer(ws, { mounts: ownVolumes(ws.root, ws.path("other")) });
 
   await t.step("a folder is moved, deleted and brought back whole", async () => {
-    const original = treeOf(ws.path("d"));
+    const original = snapshotOf(ws.path("d"));
     await agent.ok("fs_move", { source: ws.path("d"), destination: ws.path("other/d") });
-    assert.deepEqual([treeOf(ws.path("other/d")), ws.exists("d")], [original, false]);
+    assert.deepEqual([snapshotOf(ws.path("other/d")), ws.exists("d")], [original, false]);
     await agent.ok("fs_delete_directory", { path: ws.path("other/d") });
-    assert.deepEqual(Object.keys(treeOf(ws.path("other"))), ["keep"]);
+    assert.deepEqual(Object.keys(snapshotOf(ws.path("other"))), ["keep"]);
     await agent.ok("history_undo", { since: "1h" });
-    assert.deepEqual(treeOf(ws.root), before);
+    assert.deepEqual(snapshotOf(ws.root), before);
   });
 
   await t.step("a writable file in a read-only folder is written in place", async () => {
     await agent.ok("fs_write", { path: ws.path("shut/f"), content: "new" });
     assert.equal(ws.read("shut/f"), "new");
     await agent.ok("history_undo");
-    assert.deepEqual(treeOf(ws.root), before);
+    assert.deepEqual(snapshotOf(ws.root), before);
   });
 
   await t.step("a folder that cannot be copied whole stays where it is", async () => {
     run("mkfifo", [ws.path("d/pipe")]);
-    const withPipe = treeOf(ws.root);
+    const withPipe = snapshotOf(ws.root);
     await agent.fails(
       "fs_move",
       { source: ws.path("d"), destination: ws.path("other/new/d") },
       /cannot be copied/,
     );
-    assert.deepEqual(treeOf(ws.root), withPipe);
+    assert.deepEqual(snapshotOf(ws.root), withPipe);
   });
   for (const name of ["d/sub", "shut"]) Deno.chmodSync(ws.path(name), 0o755);
 });

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join, sep } from "node:path";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { Workspace } from "../support/workspace.ts";
-import { locationsOf, sql, treeOf } from "./support.ts";
+import { locationsOf, snapshotOf, sql } from "./support.ts";
 
 const SCHEMA = "SELECT name, sql FROM sqlite_schema ORDER BY name";
 
@@ -42,11 +42,11 @@ for (let format = 1; format <= MIGRATIONS.length; format++) {
 Deno.test("a store from a newer version is refused and left untouched", async () => {
   await using ws = withFixture(1);
   sql(ws, `PRAGMA user_version = ${MIGRATIONS.length + 1}`);
-  const before = treeOf(locationsOf(ws).data);
+  const before = snapshotOf(locationsOf(ws).data);
   for (const args of [["serve"], ["audit"], ["undo"]]) {
     const { code, stdout, stderr } = await ws.cli(args);
     assert.deepEqual([code, stdout], [1, ""]);
     assert.match(stderr, /written by a newer personal-mcp.*Upgrade/);
   }
-  assert.deepEqual(treeOf(locationsOf(ws).data), before);
+  assert.deepEqual(snapshotOf(locationsOf(ws).data), before);
 });

@@ -14,7 +14,7 @@ export function changeIn(text: string) {
 }
 
 /** All that undo promises to restore, for every entry under a folder. */
-export function treeOf(folder: string, { times = true } = {}, prefix = "") {
+export function snapshotOf(folder: string, { times = true } = {}, prefix = "") {
   const tree = {};
   for (const { name } of Deno.readDirSync(folder)) {
     const path = join(folder, name);
@@ -23,7 +23,7 @@ export function treeOf(folder: string, { times = true } = {}, prefix = "") {
     if (info.isSymlink) tree[prefix + name] = `link ${Deno.readLinkSync(path)}`;
     else if (info.isDirectory) {
       tree[prefix + name] = `folder ${mode}`;
-      Object.assign(tree, treeOf(path, { times }, `${prefix}${name}/`));
+      Object.assign(tree, snapshotOf(path, { times }, `${prefix}${name}/`));
     } else {
       const content = info.isFile ? hash("sha1", Deno.readFileSync(path)) : "special";
       tree[prefix + name] = `file ${mode} ${content} ${times ? info.mtime.getTime() : ""}`;

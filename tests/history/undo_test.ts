@@ -5,7 +5,7 @@ import { reversedPatch } from "../../src/gate/undo.ts";
 import { parseMoment } from "../../src/platform/moments.ts";
 import { posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { changeIn, keptBy, sql, treeOf } from "./support.ts";
+import { changeIn, keptBy, snapshotOf, sql } from "./support.ts";
 
 const HOUR = 3_600_000;
 
@@ -22,7 +22,7 @@ Deno.test("undo", async (t) => {
     await undo();
     assert.equal(ws.read("new/a"), "1");
     await undo();
-    assert.deepEqual(treeOf(ws.root), {});
+    assert.deepEqual(snapshotOf(ws.root), {});
     await agent.fails("history_undo", {}, /nothing to undo/);
   });
 
@@ -81,9 +81,9 @@ Deno.test("undo", async (t) => {
       ws.write(`${name}/d/f`, "f");
       const id = changeIn(await agent.ok(...callIn(ws.path(name))));
       ws.write(`${name}/${edited}`, "the person's work");
-      const before = treeOf(ws.root);
+      const before = snapshotOf(ws.root);
       await agent.fails("history_undo", { id }, /Conflict/);
-      assert.deepEqual(treeOf(ws.root), before);
+      assert.deepEqual(snapshotOf(ws.root), before);
     });
   }
 
@@ -91,21 +91,21 @@ Deno.test("undo", async (t) => {
     const id = await write("shared/first", "1");
     ws.write("shared/second", "2");
     await undo({ id });
-    assert.deepEqual(Object.keys(treeOf(ws.path("shared"))), ["second"]);
+    assert.deepEqual(Object.keys(snapshotOf(ws.path("shared"))), ["second"]);
   });
 
   await t.step("since a time, whatever was undone and redone in between", async () => {
     ws.write("s/f", "0");
     await write("s/f", "1");
     sql(ws, "UPDATE change_actions SET at = at - ?", HOUR);
-    const before = treeOf(ws.root);
+    const before = snapshotOf(ws.root);
     await undo();
     await write("s/f", "2");
     await agent.ok("fs_move", { source: ws.path("s"), destination: ws.path("t/u") });
     await write("t/u/f", "3", { append: true });
     await undo({ id: await undo() });
     await undo({ since: "10m" });
-    assert.deepEqual(treeOf(ws.root), before);
+    assert.deepEqual(snapshotOf(ws.root), before);
   });
 
   await t.step("bad arguments", async () => {

@@ -4,14 +4,22 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as fc from "fast-check";
-import { changeIn, keptBy, locationsOf, ownVolumes, sql, startServer, treeOf } from "../history/support.ts";
+import {
+  changeIn,
+  keptBy,
+  locationsOf,
+  ownVolumes,
+  snapshotOf,
+  sql,
+  startServer,
+} from "../history/support.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const FILES = ["f0", "f1", "f2", "f3", "f4", "f5"];
 const SCRATCH = /\.personal-mcp-/;
 /** These are written in place, so they are whole only once the next start has recovered them. */
 const IN_PLACE = ["linked", "twin", "log"];
-const contentsIn = (folder) => treeOf(folder, { times: false });
+const contentsIn = (folder) => snapshotOf(folder, { times: false });
 
 /** Each gives a call, and what it does to a copy of the folder. */
 function operations(ws, version: number) {
@@ -90,7 +98,7 @@ export async function survivesKills({ kills, seed, acrossVolumes = false }) {
   try {
     for (const [round, die] of dice.entries()) {
       const [tool, args, effect] = operations(ws, round)[kinds[round % kinds.length]];
-      const [start, old, next] = [treeOf(ws.root), contentsIn(ws.root), foresee(ws, effect)];
+      const [start, old, next] = [snapshotOf(ws.root), contentsIn(ws.root), foresee(ws, effect)];
       await new Promise((resolve) => setTimeout(resolve, 2));
       const since = new Date().toISOString();
       // A rehearsal warms the server up, and shows how long the window is.
@@ -119,7 +127,7 @@ export async function survivesKills({ kills, seed, acrossVolumes = false }) {
 
       const { text, isError } = await agent.call("history_undo", { since });
       assert.ok(!isError || /nothing to undo/.test(text), text);
-      assert.deepEqual(treeOf(ws.root), start, `round ${round}: undoing what was interrupted`);
+      assert.deepEqual(snapshotOf(ws.root), start, `round ${round}: undoing what was interrupted`);
     }
   } finally {
     await agent.close();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { locationsOf, startServer, treeOf } from "../history/support.ts";
+import { locationsOf, snapshotOf, startServer } from "../history/support.ts";
 import { testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -31,7 +31,7 @@ testWith(["bwrap"], "a full disk under the root", async (t) => {
   await agent.ok("fs_compress", { paths: [ws.path("plain"), ws.path("d")], output_path: ws.path("all.zip") });
   // Room for a start, so that each change fails part-way.
   fill(volume, 120_000);
-  const before = treeOf(volume);
+  const before = snapshotOf(volume);
   const calls = {
     overwriting: ["fs_write", { path: ws.path("plain"), content: NEW + NEW }],
     "overwriting in place": ["fs_write", { path: ws.path("linked"), content: NEW }],
@@ -45,7 +45,7 @@ testWith(["bwrap"], "a full disk under the root", async (t) => {
   for (const [name, [tool, args]] of Object.entries(calls)) {
     await t.step(name, async () => {
       await agent.fails(tool, { ...args, dry_run: false }, /the disk is full/);
-      assert.deepEqual(treeOf(volume), before);
+      assert.deepEqual(snapshotOf(volume), before);
     });
   }
   await agent.ok("fs_delete", { path: ws.path("filler") });
@@ -54,7 +54,7 @@ testWith(["bwrap"], "a full disk under the root", async (t) => {
 
 testWith(["bwrap"], "a full disk under the store", async (t) => {
   await using ws = new Workspace({ files: { a: OLD, "d/b": OLD } });
-  const before = treeOf(ws.root);
+  const before = snapshotOf(ws.root);
   await using agent = await withSmallVolume(ws, locationsOf(ws).data);
   agent.approve = "session";
   await agent.ok("fs_create_directory", { path: ws.path("grant") });
@@ -66,12 +66,12 @@ testWith(["bwrap"], "a full disk under the store", async (t) => {
       fill(agent.volume, spare);
       await agent.fails("fs_write", { path: ws.path("a"), content: "new" }, /disk is full/);
       await agent.fails("fs_delete_directory", { path: ws.path("d") }, /disk is full/);
-      assert.deepEqual(treeOf(ws.root), before);
+      assert.deepEqual(snapshotOf(ws.root), before);
       assert.match(await agent.ok("fs_read", { path: ws.path("a"), head: 1 }), /old/);
     });
   }
   Deno.removeSync(join(agent.volume, "filler"));
   await agent.ok("fs_write", { path: ws.path("a"), content: "new" });
   await agent.ok("history_undo");
-  assert.deepEqual(treeOf(ws.root), before);
+  assert.deepEqual(snapshotOf(ws.root), before);
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { changeIn, ownVolumes, startServer, treeOf } from "../history/support.ts";
+import { changeIn, ownVolumes, snapshotOf, startServer } from "../history/support.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const name = fc.constantFrom(
@@ -69,30 +69,30 @@ export async function undoAll({ runs, seed, acrossVolumes = false }) {
     fc.asyncProperty(sequence, async (calls) => {
       const folder = ws.path(`run${figures.sequences}`);
       plant(ws, `run${figures.sequences++}`);
-      const start = treeOf(folder);
+      const start = snapshotOf(folder);
       // No earlier change may share the millisecond.
       await new Promise((resolve) => setTimeout(resolve, 2));
       const since = new Date().toISOString();
       const made = [];
       for (const [tool, args] of calls) {
-        const before = treeOf(folder);
+        const before = snapshotOf(folder);
         const { text } = await agent.call(tool, under(folder, args));
         assert.doesNotMatch(text, /unexpectedly|meantime/);
         if (text.includes("[change ")) made.push({ id: changeIn(text), before });
-        else assert.deepEqual(treeOf(folder), before, `${tool} changed something unrecorded: ${text}`);
+        else assert.deepEqual(snapshotOf(folder), before, `${tool} changed something unrecorded: ${text}`);
       }
       figures.calls += calls.length;
       figures.changes += made.length;
       if (made.length === 0) return;
 
-      const end = treeOf(folder);
+      const end = snapshotOf(folder);
       const all = changeIn(await agent.ok("history_undo", { since }));
-      assert.deepEqual(treeOf(folder), start, "undoing all at once");
+      assert.deepEqual(snapshotOf(folder), start, "undoing all at once");
       await agent.ok("history_undo", { id: all });
-      assert.deepEqual(treeOf(folder), end, "undoing the undo");
+      assert.deepEqual(snapshotOf(folder), end, "undoing the undo");
       for (const { id, before } of made.toReversed()) {
         await agent.ok("history_undo", { id });
-        assert.deepEqual(treeOf(folder), before, "undoing one by one");
+        assert.deepEqual(snapshotOf(folder), before, "undoing one by one");
       }
     }),
     { seed, numRuns: runs },

@@ -11,7 +11,7 @@ export interface Attempt<Action extends FileAction = FileAction> {
   readonly action: Action;
   /** Names the scratch files, and what history keeps. */
   readonly token: string;
-  /** Missing until it is prepared. */
+  /** How it is committed. Missing until that is known. */
   readonly method?: "rename" | "draft" | "in_place" | "direct";
 }
 
@@ -23,6 +23,17 @@ export interface Preparation {
 
 export interface Prepared<Action extends FileAction = FileAction> extends Attempt<Action> {
   readonly draft?: Draft;
+}
+
+/**
+ * For the commonest action, a whole file of given bytes, all that recovery needs is known from the start.
+ * If `prepare` comes to the same method, it commits at once, which saves a round trip.
+ */
+export function foreseenMethod(action: FileAction): Attempt["method"] {
+  if (!("source" in action) || action.source.type !== "given") return undefined;
+  return action.op === "create" || (action.offset === 0 && action.keep && action.oldTime !== undefined)
+    ? "draft"
+    : undefined;
 }
 
 export const ACROSS_VOLUMES = "across volumes";

@@ -113,7 +113,7 @@ function lower(step: StepOutline, staging: string, { forecast }: Rehearsal): Fil
       }
       if (step.replaces === null ? entry && kindOf(entry) === "file" : !entry) throw changedMeanwhile(path);
       if (!entry) return { ...file, op: "create", source: given, after };
-      return { ...rewrite, source: given, before: `sha256:${step.replaces}`, after };
+      return { ...rewrite, source: given, before: `sha256:${step.replaces}`, after, spliced: step.spliced };
     }
     case "append":
       if (entry) return { ...rewrite, source: given, offset: "end" };

@@ -59,8 +59,12 @@ function performing<T>(action: FileAction, stage: (performer: Performer<FileActi
   return attempting(what, () => stage(PERFORMERS[op]));
 }
 
-export function prepare(attempt: Attempt & Preparation, context: JobContext): Prepared {
-  return performing(attempt.action, (performer) => performer.prepare(attempt, context));
+export function prepare(
+  attempt: Attempt & Preparation,
+  context: JobContext,
+): Prepared & { readonly happened?: FileAction | typeof ACROSS_VOLUMES } {
+  const prepared = performing(attempt.action, (performer) => performer.prepare(attempt, context));
+  return prepared.method === attempt.method ? { ...prepared, happened: commit(prepared, context) } : prepared;
 }
 
 export function commit(prepared: Prepared, context: JobContext): FileAction | typeof ACROSS_VOLUMES {

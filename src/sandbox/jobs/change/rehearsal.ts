@@ -7,7 +7,7 @@ import { lstatIfExists } from "../../../platform/real_path.ts";
 import { type EntryState, type Extent, type FileAction, pathsIn } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
 import { openRegular } from "../read/regular_file.ts";
-import { keptPath, pathKey } from "./disk.ts";
+import { keptPath, pathKey, timeOf } from "./disk.ts";
 import { Forecast, type Foreseen, kindOf } from "./forecast.ts";
 import { notRegular, type Route, stateKind, type Survey, survey } from "./survey.ts";
 
@@ -45,11 +45,11 @@ export class Rehearsal {
         this.#vacant(path);
         return { ...action, ...this.#source(action) };
       case "rewrite": {
-        const size = this.#writable(path);
+        const { size, oldTime } = this.#writable(path);
         this.#source(action);
         const replaced = action.offset === "end" ? 0 : size - action.offset;
         // A tool has only just read what its bytes replace, and an append rests on nothing.
-        if (action.source.type === "given") return { ...action, replaced };
+        if (action.source.type === "given") return { ...action, replaced, oldTime };
         return { ...action, replaced, before: this.#expect(path, { like: action.before }).state };
       }
       case "delete": {
@@ -167,15 +167,14 @@ export class Rehearsal {
     return op === "create" ? extentOf(this.#expect(kept, { to: path })) : {};
   }
 
-  /** Returns the file's size. */
-  #writable(path: string): number {
+  #writable(path: string): { size: number; oldTime?: number } {
     const entry = this.#existing(path);
     const kind = kindOf(entry);
     if (kind !== "file") throw this.#problem(`cannot write ${path}: it is a ${kind}.`);
-    if (entry.at === undefined) return entry.bytes;
+    if (entry.at === undefined) return { size: entry.bytes };
     this.#notReadOnly(entry.info, `write ${path}`);
     attempting(`write ${path}`, () => openRegular(entry.at, { write: true }).close());
-    return entry.info.size;
+    return { size: entry.info.size, oldTime: timeOf(entry.info) };
   }
 
   #changeableFolder(path: string, action: string): void {

@@ -85,6 +85,15 @@ function readFrom(path: string, offset: number, context: JobContext): Buffer {
   return Buffer.concat([...chunksOf(path, context, offset)]);
 }
 
+/** The old content is saved after the draft is made, so a missing draft alone may be one not yet begun. */
+function wasRenamed({ action, token }: Attempt<Rewrite>, context: JobContext): boolean {
+  const { path, before, keep } = action;
+  if (lstatIfExists(scratchBeside(path, token).draft) || (keep && !lstatIfExists(keptPath(token, context)))) {
+    return false;
+  }
+  return !hasState(path, before, context);
+}
+
 /** Whether an interrupted in-place write got to its end. If it left the file torn, that is repaired. */
 function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext): boolean {
   const [kept, spool] = [keptPath(token, context), spoolPath(token, context)];
@@ -155,11 +164,9 @@ export const rewrite: Performer<Rewrite> = {
     const { action, token, method } = attempt;
     const { draft } = scratchBeside(action.path, token);
     const happened = method !== undefined && lstatIfExists(action.path)?.isFile &&
-      (method === "draft"
-        ? !lstatIfExists(draft) && !hasState(action.path, action.before, context)
-        : settleInPlace(attempt, context));
-    removeEntry(draft);
+      (method === "draft" ? wasRenamed(attempt, context) : settleInPlace(attempt, context));
     if (!happened || !action.keep) removeEntry(keptPath(token, context));
+    removeEntry(draft);
     removeEntry(spoolPath(token, context));
     return happened ? asWritten(action, context) : undefined;
   },
