@@ -1,0 +1,163 @@
+/** Judges SQL by its syntax tree, in PostgreSQL's grammar. Loaded on first use. */
+import { createContext, Script } from "node:vm";
+import { astVisitor, type Expr, parse, type QNameAliased, type Statement } from "pgsql-ast-parser";
+
+/** The grammar takes more than linear time on some input. */
+const PARSE_TIMEOUT_MS = 2000;
+const WRITING_WORD = /\b(insert|update|delete|merge|truncate|drop|alter|grant|revoke|into)\b|;\s*\S/i;
+/** A string or comment of nothing but words, which no dialect can read as a statement. */
+const PLAIN_WORDS = /'[\w %.,:-]*'|--[\w .,]{0,200}$/gm;
+
+function statementsOf(sql: string): Statement[] | undefined {
+  // Dialects disagree on where a string with \' ends, and on whether /*! … */ is a comment.
+  if (/\\'|\/\*!/.test(sql)) return undefined;
+  const positional = sql.replace(/(?<![:\w\\]):\w+/g, () => " $1 ");
+  try {
+    return new Script("run()").runInContext(createContext({ run: () => parse(positional) }), {
+      timeout: PARSE_TIMEOUT_MS,
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+interface Scope {
+  readonly table: QNameAliased;
+  /** In a subquery, a column without a qualifier is the subquery's own. */
+  readonly correlated?: boolean;
+  /** Within an OR, two ranges or negations can add up to every row, so only matches count. */
+  readonly exact?: boolean;
+}
+
+const MATCHES = ["=", "IN", "LIKE", "ILIKE"];
+const ARITHMETIC = ["+", "-", "*", "/", "%", "||", "AT TIME ZONE"];
+
+/** The table's own columns in a value. Undefined if it holds a condition, which could be true of every row. */
+function ownColumns(value: Expr, { table, correlated }: Scope): Set<string> | undefined {
+  const columns = new Set<string>();
+  let plain = true;
+  const condition = () => void (plain = false);
+  astVisitor((visit) => ({
+    ref(ref) {
+      if (ref.table ? ref.table.name === (table.alias ?? table.name) : !correlated) columns.add(ref.name);
+    },
+    binary: (inner) => ARITHMETIC.includes(inner.op) ? visit.super().binary(inner) : condition(),
+    unary: (inner) => ARITHMETIC.includes(inner.op) ? visit.super().unary(inner) : condition(),
+    ternary: condition,
+    case: condition,
+    selection: () => {},
+  })).expr(value);
+  return plain ? columns : undefined;
+}
+
+/** Some side names one of the table's columns, and none is held against itself. */
+function compares(scope: Scope, ...sides: Expr[]): boolean {
+  const each = sides.map((side) => ownColumns(side, scope));
+  const columns = each.flatMap((found) => [...found ?? []]);
+  return !each.includes(undefined) && columns.length > 0 && new Set(columns).size === columns.length;
+}
+
+function narrows(condition: Expr | null | undefined, scope: Scope): boolean {
+  const { table, exact } = scope;
+  switch (condition?.type) {
+    case "binary": {
+      const { op, left, right } = condition;
+      if (op === "AND") return narrows(left, scope) || narrows(right, scope);
+      if (op === "OR") return [left, right].every((side) => narrows(side, { ...scope, exact: true }));
+      if (exact && !MATCHES.includes(op)) return false;
+      if (/LIKE$/.test(op) && right.type === "string" && /^%+$/.test(right.value)) return false;
+      if (right.type !== "select" || op !== "IN") return compares(scope, left, right);
+      const same = right.from?.find((from) => from.type === "table" && from.name.name === table.name);
+      return compares(scope, left) &&
+        (same?.type !== "table" || narrows(right.where, { table: same.name, exact }));
+    }
+    case "ternary":
+      return !exact && compares(scope, condition.value, condition.lo, condition.hi);
+    case "unary": {
+      const { op, operand } = condition;
+      if (exact && op !== "IS NULL") return false;
+      return (operand.type === "ref" || (op === "NOT" && isExists(operand))) &&
+        narrows(operand, { ...scope, exact: false });
+    }
+    case "call": {
+      const [inner] = condition.args;
+      return isExists(condition) && inner?.type === "select" &&
+        narrows(inner.where, { ...scope, correlated: true });
+    }
+    case "ref":
+      return !exact && compares(scope, condition);
+    default:
+      return false;
+  }
+}
+
+function isExists(expression: Expr): boolean {
+  return expression.type === "call" && expression.function.name === "exists";
+}
+
+function dangersOf(statement: Statement): string[] {
+  const verb = statement.type.toUpperCase();
+  switch (statement.type) {
+    case "update":
+    case "delete": {
+      const table = statement.type === "update" ? statement.table : statement.from;
+      return narrows(statement.where, { table }) ? [] : [`${verb} has no WHERE that clearly narrows it`];
+    }
+    case "with":
+      return onlyReads(statement.in) && !onlyReads(statement) ? [] : dangersOf(statement.in);
+    case "alter table":
+      return statement.changes.some(({ type, ...change }) =>
+          /drop/.test(type + ("alter" in change ? change.alter.type : ""))
+        )
+        ? ["ALTER TABLE drops something"]
+        : [];
+    case "insert":
+    case "create table":
+    case "create index":
+    case "begin":
+    case "start transaction":
+    case "commit":
+      return [];
+    default:
+      return [
+        /^(drop|truncate)/.test(statement.type)
+          ? `${verb} destroys data`
+          : `what this ${verb} changes cannot be told`,
+      ];
+  }
+}
+
+function onlyReads(statement: Statement): boolean {
+  if (statement.type === "with") {
+    return statement.bind.every((bound) => onlyReads(bound.statement)) && onlyReads(statement.in);
+  }
+  return ["select", "union", "union all", "values"].includes(statement.type) ||
+    (statement.type === "with recursive" && onlyReads(statement.in));
+}
+
+/** Why a database modification may reach more than it means to. What does not parse always may. */
+export function sqlDangers(sql: string): string[] {
+  const statements = statementsOf(sql);
+  if (!statements?.length) return ["it cannot be parsed, so its reach is unknown"];
+  const dangers = statements.flatMap(dangersOf);
+  // A WITH can hold a write at any depth.
+  const visitor = astVisitor((visit) => ({
+    update: (inner) => (dangers.push(...dangersOf(inner)), visit.super().update(inner)),
+    delete: (inner) => (dangers.push(...dangersOf(inner)), visit.super().delete(inner)),
+  }));
+  for (const statement of statements) {
+    if (["insert", "with"].includes(statement.type)) visitor.statement(statement);
+  }
+  return [...new Set(dangers)];
+}
+
+/** Whether SQL that is meant to read could write. Other dialects pass as long as no word in them writes. */
+export function mayWrite(sql: string): boolean {
+  if (!WRITING_WORD.test(sql.replace(PLAIN_WORDS, " "))) return false;
+  const [statement, ...more] = statementsOf(sql) ?? [];
+  if (statement === undefined || more.length > 0 || !onlyReads(statement)) return true;
+  let writes = false;
+  const found = () => void (writes = true);
+  astVisitor(() => ({ insert: found, update: found, delete: found })).statement(statement);
+  return writes;
+}

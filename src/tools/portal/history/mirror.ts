@@ -1,0 +1,179 @@
+/** A portal's records as files in git: `<kind>/<id>.json`, with secrets replaced by placeholders. */
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { sha256 } from "../../../platform/digest.ts";
+import { asFailure, Failure } from "../../../platform/failure.ts";
+import { isJsonObject, type JsonObject, parseExactly } from "../../../platform/json.ts";
+import { writeOwnFile } from "../../../platform/own_files.ts";
+import { isWithin } from "../../../platform/paths.ts";
+import { findProgram } from "../../../platform/programs.ts";
+import { realPath } from "../../../platform/real_path.ts";
+import { ChildEnvironment } from "../../../sandbox/processes/environment.ts";
+import type { Portal } from "../connection/portal.ts";
+import { readSettingsFile } from "../connection/project.ts";
+import { writableFields } from "../records/fields.ts";
+import { type Kind, MIRRORED_NAMES } from "../records/kinds.ts";
+import { type Commit, Repository } from "./repository.ts";
+
+/** Says which portal the repository is the history of. */
+const MARKER = "zuar-portal.json";
+const RECORD_FILE = /^([\da-f-]{36}|[\w-]{0,40}-[\da-f]{12})\.json$/;
+
+export interface Entry {
+  readonly kind: Kind;
+  readonly id: string;
+  /** Undefined for one that was deleted. */
+  readonly record: JsonObject | undefined;
+}
+
+/** Any id but a UUID may differ from another only in case, or be no valid file name. */
+function fileOf(kind: Kind, id: string): string {
+  const name = /^[\da-f-]{36}$/.test(id)
+    ? id
+    : `${id.replace(/[^\w-]/g, "_").slice(0, 40)}-${sha256(id).slice(0, 12)}`;
+  return `${kind.name}/${name}.json`;
+}
+
+/** A remote's URL may hold a login. */
+export function shownRemote(remote: string): string {
+  return remote.replace(/\/\/[^/]*@/, "//");
+}
+
+export class Mirror {
+  static async ifGitIsInstalled(portal: Portal): Promise<Mirror | undefined> {
+    const env = await portal.call.runtime.service(ChildEnvironment).get();
+    const program = findProgram("git", env);
+    if (program === undefined) return undefined;
+    const mirror = new Mirror(portal, new Repository(realPath(portal.setup.mirror.folder), program, env));
+    const refusal = await mirror.#refusal();
+    if (refusal === undefined) return mirror;
+    throw new Failure(
+      "config",
+      `${mirror.repository.folder} cannot hold this portal's history: ${refusal} Name another folder in vc.dir.`,
+    );
+  }
+
+  static async open(portal: Portal): Promise<Mirror> {
+    const mirror = await Mirror.ifGitIsInstalled(portal);
+    if (mirror === undefined) {
+      throw new Failure("config", "The portal's history needs git, which is not on the PATH.");
+    }
+    return mirror;
+  }
+
+  private constructor(private readonly portal: Portal, readonly repository: Repository) {}
+
+  get description(): string {
+    const { push } = this.portal.setup.mirror;
+    return `History: ${this.repository.folder}${push ? `, pushed to ${shownRemote(push.remote)}` : ""}`;
+  }
+
+  /** With `whole`, records that are not among `entries` are recorded as gone. Returns the commit, if any. */
+  async save(entries: readonly Entry[], message: string, whole = false): Promise<string | undefined> {
+    const { repository, portal } = this;
+    if (!repository.exists) await repository.create();
+    const files = new Map<string, string | undefined>(
+      whole ? this.#recordFiles().map((path) => [path, undefined]) : [],
+    );
+    files.set(MARKER, `${JSON.stringify({ url: portal.origin })}\n`);
+    for (const { kind, id, record } of entries) {
+      files.set(fileOf(kind, id), record && this.#textOf(kind, record));
+    }
+    for (const [name, text] of files) {
+      const path = join(repository.folder, name);
+      if (realPath(path) !== path) throw new Failure("refused", `${path} leads elsewhere through a link.`);
+      if (text === undefined) rmSync(path, { force: true });
+      else writeOwnFile(path, text);
+    }
+    return repository.commit([...files.keys()], message, join(portal.setup.stateFolder, "paths"));
+  }
+
+  /** The commit is safe here either way, so a failure is only reported. */
+  async push(): Promise<void> {
+    const { call, setup: { mirror: { push }, project } } = this.portal;
+    if (push === undefined) return;
+    try {
+      const { home, os } = call.runtime.settings.host;
+      const local = project && await this.repository.localFolderOf(push.remote, home);
+      if (local && isWithin(realPath(local), realPath(project.folder), os)) {
+        throw new Failure(
+          "refused",
+          "the remote is not set, or lies inside the project, whose hooks are not run.",
+        );
+      }
+      await this.repository.push(push);
+    } catch (error) {
+      call.note(`History was committed but not pushed: ${shownRemote(asFailure(error).message)}`);
+    }
+  }
+
+  log(limit: number, kind?: Kind, id?: string): Promise<Commit[]> {
+    return this.repository.log(
+      kind ? [id === undefined ? kind.name : fileOf(kind, id)] : MIRRORED_NAMES,
+      limit,
+    );
+  }
+
+  /** A record's fields at a commit, or undefined if it did not exist then. */
+  async fieldsAt(ref: string, kind: Kind, id: string): Promise<JsonObject | undefined> {
+    const commit = await this.repository.resolve(ref);
+    if (commit === undefined) {
+      throw new Failure("input", `History has no commit ${JSON.stringify(ref)}. vc_log lists them.`);
+    }
+    const text = await this.repository.fileAt(commit, fileOf(kind, id));
+    if (text === undefined) return undefined;
+    try {
+      const original = this.#originalPath(text);
+      const fields = parseExactly(existsSync(original) ? await Deno.readTextFile(original) : text);
+      if (isJsonObject(fields)) return writableFields(kind, fields);
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+    }
+    throw new Failure("input", `${fileOf(kind, id)} at ${ref} is not a JSON object. Choose another commit.`);
+  }
+
+  /** What is committed may be pushed, so a record with secrets is also kept whole in our own state. */
+  #textOf(kind: Kind, record: JsonObject): string {
+    const fields = Object.entries({ id: record.id, ...writableFields(kind, record) }).sort(([a], [b]) =>
+      a < b ? -1 : 1
+    );
+    const whole = Object.fromEntries(fields);
+    const [original, text] = [whole, this.portal.secrets.hide(whole)].map((value) =>
+      `${JSON.stringify(value, null, 2)}\n`
+    ) as [string, string];
+    if (text !== original) writeOwnFile(this.#originalPath(text), original);
+    return text;
+  }
+
+  #originalPath(text: string): string {
+    return join(this.portal.setup.stateFolder, "originals", `${sha256(text)}.json`);
+  }
+
+  #recordFiles(): string[] {
+    return MIRRORED_NAMES.flatMap((name) =>
+      entriesOf(join(this.repository.folder, name)).filter((file) => RECORD_FILE.test(file)).map((file) =>
+        `${name}/${file}`
+      )
+    );
+  }
+
+  async #refusal(): Promise<string | undefined> {
+    const { repository, portal: { origin, setup, call: { paths } } } = this;
+    const { folder } = repository;
+    const marker = readSettingsFile(join(folder, MARKER), z.object({ url: z.string() }));
+    if (marker && marker.url !== origin) return `it is the history of ${marker.url}.`;
+    if (!setup.mirror.namedByProject) return undefined;
+    const unused = marker !== undefined || entriesOf(folder).every((name) => name === ".git");
+    const free = unused && paths.rootOf(folder) === undefined && paths.denial(folder, true) === undefined;
+    const refusal = free ? undefined : paths.refusal(folder, "write", true);
+    if (refusal !== undefined || !repository.exists) return refusal;
+    const setting = await repository.riskySetting();
+    return setting &&
+      `its git config sets ${setting}, which a project file cannot vouch for (PORTAL_VC_DIR can).`;
+  }
+}
+
+function entriesOf(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}

@@ -1,0 +1,48 @@
+/** Binding a folder to a portal: the same steps for the form and for the tool. */
+import { Call, LOCAL } from "../../../gate/call.ts";
+import { writes } from "../../../gate/path_effects.ts";
+import type { Runtime } from "../../../gate/runtime.ts";
+import { Failure } from "../../../platform/failure.ts";
+import { lstatIfExists } from "../../../platform/real_path.ts";
+import { Connections } from "../connection/portal.ts";
+import { type ProjectFile, writeProject } from "../connection/project.ts";
+import type { Credentials } from "../connection/setup.ts";
+import { kindOf, labelOf } from "../records/kinds.ts";
+import { asRecord } from "../records/reading.ts";
+
+/** The folder to set up: the one named, or else the one that this server works in. */
+export async function projectFolder(call: Call, named: string | undefined): Promise<string> {
+  const connections = call.runtime.service(Connections);
+  const folder = named ?? [connections.project()?.folder, ...connections.folders()]
+    .find((candidate) => candidate !== undefined && call.paths.rootOf(candidate) !== undefined);
+  if (folder === undefined) {
+    throw new Failure("input", "Name the project's folder, which must be an allowed one.");
+  }
+  const checked = await call.check(writes(folder));
+  if (!lstatIfExists(checked)?.isDirectory) throw new Failure("input", `${folder} is not a folder.`);
+  return checked;
+}
+
+export function formCall(runtime: Runtime): Call {
+  return new Call(runtime, "configure_project", { principal: LOCAL });
+}
+
+/** Saves `file` with these credentials, once the portal has accepted them. Returns a sentence. */
+export async function bind(
+  runtime: Runtime,
+  folder: string,
+  credentials: Credentials,
+  file: ProjectFile,
+): Promise<string> {
+  const { origin: url, apiKey, userId } = credentials;
+  const connections = runtime.service(Connections);
+  const user = kindOf("user");
+  // A login may answer a wrong key with a redirect, so only a call that needs the session proves the key.
+  const me = asRecord(
+    user,
+    await connections.client(credentials).send({ method: "GET", path: "/auth/me", sending: "read" }),
+  );
+  writeProject(folder, { ...file, portal: { ...file.portal, url, apiKey, userId }, binding: { url } });
+  connections.chosenFolder = folder;
+  return `${folder} is bound to ${url}, as ${labelOf(user, me)}.`;
+}

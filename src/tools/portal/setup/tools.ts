@@ -1,0 +1,170 @@
+import * as z from "zod";
+import { ConsoleLink } from "../../../approval/console_link.ts";
+import type { Call } from "../../../gate/call.ts";
+import { Effect } from "../../../gate/effect.ts";
+import { defineTool, jsonOutput, type Plan, type Tool } from "../../../gate/tool.ts";
+import { asFailure, Failure } from "../../../platform/failure.ts";
+import { valueAt } from "../../../platform/json.ts";
+import { levelsInForce } from "../blocks/authoring.ts";
+import { Connections, type Portal, readsPortal } from "../connection/portal.ts";
+import { projectPath, readProject } from "../connection/project.ts";
+import { type Credentials, credentialsOf } from "../connection/setup.ts";
+import { shownRemote } from "../history/mirror.ts";
+import { toggle } from "../records/arguments.ts";
+import { bind, projectFolder } from "./binding.ts";
+import { portalForm } from "./form.ts";
+
+function planBinding(call: Call, folder: string, credentials: Credentials): Plan {
+  const { file = {} } = readProject(folder) ?? {};
+  if (file.portal?.url ?? file.binding?.url) {
+    throw new Failure(
+      "refused",
+      `${folder} is set up already. Only the person can change that: call this without credentials to open the form.`,
+    );
+  }
+  return {
+    preview: {
+      title: `Bind ${folder} to ${credentials.origin}`,
+      details: [`Logs in there as ${credentials.userId}, then saves the key in ${projectPath(folder)}`],
+    },
+    approval: {
+      operation: "connect",
+      resources: [credentials.origin, folder],
+      basis: JSON.stringify([folder, file.safety, file.vc?.dir]),
+    },
+    apply: () => bind(call.runtime, folder, credentials, file),
+  };
+}
+
+/** Choosing another project changes which portal later calls reach, so the person is asked. */
+function planSwitch(call: Call, folder: string, url: string): Plan {
+  return {
+    preview: { title: `Work with ${url}, as set up in ${folder}` },
+    approval: { operation: "connect", resources: [url, folder], basis: `${folder} ${url}` },
+    apply() {
+      call.runtime.service(Connections).chosenFolder = folder;
+      return `This server now works with ${url}, until it restarts.`;
+    },
+  };
+}
+
+export const configureProject = defineTool({
+  name: "configure_project",
+  description:
+    "Binds a folder to a Zuar Portal. Call it without credentials: a form opens for the person, so you never see the key.",
+  manual:
+    "With `portal_url`, `api_key` and `user_id` it binds a folder that is not set up yet, after approval and a real " +
+    "login. With `ui: false` and a `folder` that is set up, it switches this server to that project.",
+  impact: "add",
+  openWorld: true,
+  input: {
+    folder: z.string().optional(),
+    portal_url: z.string().trim().optional(),
+    api_key: z.string().trim().optional(),
+    user_id: z.string().trim().optional(),
+    ui: toggle.describe("false: open no form."),
+    interactive: toggle.describe("As ui."),
+  },
+  effects: ({ folder }) => new Effect("write", (call) => projectFolder(call, folder)),
+  plan(folder, { portal_url, api_key, user_id, ui, interactive }, call) {
+    const credentials = credentialsOf("The call", { url: portal_url, apiKey: api_key, userId: user_id });
+    if (credentials !== undefined) return planBinding(call, folder, credentials);
+    if (ui === false || interactive === false) {
+      const url = readProject(folder)?.file.portal?.url;
+      if (url === undefined) {
+        throw new Failure("input", "Without the form, give portal_url, api_key and user_id.");
+      }
+      return planSwitch(call, folder, url);
+    }
+    return {
+      preview: { title: `Open the portal form for ${folder}` },
+      approval: undefined,
+      async apply() {
+        const connections = call.runtime.service(Connections);
+        connections.awaitSetup(folder);
+        await call.runtime.service(ConsoleLink).open({ form: portalForm.id, parameter: folder });
+        return `The form for ${folder} is open in the person's browser. Once they have saved it, call get_capabilities.`;
+      },
+    };
+  },
+});
+
+async function connectionOf(
+  portal: Portal,
+): Promise<{ connected: boolean; problem?: string; data?: object }> {
+  try {
+    const user = valueAt(await portal.get("/api/about"), "user");
+    return {
+      connected: true,
+      data: { user, version: valueAt(await portal.get("/api/version"), "data", "portal") },
+    };
+  } catch (error) {
+    return { connected: false, problem: asFailure(error).message };
+  }
+}
+
+export const getCapabilities = defineTool({
+  name: "get_capabilities",
+  description:
+    "Checks the connection, and says which portal is in force and what may be written. Call it first.",
+  impact: "read",
+  openWorld: true,
+  input: {},
+  effects: () => readsPortal().orFailure(),
+  async run(portal, _, call) {
+    if (portal instanceof Failure) return jsonOutput({ connected: false, problem: portal.message });
+    const { credentials, credentialsFrom, project, closed, mirror } = portal.setup;
+    const { data = null, ...connection } = await connectionOf(portal);
+    return portal.output(data, {
+      ...connection,
+      config: {
+        url: credentials.origin,
+        user_id: credentials.userId,
+        credentials_from: credentialsFrom,
+        project: project?.folder ?? null,
+        vc: { dir: mirror.folder, push: mirror.push ? shownRemote(mirror.push.remote) : false },
+        browser: { claudeInChrome: project?.file.browser?.claudeInChrome ?? false },
+      },
+      writes: Object.fromEntries(
+        Object.entries(closed).map(([domain, reason]) => [domain, reason ?? "allowed, with approval"]),
+      ),
+      blocking_rules: Object.entries(levelsInForce(call.runtime.settings)).filter(([, level]) =>
+        level === "error"
+      ).map(([rule]) => rule),
+    });
+  },
+});
+
+/** Read from the gate's audit, which has every call already. */
+export const getMetrics = (counted: readonly Tool[]): Tool =>
+  defineTool({
+    name: "get_metrics",
+    description:
+      "Calls, errors and latency of each portal tool since this server started, and the circuit breaker's state.",
+    impact: "read",
+    input: {},
+    effects: () => readsPortal().orFailure(),
+    run(portal, _, { runtime: { audit, startedAt }, caller }) {
+      const rows = audit.recent(audit.maxEntries).filter(({ pid, at, principal, tool, outcome }) =>
+        pid === Deno.pid && at >= startedAt && principal === caller.principal && outcome !== "pending" &&
+        counted.some(({ name }) => name === tool)
+      );
+      const tools = [...Map.groupBy(rows, ({ tool }) => tool)].map(([tool, calls]) => {
+        const errors = calls.filter(({ outcome }) => outcome !== "ok" && outcome !== "dry_run").length;
+        const times = calls.map(({ duration_ms }) => Math.round(duration_ms)).sort((a, b) => a - b);
+        const error_rate = Number((errors / calls.length).toFixed(3));
+        return [tool, {
+          calls: calls.length,
+          errors,
+          error_rate,
+          median_ms: times[times.length >> 1],
+          max_ms: times.at(-1),
+        }];
+      });
+      return jsonOutput({
+        uptime_seconds: Math.round((Date.now() - startedAt) / 1000),
+        breaker: portal instanceof Failure ? null : portal.client.breaker.state(),
+        tools: Object.fromEntries(tools),
+      });
+    },
+  });
