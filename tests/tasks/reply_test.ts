@@ -8,10 +8,10 @@ import { chunk, pieces } from "./provider.ts";
 const RUNS = { seed: 9, numRuns: 200 };
 const scrub = (text: string) => text;
 
-Deno.test("tool calls come out the same however a stream cuts, numbers and interleaves them", () => {
+Deno.test("tool calls come out the same however a stream cuts, numbers and interleaves them", async () => {
   const call = fc.record({ name: fc.stringMatching(/^[a-z_]{1,9}$/), arguments: fc.json() });
   const style = fc.constantFrom("interleaved", "all index 0", "no index", "id repeated");
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(call, { maxLength: 4 }),
       fc.integer({ min: 1, max: 9 }),
@@ -39,12 +39,12 @@ Deno.test("tool calls come out the same however a stream cuts, numbers and inter
   );
 });
 
-Deno.test("any body makes a short error with a wait that makes sense", () => {
+Deno.test("any body makes a short error with a wait that makes sense", async () => {
   const body = fc.oneof(
     fc.jsonValue(),
     fc.record({ error: fc.dictionary(fc.constantFrom("code", "message", "details"), fc.jsonValue()) }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(body, fc.stringMatching(/^[-\w ,:.]{0,30}$/), (body, wait) => {
       const { message, waitMs } = providerError(body, {
         headers: new Headers({ "retry-after": wait }),
