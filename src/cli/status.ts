@@ -7,8 +7,7 @@ import { runningServers } from "../store/servers.ts";
 import { Tasks } from "../store/tasks.ts";
 import { withRuntime } from "./options.ts";
 
-const DAY_MS = 86_400_000;
-const ENDED_TASKS_SHOWN = 10;
+const ENDED_TASKS_SHOWN = 5;
 
 function show({ store, serverId }: Runtime, asJson: boolean): void {
   const endpoints = [...liveEndpoints(store, "loopback"), ...liveEndpoints(store, "tunnel")];
@@ -20,14 +19,10 @@ function show({ store, serverId }: Runtime, asJson: boolean): void {
       `${origin}/mcp`
     ),
   }));
-  const records = new Tasks(store);
-  const ended = records.startedSince(Date.now() - DAY_MS).filter(({ status }) => status !== "running");
-  const tasks = [...records.running(), ...ended.slice(0, ENDED_TASKS_SHOWN)].map(
-    ({ id, status, terms, work }) => {
-      const { provider, model, workspace, title } = terms;
-      return { task_id: id, status, provider, model, workspace, steps: work.steps, title };
-    },
-  );
+  const tasks = new Tasks(store).latest(ENDED_TASKS_SHOWN).map(({ id, status, terms, work }) => {
+    const { provider, model, workspace, title } = terms;
+    return { task_id: id, status, provider, model, workspace, steps: work.steps, title };
+  });
   if (asJson) return console.log(jsonOutput({ servers, tasks }));
 
   const row = (...cells: string[]) => console.log(`  ${visibleLine(cells.join("  "))}`);
@@ -35,7 +30,7 @@ function show({ store, serverId }: Runtime, asJson: boolean): void {
   for (const { pid, transport, started, addresses } of servers) {
     row(transport.padEnd(5), `pid ${pid}`, `since ${started.replace(/\.\d+/, "")}`, ...addresses);
   }
-  console.log(tasks.length > 0 ? "Tasks:" : "No task has run in the last 24 hours.");
+  console.log(tasks.length > 0 ? "Tasks:" : "No task is on record.");
   for (const { task_id, status, provider, model, steps, title } of tasks) {
     row(task_id, status.padEnd(11), `${provider}/${model}`, counted(steps, "step"), title);
   }

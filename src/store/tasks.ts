@@ -102,6 +102,12 @@ export class Tasks {
     return this.#select("started_at > ?", time);
   }
 
+  /** All that run, and so many that have ended. Newest first. */
+  latest(ended: number): Task[] {
+    const newest = "SELECT id FROM tasks WHERE status <> 'running' ORDER BY started_at DESC LIMIT ?";
+    return this.#select(`status = 'running' OR id IN (${newest})`, ended);
+  }
+
   /** Any server may ask; the one that runs the task acts on it. */
   requestCancel(id: string): void {
     this.store.run("UPDATE tasks SET cancel_requested = 1 WHERE id = ?", id);

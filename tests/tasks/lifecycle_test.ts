@@ -101,8 +101,10 @@ Deno.test("limits and cancelling", async (t) => {
     ]);
     const usage = { prompt_tokens: 1400, completion_tokens: 100 };
     assert.deepEqual(await ends({}, calls(READ, { usage }), says("No.")), ["cancelled", "tokens", 1]);
-    const unreported = () => calls([["fs_read", { path: "big.txt" }]], { usage: null });
-    assert.deepEqual(await ends({}, unreported(), unreported(), says("No.")), ["cancelled", "tokens", 2]);
+    const tooMuchToSend = calls([["fs_read", { path: "big.txt" }]]);
+    assert.deepEqual(await ends({}, tooMuchToSend, says("No.")), ["cancelled", "tokens", 1]);
+    const unreported = calls(READ, { usage: null, before: [{ content: "word ".repeat(600) }] });
+    assert.deepEqual(await ends({}, unreported, says("No.")), ["cancelled", "tokens", 1]);
     assert.deepEqual(await ends({ timeout: 200 }, stalls()), ["cancelled", "time", 0]);
   });
 });
@@ -165,4 +167,26 @@ Deno.test("keys are set from standard input, and reach only their provider", asy
   ]);
   await ws.cli(["keys", "remove", "groq"]);
   await agent.fails("run_task", { prompt: "Do it.", provider: "groq", model: "m" }, /Groq has no key/);
+});
+
+Deno.test("a task ends when its workspace is no longer allowed", async () => {
+  await using provider = new TestProvider();
+  await using ws = provider.workspace({ files: { "a.txt": "a", "other/b.txt": "b" } });
+  const agent = await ws.connect({ approve: "once" });
+  provider.play(async () => {
+    ws.configure({ ...provider.config(), security: { paths_allow: [ws.path("other")] } });
+    await eventually(async () => (await agent.call("fs_read", { path: ws.path("a.txt") })).isError);
+    return calls(READ)();
+  });
+  assert.match((await delegate(agent)).reason, /workspace is no longer allowed/);
+  assert.equal(provider.requests.length, 1);
+});
+
+Deno.test("a local model is reached directly, whatever HTTP_PROXY says", async () => {
+  await using provider = new TestProvider();
+  await using proxy = new TestProvider();
+  await using ws = provider.workspace();
+  const agent = await ws.connect({ approve: "once", env: { HTTP_PROXY: proxy.origin } });
+  provider.play(says("Direct."));
+  assert.deepEqual([(await delegate(agent)).answer, proxy.requests], ["Direct.", []]);
 });

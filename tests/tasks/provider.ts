@@ -1,4 +1,5 @@
 /** An OpenAI-compatible provider on loopback that plays a script, and objects to what real ones object to. */
+import assert from "node:assert/strict";
 import { PRESETS } from "../../src/tools/tasks/presets.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -168,5 +169,10 @@ export class TestProvider {
 }
 
 /** Runs a task to its end and returns its result. */
-export const delegate = (agent, args = {}) =>
-  agent.json("run_task", { prompt: "Do it.", wait_seconds: 50, ...args });
+export async function delegate(agent, args = {}) {
+  const { text, isError } = await agent.call("run_task", { prompt: "Do it.", wait_seconds: 50, ...args });
+  assert.match(text, /^\{/);
+  const result = JSON.parse(text);
+  assert.equal(isError, !["completed", "running"].includes(result.status));
+  return result;
+}

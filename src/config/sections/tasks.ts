@@ -53,7 +53,10 @@ export const tasks = z.object({
   max_per_hour: count(30, "Tasks started in any 60 minutes, over all servers."),
   max_prompt_chars: count(100_000, "Longest `prompt` and `context` together."),
   max_steps: count(40, "Most replies of the model in one task."),
-  max_total_tokens: count(400_000, "A task that has used this many tokens takes no further step."),
+  max_total_tokens: count(
+    400_000,
+    "A task takes no step whose request would bring it past this many tokens.",
+  ),
   default_timeout_seconds: count(1800, "How long a task may run if it gives no `timeout`."),
   max_timeout_seconds: z.int().min(1).max(86_400).default(3600).describe(
     "A longer `timeout` is lowered to this.",

@@ -38,6 +38,14 @@ function startsWork(message: unknown): boolean {
   return "id" in message && "method" in message && message.method !== "subscriptions/listen";
 }
 
+/** Undefined if it is too large. A body of known length is read in one go, which is quicker than a stream. */
+async function bodyOf(request: Request, maxBytes: number): Promise<string | undefined> {
+  const length = request.headers.has("transfer-encoding") ? null : request.headers.get("content-length");
+  if (length !== null && Number(length) <= maxBytes) return await request.text();
+  const body = await readRequestBody(request, maxBytes);
+  return body.tooLarge ? undefined : body.text;
+}
+
 export class McpEndpoint {
   readonly #runtime: Runtime;
   readonly #admission: Admission;
@@ -85,18 +93,15 @@ export class McpEndpoint {
         `${max_concurrent_requests} requests are in progress (http.max_concurrent_requests). Try again.`,
       );
     const release = this.#inProgress < max_concurrent_requests ? this.#holdPlace(completed) : undefined;
-    const body = await readRequestBody(
-      request,
-      release ? max_body_bytes : Math.min(SMALL_BODY_BYTES, max_body_bytes),
-    );
-    if (body.tooLarge) {
+    const text = await bodyOf(request, release ? max_body_bytes : Math.min(SMALL_BODY_BYTES, max_body_bytes));
+    if (text === undefined) {
       return release
         ? refusal(413, `The request is over ${byteSize(max_body_bytes)} (http.max_body_bytes).`)
         : busy();
     }
     let message: unknown;
     try {
-      message = JSON.parse(body.text);
+      message = JSON.parse(text);
     } catch {
       return refusal(400, "The request is not JSON.", undefined, ProtocolErrorCode.ParseError);
     }

@@ -7,23 +7,32 @@ import { Failure } from "../../platform/failure.ts";
 import { NAME, VERSION } from "../../platform/self.ts";
 import { byteSize } from "../../platform/wording.ts";
 import { holdsError, ProviderError, providerError } from "./provider_error.ts";
-import { type Provider, withoutKey } from "./providers.ts";
+import { isLoopback, type Provider, withoutKey } from "./providers.ts";
 import { CHUNK, Reply } from "./reply.ts";
 
 /** Room for 131,072 tokens at the 400 bytes or so that a stream spends on each. */
 const MAX_RESPONSE_BYTES = 64 * MIB;
+
+/** `fetch` would send even a loopback request, and with it a local model's files, to a proxy in HTTP_PROXY. */
+function directClient(url: URL): Deno.HttpClient | undefined {
+  if (url.protocol !== "http:" || !isLoopback(url)) return undefined;
+  const hostname = url.hostname.replace(/[[\]]/g, "");
+  return Deno.createHttpClient({ proxy: { transport: "tcp", hostname, port: Number(url.port || 80) } });
+}
 
 /** One request and its response, watched for silence and for size. */
 class Exchange implements Disposable {
   readonly client: OpenAI;
   readonly signal: AbortSignal;
   readonly #controller = new AbortController();
+  readonly #direct: Deno.HttpClient | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #bytes = 0;
   #tail = "";
 
   constructor(private readonly provider: Provider, signal: AbortSignal) {
     this.signal = AbortSignal.any([signal, this.#controller.signal]);
+    this.#direct = directClient(new URL(provider.base_url));
     this.client = new OpenAI({
       baseURL: provider.base_url,
       apiKey: "set by #fetch",
@@ -66,6 +75,7 @@ class Exchange implements Disposable {
   [Symbol.dispose](): void {
     clearTimeout(this.#timer);
     this.#controller.abort();
+    this.#direct?.close();
   }
 
   async #fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
@@ -73,7 +83,13 @@ class Exchange implements Disposable {
     const headers = new Headers({ "content-type": "application/json", "user-agent": `${NAME}/${VERSION}` });
     if (this.provider.key !== undefined) headers.set("authorization", `Bearer ${this.provider.key}`);
     // The person approved this address, and no other that it may point to.
-    const response = await fetch(url, { ...init, headers, signal: this.signal, redirect: "manual" });
+    const response = await fetch(url, {
+      ...init,
+      headers,
+      signal: this.signal,
+      client: this.#direct,
+      redirect: "manual",
+    });
     const watch = new TransformStream<Uint8Array, Uint8Array>({
       transform: (bytes, output) => {
         this.#received(bytes);

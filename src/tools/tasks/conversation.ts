@@ -42,6 +42,8 @@ export class Conversation {
   #work = NO_WORK;
   /** Tokens as reported, or as estimated where the provider reports none. */
   #spent = 0;
+  /** The same for the conversation so far, which the next request sends again. */
+  #length = 0;
   readonly #messages: object[];
 
   constructor(
@@ -102,7 +104,8 @@ export class Conversation {
   #count({ tokens, content, reasoning, calls }: Reply): void {
     const estimate = () =>
       JSON.stringify([this.#messages, content, reasoning, calls]).length / CHARS_PER_TOKEN;
-    this.#spent += tokens?.total ?? estimate();
+    this.#length = tokens?.total ?? estimate();
+    this.#spent += this.#length;
     const { steps, answer, tokens: before } = this.#work;
     this.#change({
       steps: steps + 1,
@@ -157,6 +160,7 @@ export class Conversation {
         ? " Your reply was cut off at its length limit: send less."
         : "";
       this.#messages.push({ role: "tool", tool_call_id: call.id, content: text + advice });
+      this.#length += text.length / CHARS_PER_TOKEN;
     }
   }
 
@@ -168,9 +172,9 @@ export class Conversation {
         `It was not done after ${counted(max_steps, "step")} (tasks.max_steps).`,
       );
     }
-    if (this.#spent >= max_total_tokens) {
+    if (this.#spent + this.#length > max_total_tokens) {
       const limit = `${grouped(max_total_tokens)} tokens (tasks.max_total_tokens)`;
-      throw new LimitReached("tokens", `It was not done after ${limit}.`);
+      throw new LimitReached("tokens", `Its next step would have taken it past ${limit}.`);
     }
   }
 

@@ -5,11 +5,12 @@ import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { Failure } from "../../platform/failure.ts";
 import { VERSION } from "../../platform/self.ts";
 import type { Task } from "../../store/tasks.ts";
-import { statusOf, taskOutput, WAIT_SECONDS, waitFor } from "./report.ts";
+import { reportOn, statusOf, WAIT_SECONDS, waitFor } from "./report.ts";
 import { defaultPair } from "./route.ts";
 import { TaskRunner } from "./runner.ts";
 
 const RECENT_TASKS = 10;
+const TASKS_LOOKED_AT = 200;
 const CANCEL_WAIT_SECONDS = 15;
 
 /** An answer may quote its workspace, so it is shown only where that folder could be read. */
@@ -19,7 +20,9 @@ function isVisible({ caller: { principal }, paths }: Call, task: Task): boolean 
 }
 
 function visibleTasks(call: Call): Task[] {
-  return call.runtime.service(TaskRunner).tasks.startedSince(0).filter((task) => isVisible(call, task));
+  return call.runtime.service(TaskRunner).tasks.latest(TASKS_LOOKED_AT).filter((task) =>
+    isVisible(call, task)
+  );
 }
 
 function taskNamed(call: Call, id: string): Task {
@@ -48,7 +51,7 @@ export const getTaskResult = defineTool({
   input: { task_id: z.string(), wait_seconds: WAIT_SECONDS },
   async run(_checked, { task_id, wait_seconds = 0 }, call) {
     const task = await waitFor(call, taskNamed(call, task_id).id, wait_seconds);
-    if (task.status !== "running") return taskOutput(call, task);
+    if (task.status !== "running") return reportOn(call, task);
     throw new Failure(
       "input",
       `${task.id} is still running (steps: ${task.work.steps}). Ask again with wait_seconds.`,
@@ -65,7 +68,7 @@ export const cancelTask = defineTool({
   async run(_checked, { task_id }, call) {
     const { id } = taskNamed(call, task_id);
     call.runtime.service(TaskRunner).cancel(id);
-    return taskOutput(call, await waitFor(call, id, CANCEL_WAIT_SECONDS));
+    return reportOn(call, await waitFor(call, id, CANCEL_WAIT_SECONDS));
   },
 });
 

@@ -1,7 +1,7 @@
 /** A task as its caller sees it. */
 import * as z from "zod";
 import type { Call } from "../../gate/call.ts";
-import { jsonOutput, type Output } from "../../gate/tool.ts";
+import { jsonOutput } from "../../gate/tool.ts";
 import { pathsIn } from "../../sandbox/file_action.ts";
 import { History } from "../../store/history.ts";
 import type { Task } from "../../store/tasks.ts";
@@ -51,7 +51,7 @@ function changedFiles({ runtime, paths }: Call, changeId: string): string[] {
 }
 
 /** The result, or for a task that still runs, its status and what to do next. */
-export function taskOutput(call: Call, task: Task): Output {
+export function reportOn(call: Call, task: Task): string {
   if (task.status === "running") {
     return jsonOutput({
       ...statusOf(task),

@@ -10,8 +10,8 @@ import { lstatIfExists } from "../../platform/real_path.ts";
 import { counted, grouped } from "../../platform/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import type { TaskTerms } from "../../store/tasks.ts";
-import { type Provider, requireUsable, withoutKey } from "./providers.ts";
-import { taskOutput, WAIT_SECONDS, waitFor } from "./report.ts";
+import { isLoopback, type Provider, requireUsable, withoutKey } from "./providers.ts";
+import { reportOn, WAIT_SECONDS, waitFor } from "./report.ts";
 import { type Route, routeFor } from "./route.ts";
 import { TaskRunner } from "./runner.ts";
 import { toolsFor } from "./toolbox.ts";
@@ -74,10 +74,9 @@ function promptFor(call: Call, { prompt, context }: { prompt: string; context?: 
 }
 
 function previewOf(call: Call, provider: Provider, terms: TaskTerms, prompt: string): Preview {
-  const { hostname, host, protocol } = new URL(provider.base_url);
-  const isLocal = /^(127(\.\d+){3}|localhost|\[::1\])$/.test(hostname);
+  const url = new URL(provider.base_url);
   const { max_steps, max_total_tokens } = call.config.tasks;
-  const destination = protocol === "http:" ? `${host}, unencrypted` : host;
+  const destination = url.protocol === "http:" ? `${url.host}, unencrypted` : url.host;
   const seconds = terms.timeout_ms / 1000;
   const hasTools = toolsFor(call.runtime, terms.access).some(({ name }) => name.startsWith("fs_"));
   return {
@@ -88,7 +87,9 @@ function previewOf(call: Call, provider: Provider, terms: TaskTerms, prompt: str
       hasTools ? ACCESS_IN_WORDS[terms.access] : "The file tools are off, so it sees only the prompt.",
       `Limits: ${counted(max_steps, "step")}, ${grouped(max_total_tokens)} tokens, ${seconds} s`,
     ],
-    warnings: isLocal ? [] : [`The prompt and every file that the model reads are sent to ${destination}.`],
+    warnings: isLoopback(url)
+      ? []
+      : [`The prompt and every file that the model reads are sent to ${destination}.`],
     body: prompt,
   };
 }
@@ -99,7 +100,8 @@ export const runTask = defineTool({
     "Returns a task_id at once, or with wait_seconds the result.",
   manual: "The person approves each task. `provider` and `model` go together; with neither, the configured " +
     "default is used and `default_model` is true. `context` is put ahead of the prompt. `max_tokens` limits " +
-    "each reply. Cancelling a call that is still waiting cancels its task. See [tasks](../tasks.md).",
+    "each reply. A task that ends during the wait without completing makes the call an error. " +
+    "Cancelling a call that is still waiting cancels its task. See [tasks](../tasks.md).",
   impact: "change",
   openWorld: true,
   unaudited: ["prompt", "context"],
@@ -159,7 +161,11 @@ export const runTask = defineTool({
         ? Infinity
         : args.wait_seconds ?? args.esperar_segundos ?? 0;
       try {
-        return taskOutput(call, await waitFor(call, id, seconds));
+        const task = await waitFor(call, id, seconds);
+        return {
+          text: reportOn(call, task),
+          failed: task.status !== "completed" && task.status !== "running",
+        };
       } catch (error) {
         // The caller never learns the id, so nobody would look after the task.
         runner.cancel(id);
