@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { Audit } from "../../src/store/audit.ts";
 import { eventually, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { openPage } from "./chromium.ts";
-import { openStore, StandInBrowser, startConsole } from "./visitor.ts";
+import { fillAudit, openStore, StandInBrowser, startConsole } from "./visitor.ts";
 
 const FILES = { "a.ts": "const port = 80;\nexport { port };\n", "docs/b.md": "# Title\r\nPort 80\r\n" };
 
@@ -142,18 +141,7 @@ testWith(["chromium"], "the console in a browser", async (t) => {
 
   await t.step("activity pages and filters 10,000 rows, and notices tampering", async () => {
     using store = openStore(ws);
-    const audit = new Audit(store, 20_000);
-    const row = { at: Date.now(), pid: 1, principal: "local", tool: "fs_info", detail: null, approval: null };
-    store.transaction(() => {
-      for (let i = 1; i <= 10_000; i++) {
-        audit.append({
-          ...row,
-          args: `{"path":"/n/${i}.txt"}`,
-          outcome: i === 7 ? "refused" : "ok",
-          duration_ms: 2,
-        });
-      }
-    });
+    fillAudit(store, 10_000);
     await visit("Activity");
     await sees(/intact/);
     await sees("/n/10000.txt");

@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { KEY_HEADER } from "../../src/console/protocol.ts";
+import { Audit } from "../../src/store/audit.ts";
 import { runningServers } from "../../src/store/servers.ts";
 import { Store } from "../../src/store/store.ts";
 import { locate } from "../../src/config/load.ts";
@@ -46,6 +47,22 @@ export class Visitor {
 export function openStore(ws: Workspace) {
   const store = new Store(locate({}, { ...currentHost(), home: ws.home, env: () => undefined }));
   return Object.assign(store, { [Symbol.dispose]: () => store.close() });
+}
+
+/** Calls on /n/1.txt and so on, of which the seventh was refused. */
+export function fillAudit(store: Store, rows: number) {
+  const audit = new Audit(store, 2 * rows);
+  const row = { at: Date.now(), pid: 1, principal: "local", tool: "fs_info", detail: null, approval: null };
+  store.transaction(() => {
+    for (let i = 1; i <= rows; i++) {
+      audit.append({
+        ...row,
+        args: `{"path":"/n/${i}.txt"}`,
+        outcome: i === 7 ? "refused" : "ok",
+        duration_ms: 2,
+      });
+    }
+  });
 }
 
 /** Runs `personal-mcp console` until it is disposed of. */
