@@ -74,6 +74,11 @@ Deno.test("fs_read reads documents", async (t) => {
     const broken = { filter: "/FlateDecode", data: new Uint8Array([0x78, 0x9c, 0xff, 0xff, 0xff]) };
     includes(await read(place("part.pdf", pdf([["fine"], broken]))), "may be missing: it is damaged", "fine");
     await refused(place("all.pdf", pdf([broken])), /is damaged/);
+    const lost = Buffer.from(
+      pdf([["fine"], ["lost"], ["last"]]).toString("latin1").replace("6 0 obj\n<<", "6 0 obj\n1 "),
+      "latin1",
+    );
+    includes(await read(place("lost.pdf", lost)), "fine", "[This page is damaged.]");
     const font =
       "<< /Type /Font /Subtype /Type0 /BaseFont /Mincho /Encoding /90ms-RKSJ-H /DescendantFonts [<< " +
       "/Type /Font /Subtype /CIDFontType0 /BaseFont /Mincho /FontDescriptor << /FontName /Mincho /Flags 6 >> >>] >>";

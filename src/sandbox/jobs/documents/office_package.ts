@@ -41,7 +41,7 @@ export class OfficePackage {
     const zip = new ZipReader(new FileSource(file, context.checkpoint), { checkSignature: true });
     for await (const entry of zip.getEntriesGenerator()) {
       context.checkpoint();
-      if (entry.encrypted) throw encrypted();
+
       if (!entry.directory) entries.set(entry.filename.toLowerCase(), entry);
       if (entries.size > MAX_PARTS) throw new Failure("limit", `it has more than ${MAX_PARTS} parts.`);
     }

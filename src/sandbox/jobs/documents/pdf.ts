@@ -11,6 +11,8 @@ const MAX_PAGES = 200;
 /** A private key is never longer than this many pages, so its marker is this near to each of its lines. */
 const KEY_PAGES = 2;
 
+const DAMAGED_PAGE = "[This page is damaged.]";
+
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
 export async function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
@@ -26,6 +28,7 @@ export async function textOf(file: RegularFile, { pages }: Selection, context: J
       ...brokenStreams > 0 ? [damaged(`${counted(brokenStreams, "part")} cannot be unpacked`)] : [],
       ...missingMaps.size > 0 ? [unmappedFonts(missingMaps)] : [],
     ];
+    if (shown.every((page) => texts.get(page) === DAMAGED_PAGE)) throw damaged("its pages cannot be read");
     if (shown.every((page) => !texts.get(page))) throw faults[0] ?? scanned(pages, pdf.numPages);
     const rest = asked[MAX_PAGES];
     return [
@@ -87,7 +90,7 @@ async function redactedPages(
     for (let near = Math.max(page - KEY_PAGES, (numbers.at(-1) ?? 0) + 1); near <= last; near++) {
       context.checkpoint();
       numbers.push(near);
-      texts.push(budget.spend(await pageText(pdf, near)));
+      texts.push(budget.spend(await pageText(pdf, near).catch(() => DAMAGED_PAGE)));
     }
   }
   const redacted = redactTogether(texts, context.redactor);

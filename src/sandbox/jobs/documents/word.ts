@@ -52,7 +52,7 @@ async function notesIn(
   return [...await file.elements(target, element)].flatMap((note) => {
     const { id, author } = note.attributes;
     const label = id === undefined ? `Page ${type}: ` : `[^${element}${id}]: ${author ? `${author}: ` : ""}`;
-    return paragraphsOf(blocks.of(note.find("p", "tbl"))).filter(({ marked }) => marked !== "")
+    return paragraphsOf(blocks.of(note.find("p", "tbl")))
       .map((paragraph, i) => ({ ...paragraph, prefix: i === 0 ? label : "    " }));
   });
 }

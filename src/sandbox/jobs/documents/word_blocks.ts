@@ -15,7 +15,11 @@ export interface Paragraph {
   readonly marked: string;
 }
 
-export type Block = Paragraph | { readonly rows: readonly (readonly (readonly Paragraph[])[])[] };
+type Cell = readonly Paragraph[];
+
+const BLANK: Cell = [];
+
+export type Block = Paragraph | { readonly rows: readonly (readonly Cell[])[] };
 
 export function paragraphsOf(blocks: readonly Block[]): Paragraph[] {
   return blocks.flatMap((block) => "rows" in block ? block.rows.flat(2) : [block]);
@@ -54,19 +58,26 @@ export class WordBlocks {
   }
 
   #table(table: Element): Block {
-    const blanks = (count: number): Paragraph[][] =>
-      Array.from({ length: Math.min(count, MAX_COLUMNS) }, () => []);
-    const rows = table.find("tr").filter((row) => !row.child("trPr", "del")).map((row) => [
-      ...blanks(Number(row.value("trPr", "gridBefore") ?? 0)),
-      ...row.find("tc").flatMap((cell) => [
-        paragraphsOf(this.of(cell.find("p", "tbl"))),
-        ...blanks(Number(cell.value("tcPr", "gridSpan") ?? 1) - 1),
-      ]),
-    ]);
+    const rows = table.find("tr").filter((row) => !row.child("trPr", "del")).map((row) => this.#row(row));
     // Markdown drops the cells that lie beyond the first row's.
     const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
-    rows[0]?.push(...blanks(width - rows[0].length));
+    while (rows[0] && rows[0].length < width) rows[0].push(BLANK);
     return { rows };
+  }
+
+  /** A merged cell is followed by blank ones, so that the columns stay in line. */
+  #row(row: Element): Cell[] {
+    const cells: Cell[] = [];
+    const skip = (count: number) => {
+      for (; count > 0 && cells.length < MAX_COLUMNS; count--) cells.push(BLANK);
+    };
+    skip(Number(row.value("trPr", "gridBefore")));
+    for (const cell of row.find("tc")) {
+      cells.push(paragraphsOf(this.of(cell.find("p", "tbl"))));
+      skip(Number(cell.value("tcPr", "gridSpan")) - 1);
+    }
+    this.budget.spend(" | ".repeat(cells.length));
+    return cells;
   }
 
   /** The paragraph, followed by the text boxes that are anchored in it. */
@@ -75,6 +86,7 @@ export class WordBlocks {
     const prefix = removed ? "" : this.budget.spend(this.outline.prefixOf(paragraph));
     const boxes: Block[] = [];
     const { plain, marked } = joined(this.#runs(paragraph, "", boxes));
+    if (marked.trim() === "") return boxes;
     return [{ prefix, plain: plain.trim(), marked: this.budget.spend(marked.trim()) }, ...boxes];
   }
 
