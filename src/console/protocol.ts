@@ -1,5 +1,6 @@
 /** What the page and its server say to each other. Types and plain values only: both sides import it. */
 import type { ApprovalRequest, Decision, Operation, Preview } from "../approval/request.ts";
+import type { SetupState } from "../gate/setup_state.ts";
 
 /** The header that carries the page's key. */
 export const KEY_HEADER = "x-console-key";
@@ -121,19 +122,6 @@ export interface SettingsView {
   readonly forms: readonly FormSummary[];
 }
 
-export interface FormView {
-  readonly status?: string;
-  readonly fields: readonly {
-    readonly name: string;
-    readonly label: string;
-    readonly help?: string;
-    readonly kind: "text" | "secret" | "flag";
-    readonly value?: string;
-    readonly placeholder?: string;
-    readonly stored?: boolean;
-  }[];
-}
-
 interface FormAddress {
   readonly id: string;
   readonly parameter?: string;
@@ -156,7 +144,7 @@ export interface Api {
   settings(input: Nothing): SettingsView;
   checkSettings(input: { changes: readonly SettingChange[] }): readonly Finding[];
   saveSettings(input: { changes: readonly SettingChange[] }): SettingsView;
-  form(input: FormAddress): FormView;
+  form(input: FormAddress): SetupState;
   submitForm(input: FormAddress & { values: Readonly<Record<string, string>> }): string;
 }
 

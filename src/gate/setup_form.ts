@@ -1,24 +1,8 @@
 /** A form that a group adds to the console's Settings. What is typed there never passes through a model. */
 import type { Runtime } from "./runtime.ts";
+import type { SetupState } from "./setup_state.ts";
 
-export interface SetupField {
-  readonly name: string;
-  readonly label: string;
-  readonly help?: string;
-  /** A `secret` is masked and never sent to the page. A `flag` has the value "true" or "false". */
-  readonly kind: "text" | "secret" | "flag";
-  /** The current value. Ignored for a secret. */
-  readonly value?: string;
-  readonly placeholder?: string;
-  /** For a secret: one is stored. The page says so, and offers to remove it. */
-  readonly stored?: boolean;
-}
-
-export interface SetupState {
-  /** How things stand, such as "Bound to https://portal.example.com". */
-  readonly status?: string;
-  readonly fields: readonly SetupField[];
-}
+export type { SetupField } from "./setup_state.ts";
 
 export interface SetupContext {
   readonly runtime: Runtime;

@@ -95,7 +95,7 @@ testWith(["chromium"], "the console in a browser", async (t) => {
       [..."two"].forEach((key) => dispatchEvent(new KeyboardEvent("keydown", { key })))
     );
     await press("Deny");
-    await sees(/^Denied: /);
+    await sees(/^Denied: Delete/);
   });
 
   await t.step("a command shows its text, folder and confinement", async () => {

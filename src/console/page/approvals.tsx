@@ -33,9 +33,10 @@ interface Props {
   refresh(): void;
 }
 
-export function Approvals({ live: { tickets, grants }, wanted, refresh }: Props): VNode {
+export function Approvals({ live: { tickets: polled, grants }, wanted, refresh }: Props): VNode {
   const [chosen, choose] = useState(wanted);
   const [answered, setAnswered] = useState<{ id: string; text: string }>();
+  const tickets = polled.filter(({ id }) => id !== answered?.id);
   const ticket = tickets.find(({ id }) => id === chosen) ?? tickets[0];
   const missed = wanted !== undefined && answered === undefined && !tickets.some(({ id }) => id === wanted);
   useListKeys(tickets.map(({ id }) => id), ticket?.id, choose);

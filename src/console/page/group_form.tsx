@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { FormSummary, FormView } from "../protocol.ts";
+import type { SetupField } from "../../gate/setup_state.ts";
+import type { FormSummary } from "../protocol.ts";
 import { ask } from "./client.ts";
 import { Field, FormPanel, Switch } from "./fields.tsx";
 import { useAction, useAnswer } from "./hooks.ts";
@@ -49,7 +50,7 @@ export function GroupForm({ form, parameter }: { form: FormSummary; parameter: s
 }
 
 interface InputProps {
-  readonly field: FormView["fields"][number];
+  readonly field: SetupField;
   readonly typed: string | undefined;
   set(value: string | undefined): void;
 }
