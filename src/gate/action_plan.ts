@@ -44,6 +44,11 @@ function whyNotKept(
   return `it replaces ${byteSize(needed)}, and history keeps ${byteSize(max_bytes)} (history.max_bytes)`;
 }
 
+/** The gate plans again after a `conflict`. This words one that it should only report. */
+export function lastingConflict({ message }: Failure): NotApplied {
+  return new NotApplied("system", `Conflict: ${message}`);
+}
+
 const unkept = (work: Work): Work =>
   bytesToKeep(work.action) > 0 || work.action.op === "delete"
     ? { ...work, action: { ...work.action, ...{ keep: false } } }
@@ -130,13 +135,11 @@ export class ActionPlan implements Omit<Plan, "apply"> {
         failures.push(undefined);
       } catch (error) {
         const failure = asFailure(error);
-        const untouched = change.done.length === 0;
+        // Once something was done, it may be our own step that is in the way, and planning again would not help.
+        const stale = failure.kind === "conflict" && change.done.length === 0;
         await change.rollBack(first);
-        if (failure.kind === "cancelled" || (untouched && failure.kind === "conflict")) throw failure;
-        // Planning again would only run into the same thing, if it was our own earlier step that got in the way.
-        if (!independent) {
-          throw failure.kind === "conflict" ? new Failure("system", failure.message) : failure;
-        }
+        if (stale || failure.kind === "cancelled") throw failure;
+        if (!independent) throw failure.kind === "conflict" ? lastingConflict(failure) : failure;
         failures.push(failure);
       }
     }

@@ -3,7 +3,7 @@ import { Failure } from "../platform/failure.ts";
 import { counted } from "../platform/wording.ts";
 import { describeAction, isLost, pathsIn } from "../sandbox/file_action.ts";
 import type { ActionRecord } from "../store/history.ts";
-import { ActionPlan } from "./action_plan.ts";
+import { ActionPlan, lastingConflict } from "./action_plan.ts";
 import { type Call, NotApplied } from "./call.ts";
 import { reverting, type Work } from "./change_executor.ts";
 import { Effect } from "./effect.ts";
@@ -80,8 +80,9 @@ export function reversedPatch(patch: string): string {
   return [...lines, ...added].join("\n");
 }
 
-function refusedOver(conflict: string): string {
-  return `Conflict: ${conflict} Nothing was undone. Undo the later changes first, or put it right by hand.`;
+function refusedOver({ message }: Failure): Failure {
+  const advice = "Nothing was undone. Undo the later changes first, or put it right by hand.";
+  return new Failure("conflict", `Conflict: ${message} ${advice}`);
 }
 
 export async function planUndo(call: Call, { changeIds: ids, records }: Undoing): Promise<Plan> {
@@ -89,9 +90,7 @@ export async function planUndo(call: Call, { changeIds: ids, records }: Undoing)
   const inverses = records.map(reverting);
   const inspection = await call.job("change.inspectUndo", inverses.map(({ action }) => action)).catch(
     (error) => {
-      throw error instanceof Failure && error.kind === "conflict"
-        ? new Failure("conflict", refusedOver(error.message))
-        : error;
+      throw error instanceof Failure && error.kind === "conflict" ? refusedOver(error) : error;
     },
   );
   const work = records.map((record, i): Work => {
@@ -117,7 +116,7 @@ export async function planUndo(call: Call, { changeIds: ids, records }: Undoing)
       await plan.apply().catch((error) => {
         // A second look could not see more than the first, so planning again is no use.
         const isConflict = error instanceof NotApplied && error.kind === "conflict";
-        throw isConflict ? new NotApplied("system", refusedOver(error.message)) : error;
+        throw isConflict ? lastingConflict(error) : error;
       });
       return [`Undid ${named}:`, ...work.map(({ action }) => describeAction(action))].join("\n");
     },

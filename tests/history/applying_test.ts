@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { git, posixTest, run, testWith } from "../support/programs.ts";
+import { eventually, git, posixTest, run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { changeIn, ownVolumes, snapshotOf, startServer } from "./support.ts";
+import { changeIn, locationsOf, ownVolumes, snapshotOf, sql, startServer } from "./support.ts";
 
 posixTest("a write keeps what the file is", async (t) => {
   await using ws = new Workspace();
@@ -184,33 +185,62 @@ testWith(["git"], "what an approval covers", async (t) => {
 });
 
 posixTest("a folder swapped for a link after approval leads nowhere", async (t) => {
-  await using ws = new Workspace({ files: { "../outside/f": "old", "../outside/sub/g": "g", spare: "s" } });
-  const outside = snapshotOf(ws.path("../outside"));
+  // Deno's permissions guard what is outside the root. Only our own checks guard what is denied inside it.
+  const targets = ["../outside", "denied"];
+  await using ws = new Workspace({
+    files: Object.fromEntries(
+      targets.flatMap((target) => [[`${target}/f`, "old"], [`${target}/sub/g`, "g"]]),
+    ),
+    config: { security: { paths_deny: ["**/denied"] } },
+  });
+  const look = () => targets.map((target) => snapshotOf(ws.path(target)));
+  const before = look();
   const agent = await ws.connect({ approve: "once" });
   const calls = {
-    fs_write: (d) => ({ path: join(d, "f"), content: "new" }),
+    fs_write: (d) => ({ path: join(d, "new"), content: "new" }),
     fs_edit: (d) => ({ path: join(d, "f"), old_str: "old", new_str: "new" }),
     fs_create_directory: (d) => ({ path: join(d, "made") }),
     fs_delete: (d) => ({ path: join(d, "f") }),
     fs_delete_directory: (d) => ({ path: join(d, "sub") }),
-    fs_move: (d) => ({ source: ws.path("spare"), destination: join(d, "moved") }),
-    history_undo: async (d) => ({
-      id: changeIn(await agent.ok("fs_write", { path: join(d, "f"), content: "x" })),
-    }),
+    fs_move: (d) => ({ source: ws.write("spare", ""), destination: join(d, "moved") }),
+    history_undo: async (d) => {
+      Deno.writeTextFileSync(join(d, "f"), "older");
+      return { id: changeIn(await agent.ok("fs_write", { path: join(d, "f"), content: "old" })) };
+    },
   };
-  for (const [tool, argsFor] of Object.entries(calls)) {
-    await t.step(tool, async () => {
-      ws.write(`${tool}/f`, "old");
-      ws.write(`${tool}/sub/g`, "g");
-      agent.approve = "once";
-      const args = await argsFor(ws.path(tool));
-      agent.approve = () => {
-        Deno.renameSync(ws.path(tool), ws.path(`${tool}.was`));
-        Deno.symlinkSync(ws.path("../outside"), ws.path(tool));
-        return "once";
-      };
-      await agent.fails(tool, args, /Access denied|Conflict/);
-      assert.deepEqual(snapshotOf(ws.path("../outside")), outside);
+  const spent = () => sql(ws, "SELECT 1 FROM tickets WHERE spent").length;
+  const moments = {
+    async "while the person is asked"(swap, call) {
+      agent.approve = () => (swap(), "once");
+      await call();
+    },
+    /** Holding the lock keeps the server waiting between its last plan and its first write. */
+    async "after the last plan"(swap, call) {
+      using lock = Deno.createSync(join(locationsOf(ws).history, "lock"));
+      lock.lockSync(true);
+      const [earlier, result] = [spent(), call()];
+      await eventually(() => spent() > earlier);
+      swap();
+      lock.unlockSync();
+      await result;
+    },
+  };
+  for (const [moment, race] of Object.entries(moments)) {
+    await t.step(moment, async () => {
+      for (const target of targets) {
+        for (const [tool, argsFor] of Object.entries(calls)) {
+          const folder = Deno.makeTempDirSync({ dir: ws.root });
+          cpSync(ws.path(target), folder, { recursive: true, preserveTimestamps: true });
+          agent.approve = "once";
+          const args = await argsFor(folder);
+          const swap = () => {
+            Deno.renameSync(folder, `${folder}.was`);
+            Deno.symlinkSync(ws.path(target), folder);
+          };
+          await race(swap, () => agent.fails(tool, args, /Access denied|Conflict/));
+          assert.deepEqual(look(), before, tool);
+        }
+      }
     });
   }
 });

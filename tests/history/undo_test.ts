@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import * as fc from "fast-check";
 import { applyPatch, createPatch } from "diff";
 import { reversedPatch } from "../../src/gate/undo.ts";
@@ -87,6 +89,19 @@ Deno.test("undo", async (t) => {
     });
   }
 
+  await t.step("a conflict that shows only half-way takes the first half back", async () => {
+    ws.write("half/f", "0");
+    sql(ws, "UPDATE change_actions SET at = at - ?", HOUR);
+    await agent.ok("fs_move", { source: ws.path("half"), destination: ws.path("way") });
+    await write("way/f", "1");
+    ws.write("way/own", "the person's work");
+    const before = snapshotOf(ws.root);
+    await agent.fails("history_undo", { since: "10m" }, /Conflict: .*way/);
+    assert.deepEqual(snapshotOf(ws.root), before);
+    await undo();
+    assert.equal(ws.read("way/f"), "0");
+  });
+
   await t.step("a folder made on the way stays while it holds something else", async () => {
     const id = await write("shared/first", "1");
     ws.write("shared/second", "2");
@@ -113,6 +128,13 @@ Deno.test("undo", async (t) => {
     await agent.fails("history_undo", { since: "soon" }, /not a time/);
     await agent.fails("history_undo", { id: "a", since: "1m" }, /not both/);
   });
+});
+
+Deno.test("the next start removes what a dead server had staged", async () => {
+  await using ws = new Workspace();
+  const staged = ws.write("../.personal-mcp/data/history/staging/srv_dead.1/0", "half");
+  await ws.cli(["history"]);
+  assert.ok(!existsSync(dirname(staged)));
 });
 
 posixTest("a deleted folder is moved into history, not copied", async () => {

@@ -90,7 +90,7 @@ export function walkAlong(folder: string, context: JobContext, copying = false):
       if (copying) return;
       throw new Failure(
         "refused",
-        `Access denied: the folder holds entries that are hidden from tools (${rule}), so it cannot be moved ` +
+        `Access denied: ${folder} holds entries that are hidden from tools (${rule}), so it cannot be moved ` +
           "or deleted whole. Take its other entries one by one, or leave it to the person.",
       );
     },
