@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import process from "node:process";
-import { createInterface } from "node:readline/promises";
+import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 import type { Command } from "commander";
 import type { Runtime } from "../gate/runtime.ts";
@@ -18,7 +18,9 @@ async function typedUnseen(prompt: string): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true });
   process.stderr.write(prompt);
   try {
-    return await terminal.question("").catch(() => "");
+    // Ctrl+C and Ctrl+D end the lines, where `question` would wait for ever.
+    for await (const line of terminal) return line;
+    throw new Failure("cancelled", "Nothing was stored.");
   } finally {
     terminal.close();
     process.stderr.write("\n");
