@@ -1,6 +1,7 @@
 /** The stages of taking one action. See `attempt.ts`. */
 import { dirname } from "node:path";
 import { attempting } from "../../../platform/failure.ts";
+import { whenNotHeld } from "../../../platform/held_files.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { type FileAction, type FolderAction, pathsIn } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
@@ -68,7 +69,12 @@ export function prepare(
 }
 
 export function commit(prepared: Prepared, context: JobContext): FileAction | typeof ACROSS_VOLUMES {
-  return performing(prepared.action, (performer) => performer.commit(prepared, context));
+  const { os } = context.paths.rules;
+  // Each try checks the state again, since whoever held the file may have been saving it.
+  return performing(
+    prepared.action,
+    (performer) => whenNotHeld(os, () => performer.commit(prepared, context)),
+  );
 }
 
 export function settle(attempt: Attempt, context: JobContext): FileAction | undefined {
