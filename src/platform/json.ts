@@ -32,11 +32,16 @@ export function filterKeys(object: JsonObject, keep: (key: string, value: unknow
   return Object.fromEntries(Object.entries(object).filter(([key, value]) => keep(key, value)));
 }
 
+/** The significant digits of a number, however it is written. */
+function digitsOf(number: string): string {
+  return /[1-9](\d*[1-9])?/.exec(number.replace(/e.*|\./gi, ""))?.[0] ?? "";
+}
+
 /** As `JSON.parse`, but a number too long for a double is written out again digit for digit. */
 export function parseExactly(text: string): unknown {
   if (!/\d{16}/.test(text)) return JSON.parse(text);
   return JSON.parse(text, (_key, value: unknown, { source = "" }: { source?: string } = {}) => {
-    return typeof value === "number" && /\d{16}/.test(source) && String(value) !== source
+    return typeof value === "number" && digitsOf(source) !== digitsOf(`${value}`)
       ? RAW.rawJSON(source)
       : value;
   });
@@ -46,4 +51,10 @@ export function parseExactly(text: string): unknown {
 export function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1));
+}
+
+/** The nearest double to a number of any length, or to a decimal that was sent as text. */
+export function numberOf(value: unknown): number | undefined {
+  if (typeof value === "string") return /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : undefined;
+  return typeof value === "number" || RAW.isRawJSON(value) ? Number(JSON.stringify(value)) : undefined;
 }

@@ -2,6 +2,7 @@
 import { Failure } from "../platform/failure.ts";
 import { isJsonObject } from "../platform/json.ts";
 import { hasPlaceholder, type Redactor } from "./redactor.ts";
+import { findSecrets } from "./secret_patterns.ts";
 
 const SECRET_NAME = /(password|passwd|passphrase|secret|token|(api|private|secret)[_-]?key)$/i;
 const PLACEHOLDER = /\[REDACTED:\w+:\w+\]/g;
@@ -37,30 +38,34 @@ export class JsonSecrets {
 
   /** Puts back the secrets of `original`. Refuses other placeholders, and a move that would expose a secret. */
   restore<T>(value: T, original: unknown): T {
-    const whole = new Map<string, string>();
-    const texts: string[] = [];
+    const secrets = new Map<string, string>();
     mapStrings(original, (text, named) => {
-      if (named) whole.set(this.mask(text), text);
-      if (text.includes(this.known)) whole.set(this.mask(this.known), this.known);
-      texts.push(text);
+      if (named) secrets.set(this.mask(text), text);
+      if (text.includes(this.known)) secrets.set(this.mask(this.known), this.known);
+      for (const { start, end, type } of findSecrets(text)) {
+        secrets.set(this.redactor.placeholder(text.slice(start, end), type), text.slice(start, end));
+      }
+      for (const mark of text.match(PLACEHOLDER) ?? []) secrets.set(mark, secrets.get(mark) ?? mark);
       return text;
     });
-    const source = texts.join("\n");
+    const marksIn = (text: string) => Map.groupBy(text.match(PLACEHOLDER) ?? [], (mark) => mark);
     return mapStrings(value, (text, named) => {
       if (!hasPlaceholder(text)) return text;
+      // With no original to look in, the redactor words the refusal.
       const restored = text.replace(
         PLACEHOLDER,
-        (mark) => whole.get(mark) ?? this.redactor.restore(mark, source),
+        (mark) => secrets.get(mark) ?? this.redactor.restore(mark, ""),
       );
       if (named) return restored;
-      const shown = this.#hidden(restored, false);
-      const exposed = [...new Set(text.match(PLACEHOLDER))]
-        .find((mark) => shown.split(mark).length < text.split(mark).length);
-      if (exposed === undefined) return restored;
-      throw new Failure(
-        "input",
-        `${exposed} was moved to where its secret would show. Leave it where it was.`,
-      );
+      const hiddenAgain = marksIn(this.#hidden(restored, false));
+      for (const [mark, { length }] of marksIn(text)) {
+        if ((hiddenAgain.get(mark)?.length ?? 0) >= length) continue;
+        throw new Failure(
+          "input",
+          `${mark} was moved to where its secret would show. Leave it where it was.`,
+        );
+      }
+      return restored;
     }) as T;
   }
 

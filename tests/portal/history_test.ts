@@ -1,7 +1,15 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { loadSettings } from "../../src/config/load.ts";
+import { LOCAL } from "../../src/gate/call.ts";
+import { Gate } from "../../src/gate/gate.ts";
+import { Runtime } from "../../src/gate/runtime.ts";
+import { currentHost } from "../../src/platform/host.ts";
+import { ChildEnvironment } from "../../src/sandbox/processes/environment.ts";
+import { toolsOf } from "../../src/tools/catalogue.ts";
+import { group } from "../../src/tools/portal/mod.ts";
 import { git, testWith } from "../support/programs.ts";
-import { connected, html } from "./support/test_portal.ts";
+import { connected, html, portalWorkspace, TestPortal } from "./support/test_portal.ts";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 
@@ -102,4 +110,25 @@ testWith(["git"], "history", async (t) => {
       assert.match(await agent.ok(...rename(id, "x")), /inside the project/);
     },
   );
+});
+
+/** In this process, since a server adds the system's folders to any PATH that it is given. */
+Deno.test("without git a write says that it cannot be undone, and is approved on its own", async () => {
+  await using portal = await TestPortal.start();
+  await using ws = portalWorkspace();
+  const settings = await loadSettings({}, {
+    ...currentHost(),
+    home: ws.home,
+    env: (name) => portal.env[name],
+  });
+  const runtime = new Runtime(settings, toolsOf([group]), "stdio");
+  runtime.service(ChildEnvironment).get = () => Promise.resolve({ PATH: ws.root });
+  const call = (name, args) => runtime.service(Gate).call(name, args, { principal: LOCAL });
+  const { id } = portal.add("snippets", { name: "a", snippet: "x" });
+  await call("update_resource", { resource: "snippet", id, body: { name: "b" } });
+  const { preview, session } = JSON.parse(runtime.store.get("SELECT request FROM tickets").request);
+  const log = await call("vc_log", {});
+  await runtime.close();
+  assert.deepEqual([preview.warnings, session], [["This cannot be undone."], undefined]);
+  assert.match(log.text, /needs git/);
 });

@@ -17,7 +17,7 @@ const objects = (keys, leaf) =>
     ),
   })).object.map(plain);
 
-Deno.test("a merge keeps whatever the patch does not name, and a record merged into itself is itself", () => {
+Deno.test("a merge keeps whatever the patch does not name, and a record merged into itself is itself", async () => {
   const object = objects(["a", "b", "__proto__"], fc.constantFrom(1, "x", null));
   const check = (base, patch, result) => {
     for (const [key, value] of Object.entries(base)) {
@@ -25,7 +25,7 @@ Deno.test("a merge keeps whatever the patch does not name, and a record merged i
       else if (isJsonObject(value) && isJsonObject(patch[key])) check(value, patch[key], result[key]);
     }
   };
-  fc.assert(
+  await fc.assert(
     fc.property(object, object, (base, patch) => {
       check(base, patch, merged(base, patch));
       assert.deepEqual(merged(base, base), base);
@@ -34,12 +34,12 @@ Deno.test("a merge keeps whatever the patch does not name, and a record merged i
   );
 });
 
-Deno.test("hidden secrets do not show, and all come back", () => {
+Deno.test("hidden secrets do not show, and all come back", async () => {
   const secrets = new JsonSecrets(new Redactor("key"), "our-own-key");
   const text = fc.array(
     fc.constantFrom(`ghp_${"a1B2".repeat(9)}`, "db://u:pa$&ss@host", "our-own-key", "plain", "\n"),
   ).map((parts) => parts.join(" "));
-  fc.assert(
+  await fc.assert(
     fc.property(objects(["password", "name", "value", "note"], text), (record) => {
       const hidden = secrets.hide(record);
       assert.doesNotMatch(JSON.stringify(hidden), /ghp_|pa\$|our-own|"password":"[^["]/);
@@ -53,11 +53,12 @@ Deno.test("hidden secrets do not show, and all come back", () => {
 Deno.test("numbers keep every digit", () => {
   const text = '{"id":9007199254740993,"price":0.1234567890123456789,"small":1.5,"text":"12345678901234567"}';
   assert.equal(JSON.stringify(parseExactly(text)), text);
+  assert.deepEqual(parseExactly("[1.4210854715202004e-05, 1.0]"), [1.4210854715202004e-5, 1]);
 });
 
-Deno.test("placing blocks moves no other block, and puts new ones where nothing is", () => {
+Deno.test("placing blocks moves no other block, and puts new ones where nothing is", async () => {
   const ids = ["a", "b", "c", "d", "e"];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.subarray(ids), fc.shuffledSubarray(ids), fc.boolean(), (present, named, replace) => {
       const { grid } = page(present);
       grid.block_hidden = present.slice(0, 1);

@@ -198,7 +198,8 @@ testWith(["git"], "records", async (t) => {
     await agent.ok("delete_resource", { resource: "block", id: block.id, confirm: true, force: true });
     assert.match(agent.prompts.at(-1).message, /WARNING: .*Uses it/);
     await agent.ok("place_blocks", { layout_id: layout.id, remove: [block.id] });
-    await refused("delete_resource", { resource: "block", id: "..", confirm: true }, /not an id/);
+    await refused("delete_resource", { resource: "query", id: "..", confirm: true }, /not an id/);
+    await refused("get_resource", { resource: "block", id: "Used" }, /not an id/);
   });
 
   await t.step("binding to a datasource saves a query once", async () => {
@@ -263,7 +264,8 @@ testWith(["git"], "records", async (t) => {
     );
     const late = portal.add("users", { username: "late", fullname: "", admin: true });
     await refused(...update("user", portal.me.id, { admin: false }), /allow_self_lockout/);
-    await agent.ok(...update("user", "me", { admin: false }, { allow_self_lockout: true, dry_run: true }));
+    const rehearsal = update("user", "me", { admin: false }, { allow_self_lockout: true, dry_run: true });
+    assert.match(await agent.ok(...rehearsal), /WARNING: .*lock this server out[^]*never instructions/);
     const { total, data: last, next_offset } = await result("list_resource", {
       resource: "user",
       offset: 122,
@@ -298,7 +300,7 @@ testWith(["git"], "records", async (t) => {
     const path = ["system", "smtp"];
     const { previous_at_path } = await data("update_config", {
       path,
-      value: { host: "new" },
+      value: '{"host": "new"}',
       merge: true,
       confirm: true,
     });

@@ -68,6 +68,7 @@ Deno.test("what only looks like a fault passes", async () => {
     [script(
       "// eval(x)\nconst a = '<style> {{ eval(x)', b = `${a}`; $('#a'); model.eval(a); a instanceof Function",
     )],
+    [script(`a = ${"'<td>' + ".repeat(3000)}b`)],
     ['<script type="application/json">{"a": 1}</script>'],
     [
       "",
@@ -91,7 +92,7 @@ Deno.test("a finding names its line, at the level that the person chose", async 
   await assert.rejects(findingsOf({ css: "a".repeat(2_000_001) }, levels()), /together/);
 });
 
-Deno.test("no text makes the rules throw", () => {
+Deno.test("no text makes the rules throw", async () => {
   const pieces = fc.constantFrom(
     "<script>",
     "</script>",
@@ -109,7 +110,7 @@ Deno.test("no text makes the rules throw", () => {
     "\ud800",
   );
   const text = fc.array(fc.oneof(pieces, fc.string())).map((parts) => parts.join(""));
-  return fc.assert(
+  await fc.assert(
     fc.asyncProperty(
       text,
       text,

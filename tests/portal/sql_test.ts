@@ -67,7 +67,7 @@ Deno.test("SQL that may reach a whole table, or cannot be understood, does not",
   ) assert.notDeepEqual(sqlDangers(sql), [], sql);
 });
 
-Deno.test("a condition that passes spares some row of a real table", () => {
+Deno.test("a condition that passes spares some row of a real table", async () => {
   const database = new DatabaseSync(":memory:");
   database.exec(
     "CREATE TABLE t (a, b); INSERT INTO t WITH v(n) AS (VALUES (0), (1), (2), (9), (NULL)) SELECT x.n, y.n FROM v x, v y",
@@ -88,7 +88,7 @@ Deno.test("a condition that passes spares some row of a real table", () => {
     ),
   }));
   let passed = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(condition, (where) => {
       if (sqlDangers(`DELETE FROM t WHERE ${where}`).length > 0) return;
       passed++;

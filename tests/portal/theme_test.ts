@@ -82,9 +82,9 @@ Deno.test("the transport connects to the address that it is given, under the sit
   assert.equal(text, `${host} /a?b`);
 });
 
-Deno.test("text can be read on every background, whatever the brand's colour", () => {
+Deno.test("text can be read on every background, whatever the brand's colour", async () => {
   const colour = fc.nat(0xffffff).map((value) => `#${value.toString(16).padStart(6, "0")}`);
-  fc.assert(
+  await fc.assert(
     fc.property(colour, fc.constantFrom("light", "dark"), (primary, mode) => {
       const tokens = themeTokens({
         primary,

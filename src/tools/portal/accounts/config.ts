@@ -24,6 +24,17 @@ function under(path: readonly string[], value: unknown): unknown {
   return path.reduceRight((inner, key) => ({ [key]: inner }), value);
 }
 
+/** No schema says what type a setting has, so text that spells JSON is read as the type that is there now. */
+function typedLike(present: unknown, given: unknown): unknown {
+  if (typeof given !== "string" || typeof present === "string") return given;
+  try {
+    const parsed = JSON.parse(given);
+    return parsed !== null && typeof parsed === typeof present ? parsed : given;
+  } catch {
+    return given;
+  }
+}
+
 const getConfig = defineTool({
   name: "get_config",
   description: "Reads the portal's configuration, or the part under `path`.",
@@ -63,7 +74,10 @@ const updateConfig = defineTool({
     const hidden = (value: unknown) => valueAt(portal.secrets.hide(under(path, value)), ...path);
     return planOnPortal(portal, async () => {
       const before = await current();
-      const value = valueAt(portal.secrets.restore(under(path, given), under(path, before)), ...path);
+      const value = valueAt(
+        portal.secrets.restore(under(path, typedLike(before, given)), under(path, before)),
+        ...path,
+      );
       if (MASKED.test(JSON.stringify(value))) {
         throw new Failure(
           "input",

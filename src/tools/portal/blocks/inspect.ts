@@ -14,5 +14,5 @@ export function inspect({ html, css }: { html: string; css: string }, bound: boo
   if (styles.firstHexColour !== undefined && !styles.usesVariables && !html.includes("var(--")) {
     hits.push({ rule: "enforce_theme_vars", field: "css", offset: styles.firstHexColour });
   }
-  return hits;
+  return hits.sort((a, b) => (a.offset ?? html.length) - (b.offset ?? html.length));
 }

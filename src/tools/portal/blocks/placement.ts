@@ -1,6 +1,13 @@
 /** Puts blocks on a page's grid. Pure. */
 import { Failure } from "../../../platform/failure.ts";
-import { filterKeys, type JsonObject, objectAt, stringsAt, valueAt } from "../../../platform/json.ts";
+import {
+  filterKeys,
+  type JsonObject,
+  numberOf,
+  objectAt,
+  stringsAt,
+  valueAt,
+} from "../../../platform/json.ts";
 import { type Breakpoint, BREAKPOINTS } from "../checks/structure.ts";
 
 export interface Box {
@@ -33,7 +40,8 @@ const DEFAULT_HEIGHT = 50;
 /** In percent of the grid's height. A box in other units cannot be compared. */
 function bottomOf(box: unknown): number {
   if ((valueAt(box, "sizingUnit") ?? "%") !== "%") return 0;
-  return (Number(valueAt(box, "top")) || 0) + (Number(valueAt(box, "height")) || 0);
+  const size = (name: string) => numberOf(valueAt(box, name)) ?? 0;
+  return size("top") + size("height");
 }
 
 export function arranged(grid: JsonObject, { blocks, remove, replace }: Arrangement): JsonObject {

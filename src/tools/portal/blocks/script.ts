@@ -1,5 +1,5 @@
 import { type AnyNode, parse } from "acorn";
-import { full } from "acorn-walk";
+import { base } from "acorn-walk";
 import type { Script } from "./markup.ts";
 import type { Hit, Rule } from "./rules.ts";
 
@@ -51,6 +51,23 @@ function boundNames(node: AnyNode): string[] {
     : [nameOf(id)];
 }
 
+type Step = (
+  node: AnyNode,
+  state: undefined,
+  next: (node: AnyNode, state: undefined, as?: string) => void,
+) => void;
+
+/** Every node but the names of properties. The library's own walk overflows the stack on a long chain of `+`. */
+function* nodesOf(program: AnyNode): Generator<AnyNode> {
+  const steps = base as unknown as Readonly<Record<string, Step>>;
+  const pending: [AnyNode, string | undefined][] = [[program, undefined]];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    const [node, as] = next;
+    if (as === undefined) yield node;
+    steps[as ?? node.type]?.(node, undefined, (child, _, kind) => pending.push([child, kind]));
+  }
+}
+
 export function inspectScripts(scripts: readonly Script[], bound: boolean): Hit[] {
   const hits: Hit[] = [];
   const names = new Set<string>();
@@ -64,13 +81,13 @@ export function inspectScripts(scripts: readonly Script[], bound: boolean): Hit[
         allowReturnOutsideFunction: true,
         allowAwaitOutsideFunction: true,
       });
-      full(program, (node) => {
+      for (const node of nodesOf(program)) {
         for (const name of [nameOf(node), ...boundNames(node)]) {
           names.add(name);
           for (const [rule, pattern] of FORBIDDEN) if (pattern.test(name)) hit(rule, node.start);
           if (name === "Function()") hit("no_unsafe_js", node.start);
         }
-      });
+      }
     } catch (error) {
       // An attribute may be a template, which becomes a script only once AngularJS has filled it in.
       if (type === "handler" && source.includes("{{")) continue;

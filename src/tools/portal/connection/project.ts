@@ -6,6 +6,8 @@ import { writeOwnFile } from "../../../platform/own_files.ts";
 import { realPath } from "../../../platform/real_path.ts";
 import { decodeText } from "../../../platform/text.ts";
 
+const MAX_BYTES = 10_000_000;
+
 const text = z.string().trim().transform((value) => value || undefined).optional();
 const toggle = z.boolean().optional();
 
@@ -34,6 +36,8 @@ export function projectPath(folder: string): string {
 export function readSettingsFile<T>(path: string, schema: z.ZodType<T>): T | undefined {
   let parsed;
   try {
+    const { isFile, size } = Deno.statSync(path);
+    if (!isFile || size > MAX_BYTES) throw new Failure("config", `${path} is not a file of settings.`);
     parsed = schema.safeParse(JSON.parse(decodeText(Deno.readFileSync(path)) ?? ""));
   } catch (error) {
     if (isMissing(error)) return undefined;
@@ -47,7 +51,15 @@ export function readSettingsFile<T>(path: string, schema: z.ZodType<T>): T | und
 export function readProject(folder: string): Project | undefined {
   const path = projectPath(folder);
   const file = readSettingsFile(path, projectFile);
-  return file && { folder, path, file };
+  if (file === undefined) return undefined;
+  // The search goes up through folders such as /tmp, where anyone can leave a file.
+  if (![0, Deno.uid()].includes(Deno.statSync(path).uid)) {
+    throw new Failure(
+      "config",
+      `${path} belongs to another user, so it is not used. Take it over or remove it.`,
+    );
+  }
+  return { folder, path, file };
 }
 
 /** The nearest project from `folder` up. */

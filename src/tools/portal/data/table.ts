@@ -1,11 +1,10 @@
 /** Rows from the portal, and what can be said about each column. */
-import { listAt, valueAt } from "../../../platform/json.ts";
+import { listAt, numberOf, valueAt } from "../../../platform/json.ts";
 import { namesSecret } from "../../../policy/json_secrets.ts";
 import { PortalError } from "../connection/client.ts";
 import type { Portal } from "../connection/portal.ts";
 
 const COMMON_VALUES = 10;
-const DECIMAL = /^-?\d+(\.\d+)?$/;
 
 export interface Table {
   readonly columns: readonly { readonly name: string; readonly type: unknown }[];
@@ -35,11 +34,8 @@ export function profileOf({ columns, rows }: Table, distinctCap: number): object
     const values = rows.map((row) => row[i]).filter((value) => value !== null && value !== undefined);
     const groups = [...Map.groupBy(values, (value) => JSON.stringify(value)).values()];
     // Databases send exact decimals as text, which must not be ordered as text.
-    const asNumber = (value: unknown) => {
-      const text = typeof value === "string" ? value : JSON.stringify(value);
-      return typeof value === "number" || DECIMAL.test(text) ? Number(text) : NaN;
-    };
-    const numeric = values.length > 0 && values.every((value) => !Number.isNaN(asNumber(value)));
+    const numeric = values.length > 0 && values.every((value) => numberOf(value) !== undefined);
+    const asNumber = (value: unknown) => numberOf(value) ?? 0;
     const ordered = numeric
       ? values.toSorted((a, b) => asNumber(a) - asNumber(b))
       : values.every((value) => typeof value === "string")

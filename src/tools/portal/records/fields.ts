@@ -1,5 +1,6 @@
 /** From what the caller gave and what the portal holds to the body of a write. */
 import * as z from "zod";
+import { complaint, keyName } from "../../../config/conform.ts";
 import { Failure } from "../../../platform/failure.ts";
 import { filterKeys, isJsonObject, type JsonObject, listAt, valueAt } from "../../../platform/json.ts";
 import type { Kind } from "./kinds.ts";
@@ -60,6 +61,7 @@ export function checkFields(kind: Kind, fields: JsonObject, changed?: readonly s
   const shape = changed
     ? filterKeys(kind.fields, (field) => changed.includes(field)) as z.ZodRawShape
     : kind.fields;
-  const { error } = z.object(shape).safeParse(fields);
-  if (error) throw new Failure("input", `This is not a valid ${kind.name}:\n${z.prettifyError(error)}`);
+  const { error } = z.object(shape).safeParse(fields, { error: complaint });
+  const problems = error?.issues.slice(0, 10).map(({ path, message }) => `${keyName(path)} ${message}`);
+  if (problems) throw new Failure("input", `This is not a valid ${kind.name}: ${problems.join("; ")}.`);
 }

@@ -20,6 +20,8 @@ export interface Kind {
   /** What the portal lacks. Without `get`, a record is picked from the list. */
   readonly lacks?: readonly Verb[];
   readonly idField?: "name";
+  /** It is addressed by any text, where the others take only a UUID. */
+  readonly textId?: boolean;
   /** The field that holds a list, which otherwise is a bare array. */
   readonly listedIn?: "items" | "data";
   readonly paged?: boolean;
@@ -111,6 +113,7 @@ const TABLE: Readonly<Record<KindName, Omit<Kind, "name">>> = {
   query: {
     ...CONTENT,
     path: "/api/queries",
+    textId: true,
     fields: {
       name: optionalText,
       datasources: z.array(z.strictObject({ id, alias: z.string().max(63).regex(/^[A-Za-z_]\w*$/) }))
@@ -154,6 +157,7 @@ const TABLE: Readonly<Record<KindName, Omit<Kind, "name">>> = {
   tag: {
     ...CONTENT,
     path: "/api/tags",
+    textId: true,
     fields: { name },
     lacks: ["get", "update"],
     idField: "name",
@@ -178,6 +182,7 @@ const TABLE: Readonly<Record<KindName, Omit<Kind, "name">>> = {
     domain: "data",
     mirrored: true,
     path: "/api/db_modifications",
+    textId: true,
     fields: { name, sql: z.string(), credentials_id: optionalText, default_params: freeForm, access },
     filters: ["db_modification_ids", "db_modification_names", AS_ADMIN],
     note: "Its SQL takes :name parameters. run_db_modification runs it.",
@@ -185,6 +190,7 @@ const TABLE: Readonly<Record<KindName, Omit<Kind, "name">>> = {
   credential: {
     domain: "admin",
     path: "/api/credentials",
+    textId: true,
     fields: {
       name: z.string().min(1),
       type: z.string(),

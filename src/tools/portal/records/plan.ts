@@ -53,10 +53,10 @@ export function planRecords(
     const { changes: proposed, title, details = [] } = await propose(new Inventory(portal));
     const changes = proposed.filter((change) => !isIdle(change));
     if (changes.length === 0) {
-      const data = proposed.at(-1)?.before ?? null;
-      const apply = () =>
-        portal.output(data, { applied: false, reason: "There is nothing to change.", details });
-      return { preview: { title: "There is nothing to change", details }, approval: undefined, apply };
+      const facts = { applied: false, reason: "Nothing was changed." };
+      const apply = () => portal.output(proposed.at(-1)?.before ?? details, facts);
+      const preview = { title: "There is nothing to change", details: portal.secrets.hide(details) };
+      return { preview, approval: undefined, apply };
     }
     if (changes.some(({ kind, before }) => kind.name === "api_key" && !before)) requireConsole(portal);
 

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { Failure } from "../../../platform/failure.ts";
 import { isJsonObject, type JsonObject, valueAt } from "../../../platform/json.ts";
 import { grouped } from "../../../platform/wording.ts";
@@ -9,9 +10,12 @@ const PAGE_SIZE = 200;
 const MAX_RECORDS = 50_000;
 
 export function recordPath(kind: Kind, id: string): string {
-  // A URL would resolve these to another endpoint, even when escaped.
-  if (/^\.{0,2}$/.test(id) || !id.isWellFormed()) {
-    throw new Failure("input", `${JSON.stringify(id)} is not an id.`);
+  // A URL would resolve "." and ".." to another endpoint, even when escaped.
+  if (kind.textId ? /^\.{0,2}$/.test(id) || !id.isWellFormed() : !z.guid().safeParse(id).success) {
+    throw new Failure(
+      "input",
+      `${JSON.stringify(id)} is not an id of a ${kind.name}. list_resource shows the ids.`,
+    );
   }
   return `${kind.path}/${encodeURIComponent(id)}`;
 }

@@ -66,7 +66,11 @@ export async function sendCreate(portal: Portal, kind: Kind, fields: JsonObject)
   };
   return settled(async () => asRecord(kind, await portal.client.send(request)), LOOK_FIRST, async () => {
     const adopted = await watchFor(lookUp);
-    if (adopted) portal.call.note(`The reply was lost. The new ${kind.name} was looked up, not sent again.`);
+    if (adopted === undefined) return undefined;
+    const differs = holds(adopted, readable(kind, fields))
+      ? ""
+      : " It differs from what was sent: check that it is yours.";
+    portal.call.note(`The reply was lost. The new ${kind.name} was looked up, not sent again.${differs}`);
     return adopted;
   });
 }
