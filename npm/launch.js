@@ -11,6 +11,7 @@ import { fileURLToPath } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const DIST = join(ROOT, "dist");
 const SOURCES = ["src", "scripts", "main.ts", "deno.json", "deno.lock"];
+const SYSTEM = `${process.platform}-${process.arch}`;
 const WINDOWS = process.platform === "win32";
 const env = { ...process.env, DENO_NO_UPDATE_CHECK: "1" };
 
@@ -21,7 +22,7 @@ function fail(message) {
 
 /** Deno's makers publish one package per system, and npm installs the one that fits. */
 function findDeno() {
-  const name = `@deno/${process.platform}-${process.arch}${process.platform === "linux" ? "-glibc" : ""}`;
+  const name = `@deno/${SYSTEM}${process.platform === "linux" ? "-glibc" : ""}`;
   try {
     return createRequire(import.meta.url).resolve(`${name}/${WINDOWS ? "deno.exe" : "deno"}`);
   } catch {
@@ -54,7 +55,7 @@ function build(deno) {
 
 const deno = findDeno();
 if (!existsSync(DIST)) build(deno);
-const flags = JSON.parse(readFileSync(join(DIST, "flags.json"), "utf8"));
+const flags = JSON.parse(readFileSync(join(DIST, "flags.json"), "utf8"))[SYSTEM];
 const child = spawn(deno, ["run", ...flags, join(DIST, "main.js"), ...process.argv.slice(2)], {
   stdio: "inherit",
   env,

@@ -5,7 +5,7 @@ import { Command, Option } from "commander";
 import { narrowFlags } from "../src/cli/narrow_flags.ts";
 import { loadSettings } from "../src/config/load.ts";
 import { Failure } from "../src/platform/failure.ts";
-import { BUNDLE_FLAGS, NAME, PERMISSION_FLAGS } from "../src/platform/self.ts";
+import { BUNDLE_FLAGS, NAME, permissionFlags } from "../src/platform/self.ts";
 import { bundle } from "./ship/bundle.ts";
 import { writeChecksums } from "./ship/checksums.ts";
 import { RELEASE, run, Scratch } from "./ship/project.ts";
@@ -24,7 +24,7 @@ function generalBinaries(names: readonly string[] | undefined, folder: string): 
     .map((target) => ({
       target,
       output: join(folder, binaryName(target)),
-      permissions: PERMISSION_FLAGS,
+      permissions: permissionFlags(target.os),
       args: [],
     }));
 }

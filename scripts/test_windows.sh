@@ -28,15 +28,20 @@ install_windows_deno() {
     -C "$folder" --strip-components=1
 }
 
-[[ -e $system/.ready ]] || install_wine
-[[ -e $system/opt/deno-$version/deno.exe ]] || install_windows_deno
+in_system() {
+  bwrap --unshare-net --unshare-pid --die-with-parent --clearenv \
+    --bind "$system" / --dev /dev --proc /proc --tmpfs /tmp \
+    --bind "$modules" /deno-dir --ro-bind "$PWD" /project --chdir /project \
+    --setenv PATH /usr/bin:/bin --setenv HOME /root --setenv LANG C.UTF-8 --setenv XDG_RUNTIME_DIR /tmp \
+    --setenv WINEPREFIX /opt/windows --setenv WINEDEBUG -all --setenv NO_COLOR 1 \
+    --setenv DENO_DIR 'Z:\deno-dir' --setenv PERSONAL_MCP_BIN 'Z:\project\dist\main.js' "$@"
+}
+
 deno install --quiet --os win32 --arch x64
 deno task --quiet build
+[[ -e $system/.ready ]] || install_wine
+[[ -e $system/opt/deno-$version/deno.exe ]] || install_windows_deno
+# Wine saves its new registry only when its server ends by itself.
+[[ -e $system/opt/windows/.ready ]] || in_system sh -c 'wineboot --init && wineserver --wait && touch /opt/windows/.ready'
 
-exec bwrap --unshare-net --unshare-pid --die-with-parent --clearenv \
-  --bind "$system" / --dev /dev --proc /proc --tmpfs /tmp \
-  --bind "$modules" /deno-dir --ro-bind "$PWD" /project --chdir /project \
-  --setenv PATH /usr/bin:/bin --setenv HOME /root --setenv LANG C.UTF-8 --setenv XDG_RUNTIME_DIR /tmp \
-  --setenv WINEPREFIX /opt/prefix --setenv WINEDEBUG -all --setenv NO_COLOR 1 \
-  --setenv DENO_DIR 'Z:\deno-dir' --setenv PERSONAL_MCP_BIN 'Z:\project\dist\main.js' \
-  wine "/opt/deno-$version/deno.exe" test --allow-all --no-check --cached-only "${@:-tests/}"
+in_system wine "/opt/deno-$version/deno.exe" test --allow-all --no-check --cached-only "${@:-tests/}"

@@ -3,11 +3,12 @@ import { copyFileSync, globSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, type ChunkingContext } from "rolldown";
 import project from "../../deno.json" with { type: "json" };
-import { PERMISSION_FLAGS, RUN_FLAGS } from "../../src/platform/self.ts";
+import { permissionFlags, RUN_FLAGS } from "../../src/platform/self.ts";
 import { lazyBuiltins, replacing, textImports } from "./plugins.ts";
 import { precomputedModules } from "./precomputed.ts";
 import { ROOT, run, Scratch } from "./project.ts";
 import { PTY, PTY_ADDONS, ptyModules } from "./pty_package.ts";
+import { TARGETS } from "./targets.ts";
 
 const ENTRIES = { main: "main.ts", worker: "src/sandbox/worker.ts" };
 
@@ -54,10 +55,9 @@ export async function bundle(folder: string): Promise<void> {
       },
     });
   }
-  writeFileSync(
-    join(folder, "flags.json"),
-    JSON.stringify([...RUN_FLAGS, ...PERMISSION_FLAGS]),
-  );
+  // For npm/launch.js.
+  const flags = TARGETS.map(({ name, os }) => [name, [...RUN_FLAGS, ...permissionFlags(os)]]);
+  writeFileSync(join(folder, "flags.json"), JSON.stringify(Object.fromEntries(flags)));
 }
 
 /** Lays the locked packages out as a node_modules folder, which is what a bundler can resolve. */

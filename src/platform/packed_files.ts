@@ -20,5 +20,5 @@ export function requirePacked(name: string, files: PackedFiles, dataFolder: stri
       if (!existsSync(path)) writeOwnFile(path, gunzipSync(Buffer.from(packed, "base64")), 0o700);
     }
   });
-  return createRequire(join(folder, "index.cjs"))(name);
+  return createRequire(import.meta.url)(join(folder, "node_modules", name));
 }

@@ -12,6 +12,11 @@ export function pathsOf(os: Os): PlatformPath {
   return os === "windows" ? win32 : posix;
 }
 
+/** For an absolute path. Only Windows has such a form. */
+export function isNetworkPath(path: string): boolean {
+  return path.startsWith("\\\\");
+}
+
 export function expandHome(path: string, host: Pick<Host, "home">): string {
   return /^~($|[\\/])/.test(path) ? host.home + path.slice(1) : path;
 }

@@ -1,5 +1,5 @@
 /** Finds where a path really leads. It looks only at names, never at contents. */
-import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { basename, dirname, join, parse, resolve } from "node:path";
 import { asFailure, Failure, isMissing } from "./failure.ts";
 import { OS } from "./host.ts";
 import { withoutVerbatimPrefix } from "./paths.ts";
@@ -16,20 +16,46 @@ export function lstatIfExists(path: string): Deno.FileInfo | undefined {
 }
 
 /** Resolves every link in an absolute path, dangling ones too. The part that does not exist yet is kept. */
-export function realPath(path: string, linksFollowed = 0): string {
+export function realPath(path: string): string {
+  return realIfExists(path) ?? realNameByName(path);
+}
+
+function realIfExists(path: string): string | undefined {
   try {
     const real = Deno.realPathSync(path);
     return OS === "windows" ? withoutVerbatimPrefix(real) : real;
   } catch (error) {
-    if (!isMissing(error)) throw asFailure(error, `resolve ${path}`);
+    if (isMissing(error)) return undefined;
+    throw asFailure(error, `resolve ${path}`);
   }
-  if (dirname(path) === path) return path;
-  const entry = join(realPath(dirname(path), linksFollowed), basename(path));
-  if (!lstatIfExists(entry)?.isSymlink) return entry;
-  if (linksFollowed >= MAX_LINKS) throw new Failure("input", `The symbolic links in ${path} form a loop.`);
-  // Not join(): it would fold ".." before the links ahead of it are resolved.
-  const target = Deno.readLinkSync(entry);
-  return realPath(isAbsolute(target) ? target : dirname(entry) + sep + target, linksFollowed + 1);
+}
+
+/** One name at a time, because a ".." in a link's target applies after the links ahead of it. */
+function realNameByName(path: string): string {
+  /** What is left to resolve, the next name last. */
+  const names: string[] = [];
+  let real: string | undefined;
+  // From the inside out, since a personal binary may not look at the folders above a root.
+  for (let rest = path; real === undefined; rest = dirname(rest)) {
+    names.push(basename(rest));
+    real = dirname(rest) === rest ? rest : realIfExists(dirname(rest));
+  }
+  for (let links = 0, name; (name = names.pop()) !== undefined;) {
+    const entry: string = join(real, name);
+    const info = lstatIfExists(entry);
+    if (!info?.isSymlink) {
+      real = info && realIfExists(entry) || entry;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw new Failure("input", `The symbolic links in ${path} form a loop.`);
+    const target = OS === "windows"
+      ? withoutVerbatimPrefix(Deno.readLinkSync(entry))
+      : Deno.readLinkSync(entry);
+    const { root } = parse(target);
+    if (root !== "") real = resolve(real, root);
+    names.push(...target.slice(root.length).split(OS === "windows" ? /[\\/]/ : "/").reverse());
+  }
+  return real;
 }
 
 /** Like `realPath`, but a link at the end stands for itself, as it must for a delete or a move. */

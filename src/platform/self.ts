@@ -2,13 +2,19 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import project from "../../deno.json" with { type: "json" };
+import { OS, type Os } from "./host.ts";
 
 export const NAME = "personal-mcp";
 export const VERSION: string = project.version;
 
-/** What the general build may do. Workers narrow it to the roots; the process itself never gets `-A`. */
-export const PERMISSION_FLAGS: readonly string[] = ["read", "write", "env", "sys", "run", "net", "ffi"]
-  .map((name) => `--allow-${name}`);
+/**
+ * What the general build may do; workers narrow it to the roots. On Windows that is every permission, because
+ * Deno opens named pipes (terminals, the SSH agent) and network shares for nothing less.
+ */
+export function permissionFlags(os: Os): string[] {
+  const names = ["read", "write", "env", "sys", "run", "net", "ffi", ...os === "windows" ? ["import"] : []];
+  return names.map((name) => `--allow-${name}`);
+}
 
 /** Besides permissions, what the bundle needs from `deno run` or `deno compile`, having no deno.json. */
 export const BUNDLE_FLAGS: readonly string[] = [
@@ -33,7 +39,7 @@ export function selfLaunch(mainModule = Deno.mainModule): Launch {
   const flags = main.endsWith(".ts")
     ? ["--quiet", "--no-prompt", "--config", join(dirname(main), "deno.json")]
     : RUN_FLAGS;
-  return { command: Deno.execPath(), args: ["run", ...flags, ...PERMISSION_FLAGS, main] };
+  return { command: Deno.execPath(), args: ["run", ...flags, ...permissionFlags(OS), main] };
 }
 
 /** Whether this build was given only the permissions that one config needs. */

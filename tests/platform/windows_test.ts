@@ -122,7 +122,7 @@ windowsTest("Windows commands", async (t) => {
     },
     config: {
       shell: { default_shell: "cmd" },
-      security: { commands: { allow_prefix: ["show", "deno", "echo"] } },
+      security: { commands: { allow_prefix: ["show", "deno", "echo", "exit", "set"] } },
     },
   });
   const PATH = [ws.path("../tools"), Deno.execPath().replace(/\\[^\\]+$/, ""), Deno.env.get("PATH")].join(
@@ -143,6 +143,26 @@ windowsTest("Windows commands", async (t) => {
     assert.match(await exec("echo año ü 日本"), /año ü 日本/);
   });
 
+  await t.step("the exit code and cmd's special characters come through", async () => {
+    assert.match(await exec('echo wow! "a|b" ^^ %SystemDrive%'), /wow! "a\|b" \^ C:/);
+    await agent.fails("sh_exec", { command: "exit 3" }, /Exit code: 3/);
+  });
+
+  await t.step({
+    name: "a terminal session keeps its folder and variables",
+    // Wine starts the program, but gives it no console.
+    ignore: Deno.env.has("WINEPREFIX"),
+    async fn() {
+      const { session_id } = await agent.json("sh_session_start", { working_dir: ws.root });
+      const send = (command) => agent.ok("sh_session_send", { session_id, command });
+      Deno.mkdirSync(ws.path("año"));
+      await send("cd año");
+      await send("set KEPT=süß");
+      assert.match(await send("echo %KEPT% %CD%"), /süß .*project\\año/);
+      await agent.ok("sh_session_close", { session_id });
+    },
+  });
+
   await t.step("stopping a command ends its grandchildren", async () => {
     const { spawn_id } = await agent.json("sh_spawn", {
       command: "deno run -A hold.js held",
@@ -154,4 +174,19 @@ windowsTest("Windows commands", async (t) => {
     await agent.ok("sh_spawn_kill", { spawn_id });
     await eventually(() => held.tryLockSync(true));
   });
+});
+
+Deno.test({
+  name: "a root on a network share",
+  // Wine resolves a share to a drive letter.
+  ignore: Deno.build.os !== "windows" || Deno.env.has("WINEPREFIX"),
+  async fn() {
+    await using ws = new Workspace({ files: { "d/a.txt": "shared", "../beside.txt": "" } });
+    const share = ws.root.replace(/^(\w):/, "\\\\localhost\\$1$$");
+    ws.configure({ security: { paths_allow: [share] } });
+    const agent = await ws.connect();
+    assert.match(await agent.ok("fs_read", { path: `${share}\\d\\a.txt` }), /shared/);
+    assert.match(await agent.ok("fs_list", { path: `${share}\\d` }), /a\.txt/);
+    await agent.fails("fs_read", { path: `${share}\\..\\beside.txt` }, /outside the allowed folders/);
+  },
 });

@@ -2,14 +2,18 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { checkClients } from "../../src/cli/doctor/clients.ts";
 import { ClientConfig } from "../../src/cli/clients/client_config.ts";
-import { posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
-posixTest("doctor passes a fresh install, having tried the shell and a terminal", async () => {
-  await using ws = new Workspace();
+Deno.test("doctor passes a fresh install, having tried the shell and a terminal", async () => {
+  await using ws = new Workspace({
+    config: { shell: { default_shell: Deno.build.os === "windows" ? "cmd" : "bash" } },
+  });
   await ws.cli(["install", "cursor"]);
   const { code, stdout } = await ws.cli(["doctor"]);
-  assert.match(stdout, /ok +bash: [^]*ok +Terminal sessions[^]*ok +Cursor starts this build[^]*0 problems/);
+  assert.match(
+    stdout,
+    /ok +(bash|cmd): [^]*ok +Terminal sessions[^]*ok +Cursor starts this build[^]*0 problems/,
+  );
   assert.equal(code, 0);
 });
 

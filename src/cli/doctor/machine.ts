@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { asFailure } from "../../platform/failure.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isNetworkPath, isWithin } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
 import { isPersonalBuild } from "../../platform/self.ts";
 import { Confinement } from "../../sandbox/confinement/confinement.ts";
@@ -39,6 +39,12 @@ export function checkRoots({ pathRules: { roots, readonly, home, os } }: Setting
         ? "Build again with `deno task compile --config FILE`."
         : `Restore it, or run ${remove}.`;
       return problem(asFailure(error, `read ${root}`).message, fix);
+    }
+    if (isNetworkPath(root)) {
+      return warning(
+        `${root} is a network share, for which Deno's permissions cannot back up the policy.`,
+        "Prefer a folder on a local drive.",
+      );
     }
     return isWithin(home, root, os)
       ? warning(
