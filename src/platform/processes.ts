@@ -42,8 +42,12 @@ export async function processTree(leader: number): Promise<ProcessInfo[]> {
 function kill(pid: number, signal: Deno.Signal): void {
   try {
     Deno.kill(pid, signal);
-  } catch {
-    // It has ended already.
+  } catch (error) {
+    // Any other error means that it has ended already.
+    if (!(error instanceof Deno.errors.NotCapable) || OS === "windows") return;
+    // A personal binary may run only the programs that it names, and Deno then lets it send no signal.
+    const args = ["-c", `kill -s ${signal.slice(3)} -- ${pid}`];
+    new Deno.Command("/bin/sh", { args, clearEnv: true }).outputSync();
   }
 }
 

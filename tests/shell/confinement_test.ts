@@ -4,6 +4,7 @@ import { withLandlock, withSeccomp } from "../../src/sandbox/confinement/mechani
 import { seatbeltArguments } from "../../src/sandbox/confinement/seatbelt.ts";
 import { runToEnd } from "../../src/sandbox/processes/child.ts";
 import { Redactor } from "../../src/policy/redactor.ts";
+import { startDisplay } from "../support/display.ts";
 import { eventually, findProgram, git, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { commitAll, exec, marker, project, SECRET } from "./support.ts";
@@ -157,43 +158,35 @@ testWith([...NEEDS, "curl"], "a read-only command", async (t) => {
 
 testWith([...NEEDS, "Xvfb", "xdotool"], "a confined command cannot reach a display", async (t) => {
   await using ws = project();
-  const xvfb = new Deno.Command("Xvfb", { args: ["-displayfd", "1"], stdout: "piped", stderr: "null" })
-    .spawn();
-  try {
-    const { value } = await xvfb.stdout.values().next();
-    const probe = `DISPLAY=:${new TextDecoder().decode(value).trim()} xdotool getmouselocation`;
-    const agent = await ws.connect({ approve: "once" });
+  await using display = await startDisplay();
+  const probe = `DISPLAY=${display.env.DISPLAY} xdotool getmouselocation`;
+  const agent = await ws.connect({ approve: "once" });
 
-    await t.step("through the server", async () => {
-      assert.match((await inScript(ws, agent, probe, { unconfined: true })).text, /x:\d+ y:\d+/);
-      assert.match((await inScript(ws, agent, probe)).text, /Can't open display.*Confinement may/s);
-    });
+  await t.step("through the server", async () => {
+    assert.match((await inScript(ws, agent, probe, { unconfined: true })).text, /x:\d+ y:\d+/);
+    assert.match((await inScript(ws, agent, probe)).text, /Can't open display.*Confinement may/s);
+  });
 
-    const system = ["/usr", "/bin", "/lib", "/lib64"].filter(existsSync).map((path) => [path, "read"]);
-    const under = async (mechanism, code) => {
-      const launch = { program: "/bin/sh", args: ["-c", code], env: {}, cwd: "/" };
-      const wrapped = mechanism.wrap(launch, { paths: new Map(system), network: true }, "call");
-      const { stdout, stderr } = await runToEnd(wrapped, { timeoutMs: 30_000, maxBytes: 4000 });
-      return [stdout, stderr].map((output) => output.text(new Redactor(undefined))).join("");
-    };
+  const system = ["/usr", "/bin", "/lib", "/lib64"].filter(existsSync).map((path) => [path, "read"]);
+  const under = async (mechanism, code) => {
+    const launch = { program: "/bin/sh", args: ["-c", code], env: {}, cwd: "/" };
+    const wrapped = mechanism.wrap(launch, { paths: new Map(system), network: true }, "call");
+    const { stdout, stderr } = await runToEnd(wrapped, { timeoutMs: 30_000, maxBytes: 4000 });
+    return [stdout, stderr].map((output) => output.text(new Redactor(undefined))).join("");
+  };
 
-    await t.step("under seccomp, which still allows IP sockets and pipes", async () => {
-      const seccomp = withSeccomp(findProgram("bwrap"), ws.base);
-      assert.match(await under(seccomp, probe), /Can't open display/);
-      assert.equal(
-        await under(seccomp, `perl -e 'socket(A,2,1,0) && socketpair(B,C,1,1,0) && print "ok"'`),
-        "ok",
-      );
-    });
+  await t.step("under seccomp, which still allows IP sockets and pipes", async () => {
+    const seccomp = withSeccomp(findProgram("bwrap"), ws.base);
+    assert.match(await under(seccomp, probe), /Can't open display/);
+    assert.equal(
+      await under(seccomp, `perl -e 'socket(A,2,1,0) && socketpair(B,C,1,1,0) && print "ok"'`),
+      "ok",
+    );
+  });
 
-    await t.step("under Landlock, or else the command does not start", async () => {
-      assert.match(await under(withLandlock(findProgram("bwrap")), probe), /Can't open display|^Landlock: /);
-    });
-  } finally {
-    xvfb.kill();
-    await xvfb.stdout.cancel().catch(() => {});
-    await xvfb.status;
-  }
+  await t.step("under Landlock, or else the command does not start", async () => {
+    assert.match(await under(withLandlock(findProgram("bwrap")), probe), /Can't open display|^Landlock: /);
+  });
 });
 
 testWith([...NEEDS, "curl"], "a socket inside a root is hidden too", async () => {
@@ -294,4 +287,30 @@ Deno.test("a Seatbelt profile holds no path, and puts inner rules last", () => {
     /\(allow file-read\* file-write\* \(subpath \(param "P0".*\(deny file-read\* file-write\* \(subpath \(param "P1"/s,
   );
   assert.doesNotMatch(profile, /network|"x"/);
+});
+
+testWith(
+  NEEDS,
+  "a tracked file opens neither its denied folder nor itself to changes that run later",
+  async () => {
+    const config = { security: { paths_deny: ["**/.env*", "**/vault/**"] } };
+    await using ws = project({ files: { "vault/.keep": "", ".envrc": "use flake" }, config });
+    ws.write("vault/key", SECRET);
+    ws.write("a.txt", "changed");
+    const agent = await ws.connect({ approve: "once" });
+    assert.match(await agent.ok("sh_exec", { command: "git status -s -uno 2>/dev/null" }), /\]\n M a.txt$/);
+    const { text } = await inScript(ws, agent, "cat vault/key; echo x >> .envrc; git commit -am second");
+    assert.doesNotMatch(text, RegExp(SECRET));
+    assert.equal(git(ws.root, "show", "--name-status", "--format="), "M\ta.txt\n");
+    assert.equal(ws.read(".envrc"), "use flake");
+  },
+);
+
+testWith(NEEDS, "git commits in a linked work tree", async () => {
+  await using ws = project();
+  git(ws.root, "worktree", "add", "tree");
+  ws.write("tree/a.txt", "changed");
+  const agent = await ws.connect({ approve: "once" });
+  await agent.ok("sh_exec", { command: "git commit -am second", working_dir: ws.path("tree") });
+  assert.equal(git(ws.path("tree"), "log", "-1", "--format=%s"), "second\n");
 });

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { eventually, git, run, testWith } from "../support/programs.ts";
+import { TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";
 import { exec, marker, project, SECRET, sleeper } from "./support.ts";
 
 const NEEDS = ["bwrap", "git", "ps"];
-const TOKEN = `ghp_${"a1B2c3D4e".repeat(4)}`;
 
 for (const confinement of [true, false]) {
   testWith(NEEDS, `sh_exec, ${confinement ? "confined" : "unconfined"}`, async (t) => {
@@ -75,7 +75,7 @@ for (const confinement of [true, false]) {
         `${"x".repeat(980)} ${TOKEN}\n${"y\n".repeat(50_000)}${TOKEN} ${"x".repeat(980)}`,
       );
       const printed = await agent.ok("sh_exec", { command: "cat tokens.txt" });
-      assert.doesNotMatch(printed, /a1B2|c3D4/);
+      assert.doesNotMatch(printed, /A1b2|Q7r8/);
       assert.equal(printed.match(/REDACTED:github/g).length, 2);
     });
 
@@ -249,6 +249,7 @@ testWith(["git"], "without confinement, names need no prompt and a grant lapses 
   }
   assert.match((await exec(agent, "git diff")).prompt.message, /Unconfined.*shell.confinement is off/);
   assert.equal((await exec(agent, "git diff")).prompt, undefined);
+  assert.deepEqual((await exec(agent, "git diff -- ../project .")).prompt.choices, ["once", "deny"]);
   await agent.ok("fs_write", { path: ws.path("b.txt"), content: "b" });
   assert.ok((await exec(agent, "git diff")).prompt);
 });

@@ -100,11 +100,14 @@ testWith(["pwsh", "git"], "PowerShell, unconfined as on Windows", async (t) => {
 });
 
 Deno.test(
-  { name: "cmd runs plain commands, and asks about the rest", ignore: Deno.build.os !== "windows" },
+  {
+    name: "cmd runs plain commands, asks about the rest, and has sessions",
+    ignore: Deno.build.os !== "windows",
+  },
   async () => {
     await using ws = new Workspace({
       files: { "a b.txt": "hello", ".env": "" },
-      config: { shell: { default_shell: "cmd" } },
+      config: { shell: { default_shell: "cmd" }, security: { commands: { unlisted: "ask" } } },
     });
     const agent = await ws.connect({ approve: "once" });
     assert.equal(
@@ -119,5 +122,16 @@ Deno.test(
     assert.deepEqual(agent.prompts, []);
     assert.match((await exec(agent, "echo a> out.txt")).prompt.message, /Unconfined/);
     assert.equal(ws.read("out.txt"), "a\r\n");
+
+    ws.write("sub/ask.bat", "@set /p B=name?\r\n@echo got %B%\r\n");
+    const { session_id } = await agent.json("sh_session_start");
+    const send = async (command) => (await exec(agent, command, { session_id }, "sh_session_send")).text;
+    await send("cd sub");
+    await send("set A=kept");
+    // Wine gives a process on a pseudo-console no standard handles, so these name the console.
+    assert.match(await send("cmd /c ask.bat <CON >CON"), /name\?\n\[Waiting for input/);
+    assert.match(await send("typed"), /got typed/);
+    assert.equal(await send("echo %A%>CON&dir /b >CON"), "kept\nask.bat\nExit code: 0");
+    assert.match(await send("type missing"), /Exit code: 1$/);
   },
 );

@@ -22,6 +22,7 @@ const READ_ONLY = entries(
 const ALLOWED = entries(
   "git, gh, npm, npx, pnpm, yarn, bun, node, deno, tsc, eslint, prettier, vitest, jest",
   "python, python3, py, pip, pip3, uv, poetry, pytest, ruff, mypy",
+  ".venv/bin/python, .venv/bin/pip, .venv/bin/pytest, .venv/Scripts/python",
   "cargo, rustc, go, gofmt, make, cmake, ninja, gcc, g++, cc, clang, dotnet, flutter, dart",
   "java, javac, mvn, gradle, ./mvnw, ./gradlew, ruby, bundle, php, composer, docker",
   "bash, sh, source, ., export, unset, set, read, awk, tee, curl, tar, zip, unzip",

@@ -92,6 +92,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     mode,
     paths,
     projects: review.projects,
+    gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
     tracked: review.tracked,
     roams: review.roams,
     programs: [realIfVisible(shell.path), ...programs.found],

@@ -91,14 +91,16 @@ export class Folders {
     return { refusal, certain: this.#known && found.length === results.length, found };
   }
 
-  /** Whether an argument that may or may not be a path could lead to a folder or a closed file if it were. */
-  couldExpose(text: string): boolean {
+  /** Whether an argument, if it were a path, could lead a program to a closed file. */
+  couldExpose(text: string, entersFolders: boolean): boolean {
     const { certain, found } = this.check(text);
-    if (certain) return found.some(({ isFolder, real }) => isFolder || /[\\/]\.git[\\/]/.test(real));
+    if (certain) {
+      return found.some(({ isFolder, real }) => isFolder ? entersFolders : /[\\/]\.git[\\/]/.test(real));
+    }
     const { rules } = this.paths;
-    const spelled = expandHome(text, rules);
-    return rules.os === "windows" || !this.#known ||
-      this.#current.some((base) => text.includes("..") || entryAt(resolve(base, spelled)));
+    if (rules.os === "windows" || !this.#known || text.includes("..")) return true;
+    return this.#current.map((base) => entryAt(resolve(base, expandHome(text, rules))))
+      .some((entry) => entry && (entersFolders || !entry.isDirectory));
   }
 
   /** A wildcard is checked as the folder whose names it matches. */

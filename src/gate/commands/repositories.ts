@@ -28,6 +28,8 @@ const MAX_SUBMODULE_DEPTH = 8;
 
 export interface Repository {
   readonly top: string;
+  /** Where it and its submodules keep their data. */
+  readonly gitFolders: readonly string[];
   /** Keys in its own config, or a submodule's, that name a program. */
   readonly programs: readonly string[];
   /** The denied files in its index or its last commit. */
@@ -70,6 +72,7 @@ export class Repositories {
     return {
       top,
       settings,
+      gitFolders: [gitFolder, ...inner.flatMap((each) => each?.gitFolders ?? [])],
       programs: [...programs, ...inner.flatMap((each) => each?.programs ?? [])],
       tracked: [...tracked, ...inner.flatMap((each) => each?.tracked ?? [])],
     };

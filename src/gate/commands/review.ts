@@ -28,10 +28,17 @@ const raised = (finding: Finding, level: Finding["level"], why: string): Finding
 const refused = (finding: Finding, path: string, refusal: string): Finding =>
   raised(finding, "refuse", `${path}: ${refusal.replace(/\.$/, "")}`);
 
+/** Given a folder, these print the files in it with no flag to say so. */
+const ENTERS_FOLDERS = new Set(["diff", "type", "get-content"]);
+
+/** Given a path outside its repository, `git diff` compares any files. */
+const LEAVES_FOLDER = /^([\\/~]|[a-z]:[\\/])|(^|[\\/])\.\.($|[\\/])/i;
+
 /** Whether it is a git command that prints only what its repository holds. */
 function staysInRepository({ reading, command }: Finding): boolean {
   const args = splitGit(command?.args ?? []).rest;
-  return reading?.git !== undefined && args.every(({ kind }) => kind !== "dynamic") &&
+  return reading?.git !== undefined &&
+    args.every(({ kind, text }) => kind !== "dynamic" && !LEAVES_FOLDER.test(text)) &&
     findFlag(args, "--no-index --untracked --no-exclude-standard --contents --ignore-revs-file") ===
       undefined;
 }
@@ -127,7 +134,7 @@ export class Review {
     // An option that we do not know could turn what we took for a pattern or a value into a file to print.
     certain &&= reading.shows !== "contents" ||
       ![...reading.paths, ...command?.args ?? []].some(({ kind, text }) =>
-        kind !== "literal" || this.#folders.couldExpose(text)
+        kind !== "literal" || this.#folders.couldExpose(text, ENTERS_FOLDERS.has(command?.program ?? ""))
       );
     const reviewed = reading.git ? await this.#git(finding, gitFolder) : finding;
     if (!certain && reviewed.level === "read-only") this.#unchecked.add(reviewed);
@@ -170,6 +177,9 @@ export class Review {
       this.#places.add(real);
       const repository = await this.#repository(real);
       if (typeof repository === "string") return raised(finding, "once", repository);
+      if (!repository && !this.circumstances.confined && finding.reading?.shows === "anything") {
+        return raised(finding, "once", "outside a repository it could print any file");
+      }
       const why = repository && finding.reading && await this.#objection(repository, finding.reading);
       if (why) return this.#asking(finding, why);
     }
@@ -181,10 +191,12 @@ export class Review {
       this.runsPrograms = true;
       return `the repository's config names a program for it to run (${programs[0]})`;
     }
-    if (this.call.paths.rootOf(top) === undefined) return "its repository starts outside the allowed folders";
+    if (!this.circumstances.confined && this.call.paths.rootOf(top) === undefined) {
+      return "its repository starts outside the allowed folders";
+    }
     if (git === "names") return undefined;
     try {
-      const history = git === "history" && tracked.length === 0 && this.circumstances.confined;
+      const history = git === "history" && tracked.length === 0;
       const [file] = history ? await this.call.runtime.service(Repositories).everTracked(top) : tracked;
       return file &&
         `git could print ${relative(top, file)}, which is denied but was added to the repository`;

@@ -163,7 +163,9 @@ class Judge {
 
     // A path is only the listed program if it leads to the same file as the bare name.
     const bare = !/[\\/]/.test(name.text) || resolved?.onPath === true;
-    const names = bare ? [program, programName(name.text)] : [name.text.toLowerCase()];
+    const names = bare
+      ? [program, programName(name.text)]
+      : [name.text.toLowerCase().replaceAll("\\", "/").replace(/\.exe$/, "")];
     const wrapped = unwrap(program, command.args);
     const own = this.#own({ ...command, program }, names, resolved);
     if (wrapped === undefined) return [own];

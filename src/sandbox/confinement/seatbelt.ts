@@ -30,7 +30,7 @@ const RULES: Readonly<Record<Access, readonly string[]>> = {
   read: ["(allow file-read* %)", "(deny file-write* %)"],
   write: ["(allow file-read* file-write* %)"],
   scratch: [],
-  empty: ["(deny file-write* %)"],
+  empty: ["(deny file-read-data file-write* %)"],
   "hidden-file": HIDDEN,
   "hidden-folder": HIDDEN,
 };

@@ -24,7 +24,9 @@ export interface Needs {
   readonly mode: Mode;
   /** The repositories that the command runs in, or its folders where there is none. */
   readonly projects: readonly string[];
-  /** Denied files that git tracks. Masked, they would look changed, and could be committed so. */
+  /** Where those repositories and their submodules keep their data. That of any other is read-only. */
+  readonly gitFolders: readonly string[];
+  /** Denied files that git tracks. Masked by themselves, they would look changed. In a masked folder they do not. */
   readonly tracked: readonly string[];
   /** It may read files that its arguments do not name. */
   readonly roams: boolean;
@@ -91,28 +93,31 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
     if (layers.paths.has(folder) && !layers.isHidden(folder)) layers.guard(folder, "read");
   }
 
-  const repositories = new Set(
-    marks.filter(({ kind }) => kind === "repository").map(({ path }) => dirname(path)),
-  );
-  const isOwn = (path: string) =>
+  const holding = (wanted: Mark["kind"], name = "") =>
+    new Set(
+      marks.filter(({ kind, path }) => kind === wanted && path.endsWith(name)).map(({ path }) =>
+        dirname(path)
+      ),
+    );
+  const [repositories, withHooks] = [holding("repository"), holding("runs-later", "/hooks")];
+  const isOwnEnv = (path: string) =>
+    working && /^\.env($|[.-])/.test(basename(path)) &&
     needs.projects.includes(ancestors(path).find((folder) => repositories.has(folder)) ?? dirname(path));
-  const marked = new Set(marks.map(({ path }) => path));
+  const tracked = new Set(needs.tracked);
+
   for (const { path, isFolder, kind } of marks.toSorted((a, b) => a.path.length - b.path.length)) {
-    if (paths.rootOf(path) === undefined) continue;
+    if (paths.rootOf(path) === undefined || kind === "dependencies") continue;
     if (kind === "runs-later") freeze(path);
     else if (kind === "repository") {
-      const inUse = needs.projects.some((project) => within(path, project));
-      // Any file that was ever committed lies in there, merely compressed.
-      if (!working && needs.roams && isFolder && !inUse && marked.has(`${path}/objects`)) {
-        layers.paths.set(`${path}/objects`, "empty");
-      }
-      if (!isFolder || !needs.projects.includes(dirname(path))) freeze(path);
-      else if (!marked.has(`${path}/hooks`)) freeze(`${path}/hooks`, "empty");
-    } else if (
-      (kind === "secret" || kind === "closed") && !needs.tracked.some((file) => within(file, path))
-    ) {
-      const ownEnv = working && kind === "secret" && /^\.env($|[.-])/.test(basename(path)) && isOwn(path);
-      if (ownEnv) continue;
+      if (!isFolder || !needs.gitFolders.some((folder) => within(folder, path))) freeze(path);
+      else if (!withHooks.has(path)) freeze(`${path}/hooks`, "empty");
+    } else if (kind === "objects") {
+      // Every file that was ever committed lies in there, merely compressed.
+      const inUse = needs.gitFolders.some((folder) => within(folder, dirname(path)));
+      if (!working && needs.roams && !inUse) layers.paths.set(path, "empty");
+    } else if (!layers.isHidden(path) && (tracked.has(path) || (kind === "secret" && isOwnEnv(path)))) {
+      if (paths.runsLater(path)) freeze(path);
+    } else {
       const access = isFolder ? "hidden-folder" : "hidden-file";
       // What is denied by its name stays so wherever it is moved, and a pin would get in the way of `git mv`.
       if (isClosed(paths, `/${basename(path)}`, isFolder)) layers.paths.set(path, access);

@@ -1,0 +1,45 @@
+/** Pseudo-terminals. */
+import { OS } from "./host.ts";
+import type { Environment } from "./programs.ts";
+
+export interface PtyRequest {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly env: Environment;
+  readonly cwd?: string;
+  /** On Windows, join the arguments as they are. */
+  readonly verbatim?: boolean;
+  readonly columns: number;
+  readonly rows: number;
+  /** The program is held back while too much of its output is still being taken in. */
+  onData(data: string): Promise<void>;
+}
+
+export interface Pty {
+  readonly pid: number;
+  /** The exit code, after the last output. */
+  readonly exited: Promise<number>;
+  write(keys: string): void;
+}
+
+const MAX_BACKLOG = 256 * 1024;
+
+export async function openPty(request: PtyRequest): Promise<Pty> {
+  if (OS === "windows") return (await import("./conpty.ts")).openConPty(request);
+  const { program, args, env, cwd, columns: cols, rows, onData } = request;
+  const { spawn } = await import("@lydell/node-pty");
+  const pty = spawn(program, [...args], { name: "xterm-256color", cols, rows, env, cwd });
+  let backlog = 0;
+  pty.onData(async (data) => {
+    if ((backlog += data.length) > MAX_BACKLOG) pty.pause();
+    await onData(data);
+    if ((backlog -= data.length) === 0) pty.resume();
+  });
+  return {
+    pid: pty.pid,
+    exited: new Promise((resolve) =>
+      pty.onExit(({ exitCode, signal }) => resolve(signal ? 128 + signal : exitCode))
+    ),
+    write: (keys) => pty.write(keys),
+  };
+}
