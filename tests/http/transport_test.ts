@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { broadRoot } from "../../src/policy/broad_roots.ts";
 import { eventually } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
+import { stalls, TestProvider } from "../tasks/provider.ts";
 import { HttpServer, INITIALIZE, JSON_RPC_HEADERS, send } from "./server.ts";
 
 const SDKS = ["v1", "v2"] as const;
@@ -145,7 +146,8 @@ Deno.test("serve --http", async (t) => {
 });
 
 Deno.test("the limits on requests and sessions", async (t) => {
-  await using ws = new Workspace({
+  await using provider = new TestProvider();
+  await using ws = provider.workspace({
     config: { http: { max_concurrent_requests: 1, max_sessions: 2, trust_remote_answers: true } },
   });
   await using server = await HttpServer.start(ws);
@@ -181,18 +183,20 @@ Deno.test("the limits on requests and sessions", async (t) => {
     assert.match(refused.text, /max_concurrent_requests/);
   });
 
-  await t.step("a call that its client cancels gives its place back", async () => {
-    const caller = new AbortController();
-    const approve = () => {
+  for (const sdk of SDKS) {
+    await t.step(`a call that a ${sdk} client cancels stops, and gives its place back`, async () => {
+      const [caller, slow] = [new AbortController(), stalls()];
+      const agent = await server.connect({ sdk });
+      provider.play(slow);
+      const call = agent.call("list_models", { provider: "test", live: true }, { signal: caller.signal });
+      await eventually(() => slow.open);
+      assert.equal((await send(url, { body: PING })).status, 503);
       caller.abort();
-      return new Promise(() => {});
-    };
-    const agent = await server.connect({ sdk: "v1", approve });
-    await assert.rejects(
-      agent.call("fs_write", { path: ws.path("b"), content: "x" }, { signal: caller.signal }),
-    );
-    await eventually(async () => (await send(url, { body: PING })).status === 400, 10);
-  });
+      await assert.rejects(call);
+      await eventually(async () => !slow.open && (await send(url, { body: PING })).status === 400, 10);
+      await agent.close();
+    });
+  }
 });
 
 Deno.test("a running server follows its config", async () => {
