@@ -1,9 +1,10 @@
 /** Packs the npm tarball, and an .mcpb bundle for each binary that `deno task compile` left in release/. */
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { configJsonSchema } from "../src/config/json_schema.ts";
 import { bundle } from "./ship/bundle.ts";
 import { writeChecksums } from "./ship/checksums.ts";
+import { LICENSES_FILE } from "./ship/licenses.ts";
 import { packMcpb } from "./ship/mcpb.ts";
 import { DIST, RELEASE, ROOT, run } from "./ship/project.ts";
 import { binaryName, TARGETS } from "./ship/targets.ts";
@@ -17,6 +18,7 @@ const tarball = await run("npm", ["pack", "--silent", "--pack-destination", rele
 });
 console.log(`Packed ${tarball.trim()}`);
 writeFileSync(join(release, "config.schema.json"), configJsonSchema());
+copyFileSync(join(DIST, LICENSES_FILE), join(release, LICENSES_FILE));
 
 for (const target of TARGETS) {
   const binary = join(release, binaryName(target));

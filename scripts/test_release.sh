@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-deno task build
+deno task --quiet build
 deno test --allow-all --no-check tests/release/*_check.ts

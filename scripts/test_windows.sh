@@ -37,11 +37,18 @@ in_system() {
     --setenv DENO_DIR 'Z:\deno-dir' --setenv PERSONAL_MCP_BIN 'Z:\project\dist\main.js' "$@"
 }
 
+create_windows() {
+  # Wine saves its new registry only when its server ends by itself.
+  in_system sh -c 'wineboot --init && wineserver --wait'
+  # Its PowerShell does nothing and reports success, which is worse than none.
+  rm -r "$system/opt/windows/drive_c/windows/system32/WindowsPowerShell"
+  touch "$system/opt/windows/.ready"
+}
+
 deno install --quiet --os win32 --arch x64
 deno task --quiet build
 [[ -e $system/.ready ]] || install_wine
 [[ -e $system/opt/deno-$version/deno.exe ]] || install_windows_deno
-# Wine saves its new registry only when its server ends by itself.
-[[ -e $system/opt/windows/.ready ]] || in_system sh -c 'wineboot --init && wineserver --wait && touch /opt/windows/.ready'
+[[ -e $system/opt/windows/.ready ]] || create_windows
 
 in_system wine "/opt/deno-$version/deno.exe" test --allow-all --no-check --cached-only "${@:-tests/}"

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { build, type ChunkingContext } from "rolldown";
 import project from "../../deno.json" with { type: "json" };
 import { permissionFlags, RUN_FLAGS } from "../../src/platform/self.ts";
+import { LICENSES_FILE, licensesOf } from "./licenses.ts";
 import { lazyBuiltins, replacing, textImports } from "./plugins.ts";
 import { precomputedModules } from "./precomputed.ts";
 import { ROOT, run, Scratch } from "./project.ts";
@@ -35,9 +36,10 @@ export async function bundle(folder: string): Promise<void> {
     ...await precomputedModules(),
   };
   for (const name of globSync("{main,worker}*.js", { cwd: folder })) rmSync(join(folder, name));
+  const bundled = [join(nodeModules, PTY)];
   // One at a time: a chunk shared by both would make each load code that only the other uses.
   for (const [name, source] of Object.entries(ENTRIES)) {
-    await build({
+    const { output } = await build({
       input: { [name]: join(ROOT, source) },
       platform: "node",
       tsconfig: false,
@@ -54,7 +56,9 @@ export async function bundle(folder: string): Promise<void> {
         codeSplitting: { groups: [{ name: startUpChunk(), debugName: "start-up" }] },
       },
     });
+    bundled.push(...output.flatMap((file) => file.type === "chunk" ? file.moduleIds : []));
   }
+  writeFileSync(join(folder, LICENSES_FILE), licensesOf(bundled));
   // For npm/launch.js.
   const flags = TARGETS.map(({ name, os }) => [name, [...RUN_FLAGS, ...permissionFlags(os)]]);
   writeFileSync(join(folder, "flags.json"), JSON.stringify(Object.fromEntries(flags)));

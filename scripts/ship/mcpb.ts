@@ -3,7 +3,8 @@ import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import npmPackage from "../../package.json" with { type: "json" };
 import { NAME, VERSION } from "../../src/platform/self.ts";
-import { ROOT, run, Scratch } from "./project.ts";
+import { LICENSES_FILE } from "./licenses.ts";
+import { DIST, ROOT, run, Scratch } from "./project.ts";
 import { executableName, type Target } from "./targets.ts";
 
 const MCPB = "npm:@anthropic-ai/mcpb@2.1.2";
@@ -21,6 +22,7 @@ export async function packMcpb(target: Target, binary: string, output: string): 
   // A binary that was downloaded as a build artifact has lost its mode.
   if (Deno.build.os !== "windows") Deno.chmodSync(join(scratch.path, entry), 0o755);
   copyFileSync(join(ROOT, "LICENSE"), join(scratch.path, "LICENSE"));
+  copyFileSync(join(DIST, LICENSES_FILE), join(scratch.path, LICENSES_FILE));
   writeFileSync(join(scratch.path, "manifest.json"), JSON.stringify(manifest(target, entry), null, 2));
   await mcpb("validate", join(scratch.path, "manifest.json"));
   await mcpb("pack", scratch.path, output);

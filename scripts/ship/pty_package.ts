@@ -1,6 +1,6 @@
 /** Turns the PTY library, which must lie on disk, into modules that carry its files and unpack them. */
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { PackedFiles } from "../../src/platform/packed_files.ts";
 import { ROOT } from "./project.ts";
@@ -8,24 +8,10 @@ import { TARGETS } from "./targets.ts";
 
 export const PTY = "@lydell/node-pty";
 
-/** The library keeps each system's add-on in a package of its own. */
-export const PTY_ADDONS: readonly string[] = TARGETS.map(({ name }) => `${PTY}-${name}`);
-
-/** What the library needs changed to run under Deno on Windows, by file name. */
-const WINDOWS_FIXES: Readonly<Record<string, readonly [RegExp, string] | undefined>> = {
-  // Deno takes a worker's file for an ES module.
-  "conoutSocketWorker.js": [
-    /^"use strict";/,
-    `import { createRequire } from "node:module";
-     const require = createRequire(import.meta.url), exports = {};`,
-  ],
-  // Deno's fs.openSync cannot open a named pipe (denoland/deno#31725).
-  "windowsPtyAgent.js": [
-    /var inSocketFD = [^]*?_inSocket\.setEncoding\('utf8'\);/,
-    `var input = Deno.openSync(term.conin, { write: true });
-     this._inSocket = require("stream").Writable.fromWeb(input.writable).on("error", function () {});`,
-  ],
-};
+/** The library keeps each system's add-on in a package of its own. Windows needs none. */
+export const PTY_ADDONS: readonly string[] = TARGETS.filter(({ os }) => os !== "windows").map(({ name }) =>
+  `${PTY}-${name}`
+);
 
 /** Each add-on is a module of its own, so that a machine reads only the one that it needs. */
 export function ptyModules(nodeModules: string): Record<string, string> {
@@ -49,19 +35,11 @@ export function ptyModules(nodeModules: string): Record<string, string> {
 
 function packed(nodeModules: string, name: string): PackedFiles {
   const files = readdirSync(join(nodeModules, name), { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && !/\.(md|pdb|d\.ts)$/.test(entry.name))
+    .filter((entry) => entry.isFile() && !/\.(md|d\.ts)$/.test(entry.name))
     .map((entry) => join(entry.parentPath, entry.name))
     .sort();
   return Object.fromEntries(files.map((file) => [
     relative(nodeModules, file).replaceAll("\\", "/"),
-    gzipSync(contentOf(file)).toString("base64"),
+    gzipSync(readFileSync(file)).toString("base64"),
   ]));
-}
-
-function contentOf(file: string): string | Uint8Array {
-  const [before, after] = WINDOWS_FIXES[basename(file)] ?? [];
-  if (before === undefined || after === undefined) return readFileSync(file);
-  const source = readFileSync(file, "utf8");
-  if (!before.test(source)) throw new Error(`${file} has changed. See whether its fix is still needed.`);
-  return source.replace(before, after);
 }

@@ -1,16 +1,17 @@
 /** The Deno permissions that one config needs on this machine, for baking into a personal binary. */
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
 import { Failure } from "../platform/failure.ts";
-import { expandHome, isWithin } from "../platform/paths.ts";
+import { isWithin } from "../platform/paths.ts";
 import { type Environment, findProgram, pathFolders } from "../platform/programs.ts";
 import { PathPolicy } from "../policy/paths.ts";
 import { placesFor } from "../sandbox/confinement/places.ts";
 import { workerAccess } from "../sandbox/permissions.ts";
 import { ChildEnvironment } from "../sandbox/processes/environment.ts";
 import { availableShells } from "../sandbox/shells/shell.ts";
+import { pythonJournalFile } from "../tools/journal/opened.ts";
 import { providersOf } from "../tools/tasks/providers.ts";
 import { dialogCommands, systemHelpers } from "./helper_programs.ts";
 
@@ -62,7 +63,7 @@ function installed(names: readonly string[], env: Environment): string[] {
 }
 
 export async function narrowFlags(settings: Settings, build: Build): Promise<string[]> {
-  const { config, groups, host } = settings;
+  const { groups, host } = settings;
   const env = await new ChildEnvironment({ settings }).get();
   const needs = [always(settings, build, env)];
   if (groups.has("shell")) needs.push(forCommands(settings, env));
@@ -75,7 +76,7 @@ export async function narrowFlags(settings: Settings, build: Build): Promise<str
       net: "any",
     });
   }
-  if (config.journal.path) needs.push({ read: [resolve(expandHome(config.journal.path, host))] });
+  if (groups.has("journal")) needs.push({ read: [pythonJournalFile(settings)] });
   if (groups.has("portal")) needs.push({ net: "any" });
   if (groups.has("tasks")) {
     const hosts = providersOf(settings).flatMap(({ base_url }) => URL.parse(base_url)?.host ?? []);

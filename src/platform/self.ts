@@ -9,7 +9,7 @@ export const VERSION: string = project.version;
 
 /**
  * What the general build may do; workers narrow it to the roots. On Windows that is every permission, because
- * Deno opens named pipes (terminals, the SSH agent) and network shares for nothing less.
+ * Deno opens named pipes (the SSH agent) and network shares for nothing less.
  */
 export function permissionFlags(os: Os): string[] {
   const names = ["read", "write", "env", "sys", "run", "net", "ffi", ...os === "windows" ? ["import"] : []];
