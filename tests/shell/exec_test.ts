@@ -108,7 +108,7 @@ for (const confinement of [true, false]) {
           "cat link/../.gitconfig",
           "cd ..",
         )
-        .concat("echo x > ../out", "cat ~/.personal-mcp/config.json");
+        .concat("echo x > ../out", "cat /proc/self/environ", "cat ~/.personal-mcp/config.json");
       for (const command of commands) {
         await agent.fails("sh_exec", { command }, /^Access denied: nothing was run/);
       }

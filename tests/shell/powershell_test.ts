@@ -96,6 +96,9 @@ testWith(["pwsh", "git"], "PowerShell, unconfined as on Windows", async (t) => {
       command: '"$($a.Count) $env:B $((gci).Name)"',
     });
     assert.equal(text, "3 it's f\nExit code: 0");
+    const send = (command) => exec(agent, command, { session_id }, "sh_session_send");
+    assert.match((await send("Get-Content")).text, /Path\[0\]:\n\[Waiting for input/);
+    assert.match((await send("f")).prompt.message, /Type a line into a running program/);
   });
 });
 

@@ -25,6 +25,11 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
     assert.equal((await send("pwd", { working_dir: ws.root })).text, `${ws.root}\nExit code: 0`);
   });
 
+  await t.step("is brought back from outside the allowed folders", async () => {
+    await send("cd $HOME");
+    assert.match((await send("ls a.txt")).text, /^a.txt\nExit code: 0\n\[The session cannot stay in/);
+  });
+
   await t.step("does not take silence for the end, or a partial line for a prompt", async () => {
     assert.equal((await send("printf working; sleep 1.2; echo ' done'")).text, "working done\nExit code: 0");
   });

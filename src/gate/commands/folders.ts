@@ -34,7 +34,8 @@ function locate(
   };
   const named = absolutePath(typed, paths.rules, base);
   // Merely looking at a network path makes Windows log in to that host.
-  const byName = named.startsWith("\\\\") ? refusal(named, false) : undefined;
+  // And Deno lets nobody look into /proc or /sys.
+  const byName = /^(\\\\|\/(proc|sys)\/)/.test(named) ? refusal(named, false) : undefined;
   if (byName !== undefined) return byName;
   const isFolded = paths.rules.os !== "windows" && typed.includes("..");
   const real = isFolded ? followed(expandHome(typed, paths.rules), base ?? "/") : realPath(named);

@@ -35,7 +35,8 @@ export function planInput(
     details: [`Program: ${checked.text}`, `Folder: ${checked.folder}`, describeConfinement(checked)],
     warnings: ["The program may run it as code. That cannot be undone."],
   };
-  const isHarmless = checked.verdict.level === "read-only";
+  // A cmdlet prompts for the parameters that it was not given, so to PowerShell a line can be a path.
+  const isHarmless = checked.verdict.level === "read-only" && checked.shell.dialect !== "powershell";
   return {
     preview,
     approval: isHarmless ? undefined : { operation: "execute", resources: [line], basis: id },

@@ -76,7 +76,7 @@ export class Review {
     const reviewed: Finding[] = [];
     for (const finding of findings) reviewed.push(await this.#part(finding));
     // A build script may well run git.
-    if (working) { for (const folder of this.#places) await this.#repository(folder); }
+    if (working) await Promise.all([...this.#places].map((folder) => this.#repository(folder)));
 
     const [tracked] = this.roams && confined && !working ? await this.#everTracked() : [];
     return reviewed.map((finding) => {

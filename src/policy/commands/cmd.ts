@@ -17,7 +17,9 @@ function stepsOf(typed: string): Step[] {
   const plain = !SPECIAL.test(line) && PLAIN_LINE.test(` ${line}`);
   if (plain) return commandIn(line);
   // Split roughly all the same, so that a denied or unlisted program is refused rather than asked about.
-  const pieces = line.replaceAll("^", "").replace(/\d?>&\d/g, "").match(/(?:[^"&|]|"[^"]*"?)+/g) ?? [];
+  const pieces =
+    line.replace(/\^(.?)/g, (_, escaped) => /[&|]/.test(escaped) ? "_" : escaped).replace(/\d?>&\d/g, "")
+      .match(/(?:[^"&|]|"[^"]*"?)+/g) ?? [];
   return [
     { type: "unknown", source: line, why: "only plain cmd commands are understood" },
     ...pieces.flatMap((piece) => commandIn(piece.replace(/^[\s(@]+|[\s)]+$/g, ""))),

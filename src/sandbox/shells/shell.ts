@@ -102,7 +102,12 @@ export interface Invocation {
 export function launchIn({ path: program, dialect, options }: Shell, invocation: Invocation): Launch {
   const { text, env, cwd, around = (command) => command } = invocation;
   if (dialect === "cmd") {
-    return { program, args: [...options, "/c", `"${around(cmdLine(text))}"`], env, cwd, verbatim: true };
+    // cmd keeps the code page that it started with, so a first one switches to UTF-8 and starts a second.
+    // !…! is expanded after parsing, which hands the line over untouched.
+    const chcp = `"${env.SYSTEMROOT}\\System32\\chcp.com" 65001 >nul`;
+    const outer = `"${chcp} & "${program}" ${options.join(" ")} /c !PERSONAL_MCP_LINE!"`;
+    const withLine = { ...env, PERSONAL_MCP_LINE: `"${around(cmdLine(text))}"` };
+    return { program, args: ["/d", "/v:on", "/s", "/c", outer], env: withLine, cwd, verbatim: true };
   }
   // The space keeps a command that starts with - or + from being read as options.
   if (dialect !== "powershell") return { program, args: [...options, "-c", ` ${around(text)}`], env, cwd };

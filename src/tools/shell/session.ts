@@ -1,6 +1,7 @@
 import { type Call, NotApplied } from "../../gate/call.ts";
 import { checkCommand } from "../../gate/command_effect.ts";
 import type { CheckedCommand } from "../../gate/commands/check.ts";
+import { startingFolder } from "../../gate/commands/folders.ts";
 import { checkInput, planInput } from "../../gate/commands/input.ts";
 import { noteBlocking } from "../../gate/commands/launch.ts";
 import { planCommand } from "../../gate/commands/plan.ts";
@@ -37,6 +38,7 @@ export class Session {
   commandCount = 0;
   closed = false;
   readonly #openedAt = Date.now();
+  readonly #firstFolder: string;
   #state: CarriedState;
   /** The command that is running, or whose end has not been reported yet. */
   #current: SessionCommand | undefined;
@@ -45,6 +47,7 @@ export class Session {
 
   constructor({ shell, principal, folder, idleSeconds }: Opening) {
     [this.shell, this.principal, this.idleSeconds] = [shell, principal, idleSeconds];
+    this.#firstFolder = folder;
     this.#state = { folder, exported: {}, locals: {} };
     this.#keepOpen();
   }
@@ -80,9 +83,14 @@ export class Session {
     }
     await this.#current?.outcome;
     const after = this.commandCount;
-    const { folder, exported, locals } = this.#state;
+    const { exported, locals } = this.#state;
     const variables = { ...locals, ...exported };
-    const request = { command, working_dir: working_dir ?? folder, shell: this.shell.name, variables };
+    const request = {
+      command,
+      working_dir: working_dir ?? this.#usableFolder(call),
+      shell: this.shell.name,
+      variables,
+    };
     return { command: await checkCommand(call, request), after };
   }
 
@@ -164,6 +172,16 @@ export class Session {
     });
     this.#current = { ...started, outcome };
     return unread ? `[The previous command]\n${unread}\n[This command]\n` : "";
+  }
+
+  /** A command may have left the session outside the allowed folders, or removed its folder. */
+  #usableFolder(call: Call): string {
+    try {
+      return startingFolder(call.paths, this.folder);
+    } catch {
+      call.note(`The session cannot stay in ${this.folder}, so it is back in ${this.#firstFolder}.`);
+      return this.#firstFolder;
+    }
   }
 
   #keepOpen(busySeconds = 0): void {

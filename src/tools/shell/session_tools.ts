@@ -37,7 +37,7 @@ export const shSessionSend = defineTool({
   manual:
     `A command is judged and confined like one of \`sh_exec\`. The call returns when it exits, with its exit
 code; when it waits for input; or after \`timeout\` seconds, leaving it running. While it runs, what is sent is
-typed into it, and each line asks the person unless the program is read-only. \`working_dir\` moves the session.`,
+typed into it, and a line that could do anything asks the person. \`working_dir\` moves the session.`,
   input: { session_id, command: z.string(), timeout, working_dir: where.working_dir },
   impact: "change",
   openWorld: true,
