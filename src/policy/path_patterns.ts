@@ -24,7 +24,7 @@ export class PathPatterns {
 
   /** Inside a folder that is not covered, only an entry whose name passes this quicker test can be. */
   get names(): RegExp {
-    return this.#names ??= namesHolding(this.patterns.map(lastLiteral), this.#flags.includes("i"));
+    return this.#names ??= lastNames(this.patterns, this.#flags.includes("i"));
   }
 
   /** Every pattern that covers `path`. */
@@ -44,13 +44,21 @@ function anchored(pattern: string): string {
   return /^([*/]|[a-z]:)/i.test(slashed) ? slashed : `*/${slashed}`;
 }
 
-/** Text that stands in the name of the outermost entry that `pattern` covers. It may be empty. */
-export function lastLiteral(pattern: string): string {
-  return anchored(pattern).replace(/\*+$/, "").replace(/\/$/, "").split(/[*?\]/]/).at(-1) ?? "";
-}
-
-/** A test for names that hold one of `texts`. Names beyond ASCII have other spellings, and always pass. */
-export function namesHolding(texts: readonly string[], caseBlind: boolean): RegExp {
-  const sources = texts.filter((text) => !texts.some((other) => other !== text && text.includes(other)));
-  return new RegExp([...sources.map(literal), "[^ -~]"].join("|"), caseBlind ? "iu" : "");
+/**
+ * A test that passes the name of the outermost entry that any of `patterns` covers: it looks for the plain
+ * text at the end of each. Names beyond ASCII have other spellings, and always pass.
+ */
+export function lastNames(patterns: readonly string[], caseBlind: boolean): RegExp {
+  const starts: string[] = [], others = ["[^ -~]"];
+  for (const pattern of patterns.map(anchored)) {
+    const open = /[^/*]\*+$/.test(pattern);
+    const stem = pattern.replace(/\*+$/, "").replace(/\/$/, "");
+    const text = stem.split(/[*?\]/]/).at(-1) ?? "";
+    if (text === "") return /^/;
+    (stem.endsWith(`/${text}`) ? starts : others).push(literal(text) + (open ? "" : "$"));
+  }
+  return new RegExp(
+    [`^(?:${starts.sort().join("|") || "(?!)"})`, ...others].join("|"),
+    caseBlind ? "iu" : "",
+  );
 }

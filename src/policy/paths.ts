@@ -2,7 +2,7 @@
 import type { Os } from "../platform/host.ts";
 import { isWithin, pathsOf } from "../platform/paths.ts";
 import { CREDENTIAL_PATHS, isBulkPattern, RUNS_LATER_PATHS } from "./known_paths.ts";
-import { lastLiteral, namesHolding, PathPatterns } from "./path_patterns.ts";
+import { lastNames, PathPatterns } from "./path_patterns.ts";
 
 export type Access = "read" | "write" | "delete";
 
@@ -113,9 +113,9 @@ export class PathPolicy {
   /** In a folder that is clear and not skipped, only entries with these names can be denied or skipped. */
   get notableNames(): RegExp {
     const { state, os, caseBlind } = this.rules;
-    return this.#notableNames ??= namesHolding([
-      ...[this.#deny, this.#credentials, this.#skip].flatMap(({ patterns }) => patterns.map(lastLiteral)),
-      ...state.map((place) => pathsOf(os).basename(place)),
+    return this.#notableNames ??= lastNames([
+      ...[this.#deny, this.#credentials, this.#skip].flatMap(({ patterns }) => patterns),
+      ...state.map((place) => pathsOf(os).basename(place).replace(/[*?[]/g, "?")),
     ], caseBlind || os === "windows");
   }
 

@@ -35,6 +35,11 @@ export class WorkerPool {
     }
   }
 
+  /** Starts workers side by side for jobs that are about to come, rather than one after the other. */
+  expect(jobs: number): void {
+    for (let i = 0; i < jobs; i++) this.#grow(jobs - this.#idle.length);
+  }
+
   /** A worker outside the pool, for jobs that keep state. The caller ends it. */
   dedicated(): ScopedWorker {
     return new ScopedWorker(this.settings, this.redactionKey);

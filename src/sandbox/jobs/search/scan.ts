@@ -14,6 +14,9 @@ import { TextReader } from "./text_reader.ts";
 const PATTERN_MS = 1000;
 const PATTERN_MS_PER_CHARACTER = 0.0005;
 
+/** Setting the time limit wakes another thread, so small files are matched several at a time. */
+const BATCH_CHARACTERS = 256 * 1024;
+
 export interface ScanRequest extends ShareRequest, PatternRequest {
   readonly output: "lines" | "files" | "count";
   readonly context: number;
@@ -40,12 +43,15 @@ class TimeLimit {
   readonly #scope = createContext({});
   readonly #script = new Script("work()");
 
-  run<T>(timeout: number, work: () => T): T | undefined {
+  /** Whether `work` finished in time. */
+  run(timeout: number, work: () => void): boolean {
     this.#scope.work = work;
     try {
-      return this.#script.runInContext(this.#scope, { timeout: Math.ceil(timeout) });
+      this.#script.runInContext(this.#scope, { timeout: Math.ceil(timeout) });
+      return true;
     } catch (error) {
       if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      return false;
     } finally {
       this.#scope.work = undefined;
     }
@@ -86,6 +92,8 @@ function lineHits(relative: string, lines: Lines, matches: readonly Match[], con
 class Scan {
   readonly #share: Share<Hit>;
   readonly #pattern: Pattern;
+  readonly #batch: { readonly relative: string; readonly lines: Lines }[] = [];
+  #batchCharacters = 0;
 
   constructor(private readonly request: ScanRequest, private readonly context: JobContext) {
     this.#pattern = context.kept(LastPattern).of(request);
@@ -104,39 +112,58 @@ class Scan {
       if (verdict === "no match") continue;
       if (verdict) share.walk.leaveOut(entry, verdict);
       else if (share.isOverdue()) share.rest.push(entry.relative);
-      else this.#search(entry);
+      else this.#read(entry);
+      if (this.#batchCharacters > BATCH_CHARACTERS) this.#matchBatch();
       if (share.found.length > limit) break;
     }
+    this.#matchBatch();
     return share.result();
   }
 
-  #search(entry: Entry): void {
-    const { request: { output, limit, encoding }, context } = this;
-    const { walk, found } = this.#share;
+  #read(entry: Entry): void {
+    const { context } = this;
+    const { walk } = this.#share;
     context.checkpoint();
     let read;
     try {
-      read = context.kept(TextReader).read(entry.path, encoding);
+      read = context.kept(TextReader).read(entry.path, this.request.encoding);
     } catch (error) {
       return walk.failed(entry, error);
     }
     if (typeof read === "string") return walk.leaveOut(entry, read);
     if (this.#pattern.clue && read.text.search(this.#pattern.clue) < 0) return;
+    this.#batch.push({ relative: entry.relative, lines: new Lines(read.text, context.redactor) });
+    this.#batchCharacters += read.text.length;
+  }
 
-    const lines = new Lines(read.text, context.redactor);
-    const wanted = { lines: limit + 1 - found.length, files: 1, count: Infinity }[output];
-    const timeout = PATTERN_MS + read.text.length * PATTERN_MS_PER_CHARACTER;
-    const matches = context.kept(TimeLimit).run(timeout, () => lines.matches(this.#pattern, wanted));
-    if (!matches) {
-      throw new Failure(
-        "limit",
-        `The pattern took too long on ${entry.relative} and was stopped. Nested repeats such as (a+)+, or .* ` +
-          "on very long lines, do that. Simplify the pattern, or exclude the file.",
-      );
-    }
+  #matchBatch(): void {
+    if (this.#batch.length === 0) return;
+    let current = "";
+    const finished = this.context.kept(TimeLimit).run(
+      PATTERN_MS + this.#batchCharacters * PATTERN_MS_PER_CHARACTER,
+      () => {
+        for (const { relative, lines } of this.#batch.splice(0)) this.#match(current = relative, lines);
+      },
+    );
+    this.#batchCharacters = 0;
+    if (finished) return;
+    throw new Failure(
+      "limit",
+      `The pattern took too long on ${current} and was stopped. Nested repeats such as (a+)+, or .* ` +
+        "on very long lines, do that. Simplify the pattern, or exclude the file.",
+    );
+  }
+
+  #match(relative: string, lines: Lines): void {
+    const { output, limit, context } = this.request;
+    const { found } = this.#share;
+    const matches = lines.matches(
+      this.#pattern,
+      { lines: limit + 1 - found.length, files: 1, count: Infinity }[output],
+    );
     if (output === "lines") {
-      for (const hit of lineHits(entry.relative, lines, matches, this.request.context)) found.push(hit);
-    } else if (matches.length > 0) found.push({ relative: entry.relative, count: matches.length });
+      for (const hit of lineHits(relative, lines, matches, context)) found.push(hit);
+    } else if (matches.length > 0) found.push({ relative, count: matches.length });
   }
 }
 

@@ -105,6 +105,10 @@ export class Probe {
   }
 
   mayMatch(signatures: Signatures, signature: Signature): boolean {
-    return this.#clauses.every((clause) => clause.some((hashes) => signatures.holdsAll(signature, hashes)));
+    clauses: for (const clause of this.#clauses) {
+      for (const hashes of clause) if (signatures.holdsAll(signature, hashes)) continue clauses;
+      return false;
+    }
+    return true;
   }
 }

@@ -9,10 +9,13 @@ import { inRange, type SizeRange } from "./size_range.ts";
 import { mergeSkipped, type Skipped } from "./skipped.ts";
 import { type Entry, Walk } from "./walker.ts";
 
-const HEAD_BYTES = 4096;
+const HEAD_BYTES = 2048;
 
-export interface SizedFile extends Found {
-  readonly size: number;
+/** All the files of one share, packed: one object for each would take longer to send than to find. */
+export interface SizedFiles extends Found {
+  /** Relative paths, each followed by a NUL. */
+  readonly names: string;
+  readonly sizes: Float64Array;
 }
 
 export interface Copies {
@@ -29,13 +32,18 @@ class ReadBuffer {
 export function sizedFiles(
   request: ShareRequest & SizeRange & { readonly extensions?: readonly string[] },
   context: JobContext,
-): ShareResult<SizedFile> {
-  const share = new Share<SizedFile>(request, context);
+): ShareResult<SizedFiles> {
+  const share = new Share<SizedFiles>(request, context);
   const hasExtension = extensionTest(request.extensions);
+  let names = "";
+  const sizes: number[] = [];
   for (const entry of share.entries()) {
     const size = entry.kind === "file" && hasExtension(entry.name) && share.facts(entry)?.size;
-    if (size && inRange(size, request)) share.found.push({ relative: entry.relative, size });
+    if (!size || !inRange(size, request)) continue;
+    names += `${entry.relative}\0`;
+    sizes.push(size);
   }
+  share.found.push({ relative: "", names, sizes: Float64Array.from(sizes) });
   return share.result();
 }
 

@@ -12,10 +12,10 @@ export class Listing<Item extends Listed = Listed> {
   constructor(readonly items: readonly Item[]) {}
 
   static read(folder: string): Listing {
-    const items = Array.from(Deno.readDirSync(folder), (found): Listed => ({
-      name: found.name,
-      kind: found.isFile ? "file" : found.isDirectory ? "folder" : found.isSymlink ? "link" : "special",
-    }));
+    const items: Listed[] = [];
+    for (const { name, isFile, isDirectory, isSymlink } of Deno.readDirSync(folder)) {
+      items.push({ name, kind: isFile ? "file" : isDirectory ? "folder" : isSymlink ? "link" : "special" });
+    }
     return new Listing(items.sort((a, b) => a.name < b.name ? -1 : 1));
   }
 

@@ -150,12 +150,12 @@ export class Walk {
     if (start === "") {
       return { name: "", kind: "folder", path: this.root, relative: "", folder: "", depth: 0 };
     }
-    const relative = start.replace(/\/$/, "");
-    const names = relative.split("/");
-    const path = withSeparator(this.root) + names.join(sep);
-    const kind = relative === start ? "file" : "folder";
-    const name = names.at(-1) ?? "";
-    return { name, kind, path, relative, folder: relative.slice(0, -name.length), depth: names.length };
+    const kind = start.endsWith("/") ? "folder" : "file";
+    const relative = kind === "file" ? start : start.slice(0, -1);
+    const path = withSeparator(this.root) + (sep === "/" ? relative : relative.replaceAll("/", sep));
+    let depth = 1, cut = 0;
+    for (let slash; (slash = relative.indexOf("/", cut)) >= 0; cut = slash + 1) depth++;
+    return { name: relative.slice(cut), kind, path, relative, folder: relative.slice(0, cut), depth };
   }
 
   #enter(folder: Entry, outer?: Level): Level {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
-import type { Copies, SizedFile } from "../../../sandbox/jobs/walk/duplicates.ts";
+import type { Copies, SizedFiles } from "../../../sandbox/jobs/walk/duplicates.ts";
 import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
 import { Crew } from "./crew.ts";
 import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange } from "./parameters.ts";
@@ -17,10 +17,16 @@ const recoverable = ({ size, paths }: Copies): number => size * (paths.length - 
 async function compare(
   crew: Crew,
   root: string,
-  files: readonly SizedFile[],
+  shares: readonly SizedFiles[],
 ): Promise<{ found: Copies[]; skipped: Skipped[] }> {
-  const waiting = [...Map.groupBy(files, ({ size }) => size)].filter(([, group]) => group.length > 1)
-    .map(([size, group]) => [size, group.map(({ relative }) => relative)] as const);
+  const bySize = new Map<number, string[]>();
+  for (const { names, sizes } of shares) {
+    names.split("\0", sizes.length).forEach((name, i) => {
+      const size = sizes[i] ?? 0;
+      bySize.get(size)?.push(name) ?? bySize.set(size, [name]);
+    });
+  }
+  const waiting = [...bySize].filter(([, group]) => group.length > 1);
   const results: { found: Copies[]; skipped: Skipped }[] = [];
   const finished = await crew.finish({
     next() {

@@ -88,6 +88,7 @@ export async function survey<N extends SharedJob>(
   const shareOut = async () => {
     if (!await crew.finish(chores)) crew.noteOutOfTime();
   };
+  if (!options.only && options.depth === undefined) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2));
   const begin = () =>
     gathering.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
 
