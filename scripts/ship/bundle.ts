@@ -92,6 +92,6 @@ function startUpChunk(): (id: string, context: ChunkingContext) => string | null
         context.getModuleInfo(module)?.importedIds.forEach((imported) => modules?.add(imported));
       }
     }
-    return modules.has(id) ? "server" : null;
+    return modules.has(id) ? "start" : null;
   };
 }

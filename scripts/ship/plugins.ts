@@ -4,7 +4,17 @@ import process from "node:process";
 import type { Plugin } from "rolldown";
 
 /** Deno takes about 15 ms to load these, because each brings Node's streams along. */
-const SLOW_BUILTINS = ["child_process", "crypto", "fs", "module", "readline", "readline/promises", "zlib"];
+const SLOW_BUILTINS = [
+  "child_process",
+  "crypto",
+  "fs",
+  "fs/promises",
+  "module",
+  "readline",
+  "readline/promises",
+  "vm",
+  "zlib",
+];
 const BUILTIN_IMPORT = /^import (\w+|\{[^}]*\}) from ["']node:([\w/]+)["'];$/gm;
 
 /** Swaps modules, named by specifier or by absolute path, for the given source. */
