@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
 import { deflateSync } from "node:zlib";
+import { read as readDocument } from "../../src/sandbox/jobs/documents/mod.ts";
 import { Workspace } from "../support/workspace.ts";
 import { docx, fixture, inlineCell, paragraph, pdf, run, xlsx, zip } from "./builders.ts";
 
@@ -188,9 +189,31 @@ Deno.test("fs_read reads documents", async (t) => {
     await refused(place("deep.docx", await docx("<w:p>".repeat(5000) + "</w:p>".repeat(5000))), /is damaged/);
   });
 
+  await t.step("a file that changed is read anew, even with its old size and time", async () => {
+    const path = place("again.pdf", pdf([["first"]]));
+    const { mtime } = Deno.statSync(path);
+    includes(await read(path), "first");
+    Deno.utimeSync(place("again.pdf", pdf([["other"]])), mtime, mtime);
+    includes(await read(path), "other");
+  });
+
   await t.step("editing one as text is refused", async () => {
     const path = place("plain.pdf", pdf([["draft"]]));
     await agent.fails("fs_edit", { path, old_str: "draft", new_str: "final" }, /is a document/);
     assert.match(ws.read("plain.pdf"), /draft/);
   });
+});
+
+Deno.test("the same part of a document is parsed once", async () => {
+  await using ws = new Workspace({ files: { "a.pdf": pdf([["one"], ["two"]]) } });
+  let parses = 0, kept;
+  const context = {
+    checkpoint() {},
+    kept: (kind) => kept ??= new kind(),
+    redactor: { redact: (text) => (parses++, text) },
+  };
+  for (const [pages, text, total] of [["1", "one", 1], ["1", "one", 1], ["2", "two", 2]]) {
+    includes(await readDocument({ path: ws.path("a.pdf"), pages }, context), text);
+    assert.equal(parses, total);
+  }
 });

@@ -1,6 +1,5 @@
 /** PDFs, Word files and spreadsheets as text. Each reader, with its library, loads on first use. */
 import { asFailure, Failure } from "../../../platform/failure.ts";
-
 import { byteSize } from "../../../platform/wording.ts";
 import { type DocumentKind, documentKind } from "../../../policy/documents.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
@@ -24,6 +23,12 @@ const APPLIES_TO: Readonly<Record<keyof Selection, DocumentKind>> = {
   range: "spreadsheet",
 };
 
+/** Reading on by `offset` asks for the same text again. Hashing a file costs far less than parsing it. */
+class LastRead {
+  key = "";
+  text = "";
+}
+
 /** A document's text, already redacted. */
 export async function read({ path, ...selection }: DocumentRequest, context: JobContext): Promise<string> {
   const kind = documentKind(path);
@@ -43,7 +48,10 @@ export async function read({ path, ...selection }: DocumentRequest, context: Job
   const { textOf } = await READERS[kind]();
   try {
     if (file.size === 0) throw damaged("it is empty");
-    return await textOf(file, selection, context);
+    const key = JSON.stringify([kind, file.sha256(context), selection]);
+    const last = context.kept(LastRead);
+    if (last.key !== key) Object.assign(last, { key, text: await textOf(file, selection, context) });
+    return last.text;
   } catch (error) {
     // Whatever a parser throws is about the bytes that it was given.
     const reason = error instanceof Failure ? error : damaged(asFailure(error).message);
