@@ -116,7 +116,21 @@ Deno.test("synthesize_theme sends nothing, and returns a call that works", async
     mode: "dark",
   });
   await agent.fails("synthesize_theme", { primary: "red; }" }, /not a colour/);
-  assert.deepEqual(portal.requests, []);
+  assert.deepEqual([portal.requests, agent.prompts], [[], []]);
   await agent.ok(create_with.tool, create_with.arguments);
   assert.equal(portal.all("themes")[0].json_data.customProperties["--color-primary"], "#008080");
+});
+
+Deno.test("a look at a site waits for approval, ahead of any check of its address", async () => {
+  await using session = await connected({ approve: "deny" });
+  const { portal, agent } = session;
+  const website = "http://127.0.0.1/some?data";
+  await agent.fails("synthesize_theme", { website: portal.url }, /no port/);
+  await agent.fails("synthesize_theme", { website, accent: "nonsense" }, /not a colour/);
+  await agent.ok("synthesize_theme", { website, dry_run: true });
+  assert.deepEqual(agent.prompts, []);
+  await agent.fails("synthesize_theme", { website }, /Denied/);
+  assert.match(agent.prompts[0].message, /Look at http:\/\/127.0.0.1 for/);
+  assert.deepEqual(agent.prompts[0].choices, ["once", "deny"]);
+  assert.deepEqual(portal.requests, []);
 });
