@@ -4,7 +4,8 @@ import { isJsonObject } from "../platform/json.ts";
 import { hasPlaceholder, type Redactor } from "./redactor.ts";
 import { findSecrets } from "./secret_patterns.ts";
 
-const SECRET_NAME = /(password|passwd|passphrase|secret|token|(api|private|secret)[_-]?key)$/i;
+const SECRET_NAME =
+  /(token|(passw(or)?d([_-]?hash)?|passphrase|secret|(api|private|secret|access|encryption|signing)[_-]?key)s?)$/i;
 const PLACEHOLDER = /\[REDACTED:\w+:\w+\]/g;
 
 export function namesSecret(name: unknown): boolean {
@@ -17,8 +18,11 @@ function mapStrings(value: unknown, map: (text: string, named: boolean) => strin
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(
     Object.entries(value).map(([key, inner]) => {
-      // {name: "password", value: "…"} is as common as {password: "…"}.
-      return [key, mapStrings(inner, map, namesSecret(key === "value" ? value.name : key))];
+      // {name: "password", value: "…"} and {password: {value: "…"}} are as common as {password: "…"}.
+      return [
+        key,
+        mapStrings(inner, map, key === "value" ? named || namesSecret(value.name) : namesSecret(key)),
+      ];
     }),
   );
 }

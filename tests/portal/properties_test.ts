@@ -50,6 +50,20 @@ Deno.test("hidden secrets do not show, and all come back", async () => {
   );
 });
 
+Deno.test("secrets are known by the names that people give them, and ordinary fields are left alone", () => {
+  const secrets = new JsonSecrets(new Redactor("key"), "our-own-key");
+  const record = {
+    aws_secret_access_key: "s3",
+    password_hash: "s3",
+    apiKeys: ["s3"],
+    token: { value: "s3" },
+  };
+  assert.doesNotMatch(JSON.stringify(secrets.hide(record)), /"s3"/);
+  assert.deepEqual(secrets.restore(secrets.hide(record), record), record);
+  const ordinary = { max_tokens: "9", sort_key: "a", api_key_id: "7", token: { label: "Token" } };
+  assert.deepEqual(secrets.hide(ordinary), ordinary);
+});
+
 Deno.test("numbers keep every digit", () => {
   const text = '{"id":9007199254740993,"price":0.1234567890123456789,"small":1.5,"text":"12345678901234567"}';
   assert.equal(JSON.stringify(parseExactly(text)), text);

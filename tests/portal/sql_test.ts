@@ -111,6 +111,7 @@ Deno.test("a query may be in any dialect, but may not write", () => {
     "DELETE FROM t",
     "SELECT 1; SELECT 2",
     "SELECT * INTO o FROM t",
+    "SELECT '!' INTO o FROM t WHERE a LIKE '!'",
     "SELECT * FROM (WITH d AS (DELETE FROM t RETURNING *) SELECT 1) x",
     "SELECT 'a\\''; DELETE FROM t; --'",
   ];

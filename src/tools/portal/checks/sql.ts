@@ -6,7 +6,9 @@ import { astVisitor, type Expr, parse, type QNameAliased, type Statement } from 
 const PARSE_TIMEOUT_MS = 2000;
 const WRITING_WORD = /\b(insert|update|delete|merge|truncate|drop|alter|grant|revoke|into)\b|;\s*\S/i;
 /** A string or comment of nothing but words, which no dialect can read as a statement. */
-const PLAIN_WORDS = /'[\w %.,:-]*'|--[\w .,]{0,200}$/gm;
+const PLAIN_WORDS = /^('[\w %.,:-]*'|--[\w .,]*)$/;
+/** All are matched, or the text between two strings would pass for one. */
+const STRING_OR_COMMENT = /'[^']*'|--.*/g;
 
 function statementsOf(sql: string): Statement[] | undefined {
   // Dialects disagree on where a string with \' ends, and on whether /*! … */ is a comment.
@@ -153,7 +155,8 @@ export function sqlDangers(sql: string): string[] {
 
 /** Whether SQL that is meant to read could write. Other dialects pass as long as no word in them writes. */
 export function mayWrite(sql: string): boolean {
-  if (!WRITING_WORD.test(sql.replace(PLAIN_WORDS, " "))) return false;
+  const code = sql.replace(STRING_OR_COMMENT, (text) => PLAIN_WORDS.test(text) ? " " : text);
+  if (!WRITING_WORD.test(code)) return false;
   const [statement, ...more] = statementsOf(sql) ?? [];
   if (statement === undefined || more.length > 0 || !onlyReads(statement)) return true;
   let writes = false;
