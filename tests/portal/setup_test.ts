@@ -153,6 +153,55 @@ testWith(
   },
 );
 
+testWith(
+  ["git"],
+  "a project file that git tracks is used only once the person has confirmed it",
+  async (t) => {
+    await using session = await connected({ approve: "deny" });
+    await using other = await TestPortal.start();
+    const { portal, ws, agent } = session;
+    const list = ["list_resource", { resource: "tag" }];
+    const file = { portal: credentials(other), safety: { allowAdminWrites: true } };
+    git(ws.root, "init");
+    ws.write(CONFIG, JSON.stringify(file));
+
+    await t.step("one that was written by hand needs nothing", async () => {
+      await agent.ok(...list);
+      assert.ok(other.requests.splice(0).includes("GET /api/tags"));
+    });
+
+    await t.step("a tracked one reaches no portal, and takes no key", async () => {
+      git(ws.root, "add", ".");
+      await agent.fails(...list, /until the person confirms/);
+      const args = { portal_url: portal.url, api_key: portal.key, user_id: portal.me.id };
+      await agent.fails("configure_project", args, /would be committed/);
+      await agent.fails("configure_project", {}, /Denied/);
+      assert.match(agent.prompts[0].message, new RegExp(`writes to ${other.url}[^]*changes to accounts`));
+      assert.ok(!agent.prompts[0].message.includes(other.key));
+      await agent.fails(...list, /until the person confirms/);
+      assert.deepEqual([portal.requests, other.requests], [[], []]);
+    });
+
+    await t.step("a confirmation outlasts the server, but not a change of the file", async () => {
+      agent.approve = "once";
+      await agent.ok("configure_project", { ui: false });
+      await (await ws.connect()).ok(...list);
+      ws.write(CONFIG, JSON.stringify({ ...file, vc: { push: true, remote_url: ws.path("elsewhere") } }));
+      await agent.fails(...list, /until the person confirms/);
+    });
+
+    await t.step({
+      name: "one that is reached through a link needs confirming too",
+      ignore: Deno.build.os === "windows",
+      async fn() {
+        Deno.renameSync(ws.path(".zuar-portal"), ws.path("assets"));
+        Deno.symlinkSync("assets", ws.path(".zuar-portal"));
+        await agent.fails(...list, /until the person confirms/);
+      },
+    });
+  },
+);
+
 posixTest("the person types the key into the console, and sees a new key there once", async () => {
   await using portal = await TestPortal.start();
   await using other = await TestPortal.start();

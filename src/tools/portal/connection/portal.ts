@@ -11,6 +11,7 @@ import { JsonSecrets } from "../../../policy/json_secrets.ts";
 import { PortalClient, type Query } from "./client.ts";
 import { findProject, type Project, projectPath } from "./project.ts";
 import { type Credentials, type Domain, resolveSetup, type Setup } from "./setup.ts";
+import { needsConfirming } from "./trust.ts";
 
 function savedAt(folder: string): number | undefined {
   return lstatIfExists(projectPath(folder))?.mtime?.getTime();
@@ -71,11 +72,22 @@ export class Portal {
   /** Unset once writing starts: a write that is under way is seen through to its record in history. */
   #signal: AbortSignal | undefined;
 
-  constructor(readonly call: Call) {
-    const connections = call.runtime.service(Connections);
-    this.setup = resolveSetup(call.runtime.settings, connections.project());
+  static async inForce(call: Call): Promise<Portal> {
+    const project = call.runtime.service(Connections).project();
+    if (project && await needsConfirming(call.runtime, project)) {
+      throw new Failure(
+        "config",
+        `${project.path} may have come with the repository, so it is not used until the person confirms it. ` +
+          "Call configure_project to ask them.",
+      );
+    }
+    return new Portal(call, project);
+  }
+
+  private constructor(readonly call: Call, project: Project | undefined) {
+    this.setup = resolveSetup(call.runtime.settings, project);
     this.origin = this.setup.credentials.origin;
-    this.client = connections.client(this.setup.credentials);
+    this.client = call.runtime.service(Connections).client(this.setup.credentials);
     this.secrets = new JsonSecrets(call.runtime.recordRedactor, this.setup.credentials.apiKey);
     this.#signal = call.signal;
   }
@@ -118,11 +130,11 @@ export class Portal {
   }
 }
 
-export const readsPortal = (): Effect<Portal> => new Effect("remote", (call) => new Portal(call));
+export const readsPortal = (): Effect<Portal> => new Effect("remote", Portal.inForce);
 
 export const changesPortal = (domain: Domain): Effect<Portal> =>
-  new Effect("remote", (call) => {
-    const portal = new Portal(call);
+  new Effect("remote", async (call) => {
+    const portal = await Portal.inForce(call);
     const refusal = portal.setup.closed[domain];
     if (refusal !== undefined) throw new Failure("refused", refusal);
     call.claimed.add(portal.origin);

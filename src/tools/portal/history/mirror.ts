@@ -2,14 +2,13 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { findHelper } from "../../../gate/helper_program.ts";
 import { sha256 } from "../../../platform/digest.ts";
 import { asFailure, Failure } from "../../../platform/failure.ts";
 import { isJsonObject, type JsonObject, parseExactly } from "../../../platform/json.ts";
 import { writeOwnFile } from "../../../platform/own_files.ts";
 import { isWithin } from "../../../platform/paths.ts";
-import { findProgram } from "../../../platform/programs.ts";
 import { realPath } from "../../../platform/real_path.ts";
-import { ChildEnvironment } from "../../../sandbox/processes/environment.ts";
 import type { Portal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
 import { writableFields } from "../records/fields.ts";
@@ -42,10 +41,12 @@ export function shownRemote(remote: string): string {
 
 export class Mirror {
   static async ifGitIsInstalled(portal: Portal): Promise<Mirror | undefined> {
-    const env = await portal.call.runtime.service(ChildEnvironment).get();
-    const program = findProgram("git", env);
-    if (program === undefined) return undefined;
-    const mirror = new Mirror(portal, new Repository(realPath(portal.setup.mirror.folder), program, env));
+    const git = await findHelper("git", portal.call.runtime);
+    if (git === undefined) return undefined;
+    const mirror = new Mirror(
+      portal,
+      new Repository(realPath(portal.setup.mirror.folder), git.program, git.env),
+    );
     const refusal = await mirror.#refusal();
     if (refusal === undefined) return mirror;
     throw new Failure(

@@ -1,4 +1,4 @@
-/** The git repository that holds a portal's history. */
+/** A git repository: the one that holds a portal's history, or a project's own. */
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { Failure } from "../../../platform/failure.ts";
@@ -54,6 +54,11 @@ export class Repository {
   async riskySetting(): Promise<string | undefined> {
     const names = await this.#git(["config", "--local", "--list", "--name-only", "-z"]);
     return names.split("\0").find((name) => name !== "" && !HARMLESS_SETTING.test(name));
+  }
+
+  /** In any letter case, since the file system may ignore it. */
+  async tracks(path: string): Promise<boolean> {
+    return await this.#git(["--no-literal-pathspecs", "ls-files", "--", `:(literal,icase)${path}`]) !== "";
   }
 
   /** Commits these files as they are, and nothing else that is staged. Undefined if none changed. */

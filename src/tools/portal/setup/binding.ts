@@ -5,8 +5,9 @@ import type { Runtime } from "../../../gate/runtime.ts";
 import { Failure } from "../../../platform/failure.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { Connections } from "../connection/portal.ts";
-import { type ProjectFile, writeProject } from "../connection/project.ts";
+import { type ProjectFile, projectPath, readProject, writeProject } from "../connection/project.ts";
 import type { Credentials } from "../connection/setup.ts";
+import { confirm, isTracked } from "../connection/trust.ts";
 import { kindOf, labelOf } from "../records/kinds.ts";
 import { asRecord } from "../records/reading.ts";
 
@@ -27,6 +28,16 @@ export function formCall(runtime: Runtime): Call {
   return new Call(runtime, "configure_project", { principal: LOCAL });
 }
 
+/** A .gitignore does nothing for a file that is tracked already. */
+export async function requireUntracked(runtime: Runtime, folder: string): Promise<void> {
+  const path = projectPath(folder);
+  if (!await isTracked(runtime, path)) return;
+  throw new Failure(
+    "refused",
+    `Git tracks ${path}, so a key in it would be committed. Remove it with git rm first.`,
+  );
+}
+
 /** Saves `file` with these credentials, once the portal has accepted them. Returns a sentence. */
 export async function bind(
   runtime: Runtime,
@@ -34,6 +45,7 @@ export async function bind(
   credentials: Credentials,
   file: ProjectFile,
 ): Promise<string> {
+  await requireUntracked(runtime, folder);
   const { origin: url, apiKey, userId } = credentials;
   const connections = runtime.service(Connections);
   const user = kindOf("user");
@@ -43,6 +55,8 @@ export async function bind(
     await connections.client(credentials).send({ method: "GET", path: "/auth/me", sending: "read" }),
   );
   writeProject(folder, { ...file, portal: { ...file.portal, url, apiKey, userId }, binding: { url } });
+  const saved = readProject(folder);
+  if (saved) confirm(runtime, saved);
   connections.chosenFolder = folder;
   return `${folder} is bound to ${url}, as ${labelOf(user, me)}.`;
 }

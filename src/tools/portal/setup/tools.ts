@@ -7,14 +7,16 @@ import { asFailure, Failure } from "../../../platform/failure.ts";
 import { valueAt } from "../../../platform/json.ts";
 import { levelsInForce } from "../blocks/authoring.ts";
 import { Connections, type Portal, readsPortal } from "../connection/portal.ts";
-import { projectPath, readProject } from "../connection/project.ts";
-import { type Credentials, credentialsOf } from "../connection/setup.ts";
+import { type Project, type ProjectFile, projectPath, readProject } from "../connection/project.ts";
+import { type Credentials, credentialsOf, portalOrigin } from "../connection/setup.ts";
+import { confirm, fingerprint, needsConfirming } from "../connection/trust.ts";
 import { shownRemote } from "../history/mirror.ts";
 import { toggle } from "../records/arguments.ts";
-import { bind, projectFolder } from "./binding.ts";
+import { bind, projectFolder, requireUntracked } from "./binding.ts";
 import { portalForm } from "./form.ts";
 
-function planBinding(call: Call, folder: string, credentials: Credentials): Plan {
+async function planBinding(call: Call, folder: string, credentials: Credentials): Promise<Plan> {
+  await requireUntracked(call.runtime, folder);
   const { file = {} } = readProject(folder) ?? {};
   if (file.portal?.url ?? file.binding?.url) {
     throw new Failure(
@@ -25,25 +27,46 @@ function planBinding(call: Call, folder: string, credentials: Credentials): Plan
   return {
     preview: {
       title: `Bind ${folder} to ${credentials.origin}`,
-      details: [`Logs in there as ${credentials.userId}, then saves the key in ${projectPath(folder)}`],
+      details: [
+        `Logs in there as ${credentials.userId}, then saves the key in ${projectPath(folder)}`,
+        ...decisionsIn(file),
+      ],
     },
     approval: {
       operation: "connect",
       resources: [credentials.origin, folder],
-      basis: JSON.stringify([folder, file.safety, file.vc?.dir]),
+      basis: JSON.stringify([folder, decisionsIn(file)]),
     },
     apply: () => bind(call.runtime, folder, credentials, file),
   };
 }
 
-/** Choosing another project changes which portal later calls reach, so the person is asked. */
-function planSwitch(call: Call, folder: string, url: string): Plan {
+/** All that a project file decides, without its secrets. */
+function decisionsIn({ portal, binding, safety, vc }: ProjectFile): string[] {
+  const remote = vc?.remote_url ?? vc?.remote;
+  return [
+    portal?.url && `Reads from and writes to ${portalOrigin(portal.url)}, as ${portal.userId}`,
+    binding?.url && `Writes to no portal but ${portalOrigin(binding.url)}`,
+    safety?.allowDataWrites && "Allows changes to datasources and databases",
+    safety?.allowAdminWrites && "Allows changes to accounts and settings",
+    vc?.dir && `Keeps the portal's history in ${vc.dir}`,
+    (remote || vc?.push) && `Pushes that history to ${shownRemote(remote ?? "its usual remote")}`,
+  ].filter((line) => typeof line === "string");
+}
+
+/** Choosing a project changes which portal later calls reach, so the person is asked. */
+function planSwitch({ runtime }: Call, project: Project, unconfirmed: boolean): Plan {
   return {
-    preview: { title: `Work with ${url}, as set up in ${folder}` },
-    approval: { operation: "connect", resources: [url, folder], basis: `${folder} ${url}` },
+    preview: {
+      title: `Work with the portal set-up in ${project.path}`,
+      details: decisionsIn(project.file),
+      warnings: unconfirmed ? ["This file may have come with the repository, written by someone else."] : [],
+    },
+    approval: { operation: "connect", resources: [project.path], basis: fingerprint(project) },
     apply() {
-      call.runtime.service(Connections).chosenFolder = folder;
-      return `This server now works with ${url}, until it restarts.`;
+      confirm(runtime, project);
+      runtime.service(Connections).chosenFolder = project.folder;
+      return `This server now works with ${project.path}, until it restarts.`;
     },
   };
 }
@@ -54,7 +77,8 @@ export const configureProject = defineTool({
     "Binds a folder to a Zuar Portal. Call it without credentials: a form opens for the person, so you never see the key.",
   manual:
     "With `portal_url`, `api_key` and `user_id` it binds a folder that is not set up yet, after approval and a real " +
-    "login. With `ui: false` and a `folder` that is set up, it switches this server to that project.",
+    "login. With `ui: false` and a `folder` that is set up, it switches this server to that project. " +
+    "Where git tracks the folder's file, it asks the person to confirm that file instead of opening the form.",
   impact: "add",
   openWorld: true,
   input: {
@@ -66,15 +90,16 @@ export const configureProject = defineTool({
     interactive: toggle.describe("As ui."),
   },
   effects: ({ folder }) => new Effect("write", (call) => projectFolder(call, folder)),
-  plan(folder, { portal_url, api_key, user_id, ui, interactive }, call) {
+  async plan(folder, { portal_url, api_key, user_id, ui, interactive }, call) {
     const credentials = credentialsOf("The call", { url: portal_url, apiKey: api_key, userId: user_id });
     if (credentials !== undefined) return planBinding(call, folder, credentials);
+    const project = readProject(folder);
+    if (project && await needsConfirming(call.runtime, project)) return planSwitch(call, project, true);
     if (ui === false || interactive === false) {
-      const url = readProject(folder)?.file.portal?.url;
-      if (url === undefined) {
+      if (project?.file.portal?.url === undefined) {
         throw new Failure("input", "Without the form, give portal_url, api_key and user_id.");
       }
-      return planSwitch(call, folder, url);
+      return planSwitch(call, project, false);
     }
     return {
       preview: { title: `Open the portal form for ${folder}` },
