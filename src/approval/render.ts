@@ -14,6 +14,7 @@ export const FORM_ROOM: Room = { details: 12, diffLines: 60, lineLength: 300 };
 export const DIALOG_ROOM: Room = { details: 200, diffLines: 2000, lineLength: 2000 };
 
 const SEE_ALL = "`personal-mcp approve` and `personal-mcp console` show all";
+const LEAD_IN = 60;
 
 function fitted(lines: readonly string[], most: number, { lineLength }: Room): string[] {
   const shown = lines.slice(0, most).map((line) =>
@@ -30,11 +31,31 @@ function fitted(lines: readonly string[], most: number, { lineLength }: Room): s
 
 const readable = (text: string): string => visibleText(text.replaceAll("\r\n", "\n").replace(/\n$/, ""));
 
+/** Of a long line that replaces another, the start that they share would crowd out the change. */
+function fromFirstDifference(lines: readonly string[], { lineLength }: Room): string[] {
+  const shown = [...lines];
+  let removed: number[] = [];
+  lines.forEach((line, i) => {
+    if (line[0] === "-" && !line.startsWith("--- ")) return void removed.push(i);
+    const at = line[0] === "+" ? removed.shift() : undefined;
+    if (line[0] !== "+" && line[0] !== "\\") removed = [];
+    if (at === undefined || line.length <= lineLength) return;
+    const old = lines[at] ?? "";
+    let same = 1;
+    while (same < line.length && line[same] === old[same]) same++;
+    if (same <= lineLength / 2) return;
+    for (const [index, text] of [[at, old], [i, line]] as const) {
+      shown[index] = `${text[0]}…${text.slice(same - LEAD_IN).toWellFormed()}`;
+    }
+  });
+  return shown;
+}
+
 export function renderDiffs(diffs: readonly FileDiff[], room: Room): string {
   const lines = diffs.flatMap((
     { path, patch },
   ) => [`--- ${visibleLine(path)}`, ...readable(patch).split("\n")]);
-  return fitted(lines, room.diffLines, room).join("\n");
+  return fitted(fromFirstDifference(lines, room), room.diffLines, room).join("\n");
 }
 
 /** The body is never cut: the end of a command matters as much as its start. */

@@ -1,6 +1,6 @@
 /** Talking to the person at a terminal. */
 import process from "node:process";
-import { createInterface } from "node:readline/promises";
+import { createInterface } from "node:readline";
 import { styleText } from "node:util";
 import { meaningOf, renderPreview } from "../approval/render.ts";
 import { type ApprovalRequest, type Decision, decisionsFor } from "../approval/request.ts";
@@ -34,14 +34,18 @@ export async function askAtTerminal(request: ApprovalRequest): Promise<Decision 
     ...choices.map((choice) => `  [${choice[0]}]${choice.slice(1)}: ${meaningOf(choice, request)}`),
   ];
   process.stderr.write(`${lines.join("\n")}\n`);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const prompt = "Your choice (Enter decides nothing): ";
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt });
   try {
-    while (true) {
-      const typed = (await terminal.question("Your choice (Enter decides nothing): ").catch(() => "")).trim()
-        .toLowerCase();
+    terminal.prompt();
+    for await (const line of terminal) {
+      const typed = line.trim().toLowerCase();
+      if (typed === "") break;
       const decision = choices.find((choice) => choice.startsWith(typed));
-      if (typed === "" || decision !== undefined) return typed === "" ? undefined : decision;
+      if (decision !== undefined) return decision;
+      terminal.prompt();
     }
+    return undefined;
   } finally {
     terminal.close();
   }

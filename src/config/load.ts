@@ -47,13 +47,18 @@ export function readConfigText(file: string): string | undefined {
 export function settingsFrom(text: string, overrides: Overrides, host: Host = currentHost()): Settings {
   const locations = locate(overrides, host);
   const parsed = parseConfig(text, locations.configFile);
-  const { rules, warnings } = resolvePathRules(parsed, { host, locations, folders: overrides.folders ?? [] });
+  const { rules, linkedStartUpFiles, warnings } = resolvePathRules(parsed, {
+    host,
+    locations,
+    folders: overrides.folders ?? [],
+  });
   return {
     host,
     overrides,
     locations,
     config: parsed.config,
     pathRules: rules,
+    linkedStartUpFiles,
     readOnly: overrides.readOnly ?? false,
     groups: enabledGroups(parsed.config, overrides),
     warnings: [...parsed.warnings, ...warnings],

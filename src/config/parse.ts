@@ -57,9 +57,14 @@ function strayFix({ path, valid }: StrayKey): string | undefined {
   if (valid.includes(key)) return "is given twice; keep one";
   if (key in security.shape) return "belongs inside security; move it there";
   if (key in commands.shape) return "belongs inside security.commands; move it there";
+  if (key.includes(".")) return "has a dot in it; nest the keys as objects";
   const nearest = closest(key, valid);
   const near = nearest !== undefined && distance(key, nearest) <= (key.length > 6 ? 2 : 1);
-  return near ? `is not a key; did you mean ${nearest}?` : undefined;
+  if (near) return `is not a key; did you mean ${nearest}?`;
+  const restricts = /^[a-z]/.test(key) && /den(y|ied)|block|forbid|exclu|hid(e|den)|read_?only/.test(key);
+  return restricts
+    ? "is not a key; use security.paths_deny, security.paths_readonly or security.commands.deny"
+    : undefined;
 }
 
 export function parseConfig(text: string, file: string): ParsedConfig {

@@ -6,22 +6,13 @@ import { absolutePath, expandHome } from "../platform/paths.ts";
 import { ignoresCase, lstatIfExists, realPath, withLookAlikes } from "../platform/real_path.ts";
 import type { PathRules } from "../policy/paths.ts";
 import { expandPath } from "./expand.ts";
+import { specialLinks } from "./home_links.ts";
 import type { ParsedConfig } from "./parse.ts";
 import type { Locations } from "./settings.ts";
 
-const USUAL_FOLDERS = [
-  "Repos",
-  "repos",
-  "Projects",
-  "projects",
-  "code",
-  "Code",
-  "src",
-  "dev",
-  "Developer",
-  "workspace",
-]
-  .concat("source/repos", "Documents/GitHub");
+const USUAL_FOLDERS =
+  "Repos repos Projects projects code Code src dev Developer workspace source/repos Documents/GitHub"
+    .split(" ");
 
 type PathList = "paths_allow" | "paths_readonly" | "paths_deny" | "paths_deny_exceptions" | "paths_skip";
 
@@ -67,11 +58,14 @@ export interface PathSources {
 export function resolvePathRules(
   { config: { security }, problem }: ParsedConfig,
   { host, locations, folders }: PathSources,
-): { rules: PathRules; warnings: string[] } {
+): { rules: PathRules; linkedStartUpFiles: string[]; warnings: string[] } {
   const warnings: string[] = [];
   const each = (key: PathList, read: (expanded: string) => string[]) =>
     (security[key] ?? []).flatMap((entry, i) => {
       try {
+        if (/\p{Cc}/u.test(entry)) {
+          throw new Failure("config", "has a control character; double each backslash, or write /");
+        }
         return read(expandPath(entry, host));
       } catch (error) {
         throw problem(["security", key, i], asFailure(error).message);
@@ -85,7 +79,14 @@ export function resolvePathRules(
     if (!isAbsolute(path) && !path.startsWith("file://")) {
       throw new Failure("config", `is the relative path ${path}; give the full path, or start it with ~/`);
     }
+    if (path.includes("*")) throw new Failure("config", "is a pattern; name each folder in full");
     return [realIfVisible(absolutePath(path, host))];
+  };
+  const pattern = (text: string) => {
+    if (/\{.*,.*\}/.test(text)) {
+      throw new Failure("config", "uses {a,b}, which patterns do not have; give one entry for each");
+    }
+    return withRealTwin(text.startsWith("file://") ? absolutePath(text, host) : text);
   };
 
   const readonly = each("paths_readonly", root);
@@ -97,7 +98,7 @@ export function resolvePathRules(
   const present = roots.filter(isFolder);
   warnings.push(
     ...roots.filter((path) => !present.includes(path)).map((path) =>
-      `The allowed folder ${path} does not exist.`
+      `The allowed folder ${path} does not exist, or is not a folder.`
     ),
   );
   const rules: PathRules = {
@@ -107,12 +108,18 @@ export function resolvePathRules(
     roots,
     readonly,
     state: [...new Set([locations.home, locations.data, locations.configFile].map(realIfVisible))],
-    deny: each("paths_deny", withRealTwin),
-    denyExceptions: each("paths_deny_exceptions", withRealTwin),
+    deny: each("paths_deny", pattern),
+    denyExceptions: each("paths_deny_exceptions", pattern),
     denyExceptionExtensions: security.paths_deny_exception_extensions.map((ending) =>
       ending.replace(/^\.?/, ".")
     ),
-    skip: each("paths_skip", (pattern) => [pattern]),
+    skip: each("paths_skip", pattern),
   };
-  return { rules, warnings };
+  const links = specialLinks(rules);
+  const linkedCredentials = links.credentials.map((link) => realIfVisible(link).replace(/[*?[]/g, "[$&]"));
+  return {
+    rules: { ...rules, deny: [...rules.deny, ...linkedCredentials] },
+    linkedStartUpFiles: links.runsLater.map(realIfVisible),
+    warnings,
+  };
 }

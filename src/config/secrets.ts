@@ -6,6 +6,8 @@ import { withFileLock, writeOwnFile } from "../platform/own_files.ts";
 import { decodeText } from "../platform/text.ts";
 import type { Locations } from "./settings.ts";
 
+const BY_NAME = z.record(z.string(), z.string());
+
 export class Secrets {
   readonly #file: string;
 
@@ -16,7 +18,7 @@ export class Secrets {
   /** Read afresh each time, so that a change needs no restart. */
   all(): Record<string, string> {
     try {
-      return z.record(z.string(), z.string()).parse(
+      return BY_NAME.parse(
         JSON.parse(decodeText(Deno.readFileSync(this.#file)) ?? ""),
       );
     } catch (error) {

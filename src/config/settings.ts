@@ -44,6 +44,8 @@ export interface Settings {
   readonly config: Config;
   readonly locations: Locations;
   readonly pathRules: PathRules;
+  /** What links such as ~/.bashrc point to. These run later too, whatever they are called. */
+  readonly linkedStartUpFiles: readonly string[];
   readonly readOnly: boolean;
   /** The groups that are on: whole, or only their everyday tools (`--tools core`). */
   readonly groups: ReadonlyMap<GroupName, "all" | "core">;

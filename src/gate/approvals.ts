@@ -35,12 +35,20 @@ export interface Asking {
   readonly callKey: string;
 }
 
+export interface Asked {
+  readonly ticket: Ticket;
+  readonly callKey: string;
+  readonly rounds: number;
+}
+
 export interface AskOptions {
   readonly callKey: string;
   /** The client has had this ticket and gave no answer. */
   readonly skipClient: boolean;
   /** Whether there is time to wait for a click. */
   readonly wait: boolean;
+  /** How often the client has been asked in this call already. */
+  readonly rounds: number;
 }
 
 /** Of the grants that cover a scope, a session grant comes first, so that a single one is not spent for nothing. */
@@ -56,12 +64,18 @@ function covering(
   return fitting.find((grant) => grant.level === "session") ?? fitting[0];
 }
 
+function remoteWarning({ caller }: Call): string[] {
+  return caller.principal.startsWith("tunnel:")
+    ? ["This request comes from the internet, through your tunnel."]
+    : [];
+}
+
 export class Approvals {
   readonly tickets: Tickets;
   readonly grants: Grants;
   readonly codes = new Codes();
   readonly dialogs: Dialogs;
-  readonly #questions = new Map<string, { ticket: Ticket; callKey: string }>();
+  readonly #questions = new Map<string, Asked>();
 
   constructor(private readonly runtime: Runtime) {
     this.tickets = new Tickets(runtime.store);
@@ -78,7 +92,7 @@ export class Approvals {
   takeAnswer(
     { caller: { answer, principal, canAsk, channel } }: Call,
     callKey: () => string,
-  ): Ticket | undefined {
+  ): Asked | undefined {
     if (answer === undefined) return undefined;
     const asked = this.#questions.get(answer.token);
     this.#questions.delete(answer.token);
@@ -86,7 +100,7 @@ export class Approvals {
     if (answer.decision !== undefined) {
       this.tickets.decide(asked.ticket.id, answer.decision, channel ?? "client");
     }
-    return asked.ticket;
+    return asked;
   }
 
   grantsOf({ caller }: Call): Grant[] {
@@ -139,7 +153,7 @@ export class Approvals {
   async ask(
     call: Call,
     ticket: Ticket,
-    { callKey, skipClient, wait }: AskOptions,
+    { callKey, skipClient, wait, rounds }: AskOptions,
   ): Promise<Question | undefined> {
     const direct = call.caller.channel !== undefined && call.caller.canAsk;
     for (const channel of direct ? ["client"] : call.config.approval.channels) {
@@ -149,7 +163,7 @@ export class Approvals {
           if (old.ticket.expires_at < Date.now()) this.#questions.delete(token);
         }
         const token = crypto.randomUUID();
-        this.#questions.set(token, { ticket, callKey });
+        this.#questions.set(token, { ticket, callKey, rounds: rounds + 1 });
         return { token, request: ticket.request };
       }
       if (channel === "dialog") this.dialogs.show(ticket, this.runtime.settings);
@@ -182,7 +196,7 @@ export class Approvals {
     const { basis: _, session, ...shown } = need;
     const { ticket_seconds, session_minutes } = call.config.approval;
     const redact = (value: unknown) =>
-      typeof value === "string" ? this.runtime.redactor.redact(value) : value;
+      typeof value === "string" ? this.runtime.redactor.redactForReview(value) : value;
     const redacted: Preview = JSON.parse(JSON.stringify(preview, (_key, value) => redact(value)));
     return this.tickets.open({
       server_id: this.runtime.serverId,
@@ -192,8 +206,7 @@ export class Approvals {
       request: {
         ...shown,
         tool: call.tool,
-        // A placeholder in a command could hide part of it from the person who must judge it.
-        preview: need.operation === "execute" ? { ...redacted, body: preview.body } : redacted,
+        preview: { ...redacted, warnings: [...remoteWarning(call), ...redacted.warnings ?? []] },
         // A one-shot process would take its grant with it.
         session: this.runtime.transport === "cli" ? undefined : session,
         sessionMinutes: session_minutes,

@@ -47,6 +47,8 @@ export class Call {
   readonly notes = new Set<string>();
   /** The paths that this call may change. Calls that share one take turns. */
   readonly claimed = new Set<string>();
+  /** Those of them that run later by themselves under another name, through a link. */
+  readonly runsLater = new Set<string>();
 
   constructor(readonly runtime: Runtime, readonly tool: string, readonly caller: Caller) {
     this.config = runtime.settings.config;

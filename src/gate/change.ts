@@ -1,6 +1,7 @@
 /** The middle of the pipeline, for changing tools: plan, preview, approval, apply. */
 import { renderPreview } from "../approval/render.ts";
 import { sha256 } from "../platform/digest.ts";
+import { Failure } from "../platform/failure.ts";
 import type { Ticket } from "../store/tickets.ts";
 import { Approvals, type Permit, type Question } from "./approvals.ts";
 import { type Call, NotApplied } from "./call.ts";
@@ -10,6 +11,7 @@ import { Turns } from "./turns.ts";
 
 /** How long a change keeps planning anew while other writers get there first. */
 const CONFLICT_PATIENCE_MS = 20_000;
+const MAX_ROUNDS = 4;
 
 export type Progress =
   | { readonly stage: "done" | "dry_run" | "pending"; readonly output: Output }
@@ -47,11 +49,19 @@ export class ChangeRun {
       if ("stage" in next) return next;
 
       const { ticket, notice } = next;
+      if (answered !== undefined && answered.rounds >= MAX_ROUNDS && answered.ticket.id !== ticket.id) {
+        this.#approvals.tickets.withdraw(ticket.id);
+        throw new Failure(
+          "conflict",
+          `The target changed each of the ${MAX_ROUNDS} times that the person was asked. Nothing was done. Stop what is writing to it first.`,
+        );
+      }
       // One wait for a dialog is all that fits in a client's time limit.
       const wait = !waited;
       const question = await this.#approvals.ask(call, ticket, {
         callKey: this.#callKey(),
-        skipClient: answered?.id === ticket.id,
+        skipClient: answered?.ticket.id === ticket.id,
+        rounds: answered?.rounds ?? 0,
         wait,
       });
       if (question) return { stage: "ask", question };

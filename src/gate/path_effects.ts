@@ -1,16 +1,19 @@
 /** The effects of naming a path. This is the only place that turns a string into a CheckedPath. */
 import { basename, dirname, extname, join } from "node:path";
 import { asFailure, Failure } from "../platform/failure.ts";
-import { absolutePath } from "../platform/paths.ts";
+import { absolutePath, isNetworkPath, isWithin } from "../platform/paths.ts";
 import { lstatIfExists, realEntryPath, realPath, withLookAlikes } from "../platform/real_path.ts";
 import type { Access, CheckedPath } from "../policy/paths.ts";
 import type { Call } from "./call.ts";
 import { Effect } from "./effect.ts";
 
+/** An unexpanded variable or a quoted path must not become an oddly named folder in the root. */
+const MEANT_AS_ABSOLUTE = /^([$%~][^\\/]*[\\/]|["'])/;
+
 interface Resolving {
   /** Whether a link at the end of the path stands for its target (true) or for itself. */
   readonly follow: boolean;
-  /** Whether a missing name is a new one, rather than a look-alike of one that exists. */
+  /** Whether the path need not exist yet. */
   readonly mayBeNew: boolean;
 }
 
@@ -33,6 +36,13 @@ export const creates = (path: string): Effect<CheckedPath<"write">> =>
 export const removes = (path: string): Effect<CheckedPath<"delete">> =>
   on(path, "delete", { follow: false, mayBeNew: false });
 
+function claim(call: Call, spelled: string, real: string): void {
+  const { paths, runtime: { settings } } = call;
+  call.claimed.add(real);
+  const linked = settings.linkedStartUpFiles.some((target) => isWithin(real, target, paths.rules.os));
+  if (linked || (real !== spelled && paths.runsLater(spelled))) call.runsLater.add(real);
+}
+
 function on<A extends Access>(
   typed: string,
   access: A,
@@ -42,14 +52,20 @@ function on<A extends Access>(
     const { paths } = call;
     const { roots } = paths.rules;
     const deny = (reason: string) => new Failure("refused", `Access denied: ${typed}: ${reason}`);
-    const named = absolutePath(typed, paths.rules, roots.length === 1 ? roots[0] : undefined);
+    const named = absolutePath(
+      typed,
+      paths.rules,
+      roots.length === 1 && !MEANT_AS_ABSOLUTE.test(typed) ? roots[0] : undefined,
+    );
     const byName = paths.rootOf(named) === undefined ? paths.refusal(named, access, false) : undefined;
     // Merely looking at a network path makes Windows log in to that host.
-    if (byName !== undefined && named.startsWith("\\\\")) throw deny(byName);
+    if (byName !== undefined && isNetworkPath(named)) throw deny(byName);
 
     let spelled: string, real: string, isFolder: boolean;
     try {
-      spelled = mayBeNew ? join(withLookAlikes(dirname(named)), basename(named)) : withLookAlikes(named);
+      spelled = mayBeNew && !follow
+        ? join(withLookAlikes(dirname(named)), basename(named))
+        : withLookAlikes(named);
       real = follow ? realPath(spelled) : realEntryPath(spelled);
       // A new name without an extension may become a folder, so folder patterns apply to it.
       isFolder = lstatIfExists(real)?.isDirectory ?? (mayBeNew && extname(real) === "");
@@ -64,7 +80,7 @@ function on<A extends Access>(
     const reason = paths.refusal(hiddenByName ? spelled : real, access, isFolder);
     if (reason !== undefined) throw deny(reason);
     if (spelled !== named) call.note(`No entry is spelled exactly ${typed}; used its look-alike ${spelled}.`);
-    if (access !== "read") call.claimed.add(real);
+    if (access !== "read") claim(call, spelled, real);
     return real as CheckedPath<A>;
   });
 }

@@ -16,6 +16,16 @@ export class Redactor {
     return this.redactSlice(text, 0, text.length);
   }
 
+  /** For text that the person must judge. A "password" that could be code in disguise stays in view. */
+  redactForReview(text: string): string {
+    if (this.key === undefined) return text;
+    const inert = findSecrets(text).filter(({ start, end }) => !/[\s;&|$`(){}]/.test(text.slice(start, end)));
+    const pieces = inert.map((span, i) =>
+      text.slice(inert[i - 1]?.end ?? 0, span.start) + this.#placeholder(text, span)
+    );
+    return pieces.join("") + text.slice(inert.at(-1)?.end ?? 0);
+  }
+
   /** `text.slice(start, end)`, redacted with its surroundings in view, so that a cut secret is still known. */
   redactSlice(text: string, start: number, end: number): string {
     if (this.key === undefined) return text.slice(start, end);

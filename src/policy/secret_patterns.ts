@@ -33,16 +33,22 @@ const ANY_TOKEN = new RegExp(
   "g",
 );
 
+const CONNECTION_KEY = String.raw`\b(?:Server|Host|Data Source|Uid|User Id|Database) ?=`;
+/** `Password=…` among the `;`-separated settings of a database connection, before or after the others. */
+const CONNECTION_PASSWORD = new RegExp(
+  String
+    .raw`\b(?:Password|Pwd) ?= ?(?:(?<=${CONNECTION_KEY}[^\n]{0,300}; ?\w+ ?= ?)|(?=[^\n]{1,300}?; ?${CONNECTION_KEY}))` +
+    String.raw`["']?(?![$%{<*[\s+])([^;"'\r\n]{1,256}(?=[;"'])|[^;"'\s]{1,256})`,
+  "gi",
+);
+
 /** Secrets known by what stands before them. The secret is the last group, and ends the match. */
 const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
-  ["password", /:\/\/[^\s:/@"'<>]{0,128}:(?![$%{<*[])([^\s/"'<>]{1,256})(?=@[\w[])/g],
+  ["password", /:\/\/[^\s:/@"'<>]{0,128}:(?![$%{<*[]|\d+[?#])([^\s/"'<>]{1,256})(?=@[\w[$%{<])/g],
+  ["password", CONNECTION_PASSWORD],
   [
     "password",
-    /\b(?:Server|Host|Data Source|Uid|User Id)=[^\n]{0,300}?; ?(?:Password|Pwd)=(?![$%{<*[])([^;\s"']{1,256})/gi,
-  ],
-  [
-    "password",
-    /\b(?:Password|Pwd)=(?![$%{<*[])([^;\s"']{1,256})(?=; ?(?:Server|Host|Data Source|Uid|User Id|Database)=)/gi,
+    /\bpassword=(?:(?<=\b(?:dbname|host)=[^\n,;()]{0,300} password=)|(?=\S+ [^\n,;()]{0,300}\b(?:dbname|host)=))'?(?![$%{<*[])([^\s"',;()]{1,256})/g,
   ],
   ["password", /[?&;]password=(?<=:\/\/[^\s"']{1,256})(?![$%{<*[])([^&;\s"']{1,256})/gi],
   ["azure_key", /(?:AccountKey|SharedAccessKey)=([A-Za-z0-9+/]{40,128}={0,2})/g],
@@ -56,12 +62,14 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
 
 /** Cheap to rule out: most text has none of these, and is then scanned only once. */
 const HINT =
-  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k[_-]|whsec_|npm_|pmc[lp]_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/|Password=|Pwd=|Key=|access_?key|Authorization|PRIVATE KEY/i;
+  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k[_-]|whsec_|npm_|pmc[lp]_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/|Password ?=|Pwd ?=|Key=|access_?key|Authorization|PRIVATE KEY/i;
 
 const KEY_MARKER = /-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 /** Base64 runs, passing over the `\n` that separates them when a key sits in a JSON string. */
-const KEY_LINE = /\\[nr]|([A-Za-z0-9+/][A-Za-z0-9+/=]*)/g;
+const KEY_LINE = /\\[nr]|((?:[A-Za-z0-9+/=]|\\\/){1,8192})/g;
+/** A lone marker may just be mentioned in code, so beside one only a long run is taken for a key. */
 const FULL_KEY_LINE = 40;
+const FULL_LINE_BETWEEN_MARKERS = 24;
 /** What may stand between two lines of a key: quotes, a comment sign, a diff mark, a line number, a file name. */
 const MAX_KEY_GAP = 160;
 
@@ -69,17 +77,18 @@ const MAX_KEY_GAP = 160;
 function keyLines(
   text: string,
   [from, to]: readonly [number, number],
-  anchor: "start" | "end",
+  anchor: "start" | "end" | "both",
 ): SecretSpan[] {
+  const forwards = anchor !== "end";
   const runs = [...text.slice(from, to).matchAll(KEY_LINE)].filter((run) => run[1] !== undefined)
     .map((run) => ({ start: from + run.index, end: from + run.index + run[0].length, type: "private_key" }));
   const lines: SecretSpan[] = [];
-  let edge = anchor === "start" ? from : to;
-  for (const run of anchor === "start" ? runs : runs.toReversed()) {
-    if ((anchor === "start" ? run.start - edge : edge - run.end) > MAX_KEY_GAP) break;
-    if (run.end - run.start < FULL_KEY_LINE) continue;
+  let edge = forwards ? from : to;
+  for (const run of forwards ? runs : runs.toReversed()) {
+    if ((forwards ? run.start - edge : edge - run.end) > MAX_KEY_GAP) break;
+    if (run.end - run.start < (anchor === "both" ? FULL_LINE_BETWEEN_MARKERS : FULL_KEY_LINE)) continue;
     lines.push(run);
-    edge = anchor === "start" ? run.end : run.start;
+    edge = forwards ? run.end : run.start;
   }
   if (lines.length === 0) return lines;
   // The last line of a key is short.
@@ -94,11 +103,9 @@ function privateKeys(text: string): SecretSpan[] {
   return markers.flatMap((marker, i) => {
     const after = marker.index + marker[0].length;
     if (marker[1] === "BEGIN") {
-      return keyLines(
-        text,
-        [after, Math.min(markers[i + 1]?.index ?? text.length, after + SECRET_REACH)],
-        "start",
-      );
+      const next = markers[i + 1];
+      const to = Math.min(next?.index ?? text.length, after + SECRET_REACH);
+      return keyLines(text, [after, to], next?.[1] === "END" && to === next.index ? "both" : "start");
     }
     const previous = markers[i - 1];
     const from = Math.max(previous ? previous.index + previous[0].length : 0, marker.index - SECRET_REACH);

@@ -1,5 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import { Failure } from "../platform/failure.ts";
+import { isNetworkPath } from "../platform/paths.ts";
 import {
   type JobInput,
   type JobName,
@@ -24,6 +25,14 @@ function held(name: "read" | "write", paths: readonly string[]): string[] {
   return paths.filter((path) => Deno.permissions.querySync({ name, path }).state === "granted");
 }
 
+function permissionsFor(settings: Settings): Deno.PermissionOptions {
+  // Deno lists or stats a Windows share only with every permission. There the policy stands alone.
+  if (settings.pathRules.roots.some(isNetworkPath)) return "inherit";
+  const { read, write } = workerAccess(settings);
+  const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
+  return { ...none, read: held("read", [...read, ...BUNDLE]), write: held("write", write) };
+}
+
 export interface JobOptions {
   readonly signal?: AbortSignal;
   /** `Infinity` for a job that must not be cut short. */
@@ -42,9 +51,7 @@ export class ScopedWorker {
   #ended: Failure | undefined;
 
   constructor(settings: Settings, redactionKey: string | undefined) {
-    const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
-    const { read, write } = workerAccess(settings);
-    const permissions = { ...none, read: held("read", [...read, ...BUNDLE]), write: held("write", write) };
+    const permissions = permissionsFor(settings);
     const { promise, resolve: start } = Promise.withResolvers<void>();
     this.started = promise;
     this.#worker = new Worker(WORKER_URL, { type: "module", deno: { permissions } });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { eventually } from "../support/programs.ts";
+import { eventually, posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 for (const sdk of ["v1", "v2"]) {
@@ -41,6 +41,11 @@ for (const sdk of ["v1", "v2"]) {
       const meddle = () => (agent.prompts.length === 1 && ws.write("other/b", "theirs"), "once");
       const prompts = await promptsFor(meddle, write("other/b"));
       assert.deepEqual(prompts.map(({ message }) => /^-(\w+)$/m.exec(message)[1]), ["b", "theirs"]);
+    });
+
+    await t.step("a target that never holds still ends in a clear error", async () => {
+      agent.approve = () => (ws.write("other/log", crypto.randomUUID()), "once");
+      await agent.fails(...write("other/log"), /changed each of the 4 times/);
     });
 
     await t.step("session covers writes in the repository and nothing else", async () => {
@@ -136,4 +141,20 @@ Deno.test("a ticket outlives its server, and then expires", async () => {
   assert.equal((await second.ticket("fs_write_batch", args)).ticket, opened.ticket);
   assert.equal(await second.ok("fs_deny", { ticket_id: opened.ticket }), "Denied access to 2 files");
   assert.notEqual((await second.ticket("fs_write_batch", args)).ticket, opened.ticket);
+});
+
+posixTest("what the home links to counts as the start-up file or credential that it stands for", async () => {
+  await using ws = new Workspace({
+    files: { "dot/bashrc": "a", "dot/aws/credentials": "key", "dot/hook": "a" },
+  });
+  Deno.symlinkSync(ws.path("dot/bashrc"), ws.path("../.bashrc"));
+  Deno.symlinkSync(ws.path("dot/aws"), ws.path("../.aws"));
+  Deno.symlinkSync("dot/hook", ws.path(".profile"));
+  const agent = await ws.connect({ approve: "session" });
+  await agent.ok("fs_request_allow", { path: ws.root });
+  agent.approve = "deny";
+  for (const name of ["dot/bashrc", ".profile"]) {
+    await agent.fails("fs_write", { path: ws.path(name), content: "x" }, /^Denied/);
+  }
+  await agent.fails("fs_read", { path: ws.path("dot/aws/credentials") }, /^Access denied/);
 });

@@ -50,6 +50,11 @@ testWith(["tmux"], "the person answers at a terminal", async (t) => {
     assert.equal(ws.read("a.txt"), "new\n");
   });
 
+  await t.step("Ctrl+C at the question changes nothing", async () => {
+    await atTerminal(ws, ["call", "fs_edit", JSON.stringify(edit("new", "never"))], "C-c", /Denied/);
+    assert.equal(ws.read("a.txt"), "new\n");
+  });
+
   await t.step("call asks on the spot", async () => {
     await atTerminal(ws, ["call", "fs_edit", JSON.stringify(edit("new", "newer"))], "once", /Edited/);
     assert.equal(ws.read("a.txt"), "newer\n");

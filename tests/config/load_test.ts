@@ -52,6 +52,11 @@ Deno.test("loading the config", async (t) => {
       ['{"security": {"paths_allow": ["code"]}}', /relative path code; give the full path/],
       ['{"approval": {"channels": ["auto"]}}', /channels\[0\] must be one of client, dialog, terminal/],
       ['{"security": {', /closing \} is missing/],
+      ['{"security": {"denied_paths": []}}', /denied_paths is not a key; use security\.paths_deny/],
+      ['{"security.paths_allow": []}', /has a dot in it/],
+      ['{"security": {"paths_deny": ["**\\bin\\tmp"]}}', /control character; double each backslash/],
+      ['{"security": {"paths_deny": ["*.{key,p12}"]}}', /one entry for each/],
+      ['{"security": {"paths_readonly": ["~/*/vendor"]}}', /is a pattern/],
       ["[]", /the config must be an object/],
       ["", /empty/],
     ];

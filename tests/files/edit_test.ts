@@ -28,6 +28,7 @@ Deno.test("editing and writing", async (t) => {
       ["a\r\nb\r\nc", "a\nb", "x\ny\nz", "x\r\ny\r\nz\r\nc"],
       ["a\nb\r\nc\n", "c", "c\nd", "a\nb\r\nc\nd\n"],
       ["a\nb\n", "a\r\nb", "c\r\nd", "c\nd\n"],
+      ["a\r\nb\nc\r\n", "a\nb\nc", "a\nb\nC", "a\r\nb\nC\r\n"],
       ["\ufeffhi", "hi", "ho", "\ufeffho"],
       ["price", "price", "$$5 $& $1", "$$5 $& $1"],
       ["all", "all", "", ""],
@@ -103,6 +104,55 @@ Deno.test("editing and writing", async (t) => {
     assert.deepEqual(Buffer.from(Deno.readFileSync(path)), Buffer.from("\ufeffc", "utf16le"));
   });
 
+  await t.step("an append follows the file's line endings, and does not mix encodings", async () => {
+    const path = ws.write("windows.txt", "a\r\n");
+    await agent.ok("fs_write", { path, content: "b\n", append: true });
+    assert.equal(ws.read("windows.txt"), "a\r\nb\r\n");
+    await refused(
+      Buffer.from("é\n", "latin1"),
+      "fs_write",
+      { content: "é", append: true },
+      /not valid utf-8/,
+    );
+  });
+
+  await t.step(
+    "what a read added is never written back, and a cut-off read cannot replace its file",
+    async () => {
+      const path = ws.write("token.txt", `key = ${TOKEN}\n`);
+      await agent.ok("fs_write", {
+        path,
+        content: (await agent.ok("fs_read", { path })).replace(/\[REDACTED.*?\]/, "env.KEY"),
+      });
+      assert.equal(ws.read("token.txt"), "key = env.KEY\n");
+      const long = "line\n".repeat(40_000);
+      await refused(long, "fs_write", {
+        content: await agent.ok("fs_read", { path: ws.write("file.txt", long) }),
+      }, /only part of/);
+    },
+  );
+
+  await t.step("the prompt shows the change, also in a long line or dressed as a password", async () => {
+    await bytesAfter(`${"word ".repeat(200)}false`, { old_str: "false", new_str: "true" });
+    assert.match(agent.prompts.at(-1).message, /^-….*false$[^]*^\+….*true$/m);
+    await agent.ok("fs_write", {
+      path: ws.path("run.sh"),
+      content: `echo a://b:x;touch$IFS.marker;@c ${TOKEN}`,
+    });
+    assert.match(agent.prompts.at(-1).message, /;touch\$IFS\.marker;@c \[REDACTED/);
+  });
+
+  await t.step(
+    "a hopeless search is refused, and so is a path that was meant as something else",
+    async () => {
+      const old_str = `${"a".repeat(20_000)}b${"a".repeat(20_000)}`;
+      await refused("a".repeat(4e6), "fs_edit", { old_str, new_str: "" }, /too repetitive/);
+      for (const path of ["$HOME/project/a", "~bob/a", `"${ws.path("a")}"`, "new/"]) {
+        await agent.fails("fs_write", { path, content: "" }, /not an absolute path|names a folder/);
+      }
+    },
+  );
+
   await t.step("an env template can be created, and a real env file cannot", async () => {
     await agent.ok("fs_write", { path: ws.path(".env.example"), content: "KEY=" });
     assert.equal(await agent.ok("fs_read", { path: ws.path(".env.example") }), "KEY=");
@@ -139,6 +189,7 @@ Deno.test("editing and writing", async (t) => {
   });
 
   await t.step("an edit can neither probe a secret nor cut it open", async () => {
+    await refused(secretive, "fs_edit", { old_str: "postgres://app:hunter2x@db", new_str: "x" }, /not found/);
     await refused(secretive, "fs_edit", { old_str: TOKEN.slice(0, 8), new_str: "x" }, /not found/);
     await refused(
       secretive,

@@ -86,6 +86,7 @@ Deno.test("batches, moves, deletes and snapshots", async (t) => {
     ]);
     assert.match(await agent.ok("fs_diff", { path_a }), /modified: same-size.txt$/);
     assert.match(await agent.ok("fs_diff", { path_a, path_b }), /@@ -1,1 \+1,1 @@\n-one\n\+two\n$/);
+    await agent.fails("fs_diff", { path_a: ws.path("snap/sub/typo") }, /does not exist, and is not in/);
     ws.write("snap/same-size.txt.bak", "two\n");
     assert.equal(await agent.ok("fs_diff", { path_a }), "(identical)");
     await agent.fails("fs_diff", { path_a, path_b: ws.path("nothing") }, /does not exist/);

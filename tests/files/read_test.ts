@@ -52,6 +52,8 @@ Deno.test("reading files", async (t) => {
 
   await t.step("following the notes returns a large file whole, long lines included", async () => {
     const content = `${"línea\n".repeat(30_000)}${"é€😀".repeat(25_000)}\nend`;
+    ws.write("large.txt", Buffer.from(`\ufeff${"日本語の行\n".repeat(20_000)}`, "utf16le"));
+    assert.doesNotMatch(await read("large.txt"), /output_more/);
     ws.write("large.txt", content);
     let [text, args] = ["", {}];
     while (args) {

@@ -16,6 +16,8 @@ Deno.test("secrets are redacted wherever they stand", () => {
     PRIVATE_KEY.replace(/^.*$/gm, '  "$&\\n" +'),
     PRIVATE_KEY.replace(/^/gm, "deploy/keys/server.txt:12:"),
     PRIVATE_KEY.replaceAll("\n", " "),
+    JSON.stringify(PRIVATE_KEY).replaceAll("/", "\\/"),
+    PRIVATE_KEY.replace(/^[\w+/]{32}/gm, "$&\n"),
   ];
   const cases = [
     [`GH=${TOKEN};`, [TOKEN]],
@@ -27,13 +29,21 @@ Deno.test("secrets are redacted wherever they stand", () => {
     ["Server=db;User Id=sa;Password=hunter2x;", ["hunter2x"]],
     ["Password=hunter2x;Server=db", ["hunter2x"]],
     ["jdbc:postgresql://db/main?user=app&password=hunter2x&ssl=true", ["hunter2x"]],
+    ["postgres://u:hunter2x@${HOST}/x", ["hunter2x"]],
+    ["Server=x;Password='hunter2x';", ["hunter2x"]],
+    ['Server=x;Password="two words";', ["words"]],
+    ["Server=x; User Id = sa; Password = two words;", ["words"]],
+    ["Password=hunter2x;Persist Security Info=True;User ID=sa", ["hunter2x"]],
+    ["host=db user=u password=hunter2x dbname=x", ["hunter2x"]],
     ...keyForms.map((text) => [text, KEY_LINES]),
     [PRIVATE_KEY.slice(0, 400), KEY_LINES.slice(0, 5)],
     [PRIVATE_KEY.split("\n").slice(-5).join("\n"), KEY_LINES.slice(-4)],
   ];
   for (const [text, secrets] of cases) {
     const redacted = redactor.redact(text);
-    for (const secret of secrets) assert.ok(!redacted.includes(secret.slice(0, 16)), redacted);
+    for (const secret of secrets) {
+      assert.ok(!redacted.includes(secret.slice(0, 16)) && !redacted.includes(secret.slice(-8)), redacted);
+    }
     assert.equal(redactor.redact(redacted), redacted);
     assert.equal(redactor.restore(redacted, text), text);
     assert.equal(redacted.split("\n").length, text.split("\n").length);
@@ -47,6 +57,9 @@ Deno.test("ordinary text is left alone", () => {
     "password = input(); api_key=load(); token: string",
     "https://example.com:8080/a@b and git@github.com:a/b.git",
     "postgres://app:${DB_PASSWORD}@db/main",
+    "http://localhost:3000?email=a@b.com",
+    "connect(host=host, password=password)",
+    '"Server=db;Password=" + password + ";"',
     "task-management-and-something-quite-long-indeed",
     `if (pem.startsWith("${PRIVATE_KEY.split("\n")[0]}")) return parse(pem);`,
     `-----BEGIN CERTIFICATE-----\n${KEY_LINES.join("\n")}\n-----END CERTIFICATE-----`,

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { selfLaunch } from "../../src/platform/self.ts";
 import { Agent, type AgentOptions } from "./agent.ts";
+import { eventually } from "./programs.ts";
 import { Wire } from "./wire.ts";
 
 /** What the tests run: `PERSONAL_MCP_BIN` (an executable, or a bundle's main.js), else the source. */
@@ -22,6 +23,10 @@ const DENO_DIR = Deno.env.get("DENO_DIR") ?? JSON.parse(
 ).denoDir;
 
 const INHERITED = ["PATH", "PATHEXT", "SystemRoot", "COMSPEC", "TEMP", "TMP", "LANG"];
+
+function retryOnWindows(error) {
+  if (Deno.build.os !== "windows") throw error;
+}
 
 function merged(base, over) {
   const isObject = (value) => value?.constructor === Object;
@@ -140,6 +145,7 @@ export class Workspace {
 
   async [Symbol.asyncDispose]() {
     await Promise.all(this.#agents.map((agent) => agent.close()));
-    await Deno.remove(this.base, { recursive: true });
+    // Windows keeps a folder locked until the last process in it has quite gone.
+    await eventually(() => Deno.remove(this.base, { recursive: true }).then(() => true, retryOnWindows));
   }
 }

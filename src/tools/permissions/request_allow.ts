@@ -21,7 +21,7 @@ export const fsRequestAllow = defineTool({
         `${path} is a folder, and a single grant is for one file. Use level="session".`,
       );
     }
-    if (call.paths.runsLater(path)) {
+    if (call.paths.runsLater(path) || call.runsLater.has(path)) {
       throw new Failure(
         "refused",
         `${path} can run later by itself, so each change to it is approved on its own.`,

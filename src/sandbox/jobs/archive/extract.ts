@@ -8,6 +8,8 @@ import { type Entry, FileSource, ZipReader } from "./zip_library.ts";
 
 /** Small repetitive files compress very well and harm nobody, so the ratio counts only above this size. */
 const RATIO_FLOOR_BYTES = 1024 * 1024;
+/** Stored, Deflate and Deflate64. */
+const READABLE_METHODS = [0, 8, 9];
 
 interface Archive {
   readonly zip: CheckedPath;
@@ -47,6 +49,12 @@ async function withEntries<T>(
     const entries: Entry[] = [];
     for await (const entry of reader.getEntriesGenerator()) {
       if (entry.encrypted) throw new Failure("input", `${zip} is encrypted. Only the person can extract it.`);
+      if (!READABLE_METHODS.includes(entry.compressionMethod)) {
+        throw new Failure(
+          "input",
+          `${zip} is compressed with a method other than Deflate. Use an archiver for it.`,
+        );
+      }
       if (entries.push(entry) > limits.files) {
         throw new Failure(
           "limit",

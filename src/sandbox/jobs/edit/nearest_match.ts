@@ -10,6 +10,8 @@ const MIN_SIMILARITY = 0.5;
 const essence = (line: string): string =>
   line.slice(0, MAX_COMPARED * 2).trim().replace(/\s+/g, " ").slice(0, MAX_COMPARED);
 
+const bare = (text: string): string => text.replace(/\s/g, "");
+
 function similarity(wanted: string, line: string): number {
   if (line.includes(wanted)) return wanted === "" && line !== "" ? 0 : 1;
   return 1 - distance(wanted, line) / Math.max(wanted.length, line.length);
@@ -33,6 +35,6 @@ export function nearestMatch(text: string, sought: string): string | undefined {
   const shown = lines.slice(best.start, best.start + wanted.length).map((line) =>
     line.slice(0, MAX_COMPARED * 2)
   );
-  const how = best.score === 1 ? ", and may differ only in white space" : "";
+  const how = bare(shown.join("")).includes(bare(sought)) ? ", and differs only in white space" : "";
   return `The nearest match is at line ${best.start + 1}${how}:\n${shown.join("\n")}`;
 }

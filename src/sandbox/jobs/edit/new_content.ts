@@ -3,16 +3,19 @@ import { Buffer } from "node:buffer";
 import { sha256 } from "../../../platform/digest.ts";
 import { Failure } from "../../../platform/failure.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
-import { encodeText, formatOf, namedFormat } from "../../../platform/text.ts";
+import { encodeText, formatOf, namedFormat, type TextFormat } from "../../../platform/text.ts";
 import { documentKind } from "../../../policy/documents.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
-import { hasPlaceholder } from "../../../policy/redactor.ts";
+import { hasPlaceholder, type Redactor } from "../../../policy/redactor.ts";
+import { findSecrets } from "../../../policy/secret_patterns.ts";
 import type { JobContext } from "../../job.ts";
-import { wholeTextOf } from "../read/decoding.ts";
+import { undecodable, wholeTextOf } from "../read/decoding.ts";
 import { RegularFile, typeName } from "../read/regular_file.ts";
-import { withoutScanNotice, withSecretsRestored } from "./keep_secrets.ts";
+import { withoutOurNotes, withSecretsRestored } from "./keep_secrets.ts";
 import { type Replacement, splice } from "./splice.ts";
 import { unifiedDiff } from "./unified_diff.ts";
+
+const TAIL_BYTES = 64 * 1024;
 
 interface Target {
   readonly path: CheckedPath<"write">;
@@ -56,6 +59,23 @@ function textIfAny(file: RegularFile, encoding: string | undefined): string | un
   }
 }
 
+/** The bytes that add `text` to a file, in the encoding and with the line endings that it ends with. */
+function continuing(file: RegularFile, format: TextFormat, text: string): Promise<Uint8Array> {
+  const start = Math.max(0, file.size - TAIL_BYTES);
+  const tail = new TextDecoder(format.encoding).decode(file.slice(start - start % 2, file.size));
+  // The first characters may have been cut in half.
+  if (/[^\0-\x7f]/.test(text) && tail.includes("\ufffd", start === 0 ? 0 : 3)) {
+    throw undecodable(file.path, format);
+  }
+  const crlf = tail[tail.lastIndexOf("\n") - 1] === "\r" && !text.includes("\r");
+  return encodeText(crlf ? text.replaceAll("\n", "\r\n") : text, { ...format, bom: false });
+}
+
+/** A caller that wrote a token may search for it in full. Passwords can be guessed, so they get no such answer. */
+function asSeen(sought: string, redactor: Redactor): string {
+  return findSecrets(sought).some(({ type }) => type === "password") ? sought : redactor.redact(sought);
+}
+
 export async function write(
   request: Target & { content: string; append: boolean },
   context: JobContext,
@@ -65,16 +85,22 @@ export async function write(
   const replaces = file && (!append || request.expectedSha256) ? file.sha256(context) : null;
   requireHash(request, replaces);
 
-  const content = withoutScanNotice(request.content);
-  const original = file && (!append || hasPlaceholder(content)) ? textIfAny(file, encoding) : "";
-  const text = withSecretsRestored(content, original ?? "", context.redactor);
+  const content = withoutOurNotes(request.content, path);
   const existing = file?.size ? formatOf(file.slice(0, 4), encoding) : undefined;
+  // A placeholder can only be put back from text that decodes, and the reason it does not is worth telling.
+  const original = file && hasPlaceholder(content)
+    ? wholeTextOf(file, encoding).text
+    : file && !append
+    ? textIfAny(file, encoding)
+    : "";
+  const text = withSecretsRestored(content, original ?? "", context.redactor);
   // Reading hides a byte order mark, so writing back must not lose it unless an encoding is named.
-  const format = existing && (append || encoding === undefined) ? existing : namedFormat(encoding ?? "utf-8");
-  const bytes = await encodeText(text, append && existing ? { ...format, bom: false } : format);
+  const format = existing && encoding === undefined ? existing : namedFormat(encoding ?? "utf-8");
+  const bytes =
+    await (file && existing && append ? continuing(file, existing, text) : encodeText(text, format));
   const patch = unifiedDiff(
     append ? "" : context.redactor.redact(original ?? ""),
-    context.redactor.redact(text),
+    context.redactor.redactForReview(content),
   );
   return {
     bytes,
@@ -105,9 +131,7 @@ export async function edit(
   let [text, count] = [seen, 0];
   for (const [i, replacement] of edits.entries()) {
     checkpoint();
-    const old_str = text.includes(replacement.old_str)
-      ? replacement.old_str
-      : redactor.redact(replacement.old_str);
+    const old_str = asSeen(replacement.old_str, redactor);
     const result = splice(
       text,
       { ...replacement, old_str },
@@ -118,5 +142,10 @@ export async function edit(
   if (text === seen) throw new Failure("input", `The edit leaves ${path} as it is: new_str equals old_str.`);
   const restored = withSecretsRestored(text, original, redactor);
   const marked = format.bom ? `\ufeff${restored}` : restored;
-  return { bytes: await encodeText(marked, format), replaces, patch: unifiedDiff(seen, text), count };
+  return {
+    bytes: await encodeText(marked, format),
+    replaces,
+    patch: redactor.redactForReview(unifiedDiff(seen, text)),
+    count,
+  };
 }

@@ -1,11 +1,14 @@
 /** Replaces text exactly, except that a line break in the search matches either kind in the file. */
 import { Failure } from "../../../platform/failure.ts";
 import { counted } from "../../../platform/wording.ts";
-import { placeholderSpans } from "../../../policy/redactor.ts";
+import { hasPlaceholder, placeholderSpans } from "../../../policy/redactor.ts";
 import { nearestMatch } from "./nearest_match.ts";
 import { lineNumberAt } from "./unified_diff.ts";
 
 const MAX_LISTED = 20;
+const LEAD_CHARACTERS = 200;
+const MAX_WASTED_COMPARISONS = 5e8;
+const MAX_OVERLAPPING = 1000;
 const MAX_MATCHES = 1_000_000;
 const MAX_RESULT_CHARACTERS = 128 * 1024 * 1024;
 
@@ -20,13 +23,23 @@ type Span = readonly [start: number, end: number];
 const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
 function occurrences(text: string, sought: string, overlapping: boolean): Span[] {
+  // Searching for a long text is quadratic in a repetitive one, so its start is searched for and misses are counted.
+  const lead = sought.slice(0, LEAD_CHARACTERS);
   const spans: Span[] = [];
+  let wasted = 0;
   for (
-    let at = text.indexOf(sought);
-    at >= 0;
-    at = text.indexOf(sought, at + (overlapping ? 1 : sought.length))
+    let at = text.indexOf(lead);
+    at >= 0 && spans.length <= (overlapping ? MAX_OVERLAPPING : MAX_MATCHES);
   ) {
-    if (spans.push([at, at + sought.length]) > (overlapping ? MAX_LISTED * 50 : MAX_MATCHES)) break;
+    const found = text.startsWith(sought, at);
+    if (found) spans.push([at, at + sought.length]);
+    else if ((wasted += sought.length) > MAX_WASTED_COMPARISONS) {
+      throw new Failure(
+        "limit",
+        "The file is too repetitive to search for so long an old_str. Start it at something distinctive.",
+      );
+    }
+    at = text.indexOf(lead, at + (found && !overlapping ? sought.length : 1));
   }
   return spans;
 }
@@ -74,7 +87,10 @@ export function splice(text: string, edit: Replacement, where: string): { text: 
   const literal = edit.old_str.includes("\r") ? text.includes(edit.old_str) : !text.includes("\r\n");
   const spans = matchesOf(text, edit, literal);
   if (spans.length === 0) {
-    const hint = nearestMatch(text, edit.old_str);
+    const hint = nearestMatch(text, edit.old_str) ??
+      (hasPlaceholder(text)
+        ? "Secrets appear as placeholders; match them as fs_read shows them."
+        : undefined);
     throw new Failure(
       "input",
       `old_str not found in ${where}.\n${hint ?? "Nothing comes close; read the file again."}`,
@@ -97,8 +113,13 @@ export function splice(text: string, edit: Replacement, where: string): { text: 
   }
   const endingAt = endingsIn(text);
   const lines = withLf(edit.new_str).split("\n");
-  const pieces = spans.map(([start], i) =>
-    text.slice(spans[i - 1]?.[1] ?? 0, start) + (literal ? edit.new_str : lines.join(endingAt(start)))
+  /** Lines that replace others one for one keep their endings. */
+  const withEndings = ([start, end]: Span) => {
+    const [own, usual] = [text.slice(start, end).match(/\r?\n/g) ?? [], endingAt(start)];
+    return lines.map((line, i) => i === 0 ? line : (own[i - 1] ?? usual) + line).join("");
+  };
+  const pieces = spans.map((span, i) =>
+    text.slice(spans[i - 1]?.[1] ?? 0, span[0]) + (literal ? edit.new_str : withEndings(span))
   );
   return { text: pieces.join("") + text.slice(spans.at(-1)?.[1]), count: spans.length };
 }

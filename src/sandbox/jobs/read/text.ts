@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { Failure } from "../../../platform/failure.ts";
 import { formatOf, type TextFormat } from "../../../platform/text.ts";
 import { byteSize, counted, grouped } from "../../../platform/wording.ts";
@@ -10,6 +11,7 @@ import { MAX_HASHED_BYTES, RegularFile } from "./regular_file.ts";
 
 /** A cut at a byte count can split a character, which is never longer than this. */
 const MAX_CHARACTER_BYTES = 4;
+const MIN_ROOM = 64;
 
 export interface TextRequest extends LineRange {
   readonly path: CheckedPath;
@@ -87,14 +89,26 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   }
   const bytes = file.size <= Math.min(budget, 1024 * 1024) ? inMemory(file.slice(0, file.size)) : file;
   const format = formatOf(bytes.slice(0, MAX_CHARACTER_BYTES), request.encoding);
-  const slice = sliceOf(bytes, format, request, context);
+  let slice = sliceOf(bytes, format, request, context);
+  // Decoding and placeholders can make text longer than it is on disk, and a second cut would hide lines.
+  for (
+    let room = budget;
+    slice && slice.text.length * 3 > budget && Buffer.byteLength(slice.text) > budget && room > MIN_ROOM;
+  ) {
+    room = Math.max(
+      MIN_ROOM,
+      Math.floor(Math.min(room, file.size) * 0.95 * budget / Buffer.byteLength(slice.text)),
+    );
+    slice = sliceOf(bytes, format, { ...request, budget: room }, context);
+  }
   if (slice) return slice;
   const { start, end } = new LineFinder(bytes, format.encoding, context).window(request);
   if (!isBinary(bytes.slice(start, end), format)) throw undecodable(path, format);
   const hash = file.size <= MAX_HASHED_BYTES ? `, SHA256: ${file.sha256(context).slice(0, 16)}` : "";
   return {
     text: `[Binary file, ${file.size} bytes${hash}]`,
-    note: "For an image or a sound, use fs_read_media.",
+    note:
+      'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16".',
   };
 }
 

@@ -59,7 +59,9 @@ export function take(
 /** The newest snapshot in `folder`, or else in the nearest folder above it that has one. */
 export function latest({ folder }: { folder: string }, context: JobContext): string | undefined {
   if (context.paths.rootOf(folder) === undefined) return undefined;
-  const names = attempting(`list ${folder}`, () => Array.from(Deno.readDirSync(folder), ({ name }) => name));
+  const names = lstatIfExists(folder)?.isDirectory
+    ? attempting(`list ${folder}`, () => Array.from(Deno.readDirSync(folder), ({ name }) => name))
+    : [];
   const newest = names.filter(isSnapshotName).sort().at(-1);
   if (newest !== undefined) return join(folder, newest);
   return dirname(folder) === folder ? undefined : latest({ folder: dirname(folder) }, context);
@@ -93,6 +95,15 @@ export function compare(
 ): Differences {
   const then = load(snapshot);
   const top = lstatIfExists(path);
+  if (!top && !then.has(path)) {
+    throw new Failure("input", `${path} does not exist, and is not in ${snapshot}.`);
+  }
+  if (!then.has(path) && context.paths.skips(relative(dirname(snapshot), path), top?.isDirectory ?? false)) {
+    throw new Failure(
+      "input",
+      `security.paths_skip keeps ${path} out of that snapshot. Take one of that folder itself.`,
+    );
+  }
   const walk = new Walk(path, context, { skip: true });
   const now = new Map(top?.isDirectory ? entriesOf(walk) : top ? [[path, top]] : []);
   const name = (entry: string) => relative(dirname(snapshot), entry);

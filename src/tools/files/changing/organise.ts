@@ -1,5 +1,4 @@
 /** Making folders, and moving and copying. */
-import { dirname, join } from "node:path";
 import * as z from "zod";
 import { planFileChange } from "../../../gate/file_change.ts";
 import { creates, reads, removes, writes } from "../../../gate/path_effects.ts";
@@ -60,7 +59,14 @@ export const fsBatch = defineTool({
   effects: ({ operations }) =>
     operations.map(({ action, source, destination }) => {
       const isNewName = action === "rename" && !/[\\/]/.test(destination);
-      const path = creates(isNewName ? join(dirname(source), destination) : destination);
+      const path = creates(
+        isNewName
+          ? source.replace(
+            /[^\\/]*[\\/]*$/,
+            () => source.startsWith("file:") ? encodeURIComponent(destination) : destination,
+          )
+          : destination,
+      );
       return action === "copy"
         ? { op: "copy" as const, from: reads(source), path }
         : { op: "move" as const, from: removes(source), path };

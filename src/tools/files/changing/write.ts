@@ -12,7 +12,7 @@ export const fsWrite = defineTool({
   description: "Create, overwrite or append to a text file, making its folders.",
   manual:
     "With `expected_sha256`, a file that has changed is a conflict and is left alone. An existing file " +
-    "keeps its mode, its links and, unless `encoding` is given, its byte order mark. `max_size_mb` refuses larger content.",
+    "keeps its mode, its links and, unless `encoding` is given, its byte order mark. Appended lines get the file's line ending. `max_size_mb` refuses larger content.",
   impact: "change",
   core: true,
   unaudited: ["content"],
@@ -25,7 +25,14 @@ export const fsWrite = defineTool({
     max_size_mb: z.number().min(0).optional(),
   },
   effects: ({ path }) => writes(path),
-  async plan(path, { content, append, encoding, expected_sha256: expectedSha256, max_size_mb }, call) {
+  async plan(
+    path,
+    { path: typed, content, append, encoding, expected_sha256: expectedSha256, max_size_mb },
+    call,
+  ) {
+    if (/[\\/]$/.test(typed)) {
+      throw new Failure("input", `${typed} names a folder. Add a file name, or use fs_create_directory.`);
+    }
     const { bytes, replaces, patch } = await call.job("edit.write", {
       path,
       content,
