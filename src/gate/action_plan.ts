@@ -1,8 +1,16 @@
 /** From inspected actions to a Plan: what the person sees, what they may grant, and how it is applied. */
 import type { ApprovalNeed, FileDiff } from "../approval/request.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
-import { byteSize } from "../platform/wording.ts";
-import { bytesToKeep, describeAction, type FileAction, isLost, pathsIn } from "../sandbox/file_action.ts";
+import { isWithin } from "../platform/paths.ts";
+import { byteSize, grouped } from "../platform/wording.ts";
+import {
+  bytesToKeep,
+  describeAction,
+  type FileAction,
+  isImplied,
+  isLost,
+  pathsIn,
+} from "../sandbox/file_action.ts";
 import type { Inspection } from "../sandbox/jobs/change/inspect.ts";
 import type { ChangeHeader } from "../store/history.ts";
 import { Approvals } from "./approvals.ts";
@@ -49,6 +57,37 @@ export function lastingConflict({ message }: Failure): NotApplied {
   return new NotApplied("system", `Conflict: ${message}`);
 }
 
+/** A start-up file may be a link to a file of any name, which an undo or a folder's move can reach too. */
+function runsLaterByLink(call: Call, actions: readonly FileAction[]): string | undefined {
+  const { os } = call.paths.rules;
+  const touched = actions.filter((action) => !isImplied(action)).flatMap(pathsIn);
+  const [named] = call.runsLater;
+  return named ??
+    call.runtime.settings.linkedStartUpFiles.find((target) =>
+      touched.some((path) => isWithin(path, target, os) || isWithin(target, path, os))
+    );
+}
+
+function effectOf(action: FileAction): "deleted" | "overwritten" | "edited" | "moved" | "new" {
+  if (action.op === "delete" || action.op === "rmdir") return "deleted";
+  if (action.op === "rewrite") return action.offset === 0 && !action.spliced ? "overwritten" : "edited";
+  return action.op === "move" ? "moved" : "new";
+}
+
+const destroys = (action: FileAction): boolean =>
+  action.op === "delete" || effectOf(action) === "overwritten";
+
+/** "31 entries: 1 overwritten, 30 new", if there are several. */
+function tally(actions: readonly FileAction[]): string[] {
+  const named = actions.filter((action) => !isImplied(action));
+  const groups = Map.groupBy(
+    [...named.filter(destroys), ...named.filter((action) => !destroys(action))],
+    effectOf,
+  );
+  const counts = [...groups].map(([effect, { length }]) => `${grouped(length)} ${effect}`);
+  return named.length > 1 ? [`${grouped(named.length)} entries: ${counts.join(", ")}`] : [];
+}
+
 const unkept = (work: Work): Work =>
   bytesToKeep(work.action) > 0 || work.action.op === "delete"
     ? { ...work, action: { ...work.action, ...{ keep: false } } }
@@ -64,10 +103,11 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     const actions = steps.flat().map(({ action }) => action);
     const loss = whyNotKept(call, actions, inspection);
     this.#steps = loss === undefined ? steps : steps.map((step) => step.map(unkept));
+    const runsLater = inspection.runsLater ?? runsLaterByLink(call, actions);
     const warnings = [
       loss !== undefined && `This cannot be undone: ${loss}.`,
-      inspection.runsLater &&
-      "This may change a file that runs later by itself, such as a hook or start-up file.",
+      runsLater !== undefined &&
+      `This changes ${runsLater}, which may run later by itself, as a hook or start-up file does.`,
     ].filter((warning) => warning !== false);
     const skipped = inspection.steps.flatMap(({ failure }) =>
       failure ? [`left out: ${failure.message}`] : []
@@ -75,11 +115,16 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     // One file whose diff is shown needs no line of its own.
     const obvious = actions.length === 1 && actions[0]?.op !== "delete" &&
       diffs?.some(({ patch }) => patch !== "");
+    // A form shows only the first lines, so what is lost comes first.
+    const destroying = obvious ? [] : actions.filter(destroys);
+    const others = obvious ? [] : actions.filter((action) => !destroys(action));
     const listed = [
+      ...tally(actions),
+      ...destroying.map(describeAction),
       ...details,
-      ...obvious ? [] : actions.map(describeAction),
-      ...skipped,
       ...inspection.notes,
+      ...others.map(describeAction),
+      ...skipped,
     ];
     this.preview = { title, details: listed, warnings, diffs };
     this.approval = actions.length === 0 ? undefined : this.#need(actions, warnings.length === 0);

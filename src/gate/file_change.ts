@@ -67,7 +67,8 @@ function basisOf(step: StepOutline, { actions }: InspectedStep, patch: string | 
   const action = actions.at(-1);
   if (action === undefined || step.op === "append") return [step, action === undefined];
   if (step.op !== "write" || !step.spliced || patch === undefined) return [step, action.op, action.before];
-  return [step.path, splices.originOf(step.path, step.replaces), patch.match(/^[-+].*/gm)];
+  // The arguments say what is replaced. Our other edits may have moved those lines, or changed more of them.
+  return [step.path, splices.originOf(step.path, step.replaces), patch.match(/^[-+]/gm)?.length];
 }
 
 const textOf = (output: Output): string => typeof output === "string" ? output : output.text;

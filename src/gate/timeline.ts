@@ -3,7 +3,7 @@ import type { FileDiff } from "../approval/request.ts";
 import { Failure } from "../platform/failure.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import { describeAction, type FileAction, isLost, pathsIn } from "../sandbox/file_action.ts";
+import { describeAction, type FileAction, isImplied, isLost, pathsIn } from "../sandbox/file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "../store/history.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -28,7 +28,7 @@ export interface ChangeQuery {
 }
 
 /** Folders that were made only to hold something else do not decide whether a change stands. */
-const matters = ({ action }: ActionRecord): boolean => !("implied" in action && action.implied);
+const matters = ({ action }: ActionRecord): boolean => !isImplied(action);
 
 function firstOfEachLineage(records: readonly ActionRecord[]): ActionRecord[] {
   return [...new Map(records.toReversed().map((record) => [record.lineage, record])).values()];
@@ -63,6 +63,10 @@ export class Timeline {
       return patch ? [{ path: record.action.path, patch: patch.text }] : [];
     });
     return { ...this.#summary(id, records), diffs };
+  }
+
+  titleOf(id: string): string | undefined {
+    return this.#history.change(id)?.title;
   }
 
   /** A patch made while secret scanning was off may hold part of a key that can no longer be recognised. */

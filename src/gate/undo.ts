@@ -85,6 +85,12 @@ function refusedOver({ message }: Failure): Failure {
   return new Failure("conflict", `Conflict: ${message} ${advice}`);
 }
 
+/** Undoing an undo is titled a redo of what that undid, so that titles do not pile up. */
+function titleOfUndo(id: string, title: string): string {
+  const [, verb, rest] = /^(Undo|Redo) (chg_\w+: .*)/s.exec(title) ?? [];
+  return verb === undefined ? `Undo ${id}: ${title}` : `${verb === "Undo" ? "Redo" : "Undo"} ${rest}`;
+}
+
 export async function planUndo(call: Call, { changeIds: ids, records }: Undoing): Promise<Plan> {
   const timeline = new Timeline(call.runtime, call.paths);
   const inverses = records.map(reverting);
@@ -102,8 +108,9 @@ export async function planUndo(call: Call, { changeIds: ids, records }: Undoing)
     };
   });
   const named = ids.length <= MAX_NAMED_CHANGES ? ids.join(", ") : counted(ids.length, "change");
+  const original = ids.length === 1 ? timeline.titleOf(named) : undefined;
   const plan = new ActionPlan(call, {
-    title: `Undo ${named}`,
+    title: original === undefined ? `Undo ${named}` : titleOfUndo(named, original),
     diffs: work.flatMap(({ action: { path }, patch }) => patch ? [{ path, patch: patch.text }] : []),
     basis: records.map(({ token }) => token).join(),
     inspection,

@@ -62,6 +62,10 @@ export function pathsIn(action: FileAction): string[] {
   return action.op === "move" ? [action.from, action.path] : [action.path];
 }
 
+export function isImplied(action: FileAction): boolean {
+  return "implied" in action && action.implied;
+}
+
 /** The bytes that history must hold to undo the action. */
 export function bytesToKeep(action: FileAction): number {
   if (isLost(action)) return 0;

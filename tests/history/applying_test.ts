@@ -113,6 +113,20 @@ posixTest("lists of steps", async (t) => {
     assert.deepEqual(snapshotOf(ws.root), before);
   });
 
+  await t.step({
+    name: "a name that is not Unicode goes along with a move, and a copy says that it left it out",
+    ignore: Deno.build.os !== "linux",
+    async fn() {
+      run("sh", ["-c", String.raw`mkdir odd && touch "odd/$(printf '\377')"`], { cwd: ws.root });
+      assert.match(
+        await batch(["move", "odd", "odder"], ["copy", "odder", "even"]),
+        /1 entry with a name that is not valid/,
+      );
+      assert.deepEqual(["odder", "even"].map((name) => [...Deno.readDirSync(ws.path(name))].length), [1, 0]);
+      await agent.ok("fs_delete_directory", { path: ws.path("odder") });
+    },
+  });
+
   await t.step("a copy leaves secrets out, says so, and follows no link", async () => {
     Deno.symlinkSync(ws.path("../outside"), ws.path("d/link"));
     assert.match(await batch(["copy", "d", "e"]), /skipped 1 denied/);
@@ -156,6 +170,24 @@ testWith(["git"], "what an approval covers", async (t) => {
     assert.equal(ws.read("loose/many"), numbers.map((n) => `new${n}\nand${n}\n`).join(""));
   });
 
+  await t.step("so do edits of one line", async () => {
+    const words = [..."abcdefghijkl"].map((letter) => `<${letter}>`);
+    const path = ws.write("loose/line", words.join(" "));
+    const edit = (word) => agent.ok("fs_edit", { path, old_str: word, new_str: word.toUpperCase() });
+    assert.equal((await prompts(() => Promise.all(words.map(edit)))).length, words.length);
+    assert.equal(ws.read("loose/line"), words.join(" ").toUpperCase());
+  });
+
+  await t.step("an overwrite among many new files is shown first", async () => {
+    const paths = [...Array(30).keys(), "thesis"].map((name) => ws.write(`packed/${name}`, "new"));
+    await agent.ok("fs_compress", { paths, output_path: ws.path("all.zip") });
+    ws.write("out/thesis", "mine");
+    const [{ message }] = await prompts(() =>
+      agent.ok("fs_extract", { zip_path: ws.path("all.zip"), output_dir: ws.path("out") })
+    );
+    assert.match(message, /31 entries: 1 overwritten, 30 new\noverwrite .*thesis/);
+  });
+
   await t.step("a session covers the repository and no more", async () => {
     agent.approve = "session";
     await write("repo/src/a");
@@ -170,18 +202,27 @@ testWith(["git"], "what an approval covers", async (t) => {
     const asked = await prompts(async () => {
       await agent.ok("fs_delete", { path: ws.path("repo/src/a") });
       await write("repo/.husky/pre-commit");
+      if (Deno.build.os !== "windows") {
+        Deno.symlinkSync(ws.write("repo/dot/bashrc", ""), ws.path("repo/.bashrc"));
+      }
+      await write("repo/.bashrc");
       await agent.ok("fs_move", { source: ws.path("repo/conf"), destination: ws.path("repo/.vscode") });
       assert.match(await write("repo/big"), /cannot be undone/);
     });
-    assert.deepEqual(asked.map(({ choices }) => choices), Array(4).fill(["once", "deny"]));
-    assert.deepEqual(asked.map(({ message }) => /cannot be undone/.test(message)), [
-      false,
-      false,
-      false,
-      true,
-    ]);
+    assert.deepEqual(asked.map(({ choices }) => choices), Array(5).fill(["once", "deny"]));
+    assert.equal(asked.findIndex(({ message }) => /cannot be undone/.test(message)), 4);
+    assert.match(asked[3].message, /WARNING: .*settings.json/);
     await agent.fails("history_undo", {}, /cannot be undone/);
   });
+});
+
+posixTest("moving the folder that a start-up file links into is never covered by a session", async () => {
+  await using ws = new Workspace({ files: { "dot/rc": "" } });
+  Deno.symlinkSync(ws.path("dot/rc"), join(ws.home, ".bashrc"));
+  const agent = await ws.connect({ approve: "once" });
+  await agent.ok("fs_move", { source: ws.path("dot"), destination: ws.path("away") });
+  await agent.ok("history_undo");
+  assert.deepEqual(agent.prompts.map(({ choices }) => choices), Array(2).fill(["once", "deny"]));
 });
 
 posixTest("a folder swapped for a link after approval leads nowhere", async (t) => {

@@ -44,6 +44,7 @@ Deno.test("undo", async (t) => {
     const undone = await undo({ id });
     await agent.fails("history_undo", { id }, new RegExp(`already undone, by ${undone}`));
     await undo({ id: undone });
+    assert.match(agent.prompts.at(-1).message, new RegExp(`Redo ${id}: Delete .*gone`));
     assert.ok(!ws.exists("gone"));
     await undo({ id });
     assert.equal(ws.read("gone/c"), "c");

@@ -26,7 +26,7 @@ export interface Inspection {
   readonly steps: readonly InspectedStep[];
   /** For each path, the folder that a session grant would cover. */
   readonly scopes: readonly { readonly folder: string; readonly target: string }[];
-  readonly runsLater: boolean;
+  readonly runsLater: string | undefined;
   readonly unkeepable: string | undefined;
   readonly notes: readonly string[];
 }

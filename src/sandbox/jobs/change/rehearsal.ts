@@ -20,7 +20,8 @@ const extentOf = ({ kind, files, bytes }: Extent): Extent => ({ kind, files, byt
 export class Rehearsal {
   readonly forecast: Forecast;
   readonly notes = new Set<string>();
-  runsLater = false;
+  /** The first file concerned that runs later by itself. */
+  runsLater: string | undefined;
   /** An entry to be deleted that history could neither move nor copy. */
   unkeepable: string | undefined;
 
@@ -33,7 +34,7 @@ export class Rehearsal {
   check(action: FileAction): FileAction {
     const { path } = action;
     if (this.undoing) { for (const named of pathsIn(action)) this.#noLinkOnTheWay(dirname(named)); }
-    this.runsLater ||= pathsIn(action).some((named) => this.context.paths.runsLater(named));
+    this.runsLater ??= pathsIn(action).find((named) => this.context.paths.runsLater(named));
     switch (action.op) {
       case "mkdir":
         if (!action.implied || !this.isFolder(path)) this.#vacant(path);
@@ -141,13 +142,13 @@ export class Rehearsal {
     if (seen === undefined) throw this.#problem(`${path} does not exist.`);
     if (seen.kind === "folder" && (entry.at === undefined || this.forecast.isDisturbed(path))) {
       // What it will hold is looked at when its turn comes, so the worst is assumed now.
-      seen = { ...seen, state: route.like, runsLater: true };
+      seen = { ...seen, state: route.like, runsLater: seen.runsLater ?? `something in ${path}` };
     }
     const { like } = route;
     const comparable = like && seen.state &&
       (entry.at !== undefined || stateKind(seen.state) === stateKind(like));
     if (comparable && seen.state !== like) throw this.#problem(`${path} was changed since.`);
-    this.runsLater ||= seen.runsLater === true;
+    this.runsLater ??= seen.runsLater;
     for (const note of seen.notes ?? []) this.notes.add(note);
     return { ...seen, state: like ?? (entry.at === undefined ? undefined : seen.state) };
   }

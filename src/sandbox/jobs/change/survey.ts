@@ -17,8 +17,8 @@ const MAX_HASHED_BYTES = 4 << 20;
 
 export interface Survey extends Extent {
   readonly state: EntryState;
-  /** It holds a file that runs later by itself, where it is or where it is going. */
-  readonly runsLater?: boolean;
+  /** A file in it that runs later by itself, where it is or where it is going. */
+  readonly runsLater?: string;
   /** An entry that a rename takes along but a copy cannot: a FIFO, a socket, a name that is not Unicode. */
   readonly uncopyable?: string;
   /** What a copy leaves out. */
@@ -68,7 +68,8 @@ export function* contentsOf(walk: Walk): Generator<{ entry: Entry; info: Deno.Fi
   for (const entry of walk) {
     const info = entry.kind === "special" ? undefined : walk.stat(entry);
     if (!copying) yield { entry, info };
-    else if (info === undefined) walk.leaveOut(entry, entry.kind === "special" ? "special" : "unreadable");
+    else if (entry.kind === "special") walk.leaveOut(entry, "special");
+    else if (info === undefined) walk.prune();
     else if (isCloudOnly(info, walk.context.paths.rules.os)) walk.leaveOut(entry, "cloud");
     else yield { entry, info };
   }
@@ -83,8 +84,9 @@ export function walkAlong(folder: string, context: JobContext, copying = false):
   return new Walk(folder, { ...context, paths }, {
     access: "delete",
     bulk: !copying,
-    onUnreadable(_entry, failure) {
-      throw failure;
+    onUnreadable({ name, kind }, failure) {
+      // A rename needs no names, and a copy says what it left out. But a folder that goes along must be seen into.
+      if (!name.includes("\ufffd") || (kind === "folder" && !copying)) throw failure;
     },
     onDenied(_entry, { rule }) {
       if (copying) return;
@@ -101,17 +103,17 @@ function surveyFolder(folder: string, context: JobContext, { to, copying }: Rout
   const { paths } = context;
   const walk = walkAlong(folder, context, copying);
   const hash = createHash("sha256");
-  let files = 0, bytes = 0, runsLater = false, uncopyable: string | undefined;
+  let files = 0, bytes = 0, runsLater: string | undefined, uncopyable: string | undefined;
   for (const { entry, info } of contentsOf(walk)) {
     const isFolder = entry.kind === "folder";
-    runsLater ||= !copying && paths.runsLater(entry.path);
+    if (!copying && paths.runsLater(entry.path)) runsLater ??= entry.path;
     if (to !== undefined) {
       const target = join(to, entry.relative);
       const denial = paths.denial(target, isFolder, "write");
       if (denial && denial.kind !== "bulk") {
         throw new Failure("refused", `Access denied: ${target} would be hidden from tools (${denial.rule}).`);
       }
-      runsLater ||= paths.runsLater(target);
+      if (paths.runsLater(target)) runsLater ??= target;
     }
     if (info === undefined) uncopyable ??= entry.path;
     if (!isFolder) files++;
