@@ -64,3 +64,7 @@ export interface ApprovalRequest extends Omit<ApprovalNeed, "basis"> {
 export function decisionsFor(request: ApprovalRequest): Decision[] {
   return request.session ? ["once", "session", "deny"] : ["once", "deny"];
 }
+
+export function leavesGrant(request: ApprovalRequest, level: Level): boolean {
+  return level === "session" || request.standing === true;
+}

@@ -34,7 +34,7 @@ export async function askAtTerminal(request: ApprovalRequest): Promise<Decision 
     ...choices.map((choice) => `  [${choice[0]}]${choice.slice(1)}: ${meaningOf(choice, request)}`),
   ];
   process.stderr.write(`${lines.join("\n")}\n`);
-  const prompt = "Your choice (Enter decides nothing): ";
+  const prompt = "Your choice (Enter approves nothing): ";
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt });
   try {
     terminal.prompt();

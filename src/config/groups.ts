@@ -11,6 +11,9 @@ function isOn(group: GroupName, config: Config): boolean {
 
 function named(flag: string, given: readonly string[], valid: readonly string[]): string[] {
   const names = given.map((name) => name.trim().toLowerCase()).filter(Boolean);
+  if (flag === "--tools" && names.length === 0) {
+    throw new Failure("config", `--tools names no group. Choose from ${valid.join(", ")}.`);
+  }
   const unknown = names.find((name) => !valid.includes(name));
   if (unknown === undefined) return names;
   throw new Failure("config", `${flag}: there is no group "${unknown}". Choose from ${valid.join(", ")}.`);

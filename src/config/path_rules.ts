@@ -90,6 +90,10 @@ export function resolvePathRules(
   };
 
   const readonly = each("paths_readonly", root);
+  // An unset variable in a client's entry must not allow wherever the client happened to start us.
+  if (folders.some((folder) => folder.trim() === "")) {
+    throw new Failure("config", "A folder on the command line is empty.");
+  }
   const given = folders.map((folder) => realIfVisible(resolve(expandHome(folder, host))));
   const unset = security.paths_allow === undefined && given.length + readonly.length === 0;
   const roots = [

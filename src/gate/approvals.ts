@@ -2,7 +2,14 @@
 import { Codes } from "../approval/codes.ts";
 import { ConsoleLink } from "../approval/console_link.ts";
 import { Dialogs } from "../approval/dialogs.ts";
-import type { ApprovalNeed, ApprovalRequest, Operation, Preview, Scope } from "../approval/request.ts";
+import {
+  type ApprovalNeed,
+  type ApprovalRequest,
+  leavesGrant,
+  type Operation,
+  type Preview,
+  type Scope,
+} from "../approval/request.ts";
 import { sha256 } from "../platform/digest.ts";
 import { Failure } from "../platform/failure.ts";
 import { OS } from "../platform/host.ts";
@@ -111,13 +118,41 @@ export class Approvals {
     return covering(this.grantsOf(call), operation, scope);
   }
 
-  /** A permit from a mandate or a grant, which need no ticket. */
-  standingPermit(call: Call, need: ApprovalNeed): Permit | undefined {
-    const { caller } = call;
-    if (caller.mandate) {
-      requireMandate(caller.mandate, need);
+  /** Spends what allows this change, or returns the ticket that awaits the person. Throws if they denied it. */
+  permitOrTicket(call: Call, asking: Asking): Permit | Ticket {
+    const { principal, mandate } = call.caller;
+    const { need } = asking;
+    if (mandate) {
+      requireMandate(mandate, need);
       return { source: "task mandate" };
     }
+    const fingerprint = sha256(JSON.stringify([asking.callKey, need.operation, need.resources, need.basis]));
+    const ticket = this.tickets.find(principal, fingerprint);
+    // An answer about this very change outranks any grant, a denial above all.
+    if (ticket && ticket.status !== "pending" && this.tickets.spend(ticket.id)) return this.#answered(ticket);
+    // Once told of the denial, the caller may ask the person again, but not fall back on a grant.
+    const wasDenied = this.tickets.wasDenied(principal, fingerprint);
+    const granted = wasDenied ? undefined : this.#granted(call, need);
+    if (ticket?.status !== "pending") return granted ?? this.#open(call, asking, fingerprint);
+    if (granted) this.tickets.revoke(ticket.id);
+    else this.tickets.adopt(ticket.id, this.runtime.serverId);
+    return granted ?? ticket;
+  }
+
+  #answered(ticket: Ticket): Permit {
+    const { id, level, channel, request } = ticket;
+    if (level === null) {
+      throw new Failure(
+        "denied",
+        `Denied by the person: ${request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
+      );
+    }
+    // The server that asked had stopped by the time of the answer, so its grant is ours.
+    if (leavesGrant(request, level)) this.grants.give({ ...ticket, server_id: this.runtime.serverId }, level);
+    return { source: `${level} by ${channel}`, refund: () => this.tickets.refund(id) };
+  }
+
+  #granted(call: Call, need: ApprovalNeed): Permit | undefined {
     if (!need.session?.scopes.length) return undefined;
     const held = this.grantsOf(call);
     const used = need.session.scopes.map((scope) => covering(held, need.operation, scope));
@@ -128,25 +163,6 @@ export class Approvals {
       source: single.length ? "single grant" : "session grant",
       refund: () => single.forEach((grant) => this.grants.add(grant)),
     };
-  }
-
-  /** Spends the person's approval of exactly this change, or returns the ticket that awaits it. */
-  permitOrTicket(call: Call, asking: Asking): Permit | Ticket {
-    const { need, callKey } = asking;
-    const fingerprint = sha256(JSON.stringify([callKey, need.operation, need.resources, need.basis]));
-    const ticket = this.tickets.find(call.caller.principal, fingerprint);
-    if (ticket?.status === "pending") {
-      this.tickets.adopt(ticket.id, this.runtime.serverId);
-      return ticket;
-    }
-    if (ticket === undefined || !this.tickets.spend(ticket.id)) return this.#open(call, asking, fingerprint);
-    if (ticket.status === "approved") {
-      return { source: `once by ${ticket.channel}`, refund: () => this.tickets.refund(ticket.id) };
-    }
-    throw new Failure(
-      "denied",
-      `Denied by the person: ${ticket.request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
-    );
   }
 
   /** Tries the channels in order. Unless it returns a question, look at the ticket to see what came of it. */

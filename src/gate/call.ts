@@ -47,7 +47,7 @@ export class Call {
   readonly notes = new Set<string>();
   /** The paths that this call may change. Calls that share one take turns. */
   readonly claimed = new Set<string>();
-  /** Those of them that run later by themselves under another name, through a link. */
+  /** Those of them that may run later by themselves, though their real names do not say so. */
   readonly runsLater = new Set<string>();
 
   constructor(readonly runtime: Runtime, readonly tool: string, readonly caller: Caller) {

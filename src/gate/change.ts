@@ -80,8 +80,7 @@ export class ChangeRun {
     }
     this.call.signal.throwIfAborted();
     if (need !== undefined) {
-      const found = this.#approvals.standingPermit(this.call, need) ??
-        this.#approvals.permitOrTicket(this.call, { need, preview, callKey: this.#callKey() });
+      const found = this.#approvals.permitOrTicket(this.call, { need, preview, callKey: this.#callKey() });
       if ("fingerprint" in found) return { ticket: found, notice };
       this.permit = found;
     }

@@ -2,6 +2,7 @@
  * The one pipeline that every call passes through:
  * parse → check effects → plan → approval → apply → redact and cap → audit.
  */
+import { closest, distance } from "fastest-levenshtein";
 import { isRecord } from "../config/conform.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
@@ -117,12 +118,7 @@ export class Gate {
 
   async #run(call: Call, given: unknown, trace: Trace): Promise<Progress> {
     const tool = trace.tool = this.runtime.tools.get(call.tool);
-    if (tool === undefined) {
-      const why = this.runtime.settings.readOnly
-        ? "This server is read-only"
-        : "Its group may be switched off";
-      throw new Failure("input", `There is no tool ${call.tool} here. ${why}; see the tool list.`);
-    }
+    if (tool === undefined) throw this.#noSuchTool(call.tool);
     const args = trace.args = this.#parser.parse(tool, given);
     const effects = tool.effects?.(args);
     // An answer continues a call that was counted when it asked.
@@ -138,6 +134,17 @@ export class Gate {
       },
     });
     return trace.change.run();
+  }
+
+  #noSuchTool(asked: string): Failure {
+    const name = asked.slice(0, 64);
+    const nearest = closest(name, [...this.runtime.tools.keys()]);
+    const hint = this.runtime.settings.readOnly
+      ? "This server is read-only."
+      : distance(name, nearest) <= 2
+      ? `Did you mean ${nearest}?`
+      : "Its group may be switched off.";
+    return new Failure("input", `There is no tool ${name} here. ${hint}`);
   }
 
   #limitRate({ config, caller }: Call, effects: unknown): void {

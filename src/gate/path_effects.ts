@@ -40,7 +40,11 @@ function claim(call: Call, spelled: string, real: string): void {
   const { paths, runtime: { settings } } = call;
   call.claimed.add(real);
   const linked = settings.linkedStartUpFiles.some((target) => isWithin(real, target, paths.rules.os));
-  if (linked || (real !== spelled && paths.runsLater(spelled))) call.runsLater.add(real);
+  // No list could keep up with what a home's settings folders start, so a root that wide gets no free writes there.
+  const { home, os } = paths.rules;
+  const isSetting = isWithin(home, paths.rootOf(real) ?? real, os) && isWithin(real, home, os) &&
+    /^[\\/]?(\.|(Library|AppData|bin)([\\/]|$))/i.test(real.slice(home.length));
+  if (linked || isSetting || (real !== spelled && paths.runsLater(spelled))) call.runsLater.add(real);
 }
 
 function on<A extends Access>(

@@ -107,6 +107,7 @@ export const RUNS_LATER_PATHS: readonly string[] = [
   "**/.vscode/tasks.json",
   "**/.vscode/settings.json",
   "**/.claude/settings*.json",
+  "**/.claude/hooks",
   "**/.codex/config.toml",
   "**/.gemini/settings.json",
   "**/.config/autostart",

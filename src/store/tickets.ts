@@ -1,6 +1,13 @@
-import type { ApprovalRequest, Channel, Decision, Level } from "../approval/request.ts";
+import {
+  type ApprovalRequest,
+  type Channel,
+  type Decision,
+  leavesGrant,
+  type Level,
+} from "../approval/request.ts";
 import { randomId } from "../platform/digest.ts";
 import { Grants } from "./grants.ts";
+import { runningServers } from "./servers.ts";
 import type { Store } from "./store.ts";
 
 /** Answered tickets are kept this long for `security_stats`, then dropped with their previews. */
@@ -44,6 +51,13 @@ export class Tickets {
   /** Unexpired tickets whose answer, if they have one, has not been acted on yet. */
   unspent(principal: string): Ticket[] {
     return this.#where("principal = ? AND NOT spent AND expires_at > ?", principal, Date.now());
+  }
+
+  /** Whether the person has lately denied exactly this change. */
+  wasDenied(principal: string, fingerprint: string): boolean {
+    const denied =
+      "fingerprint = ? AND principal = ? AND status = 'denied' AND channel != 'agent' AND expires_at > ?";
+    return this.#where(denied, fingerprint, principal, Date.now()).length > 0;
   }
 
   /** The unspent ticket for exactly this change. An answered one comes first. */
@@ -95,7 +109,10 @@ export class Tickets {
         expiry,
         id,
       );
-      if (decision === "session" || (decision === "once" && ticket.request.standing)) {
+      if (
+        decision !== "deny" && leavesGrant(ticket.request, decision) &&
+        runningServers(this.store).some((server) => server.id === ticket.server_id)
+      ) {
         new Grants(this.store).give(ticket, decision);
         // From here on the grant speaks, so that revoking it leaves nothing behind.
         this.spend(id);

@@ -62,6 +62,7 @@ Deno.test("loading the config", async (t) => {
     ];
     for (const [text, message] of cases) assert.throws(() => load(text), message);
     assert.throws(() => load("{}", { config: ws.path("none.json") }), /does not exist/);
+    assert.throws(() => load("{}", { folders: [""] }), /is empty/);
     assert.throws(() => load("{}", { tools: ["file"] }), /no group "file"/);
   });
 
