@@ -53,11 +53,11 @@ export class Tickets {
     return this.#where("principal = ? AND NOT spent AND expires_at > ?", principal, Date.now());
   }
 
-  /** Whether the person has lately denied exactly this change. */
+  /** Whether the person's latest word on exactly this change was a denial. */
   wasDenied(principal: string, fingerprint: string): boolean {
-    const denied =
-      "fingerprint = ? AND principal = ? AND status = 'denied' AND channel != 'agent' AND expires_at > ?";
-    return this.#where(denied, fingerprint, principal, Date.now()).length > 0;
+    const answered = "fingerprint = ? AND principal = ? AND channel != 'agent' AND expires_at > ?";
+    return this.#where(`${answered} ORDER BY rowid DESC LIMIT 1`, fingerprint, principal, Date.now())[0]
+      ?.status === "denied";
   }
 
   /** The unspent ticket for exactly this change. An answered one comes first. */
