@@ -1,6 +1,8 @@
 /** Times the bundle against its peers and the native tools. Linux only; see docs/performance.md. */
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { echo } from "./command_rows.ts";
+import { growth } from "./growth_rows.ts";
 import { Lab } from "./lab.ts";
 import type { Figure, Row } from "./measure.ts";
 import * as small from "./small_rows.ts";
@@ -13,6 +15,7 @@ const ROWS: Readonly<Record<string, Row>> = {
   "list": small.list,
   "edit": small.edit,
   "git": small.git,
+  "echo": echo,
   "find-first": tree.findFirst,
   "find-later": tree.findLater,
   "search-first": tree.searchFirst,
@@ -20,6 +23,7 @@ const ROWS: Readonly<Record<string, Row>> = {
   "usage": tree.usage,
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,
+  "growth": growth,
 };
 
 const USAGE = `Usage: deno task bench [FOLDER...] [--rows NAME,NAME] [--rounds N]

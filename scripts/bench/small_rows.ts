@@ -11,8 +11,6 @@ const against = "server-filesystem";
 /** A quick call is repeated this many times as often as a slow one. */
 const QUICK = 40;
 const REPOSITORIES = 50;
-/** An edit syncs the copy that history keeps, and the new content. */
-const FSYNCS = 2;
 
 /** Source-like text of about `bytes` bytes, with no two lines alike. */
 export function source(bytes: number): string {
@@ -97,15 +95,15 @@ export const edit: Row = async (lab) => {
   const syncs = [];
   for (let i = 0; i < QUICK; i++) {
     using file = Deno.openSync(lab.write(`synced/${i}`, text));
-    syncs.push((await timed(() => file.syncSync())).ms);
+    syncs.push((await timed(() => file.syncDataSync())).ms);
   }
   return [
     { work: "Edit an 80 KB file under a session grant", ours, theirs, against },
     {
-      work: "The same, allowing for our fsyncs",
+      work: "The same, allowing for our fsync",
       ours,
-      theirs: theirs + FSYNCS * median(syncs),
-      against: `${against} + ${FSYNCS} fsyncs`,
+      theirs: theirs + median(syncs),
+      against: `${against} + one fsync`,
       target: 1,
     },
   ];

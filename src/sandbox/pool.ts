@@ -8,7 +8,7 @@ export type { JobOptions };
 export const PARALLEL_JOBS = Math.min(navigator.hardwareConcurrency, 8);
 /** More than that, so that a small read does not queue behind a few long jobs. */
 const MAX_WORKERS = PARALLEL_JOBS + 2;
-/** After this long without a job, all workers but one give their memory back. */
+/** After this long without a job, several workers give their memory back, and one fresh one stands by. */
 const IDLE_MS = 60_000;
 
 /** Starts workers as they are needed. A job takes the first that is free, be it a new one or not. */
@@ -48,7 +48,7 @@ export class WorkerPool {
   /** Ends idle workers now, and busy ones when their jobs are done. */
   close(): void {
     this.#closed = true;
-    this.#trim(0);
+    this.#endIdle();
   }
 
   #nextFree(): Promise<ScopedWorker> {
@@ -77,11 +77,14 @@ export class WorkerPool {
     if (this.#closed || !worker.alive) return worker.end();
     if (this.#idle.push(worker) === 1) return;
     clearTimeout(this.#trimming);
-    this.#trimming = setTimeout(() => this.#trim(1), IDLE_MS);
+    this.#trimming = setTimeout(() => {
+      this.#endIdle();
+      this.expect(1);
+    }, IDLE_MS);
   }
 
-  #trim(keep: number): void {
+  #endIdle(): void {
     clearTimeout(this.#trimming);
-    for (const worker of this.#idle.splice(keep)) worker.end();
+    for (const worker of this.#idle.splice(0)) worker.end();
   }
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
+import { withFile } from "../../src/sandbox/jobs/walk/open_file.ts";
 import { posixTest, run } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -181,4 +182,11 @@ posixTest("pipes and links are named, not opened", async () => {
   );
   await agent.fails("fs_search", { path: ws.path("pipe"), pattern: "x" }, /pipe, socket or device/);
   await agent.fails("fs_search", { path: ws.path("loop"), pattern: "x" }, /loop/);
+});
+
+posixTest("a link swapped in for a listed file or its folder gives nothing away", async () => {
+  await using ws = new Workspace({ files: { "../outside/a": "private" } });
+  Deno.symlinkSync(ws.path("../outside/a"), ws.path("file"));
+  Deno.symlinkSync(ws.path("../outside"), ws.path("folder"));
+  for (const name of ["file", "folder/a"]) assert.throws(() => withFile(ws.path(name), String), /replaced/);
 });

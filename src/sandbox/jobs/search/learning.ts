@@ -1,6 +1,7 @@
 /** Builds the index in short steps, so that a search can come in between any two. */
 import { dirname } from "node:path";
 import type { JobContext } from "../../job.ts";
+import { withFile } from "../walk/open_file.ts";
 import { type PlainWalkOptions, SHARE_MS } from "../walk/share.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
 import { Signatures } from "./signature.ts";
@@ -48,7 +49,8 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
 
   if (index.signatures?.spent || !known.stamp) return;
   try {
-    const read = context.kept(TextReader).read(entry.path);
+    // A signature only ever spares a search the reading of a file.
+    const read = withFile(entry.path, (file) => context.kept(TextReader).read(file), () => false);
     known.content = typeof read === "string" ? read : index.signatures?.add(read) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }

@@ -3,6 +3,7 @@ import { createContext, Script } from "node:vm";
 import { Failure } from "../../../platform/failure.ts";
 import type { JobContext } from "../../job.ts";
 import { extensionTest, namePattern } from "../walk/name_pattern.ts";
+import { withFile } from "../walk/open_file.ts";
 import { type Found, Share, type ShareRequest, type ShareResult } from "../walk/share.ts";
 import type { Entry } from "../walk/walker.ts";
 import { Lines, type Match } from "./lines.ts";
@@ -123,15 +124,19 @@ class Scan {
   #read(entry: Entry): void {
     const { context } = this;
     const { walk } = this.#share;
+    const { clue } = this.#pattern;
     context.checkpoint();
     let read;
     try {
-      read = context.kept(TextReader).read(entry.path, this.request.encoding);
+      read = withFile(entry.path, (file) => {
+        const read = context.kept(TextReader).read(file, this.request.encoding);
+        return typeof read === "object" && clue && read.text.search(clue) < 0 ? undefined : read;
+      }, (read) => typeof read === "object");
     } catch (error) {
       return walk.failed(entry, error);
     }
     if (typeof read === "string") return walk.leaveOut(entry, read);
-    if (this.#pattern.clue && read.text.search(this.#pattern.clue) < 0) return;
+    if (!read) return;
     this.#batch.push({ relative: entry.relative, lines: new Lines(read.text, context.redactor) });
     this.#batchCharacters += read.text.length;
   }

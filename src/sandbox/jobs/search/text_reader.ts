@@ -1,7 +1,7 @@
 import { Buffer, isAscii } from "node:buffer";
 import { fstatSync } from "node:fs";
 import { decodeText, formatOf } from "../../../platform/text.ts";
-import { fill, withFile } from "../walk/open_file.ts";
+import { fill } from "../walk/open_file.ts";
 
 const MAX_SEARCHED_BYTES = 10 * 1024 * 1024;
 /** Most files end within this, and never need their size asked. */
@@ -20,12 +20,13 @@ export class TextReader {
   readonly #buffer = Buffer.from(new ArrayBuffer(MAX_SEARCHED_BYTES + 1));
 
   /** `encoding` is a WHATWG name. A byte order mark wins over it. */
-  read(path: string, encoding = "utf-8"): FileText | Unsearchable {
-    const length = withFile(path, (file) => {
-      const first = fill(file, this.#buffer, 0, FIRST_READ_BYTES);
-      if (first < FIRST_READ_BYTES) return first;
-      return fstatSync(file).size > MAX_SEARCHED_BYTES ? Infinity : fill(file, this.#buffer, first);
-    });
+  read(descriptor: number, encoding = "utf-8"): FileText | Unsearchable {
+    let length = fill(descriptor, this.#buffer, 0, FIRST_READ_BYTES);
+    if (length === FIRST_READ_BYTES) {
+      length = fstatSync(descriptor).size > MAX_SEARCHED_BYTES
+        ? Infinity
+        : fill(descriptor, this.#buffer, length);
+    }
     if (length > MAX_SEARCHED_BYTES) return "large";
     const bytes = this.#buffer.subarray(0, length);
     // Copying ASCII is several times quicker than decoding it, and gives the same text.

@@ -48,12 +48,17 @@ export function sizedFiles(
 }
 
 /** The groups of two or more files that agree in `key`, which reads from the open file. */
-function alike<Key>(files: Iterable<Entry>, walk: Walk, key: (descriptor: number) => Key): [Key, Entry[]][] {
+function alike<Key>(
+  files: Iterable<Entry>,
+  walk: Walk,
+  key: (descriptor: number) => Key,
+  reveals?: () => boolean,
+): [Key, Entry[]][] {
   const groups = new Map<Key, Entry[]>();
   for (const file of files) {
     walk.context.checkpoint();
     try {
-      const value = withFile(file.path, key);
+      const value = withFile(file.path, key, reveals);
       groups.get(value)?.push(file) ?? groups.set(value, [file]);
     } catch (error) {
       walk.failed(file, error);
@@ -95,7 +100,7 @@ export function copies(
     const walk = new Walk(root, context, { only });
     skipped.push(walk.skipped);
     const head = (file: number) => crc32(bytes.subarray(0, fill(file, bytes, 0, Math.min(size, HEAD_BYTES))));
-    return alike(walk, walk, head).flatMap(([, files]) => alike(files, walk, digest))
+    return alike(walk, walk, head, () => false).flatMap(([, files]) => alike(files, walk, digest))
       .map(([sha256, files]) => ({ size, sha256, paths: oldestFirst(files, walk) }));
   });
   return { found: found.filter(({ paths }) => paths.length > 1), skipped: mergeSkipped(skipped) };
