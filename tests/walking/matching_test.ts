@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { isCloudOnly } from "../../src/platform/cloud_files.ts";
 import { Redactor } from "../../src/policy/redactor.ts";
+import { inJavaScript } from "../../src/sandbox/jobs/search/dialect.ts";
 import { Lines } from "../../src/sandbox/jobs/search/lines.ts";
 import { compilePattern } from "../../src/sandbox/jobs/search/pattern.ts";
 import { folded, Probe, Signatures } from "../../src/sandbox/jobs/search/signature.ts";
@@ -13,7 +14,7 @@ Deno.test("neither the clue nor the signature rules out a line that matches", as
   await fc.assert(
     fc.property(regexes, fc.boolean(), lineTexts, (source, caseSensitive, text) => {
       const pattern = compilePattern({ pattern: source, literal: false, caseSensitive });
-      const expected = new RegExp(source, caseSensitive ? "u" : "iu").test(text);
+      const expected = new RegExp(inJavaScript(source), caseSensitive ? "u" : "iu").test(text);
       const ascii = /^[ -~]*$/.test(text) ? new TextEncoder().encode(text) : undefined;
       const mayMatch = new Probe(pattern.clauses).mayMatch(signatures, signatures.add({ text, ascii }));
       assert.equal(new Lines(`${text}\n`, new Redactor("key")).matches(pattern, 9).length, Number(expected));
@@ -77,4 +78,29 @@ Deno.test("a file with a size and no blocks is cloud-only where there are such f
   assert.deepEqual(verdicts({ size: 300, blocks: 0 }), [false, true, false]);
   assert.deepEqual(verdicts({ size: 5000, blocks: 16 }), [false, false, false]);
   assert.deepEqual(verdicts({ size: 0, blocks: 0 }), [false, false, false]);
+});
+
+Deno.test("a pattern means what it does in Python", () => {
+  const cases = [
+    ["\\bcafé\\b", "un café noir", "café"],
+    ["\\bcaf\\b", "café", undefined],
+    ["é\\B.", "é été", "ét"],
+    ["\\w+", "¿año 日本?", "año"],
+    ["\\W+", "é, à", ", "],
+    ["[\\W_]+", "é_-à", "_-"],
+    ["[^\\W\\d]+", "1éa2", "éa"],
+    ["[\\W^]+", "a^ b", "^ "],
+    ["[\\w-.]+", " a-é.b ", "a-é.b"],
+    ["\\w+ {}", "f {}", "f {}"],
+    ["a{2}b{,1}", "aabb", "aab"],
+    ["[]a]+", "b]a", "]a"],
+    ["[^]a]+", "]abc", "bc"],
+    ["a]", "a]", "a]"],
+    ["[{\\]]+", "a{]", "{]"],
+    ["\\\\w", "a\\w", "\\w"],
+    ['\\"\\#', '"#', '"#'],
+  ];
+  for (const [pattern, text, match] of cases) {
+    assert.equal(new RegExp(inJavaScript(pattern), "u").exec(text)?.[0], match, pattern);
+  }
 });

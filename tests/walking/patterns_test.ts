@@ -102,7 +102,10 @@ posixTest("the walker's shortcuts hide exactly what the policy hides", async () 
             name,
             kind: all.some((path) => path.startsWith(`${folder}/${name}/`)) ? "folder" : "file",
           }));
-      const excluded = new PathPatterns(exclude, chosen.caseBlind);
+      const excluded = new PathPatterns(
+        exclude.map((pattern) => pattern.replace(/^\/r\//, "/")),
+        chosen.caseBlind,
+      );
       const slowly = (folder) =>
         itemsOf(folder).flatMap(({ name, kind }) => {
           const path = `${folder}/${name}`, isFolder = kind === "folder";
@@ -160,4 +163,14 @@ testWith(["git"], "the walker ignores what git ignores", async () => {
     }),
     { ...SEED, numRuns: 400 },
   );
+});
+
+posixTest("a folder that cannot be read is named, and the walk goes on", () => {
+  const list = (folder) => {
+    if (folder === "/r/a") throw Object.assign(new Error("denied"), { code: "EACCES" });
+    return new Listing(folder === "/r" ? ["a", "b"].map((name) => ({ name, kind: "folder" })) : []);
+  };
+  const walk = new Walk("/r", contextFor(new PathPolicy({ ...RULES, roots: ["/r"] })), { list });
+  assert.deepEqual([...walk].map(({ name }) => name), ["a", "b"]);
+  assert.deepEqual(walk.notes(), ["skipped 1 entry that could not be read: a"]);
 });

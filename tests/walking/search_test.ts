@@ -64,7 +64,9 @@ Deno.test("fs_search", async (t) => {
       "Total: 4 matching lines in 2 files",
     ]);
     for (
-      const only of [{ extensions: ["MD"] }, { include_patterns: ["a/*"] }, { exclude_patterns: ["*.txt"] }]
+      const only of [{ extensions: ["MD"] }, { include_patterns: ["a/*"] }, { exclude_patterns: ["*.txt"] }, {
+        exclude_patterns: [a.path],
+      }]
     ) {
       assert.deepEqual(await search("two", { ...only, output: "files" }), ["a/b.md"]);
     }
@@ -86,6 +88,7 @@ Deno.test("fs_search", async (t) => {
     assert.deepEqual(await search("\\) {two"), ["a/b.md:1: f(x) {two}"]);
     await agent.fails("fs_search", { ...a, pattern: "f(x" }, /not a valid regular expression.*literal/);
     await agent.fails("fs_search", { ...a, pattern: "\\htwo" }, /not a valid regular expression/);
+    await agent.fails("fs_search", { ...a, pattern: "(".repeat(2000) + ")".repeat(2000) }, /too many groups/);
     await agent.fails("fs_search", { ...a, pattern: "one\\ntwo" }, /one at a time/);
   });
 

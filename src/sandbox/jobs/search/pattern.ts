@@ -2,9 +2,13 @@
 import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import { Failure } from "../../../platform/failure.ts";
 import { literal } from "../../../policy/fnmatch.ts";
+import { inJavaScript } from "./dialect.ts";
 
 /** Stands for a secret while a line is matched. */
 export const MASK = "\ufffc";
+
+/** Groups and letter classes. Compiling many more would take seconds, and cannot be stopped. */
+const MAX_PARTS = 800;
 
 export interface PatternRequest {
   readonly pattern: string;
@@ -23,41 +27,10 @@ export interface Pattern {
   readonly clue: RegExp | undefined;
 }
 
-const POSIX_CLASSES: Readonly<Record<string, string>> = {
-  alnum: "A-Za-z0-9",
-  alpha: "A-Za-z",
-  blank: " \\t",
-  digit: "0-9",
-  lower: "a-z",
-  punct: "!-/:-@\\[-`{-~",
-  space: "\\s",
-  upper: "A-Z",
-  xdigit: "0-9A-Fa-f",
-};
-const FOREIGN = /\\[^]|\(\?P<|\(\?P=(\w+)\)|\[:(\w+):\]/gu;
-
-/** Respells what Python and grep write differently, and JavaScript would silently read as something else. */
-function translated(source: string): string {
-  return source.replace(FOREIGN, (token, group?: string, posix?: string) => {
-    if (group) return `\\k<${group}>`;
-    if (posix) return Object.hasOwn(POSIX_CLASSES, posix) ? POSIX_CLASSES[posix] ?? token : token;
-    if (token === "(?P<") return "(?<";
-    if (token === "\\A") return "^";
-    if (token === "\\Z" || token === "\\z") return "$";
-    // Unicode mode refuses a needless escape, such as \" or \-.
-    return /^\\[ !"#%&',\-:;<=>@_`~]$/.test(token) ? `\\x${token.charCodeAt(1).toString(16)}` : token;
-  });
-}
-
 function regexOf(source: string, flags: string): RegExp {
   try {
-    return new RegExp(source, `${flags}u`);
+    return new RegExp(source, flags);
   } catch (error) {
-    // Only the older mode takes a bare brace or bracket as itself, as Python does. It misreads other escapes.
-    const hasUnknownEscape = /\\[^bBdDfknrsStvwWx\W\d]/.test(source.replaceAll("\\\\", ""));
-    try {
-      if (!hasUnknownEscape) return new RegExp(source, flags);
-    } catch { /* The first error is reported. */ }
     const reason = (error as Error).message.split(": ").at(-1);
     throw new Failure(
       "input",
@@ -103,10 +76,16 @@ function clausesOfSequence(elements: readonly AST.Element[]): Clauses {
 export function compilePattern({ pattern, literal: isLiteral, caseSensitive }: PatternRequest): Pattern {
   const [leading = "", modes = ""] = (!isLiteral && /^\(\?([ims]+|-i)\)/.exec(pattern)) || [];
   const caseBlind = modes !== "-i" && (!caseSensitive || modes.includes("i"));
-  const source = isLiteral ? literal(pattern) : translated(pattern.slice(leading.length));
-  const regex = regexOf(source, caseBlind ? "si" : "s");
+  const source = isLiteral ? literal(pattern) : inJavaScript(pattern.slice(leading.length));
+  if (!isLiteral && source.split(/\(|\\p\{L/).length > MAX_PARTS) {
+    throw new Failure(
+      "limit",
+      "The pattern has too many groups and classes. Split it into several searches.",
+    );
+  }
+  const regex = regexOf(source, caseBlind ? "isu" : "su");
   const { alternatives } = new RegExpParser().parsePattern(source, 0, source.length, {
-    unicode: regex.unicode,
+    unicode: true,
   });
   const clauses = clausesOfChoice(alternatives);
   if (clauses.some((clause) => clause.every((text) => text.includes("\n")))) {

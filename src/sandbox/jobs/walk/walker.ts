@@ -74,7 +74,12 @@ export class Walk {
   /** `root` is a real path that the policy allows. */
   constructor(readonly root: string, readonly context: JobContext, readonly options: WalkOptions = {}) {
     const { exclude = [] } = options;
-    if (exclude.length > 0) this.#exclude = new PathPatterns(exclude, context.paths.rules.caseBlind);
+    if (exclude.length === 0) return;
+    const inside = withSeparator(root);
+    const patterns = exclude.map((pattern) =>
+      pattern.startsWith(inside) ? `/${pattern.slice(inside.length)}` : pattern
+    );
+    this.#exclude = new PathPatterns(patterns, context.paths.rules.caseBlind);
   }
 
   /** `postpone` is asked before each folder is entered, and keeps the walk out of it by saying yes. */

@@ -46,7 +46,7 @@ export const fsSearch = defineTool({
 
 | Parameter | Meaning |
 | --- | --- |
-| \`pattern\` | A JavaScript regular expression. \`(?i)\`, \`(?P<name>…)\`, \`\\A\`, \`\\Z\` and \`[[:alpha:]]\` work too. \`\\w\` and \`\\b\` know only ASCII; \`\\p{L}\` is any letter |
+| \`pattern\` | A regular expression. JavaScript's syntax works, and so do \`(?i)\`, \`(?P<name>…)\`, \`\\A\`, \`\\Z\` and \`[[:alpha:]]\`. \`\\w\` and \`\\b\` know the letters of every language |
 | \`literal\` | Take \`pattern\` as plain text |
 | \`context\` | Lines to show before and after each match |
 | \`output\` | \`files\` names the matching files. \`count\` counts their matching lines, with a total over all of them |

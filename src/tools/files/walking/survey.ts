@@ -100,9 +100,12 @@ export async function survey<N extends SharedJob>(
     const lesson = { root, options, subject };
     const worthLearning = await keeper.serve(lesson, async (index) => {
       const within = call.caller.mandate?.folder;
-      const first = await index?.run(job, asked({ indexed: true }), { signal: call.signal, within }) as
-        | Result
-        | undefined;
+      const first = await index?.run(job, asked({ indexed: true }), { signal: call.signal, within }).catch(
+        (error) => {
+          // An index that was dropped meanwhile is done without.
+          if (index.worker.alive || call.signal.aborted) throw error;
+        },
+      ) as Result | undefined;
       if (first) gathering.add(first);
       else begin();
       await shareOut();

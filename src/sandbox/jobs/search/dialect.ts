@@ -1,0 +1,67 @@
+/** People and models write patterns for Python or ripgrep. JavaScript would refuse or misread some of them. */
+
+const WORD = "\\p{L}\\p{M}\\p{N}_";
+const AT_WORD = `(?=[${WORD}])`;
+const AFTER_WORD = `(?<=[${WORD}])`;
+const NOT_AT_WORD = `(?![${WORD}])`;
+const NOT_AFTER_WORD = `(?<![${WORD}])`;
+
+const OUTSIDE_CLASS = new Map([
+  ["\\w", `[${WORD}]`],
+  ["\\W", `[^${WORD}]`],
+  ["\\b", `(?:${NOT_AFTER_WORD}${AT_WORD}|${AFTER_WORD}${NOT_AT_WORD})`],
+  ["\\B", `(?:${AFTER_WORD}${AT_WORD}|${NOT_AFTER_WORD}${NOT_AT_WORD})`],
+  ["\\A", "^"],
+  ["\\Z", "$"],
+  ["\\z", "$"],
+  ["(?P<", "(?<"],
+  ["{", "\\{"],
+  ["}", "\\}"],
+  ["]", "\\]"],
+]);
+
+const INSIDE_CLASS = new Map([
+  ["\\w", WORD],
+  ["\\W", ""],
+  ["]", "\\]"],
+  ["-", "\\-"],
+  ["[:alnum:]", "A-Za-z0-9"],
+  ["[:alpha:]", "A-Za-z"],
+  ["[:blank:]", " \\t"],
+  ["[:digit:]", "0-9"],
+  ["[:lower:]", "a-z"],
+  ["[:punct:]", "!-/:-@\\[-`{-~"],
+  ["[:space:]", "\\s"],
+  ["[:upper:]", "A-Z"],
+  ["[:xdigit:]", "0-9A-Fa-f"],
+]);
+
+const TOKEN =
+  /\\[pPu]\{[^}]*\}|\\[^]|\[(\^?)(\]?(?:\[:\w+:\]|(?!\[:\w+:\])[^\\\]]|\\[^])*)\]|\(\?P<|\(\?P=(\w+)\)|\{(?:\d+,?\d*|(,\d+))\}|[{}\]]/gu;
+/** A dash counts only next to a set such as `\w`, where it cannot make a range. */
+const CLASS_TOKEN = /\\[^]|\[:\w+:\]|\]|(?<=\\[wdsWDS])-|-(?=\\[wdsWDS])/gu;
+
+/** Unicode mode refuses a needless escape, such as `\"`. */
+function withoutNeedlessEscape(token: string): string {
+  return /^\\[ !"#%&',\-:;<=>@_`~]$/.test(token) ? `\\x${token.charCodeAt(1).toString(16)}` : token;
+}
+
+function characterClass(negation: string, members: string): string {
+  let hasNonWord = false;
+  const set = members.replace(CLASS_TOKEN, (token) => {
+    hasNonWord ||= token === "\\W";
+    return INSIDE_CLASS.get(token) ?? withoutNeedlessEscape(token);
+  }).replace(/^\^/, "\\^");
+  if (!hasNonWord) return `[${negation}${set}]`;
+  return negation ? `(?:(?![${set}])[${WORD}])` : `(?:[^${WORD}]|${AT_WORD}[${set}])`;
+}
+
+/** The source of a JavaScript regular expression, for the `u` flag, that means what `pattern` does in Python. */
+export function inJavaScript(pattern: string): string {
+  return pattern.replace(TOKEN, (token, negation = "", members?: string, group?: string, atMost?: string) => {
+    if (members !== undefined) return characterClass(negation, members);
+    if (group !== undefined) return `\\k<${group}>`;
+    if (atMost !== undefined) return `{0${atMost}}`;
+    return OUTSIDE_CLASS.get(token) ?? withoutNeedlessEscape(token);
+  });
+}
