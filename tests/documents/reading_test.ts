@@ -54,6 +54,12 @@ Deno.test("fs_read reads documents", async (t) => {
     );
   });
 
+  await t.step("raised and lowered digits do not join their neighbours", async () => {
+    const at = (position: string) => run("3", `<w:vertAlign w:val="${position}"/>`);
+    const body = `<w:p>${run("10")}${at("superscript")}${run(" NH")}${at("subscript")}</w:p>`;
+    includes(await read(place("powers.docx", await docx(body))), "10^3^ NH~3~");
+  });
+
   await t.step("a PDF from LibreOffice, by page", async () => {
     const path = place("report.pdf");
     includes(await read(path), "--- Page 1 of 3 ---", "Revenue grew in Zürich & Łódź", "Third page.");
@@ -179,6 +185,18 @@ Deno.test("fs_read reads documents", async (t) => {
 
     const twice = deflateSync(deflateSync(new Uint8Array(129 * MIB), { level: 1 }));
     await refused(place("bomb.pdf", pdf([{ filter: "[/FlateDecode /Fl]", data: twice }])), /unpacks to more/);
+
+    const hidden = [
+      {
+        filter: "[/ASCIIHexDecode /Fl /Fl]",
+        data: Buffer.from(
+          `${deflateSync(deflateSync(Buffer.alloc(300 * MIB), { level: 1 })).toString("hex")}>`,
+        ),
+      },
+      { filter: "[/Fl /RunLengthDecode]", data: deflateSync(Buffer.alloc(5 * MIB, Uint8Array.of(129, 32))) },
+    ];
+    for (const page of hidden) await refused(place("hidden.pdf", pdf([["fine"], page])), /unpacks to more/);
+    includes(await read(place("report.pdf")), "Quarterly report");
 
     const echo = await xlsx('<row><c t="s"><v>0</v></c></row>'.repeat(2000), {
       strings: `<si><t>${"x".repeat(30_000)}</t></si>`,

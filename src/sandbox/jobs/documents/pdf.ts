@@ -4,6 +4,7 @@ import { counted } from "../../../platform/wording.ts";
 import type { JobContext } from "../../job.ts";
 import type { RegularFile } from "../read/regular_file.ts";
 import { damaged, encrypted, redactTogether, type Selection, TextBudget } from "./document.ts";
+import { withBoundedUnpacking } from "./pdf_memory.ts";
 import { checkStreams } from "./pdf_streams.ts";
 import { selectPages } from "./selections.ts";
 
@@ -15,8 +16,12 @@ const DAMAGED_PAGE = "[This page is damaged.]";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
-export async function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
+export function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
   const bytes = file.slice(0, file.size);
+  return withBoundedUnpacking(() => textIn(bytes, pages, context));
+}
+
+async function textIn(bytes: Uint8Array, pages: string | undefined, context: JobContext): Promise<string> {
   const brokenStreams = checkStreams(bytes, context);
   const missingMaps = new Set<string>();
   const pdf = await open(bytes, missingMaps);

@@ -32,6 +32,8 @@ interface Run {
 }
 
 const EMPHASIS = [["strike", "~~"], ["b", "**"], ["i", "*"]] as const;
+/** Without these, ten cubed would read as 103. */
+const POSITIONS = new Map<string | undefined, string>([["superscript", "^"], ["subscript", "~"]]);
 const CHARACTERS = new Map([["tab", "\t"], ["ptab", "\t"], ["br", "\n"], ["cr", "\n"], [
   "noBreakHyphen",
   "-",
@@ -115,10 +117,11 @@ export class WordBlocks {
 }
 
 function emphasisOf(run: Element): string {
-  return EMPHASIS.map(([property, mark]) => {
+  const marks = EMPHASIS.map(([property, mark]) => {
     const setting = run.child("rPr", property);
     return setting && !/^(0|false|off)$/.test(setting.attributes.val ?? "") ? mark : "";
-  }).join("");
+  });
+  return marks.join("") + (POSITIONS.get(run.value("rPr", "vertAlign")) ?? "");
 }
 
 /** Word splits runs anywhere, so neighbours that look alike share one pair of marks. */
