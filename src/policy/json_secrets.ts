@@ -5,15 +5,21 @@ import { hasPlaceholder, type Redactor } from "./redactor.ts";
 import { findSecrets } from "./secret_patterns.ts";
 
 const SECRET_NAME =
-  /(token|(passw(or)?d([_-]?hash)?|passphrase|secret|(api|private|secret|access|encryption|signing)[_-]?key)s?)$/i;
+  /(token|authorization|(passw(or)?d([_-]?hash)?|passphrase|secret|(api|private|secret|access|encryption|signing)[_-]?key)s?)$/i;
+const NUMBER = "\0number ";
 const PLACEHOLDER = /\[REDACTED:\w+:\w+\]/g;
 
 export function namesSecret(name: unknown): boolean {
   return typeof name === "string" && SECRET_NAME.test(name) && !name.startsWith("--");
 }
 
+/** A number under a secret's name, such as a PIN, is mapped too: as text that says it is one. */
 function mapStrings(value: unknown, map: (text: string, named: boolean) => string, named = false): unknown {
-  if (typeof value === "string") return map(value, named && value !== "");
+  if (typeof value === "number" && named) return mapStrings(NUMBER + value, map, named);
+  if (typeof value === "string") {
+    const text = map(value, named && value !== "");
+    return named && text.startsWith(NUMBER) ? Number(text.slice(NUMBER.length)) : text;
+  }
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, map, named));
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(

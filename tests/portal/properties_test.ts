@@ -55,10 +55,13 @@ Deno.test("secrets are known by the names that people give them, and ordinary fi
   const record = {
     aws_secret_access_key: "s3",
     password_hash: "s3",
+    password: 1234,
+    Authorization: "s3",
     apiKeys: ["s3"],
     token: { value: "s3" },
   };
-  assert.doesNotMatch(JSON.stringify(secrets.hide(record)), /"s3"/);
+  assert.doesNotMatch(JSON.stringify(secrets.hide(record)), /"s3"|:1234/);
+  assert.deepEqual(secrets.restore({ password: 5678 }, record), { password: 5678 });
   assert.deepEqual(secrets.restore(secrets.hide(record), record), record);
   const ordinary = { max_tokens: "9", sort_key: "a", api_key_id: "7", token: { label: "Token" } };
   assert.deepEqual(secrets.hide(ordinary), ordinary);

@@ -287,7 +287,9 @@ testWith(["git"], "records", async (t) => {
     assert.equal(portal.writes.at(-1), "PATCH /auth/me");
     await agent.ok("change_password", { old_password: "first", new_password: "second-word", confirm: true });
     assert.equal(portal.get("users", portal.me.id).password, "second-word");
-    await agent.ok(...update("user", other.id, { password: "third-word" }));
+    const reset = { resource: "user", id: other.id, body: { password: "third-word" } };
+    await refused("update_resource", reset, /needs confirm/);
+    await agent.ok("update_resource", { ...reset, confirm: true });
     assert.doesNotMatch(JSON.stringify(agent.prompts), /second-word|third-word/);
     await refused("create_resource", { resource: "api_key", body: { user_id: other.id } }, /no desktop/);
   });

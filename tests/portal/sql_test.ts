@@ -117,3 +117,19 @@ Deno.test("a query may be in any dialect, but may not write", () => {
   ];
   assert.deepEqual([reads.filter(mayWrite), writes.filter((sql) => !mayWrite(sql))], [[], []]);
 });
+
+Deno.test("a subquery of the same table narrows only if it is narrowed itself", () => {
+  const passes = (set) => sqlDangers(`DELETE FROM t WHERE id ${set}`).length === 0;
+  const whole = [
+    "= ANY(SELECT id FROM t)",
+    "IN (SELECT id FROM t UNION SELECT 1)",
+    "IN (SELECT id FROM (SELECT id FROM t) x)",
+  ];
+  const part = [
+    "= ANY(:ids)",
+    "= ANY(SELECT id FROM t WHERE a = 1)",
+    "IN (SELECT id FROM o)",
+    "= (SELECT max(id) FROM t)",
+  ];
+  assert.deepEqual([whole.filter(passes), part.filter(passes)], [[], part]);
+});

@@ -68,22 +68,25 @@ function narrows(condition: Expr | null | undefined, scope: Scope): boolean {
       if (op === "OR") return [left, right].every((side) => narrows(side, { ...scope, exact: true }));
       if (exact && !MATCHES.includes(op)) return false;
       if (/LIKE$/.test(op) && right.type === "string" && /^%+$/.test(right.value)) return false;
-      if (right.type !== "select" || op !== "IN") return compares(scope, left, right);
-      const same = right.from?.find((from) => from.type === "table" && from.name.name === table.name);
-      return compares(scope, left) &&
-        (same?.type !== "table" || narrows(right.where, { table: same.name, exact }));
+      const set = op === "IN" ? right : argumentOf(right, "any");
+      if (set === undefined || !readsTable(set, table.name)) return compares(scope, left, right);
+      // The table's own values hold every row, unless they are narrowed in turn.
+      if (set.type !== "select") return false;
+      const same = set.from?.find((from) => from.type === "table" && from.name.name === table.name);
+      return compares(scope, left) && same?.type === "table" &&
+        narrows(set.where, { table: same.name, exact });
     }
     case "ternary":
       return !exact && compares(scope, condition.value, condition.lo, condition.hi);
     case "unary": {
       const { op, operand } = condition;
       if (exact && op !== "IS NULL") return false;
-      return (operand.type === "ref" || (op === "NOT" && isExists(operand))) &&
+      return (operand.type === "ref" || (op === "NOT" && argumentOf(operand, "exists") !== undefined)) &&
         narrows(operand, { ...scope, exact: false });
     }
     case "call": {
-      const [inner] = condition.args;
-      return isExists(condition) && inner?.type === "select" &&
+      const inner = argumentOf(condition, "exists");
+      return inner?.type === "select" &&
         narrows(inner.where, { ...scope, correlated: true });
     }
     case "ref":
@@ -93,8 +96,14 @@ function narrows(condition: Expr | null | undefined, scope: Scope): boolean {
   }
 }
 
-function isExists(expression: Expr): boolean {
-  return expression.type === "call" && expression.function.name === "exists";
+function argumentOf(expression: Expr, name: string): Expr | undefined {
+  return expression.type === "call" && expression.function.name === name ? expression.args[0] : undefined;
+}
+
+function readsTable(expression: Expr, name: string): boolean {
+  let found = false;
+  astVisitor(() => ({ tableRef: (table) => void (found ||= table.name === name) })).expr(expression);
+  return found;
 }
 
 function dangersOf(statement: Statement): string[] {

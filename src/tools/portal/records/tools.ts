@@ -126,15 +126,17 @@ const updateResource = defineTool({
     resource,
     id: recordId,
     body: jsonObject,
+    confirm: toggle.describe("Needed for a password."),
     expected_updated_at: expectedUpdatedAt,
     allow_unfiltered: toggle,
     allow_self_lockout: toggle,
   },
   effects: ({ resource, body }) => changesPortal(domainOfUpdate(resource, body)),
-  plan: (portal, { resource, id, body, ...waivers }) =>
+  plan: (portal, { resource, id, body, confirm, ...waivers }) =>
     planRecords(portal, async (inventory) => {
       const kind = kindOf(resource);
       requireVerb(kind, "update");
+      if (resource === "user" && "password" in body) requireConfirm(confirm, "Changing a password");
       const before = await getRecord(portal, kind, id);
       const change = await reviewWrite(inventory, { kind, before, body, mode: "merge" }, waivers);
       const ownProfile = resource === "user" && id === "me" && touchesOnly(body, "fullname", "email");
