@@ -7,14 +7,19 @@ import { ROOT } from "./project.ts";
 
 export async function precomputedModules(): Promise<Record<string, string>> {
   const groups = await Promise.all(Object.values(GROUP_LOADERS).map(async (load) => (await load()).group));
-  const listings = [...toolsOf(groups).values()].map((tool) => [tool.name, JSON.stringify(listing(tool))]);
+  // Group by group and by description too, since two groups may each have a tool of the same name.
+  const listings = groups.flatMap((group) => [...toolsOf([group]).values()]).map((tool) => {
+    const { name, description, ...rest } = listing(tool);
+    return [`${name} ${description}`, JSON.stringify(rest)];
+  });
   return {
     [join(ROOT, "src/console/page_build.ts")]: `export const buildPage = async () => (${
       JSON.stringify(await buildPage())
     });`,
     [join(ROOT, "src/gate/listing.ts")]: `
       const listings = ${JSON.stringify(Object.fromEntries(listings))};
-      export const listing = (tool) => JSON.parse(listings[tool.name]);
+      export const listing = ({ name, description }) =>
+        ({ name, description, ...JSON.parse(listings[name + " " + description]) });
     `,
   };
 }
