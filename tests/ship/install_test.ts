@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
@@ -9,6 +9,8 @@ import { OS } from "../../src/platform/host.ts";
 import { Agent } from "../support/agent.ts";
 import { posixTest } from "../support/programs.ts";
 import { launch, Workspace } from "../support/workspace.ts";
+
+const build = { ...launch(), command: resolve(launch().command) };
 
 function clientFile(ws, client, content?) {
   const [path] = clientFiles(client, { os: OS, home: ws.home, env: () => undefined }, () => []);
@@ -46,7 +48,7 @@ Deno.test("install and uninstall touch only our entry, in every client that is f
     const path = clientFile(ws, client);
     const servers = (client === "codex" ? parseToml(read(path)) : parseJsonc(read(path).slice(1)))[section];
     const { command, args, type } = servers["personal-mcp"];
-    assert.deepEqual({ command, args }, launch(), client);
+    assert.deepEqual({ command, args }, build, client);
     assert.equal(type, ["claude-code", "cursor", "vscode"].includes(client) ? "stdio" : undefined);
     assert.deepEqual(backupsOf(path).map(read), [text]);
   }
@@ -57,9 +59,10 @@ Deno.test("install and uninstall touch only our entry, in every client that is f
 
 Deno.test("the printed entry starts this build with the options given", async () => {
   await using ws = new Workspace();
-  const { stdout } = await ws.cli(["install", "--print", "--tools", "journal"]);
+  const { stdout } = await ws.cli(["install", "--print", "--tools", "journal", "--folder", "home"]);
   const entry = JSON.parse(stdout).mcpServers["personal-mcp"];
   assert.deepEqual(Object.keys(entry), ["command", "args"]);
+  assert.deepEqual(entry.args.slice(-4), ["--folder", ws.home, "--tools", "journal"]);
   const agent = await Agent.connect(new StdioClientTransport({ ...entry, env: ws.env({ PATH: "" }) }));
   const names = (await agent.tools()).map(({ name }) => name);
   await agent.close();
@@ -76,8 +79,14 @@ Deno.test("an update keeps the entry's options and variables, but not the Python
     "claude-desktop",
     entry("/personal-mcp/.venv/bin/python", ["/personal-mcp/run_server.py"]),
   );
+  const uv = clientFile(
+    ws,
+    "claude-code",
+    entry("uv", ["--directory", "/personal-mcp", "run", "run_server.py"]),
+  );
   await ws.cli(["install"]);
-  const { command, args } = launch();
+  const { command, args } = build;
+  assert.deepEqual(JSON.parse(read(uv)).mcpServers["personal-mcp"].args, args);
   assert.deepEqual(JSON.parse(read(ours)), JSON.parse(entry(command, [...args, "--read-only"])));
   assert.deepEqual(JSON.parse(read(python)), JSON.parse(entry(command, args)));
 });

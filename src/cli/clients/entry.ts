@@ -7,12 +7,21 @@ import { expandHome } from "../../platform/paths.ts";
 import { selfLaunch } from "../../platform/self.ts";
 import type { Entry } from "./client_config.ts";
 
-/** The last word of a command line that starts us: the binary, the npm package, the bundle or the source. */
-const OUR_PROGRAM = /(^|[\\/])(personal-mcp(-[\w-]+|@[\w.-]+)?(\.exe|\.cmd)?|main\.[jt]s)$/i;
+const OUR_COMMAND = /(^|[\\/])personal-mcp(-[\w.-]+|@[\w.-]+)?(\.exe|\.cmd)?$/i;
+/** Programs that start us, and the argument after which our own options begin. */
+const LAUNCHERS = [
+  [/(^|[\\/])deno(\.exe)?$/i, /(^|[\\/])main\.[jt]s$/],
+  [/(^|[\\/])npx(\.cmd)?$/i, OUR_COMMAND],
+] as const;
 
-function optionsFor({ config, readOnly, tools, disableTools }: Overrides, host: Host): string[] {
+function optionsFor(
+  { config, folders = [], readOnly, tools, disableTools }: Overrides,
+  host: Host,
+): string[] {
+  const absolute = (path: string) => resolve(expandHome(path, host));
   return [
-    ...(config === undefined ? [] : ["--config", resolve(expandHome(config, host))]),
+    ...(config === undefined ? [] : ["--config", absolute(config)]),
+    ...folders.flatMap((folder) => ["--folder", absolute(folder)]),
     ...(readOnly ? ["--read-only"] : []),
     ...(tools ? ["--tools", tools.join()] : []),
     ...(disableTools ? ["--disable-tools", disableTools.join()] : []),
@@ -25,9 +34,11 @@ export function commandLineOf({ command, args }: Entry): string[] {
 
 /** The options and folders that an entry passes to us. Undefined if it starts something else. */
 export function optionsIn(entry: Entry): string[] | undefined {
-  const words = commandLineOf(entry);
-  const program = words.findIndex((word) => OUR_PROGRAM.test(word));
-  return program < 0 ? undefined : words.slice(program + 1);
+  const [command = "", ...args] = commandLineOf(entry);
+  if (OUR_COMMAND.test(command)) return args;
+  const last = LAUNCHERS.find(([launcher]) => launcher.test(command))?.[1];
+  const index = args.findIndex((word) => last?.test(word));
+  return index < 0 ? undefined : args.slice(index + 1);
 }
 
 /** Without new options, those of the `old` entry carry over, so that an update never drops `--read-only`. */

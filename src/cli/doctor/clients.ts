@@ -13,7 +13,7 @@ const RIVAL =
 
 /** Judges by the names of the server and of what it starts, not by the folders or options that it is given. */
 function isRival(name: string, entry: Entry): boolean {
-  if (entry.disabled === true || entry.enabled === false || optionsIn(entry)) return false;
+  if (entry.disabled === true || entry.enabled === false) return false;
   const words = commandLineOf(entry).filter((word) =>
     /mcp|server|commander/i.test(word) && !word.startsWith("-")
   );
@@ -23,6 +23,10 @@ function isRival(name: string, entry: Entry): boolean {
       word.split(/[\\/]/).filter((part) => !part.startsWith("Program Files")).slice(-3)
     ),
   ].some((word) => RIVAL.test(word));
+}
+
+function isOurs(name: string, entry: Entry): boolean {
+  return name === NAME || (optionsIn(entry) !== undefined && commandLineOf(entry).join().includes(NAME));
 }
 
 function checkEntry(entry: Entry, title: string, fix: string): Finding {
@@ -45,9 +49,7 @@ function checkClient(config: ClientConfig): Finding[] {
   const isDesktop = config.name === "claude-desktop";
   const servers = Object.entries(config.servers());
   const extensions = isDesktop ? namesIn(join(dirname(config.path), "Claude Extensions")) : [];
-  const ours = servers.filter(([name, entry]) =>
-    name === NAME || commandLineOf(entry).some((word) => word.includes(NAME)) && optionsIn(entry)
-  );
+  const ours = servers.filter(([name, entry]) => isOurs(name, entry));
   const install = `Run \`personal-mcp install ${config.name}\`.`;
   const found = [
     ...ours.map(([, entry]) => checkEntry(entry, title, install)),
@@ -58,7 +60,7 @@ function checkClient(config: ClientConfig): Finding[] {
     `${title} also has "${name}", which seems to reach files or run commands outside our rules.`;
   return [
     ...found,
-    ...servers.filter(([name, entry]) => name !== NAME && isRival(name, entry))
+    ...servers.filter(([name, entry]) => !isOurs(name, entry) && isRival(name, entry))
       .map(([name]) => warning(bypass(name), `Remove it from ${config.path}.`)),
     ...extensions.filter((name) => RIVAL.test(name))
       .map((name) => warning(bypass(name), "Uninstall it under Settings > Extensions.")),
