@@ -4,6 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { selfLaunch } from "../../src/platform/self.ts";
 import { Agent, type AgentOptions } from "./agent.ts";
 import { eventually } from "./programs.ts";
+import { findProgram } from "./programs.ts";
 import { Wire } from "./wire.ts";
 
 /** What the tests run: `PERSONAL_MCP_BIN` (an executable, or a bundle's main.js), else the source. */
@@ -62,6 +63,8 @@ export class Workspace {
     const base = {
       security: { paths_allow: [this.root], rate_limit_commands_per_minute: 0 },
       approval: { channels: ["client", "terminal"] },
+      // Wine has no PowerShell.
+      ...Deno.build.os === "windows" && !findProgram("powershell") && { shell: { default_shell: "cmd" } },
     };
     this.write("../.personal-mcp/config.json", JSON.stringify(merged(base, config), null, 2));
   }
