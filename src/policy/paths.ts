@@ -75,7 +75,9 @@ export class PathPolicy {
         "Only the person can add one, in security.paths_allow.";
     }
     if (denial?.kind === "credential") return `it is a known place for credentials (${denial.rule}).`;
-    if (denial) return `it matches ${denial.rule} in security.paths_deny.`;
+    if (denial && !(access !== "read" && isFolder && this.#isWholeBulk(path, denial))) {
+      return `it matches ${denial.rule} in security.paths_deny.`;
+    }
     if (access === "read") return undefined;
     const frozen = readonly.find((folder) =>
       isWithin(path, folder, os) || (access === "delete" && isWithin(folder, path, os))
@@ -127,6 +129,13 @@ export class PathPolicy {
   runsLater(path: string): boolean {
     this.#runsLater ??= this.#patterns(RUNS_LATER_PATHS);
     return this.#runsLater.covers(this.#subject(path, true));
+  }
+
+  /** A dependency or build folder may be made, moved or deleted as a whole, while its contents stay closed. */
+  #isWholeBulk(folder: string, { kind }: Denial): boolean {
+    const { basename, dirname } = pathsOf(this.rules.os);
+    return kind === "bulk" && basename(folder).toLowerCase() !== ".git" &&
+      !this.denial(dirname(folder), true, "delete");
   }
 
   #isState(path: string): boolean {

@@ -8,6 +8,7 @@ import { settingsFrom } from "../../src/config/load.ts";
 import { Gate } from "../../src/gate/gate.ts";
 import { Runtime } from "../../src/gate/runtime.ts";
 import { OS } from "../../src/platform/host.ts";
+import { grouped } from "../../src/platform/wording.ts";
 import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
 import { IndexKeeper } from "../../src/tools/files/walking/index_keeper.ts";
 import { eventually } from "../support/programs.ts";
@@ -146,19 +147,20 @@ for (const [mode, search] of Object.entries(MODES)) {
 }
 
 Deno.test("a large tree", async (t) => {
-  // More changes than the kernel's queue of 16,384 events holds, at two events each.
+  // More changes than Linux's queue of 16,384 events holds, at two events each.
   const names = Array.from(
-    { length: 9000 },
+    { length: OS === "linux" ? 9000 : 900 },
     (_, i) => `${String(i % 90).padStart(2, "0")}/${String(i).padStart(4, "0")}`,
   ).sort();
   await using ws = new Workspace({ files: Object.fromEntries(names.map((name) => [name, `old ${name}`])) });
   const rows = (text) => text.split("\n").filter((line) => line[0] !== "[");
+  const total = (count) => new RegExp(`Total: ${grouped(count)} matching lines`);
   await using server = await serve(ws, {});
   const files = async (pattern, max_results) =>
     rows(await server.call("fs_search", { pattern, output: "files", max_results }));
 
   await t.step("its shares give the first results in order, and the search starts the index", async () => {
-    assert.deepEqual(await files("7$", 700), names.filter((name) => name.endsWith("7")).slice(0, 700));
+    assert.deepEqual(await files("7$", 70), names.filter((name) => name.endsWith("7")).slice(0, 70));
     await server.settled();
     assert.ok(await server.isIndexed({ skip: true, gitIgnore: true }));
     assert.deepEqual(await files("old", 10_000), names);
@@ -179,7 +181,7 @@ Deno.test("a large tree", async (t) => {
     assert.match(await cancelled, /cancelled/);
     assert.match(
       await server.call("fs_search", { pattern: "\\w", output: "count" }),
-      /Total: 9,000 matching lines/,
+      total(names.length),
     );
   });
 
@@ -188,7 +190,7 @@ Deno.test("a large tree", async (t) => {
     await small.learn();
     assert.match(
       await small.call("fs_search", { pattern: "new", output: "count" }),
-      /Total: 8,999 matching lines/,
+      total(names.length - 1),
     );
     await eventually(async () => !await sleep(1200).then(() => small.isIndexed()));
   });

@@ -12,6 +12,7 @@ const FILES = {
   "notes.txt": "def main is in main.py\n",
   "empty.txt": "",
   ".env": "KEY=1",
+  ".aws/credentials": "key",
   ".env.example": "KEY=",
   "docs/a.pdf": "x".repeat(2000),
   "docs/old/a copy.PDF": "x".repeat(2000),
@@ -39,6 +40,7 @@ for (const sdk of ["v1", "v2"]) {
       );
       assert.match(all, /\[skipped 3 denied file\(s\) by paths_deny: \*\*\/\*\.pem×1, \*\*\/\.env\*×1, /);
       assert.match(all, /\[skipped 1 entry by paths_skip: node_modules\]/);
+      assert.match(all, /\[skipped 1 place for credentials or personal-mcp's own state\]/);
       const few = await agent.ok("fs_list", { path, max_results: 2 });
       assert.deepEqual(names(few), [".env.example", "docs"]);
       assert.match(few, /showing the first 2; there are more/);

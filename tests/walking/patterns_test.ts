@@ -174,3 +174,22 @@ posixTest("a folder that cannot be read is named, and the walk goes on", () => {
   assert.deepEqual([...walk].map(({ name }) => name), ["a", "b"]);
   assert.deepEqual(walk.notes(), ["skipped 1 entry that could not be read: a"]);
 });
+
+Deno.test("a bulk folder can be changed as a whole, but not read or entered", () => {
+  const deny = ["**/node_modules/**", "**/.git/**", "**/private/**"];
+  const policy = new PathPolicy({ ...RULES, os: "linux", roots: ["/r"], deny });
+  const allowed = (path, access) => policy.refusal(path, access, true) === undefined;
+  assert.ok(allowed("/r/node_modules", "delete") && allowed("/r/node_modules", "write"));
+  assert.ok(!allowed("/r/node_modules", "read"));
+  for (
+    const path of [
+      "/r/node_modules/a",
+      "/r/node_modules/a/node_modules",
+      "/r/.git",
+      "/r/private",
+      "/node_modules",
+    ]
+  ) {
+    assert.ok(!allowed(path, "delete"), path);
+  }
+});

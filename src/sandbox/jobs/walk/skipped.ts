@@ -4,6 +4,7 @@ import { counted, grouped, visibleLine } from "../../../platform/wording.ts";
 const MAX_EXAMPLES = 5;
 
 const WORDING = {
+  protected: (count: number) => `${counted(count, "place")} for credentials or personal-mcp's own state`,
   skip: (count: number) => `${counted(count, "entry", "entries")} by paths_skip`,
   ignored: (count: number) =>
     `${counted(count, "entry", "entries")} that git ignores (include_ignored takes them in)`,
@@ -66,7 +67,8 @@ export function skipNotes({ denied, others }: Skipped): string[] {
     const { count = 0, examples = [] } = others.get(reason) ?? {};
     if (count === 0) continue;
     const more = count > examples.length ? ` and ${grouped(count - examples.length)} more` : "";
-    notes.push(`skipped ${WORDING[reason](count)}: ${examples.map(visibleLine).join(", ")}${more}`);
+    const which = examples.length > 0 ? `: ${examples.map(visibleLine).join(", ")}${more}` : "";
+    notes.push(`skipped ${WORDING[reason](count)}${which}`);
   }
   return notes;
 }

@@ -2,6 +2,7 @@
 import { sep } from "node:path";
 import { hasCloudFiles, isCloudOnly } from "../../../platform/cloud_files.ts";
 import { asFailure, errorCode, Failure, isMissing } from "../../../platform/failure.ts";
+import { lstatIfExists } from "../../../platform/real_path.ts";
 import { PathPatterns } from "../../../policy/path_patterns.ts";
 import type { Access, Denial } from "../../../policy/paths.ts";
 import type { JobContext } from "../../job.ts";
@@ -190,6 +191,9 @@ export class Walk {
     try {
       return (this.options.list ?? Listing.read)(folder.path);
     } catch (error) {
+      if (folder.depth === 0 && lstatIfExists(folder.path)?.isDirectory === false) {
+        throw new Failure("input", `${folder.path} is a file, not a folder.`);
+      }
       if (folder.depth === 0) throw asFailure(error, `list ${folder.path}`);
       this.failed(folder, error);
       return new Listing([]);
@@ -211,7 +215,8 @@ export class Walk {
     }
     const denial = this.#isNotable(entry, level) && this.context.paths.denial(entry.path, isFolder, access);
     if (!denial || (bulk && denial.kind === "bulk")) return false;
-    addDenied(this.skipped, denial.rule);
+    if (denial.kind === "state" || denial.kind === "credential") addSkipped(this.skipped, "protected", []);
+    else addDenied(this.skipped, denial.rule);
     onDenied?.(entry, denial);
     return true;
   }
