@@ -231,7 +231,7 @@ export class ChangeExecutor {
     const { paths, settings, workers } = this.runtime;
     for (const record of this.history.open()) {
       const reachable = pathsIn(record.action).every((path) =>
-        paths.refusal(path, "write", false) === undefined
+        paths.refusal(path, "write", record.action.kind === "folder") === undefined
       );
       if (!reachable || settings.readOnly) continue;
       try {

@@ -136,12 +136,13 @@ export class Timeline {
       action.op === "create" && action.source.type === "copy"
         ? [action.source.path, action.path]
         : pathsIn(action);
-    return records.length > 0 &&
-      records.every(({ action }) =>
-        named(action).every((path) =>
-          this.paths?.refusal(path, "read", action.kind === "folder") === undefined
-        )
+    // A bulk folder such as node_modules cannot be read, but may be deleted or moved by name.
+    const open = (path: string, isFolder: boolean) =>
+      (["read", "write"] as const).some((access) =>
+        this.paths?.refusal(path, access, isFolder) === undefined
       );
+    return records.length > 0 &&
+      records.every(({ action }) => named(action).every((path) => open(path, action.kind === "folder")));
   }
 
   #touches(record: ActionRecord, path: string): boolean {

@@ -216,6 +216,43 @@ testWith(["git"], "what an approval covers", async (t) => {
   });
 });
 
+testWith(["bwrap"], "dependency folders go along with the keys that packages ship", async (t) => {
+  const configs = {
+    "as paths_skip": {},
+    "as bulk in paths_deny": {
+      paths_skip: [],
+      paths_deny: ["**/node_modules/**", "**/*.pem", "**/app/**/*.key"],
+    },
+  };
+  for (const [name, security] of Object.entries(configs)) {
+    await t.step(name, async () => {
+      await using ws = new Workspace({ files: { "app/node_modules/p/cert.pem": "c" }, config: { security } });
+      const before = snapshotOf(ws.root);
+      await using agent = await startServer(ws, { mounts: ownVolumes(ws.root) });
+      const move = { source: ws.path("app"), destination: ws.path("moved") };
+      const id = changeIn(await agent.ok("fs_delete_directory", { path: ws.path("app/node_modules") }));
+      assert.match(agent.prompts[0].message, /1 entry hidden by paths_deny/);
+      assert.ok((await agent.ok("history_list")).includes(id));
+      await agent.ok("history_undo");
+      await agent.ok("fs_move", move);
+      await agent.fails("fs_read", { path: ws.path("moved/node_modules/p/cert.pem") }, /Access denied/);
+      await agent.ok("history_undo");
+      assert.deepEqual(snapshotOf(ws.root), before);
+
+      const refusing = [
+        "node_modules/p/id_rsa",
+        "own.pem",
+        ...security.paths_deny ? ["node_modules/lifted.key"] : [],
+      ];
+      for (const file of refusing) {
+        const path = ws.write(`app/${file}`, "");
+        await agent.fails("fs_move", move, /hidden from tools/);
+        Deno.removeSync(path);
+      }
+    });
+  }
+});
+
 posixTest("moving the folder that a start-up file links into is never covered by a session", async () => {
   await using ws = new Workspace({ files: { "dot/rc": "" } });
   Deno.symlinkSync(ws.path("dot/rc"), join(ws.home, ".bashrc"));

@@ -5,6 +5,8 @@ import { isCloudOnly } from "../../../platform/cloud_files.ts";
 import { attempting, Failure } from "../../../platform/failure.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
+import { counted } from "../../../platform/wording.ts";
+import { holdsHidden, judge } from "../../../policy/going_along.ts";
 import { PathPolicy } from "../../../policy/paths.ts";
 import type { EntryState, Extent } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
@@ -28,7 +30,7 @@ export interface Survey extends Extent {
 export interface Route {
   /** Where the entry is going, if that is among the person's files. */
   readonly to?: string;
-  /** A copy leaves hidden entries out. Anything else takes all along, so a secret inside refuses it. */
+  /** A copy leaves hidden entries out. Anything else takes all along, so a secret inside may refuse it. */
   readonly copying?: boolean;
   /** The state that is expected, if any, so that the same kind is worked out. */
   readonly like?: EntryState;
@@ -75,12 +77,14 @@ export function* contentsOf(walk: Walk): Generator<{ entry: Entry; info: Deno.Fi
   }
 }
 
+const isKept = (path: string, { historyFolder, paths }: JobContext): boolean =>
+  isWithin(path, historyFolder, paths.rules.os);
+
 export function walkAlong(folder: string, context: JobContext, copying = false): Walk {
   const { rules } = context.paths;
-  // History is closed to the policy. What it gives back is judged by where it is going.
-  const paths = isWithin(folder, context.historyFolder, rules.os)
-    ? new PathPolicy({ ...rules, state: [], deny: [] })
-    : context.paths;
+  // What goes along is listed whole, and `judge` applies paths_deny to it. History itself is closed to the policy.
+  const state = isKept(folder, context) ? [] : rules.state;
+  const paths = copying ? context.paths : new PathPolicy({ ...rules, state, deny: [] });
   return new Walk(folder, { ...context, paths }, {
     access: "delete",
     bulk: !copying,
@@ -89,12 +93,7 @@ export function walkAlong(folder: string, context: JobContext, copying = false):
       if (!name.includes("\ufffd") || (kind === "folder" && !copying)) throw failure;
     },
     onDenied(_entry, { rule }) {
-      if (copying) return;
-      throw new Failure(
-        "refused",
-        `Access denied: ${folder} holds entries that are hidden from tools (${rule}), so it cannot be moved ` +
-          "or deleted whole. Take its other entries one by one, or leave it to the person.",
-      );
+      if (!copying) throw holdsHidden(folder, rule);
     },
   });
 }
@@ -103,18 +102,14 @@ function surveyFolder(folder: string, context: JobContext, { to, copying }: Rout
   const { paths } = context;
   const walk = walkAlong(folder, context, copying);
   const hash = createHash("sha256");
-  let files = 0, bytes = 0, runsLater: string | undefined, uncopyable: string | undefined;
+  let files = 0, bytes = 0, hidden = 0, runsLater: string | undefined, uncopyable: string | undefined;
   for (const { entry, info } of contentsOf(walk)) {
     const isFolder = entry.kind === "folder";
     if (!copying && paths.runsLater(entry.path)) runsLater ??= entry.path;
-    if (to !== undefined) {
-      const target = join(to, entry.relative);
-      const denial = paths.denial(target, isFolder, "write");
-      if (denial && denial.kind !== "bulk") {
-        throw new Failure("refused", `Access denied: ${target} would be hidden from tools (${denial.rule}).`);
-      }
-      if (paths.runsLater(target)) runsLater ??= target;
-    }
+    const target = to === undefined ? undefined : join(to, entry.relative);
+    if (target !== undefined && paths.runsLater(target)) runsLater ??= target;
+    const source = isKept(folder, context) ? undefined : entry.path;
+    if (judge({ folder, source, target, isFolder }, paths) === "hidden") hidden++;
     if (info === undefined) uncopyable ??= entry.path;
     if (!isFolder) files++;
     if (info?.isFile) bytes += info.size;
@@ -122,5 +117,9 @@ function surveyFolder(folder: string, context: JobContext, { to, copying }: Rout
     hash.update(`${entry.relative}\0${entry.kind}\0${facts}\0`);
   }
   const state = `tree:${hash.digest("hex")}`;
-  return { kind: "folder", files, bytes, state, runsLater, uncopyable, notes: walk.notes() };
+  const along = `${
+    counted(hidden, "entry", "entries")
+  } hidden by paths_deny, in dependency folders, included`;
+  const notes = copying ? walk.notes() : hidden > 0 ? [along] : [];
+  return { kind: "folder", files, bytes, state, runsLater, uncopyable, notes };
 }
