@@ -2,6 +2,7 @@
  * The one pipeline that every call passes through:
  * parse → check effects → plan → approval → apply → redact and cap → audit.
  */
+import { Buffer } from "node:buffer";
 import { closest, distance } from "fastest-levenshtein";
 import { isRecord } from "../config/conform.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
@@ -14,7 +15,7 @@ import { auditedArguments, auditedText } from "./audit_summary.ts";
 import { Call, type Caller } from "./call.ts";
 import { ChangeRun, type Progress } from "./change.ts";
 import { checkEffects, effectsIn } from "./effect.ts";
-import { fittingStart, Overflow } from "./overflow.ts";
+import { Overflow } from "./overflow.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Media, Output, Tool } from "./tool.ts";
 
@@ -166,14 +167,14 @@ export class Gate {
     const { text, media = [] } = typeof output === "string" ? { text: output } : output;
     const redacted = redactor.redact(text);
     const notes = [...call.notes].map((note) => `[${redactor.redact(note)}]`).join("\n");
-    const short = fittingStart(notes, MAX_REMARK_BYTES) === notes;
+    const short = Buffer.byteLength(notes) <= MAX_REMARK_BYTES;
     // Brief remarks go after the cap, where they cannot be cut off. Long ones are paged like the rest.
     const body = short ? redacted : `${redacted}\n${notes}`;
     const remarks = [short && notes, outcome !== "pending" && scanNotice(redacted)].filter(Boolean).join(
       "\n",
     );
     const room = call.config.security.max_output_bytes - CUT_NOTICE_BYTES -
-      new TextEncoder().encode(remarks).length;
+      Buffer.byteLength(remarks);
     const capped = call.caller.uncapped
       ? body
       : this.runtime.service(Overflow).cap(body, room, call.caller.principal);

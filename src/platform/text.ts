@@ -1,11 +1,13 @@
 /** Bytes to text and back. */
 import { Failure } from "./failure.ts";
 
-const BYTE_ORDER_MARKS: Readonly<Record<string, readonly number[]>> = {
-  "utf-8": [0xef, 0xbb, 0xbf],
-  "utf-16le": [0xff, 0xfe],
-  "utf-16be": [0xfe, 0xff],
-};
+const BYTE_ORDER_MARKS = [
+  { encoding: "utf-8", mark: [0xef, 0xbb, 0xbf] },
+  { encoding: "utf-16le", mark: [0xff, 0xfe] },
+  { encoding: "utf-16be", mark: [0xfe, 0xff] },
+];
+
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 export interface TextFormat {
   /** The WHATWG name. */
@@ -28,11 +30,10 @@ export function namedFormat(label: string): TextFormat {
 }
 
 /** The format of a file that starts with `bytes`: its byte order mark wins over the label. */
-export function formatOf(bytes: Uint8Array, label = "utf-8"): TextFormat {
-  const marked = Object.entries(BYTE_ORDER_MARKS).find(([, mark]) =>
-    mark.every((byte, i) => bytes[i] === byte)
-  );
-  return marked ? { encoding: marked[0], bom: true } : { encoding: namedFormat(label).encoding, bom: false };
+export function formatOf(bytes: Uint8Array, label?: string): TextFormat {
+  const marked = BYTE_ORDER_MARKS.find(({ mark }) => mark.every((byte, i) => bytes[i] === byte));
+  if (marked) return { encoding: marked.encoding, bom: true };
+  return { encoding: label === undefined ? "utf-8" : namedFormat(label).encoding, bom: false };
 }
 
 /** The text without its byte order mark, or undefined if the bytes are not valid in that encoding. */
@@ -41,7 +42,7 @@ export function decodeText(
   { encoding }: TextFormat = formatOf(bytes),
 ): string | undefined {
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return (encoding === "utf-8" ? UTF8 : new TextDecoder(encoding, { fatal: true })).decode(bytes);
   } catch {
     return undefined;
   }

@@ -62,7 +62,7 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
 
 /** Cheap to rule out: most text has none of these, and is then scanned only once. */
 const HINT =
-  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k[_-]|whsec_|npm_|pmc[lp]_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/|Password ?=|Pwd ?=|Key=|access_?key|Authorization|PRIVATE KEY/i;
+  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k_(?:live|test)|gsk_|sk-|whsec_|npm_|pmc[lp]_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/[^\s/]{1,385}@|hooks\.slack|Password ?=|Pwd ?=|Key=|access_?key|Authorization|PRIVATE KEY/i;
 
 const KEY_MARKER = /-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 /** Base64 runs, passing over the `\n` that separates them when a key sits in a JSON string. */

@@ -6,6 +6,7 @@ import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 const redactor = new Redactor("key");
 const AWS_ID = ["AKIA", "IOSFODNN7EXAMPLE"].join("");
 const AWS_SECRET = "wJalrXUtnFEMI/K7MDENG/bPxRfiCY" + "EXAMPLEKEY";
+const BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8s9T0u1V2w3X4y5Z6";
 
 Deno.test("secrets are redacted wherever they stand", () => {
   const keyForms = [
@@ -25,6 +26,27 @@ Deno.test("secrets are redacted wherever they stand", () => {
     [`GITHUB_TOKEN_${TOKEN}`, [TOKEN]],
     [`id ${AWS_ID}\naws_secret_access_key = ${AWS_SECRET}`, [AWS_ID, AWS_SECRET]],
     ["mongodb+srv://admin:p@ss:w0rd@cluster.example/db", ["p@ss", "w0rd"]],
+    ...[
+      "glpat-",
+      "github_pat_",
+      "AIza",
+      "ya29.",
+      "xoxb-",
+      "xapp-1-",
+      "sk_live_",
+      "rk_test_",
+      "whsec_",
+      "sk-",
+      "sk-ant-",
+      "gsk_",
+      "hf_",
+      "xai-",
+      "pypi-AgE",
+      "pmcl_",
+      "AccountKey=",
+      "Authorization: Bearer ",
+      "hooks.slack.com/services/",
+    ].map((prefix) => [`x ${prefix}${BODY}`, [BODY.slice(0, 30)]]),
     ["redis://:hunter2x@localhost", ["hunter2x"]],
     ["Server=db;User Id=sa;Password=hunter2x;", ["hunter2x"]],
     ["Password=hunter2x;Server=db", ["hunter2x"]],
