@@ -8,6 +8,8 @@ export type { JobOptions };
 export const PARALLEL_JOBS = Math.min(navigator.hardwareConcurrency, 8);
 /** More than that, so that a small read does not queue behind a few long jobs. */
 const MAX_WORKERS = PARALLEL_JOBS + 2;
+/** Starting a worker holds up the main thread, so with every core busy a job first waits this long for a free one. */
+const PATIENCE_MS = 25;
 /** After this long without a job, several workers give their memory back, and one fresh one stands by. */
 const IDLE_MS = 60_000;
 
@@ -53,9 +55,13 @@ export class WorkerPool {
 
   #nextFree(): Promise<ScopedWorker> {
     const { promise, resolve } = Promise.withResolvers<ScopedWorker>();
-    this.#grow(this.#waiting.length + 1);
     this.#waiting.push(resolve);
-    return promise;
+    if (this.#busy < PARALLEL_JOBS) {
+      this.#grow();
+      return promise;
+    }
+    const growing = setTimeout(() => this.#grow(), PATIENCE_MS);
+    return promise.finally(() => clearTimeout(growing));
   }
 
   #grow(wanted = this.#waiting.length): void {

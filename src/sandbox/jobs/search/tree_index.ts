@@ -91,12 +91,13 @@ export class TreeIndex {
   }
 
   /** What is known of a file, less whatever may have ceased to be true. */
-  current({ listed, kind, path }: Entry): KnownEntry | undefined {
+  current(entry: Entry): KnownEntry | undefined {
+    const { listed, kind } = entry;
     if (kind !== "file" || !(listed instanceof KnownEntry)) return undefined;
     if (listed.watch >= 0 && listed.stamp) return listed;
     if (listed.watch === Watch.Wanted) this.#outdated = true;
     try {
-      const stamp = new Stamp(path);
+      const stamp = new Stamp(entry.path);
       if (listed.stamp?.provesUnchanged(stamp)) return listed;
       listed.stamp = stamp;
     } catch {

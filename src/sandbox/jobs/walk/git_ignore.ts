@@ -3,7 +3,8 @@ import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { fnmatchSource } from "../../../policy/fnmatch.ts";
 import type { JobContext } from "../../job.ts";
-import type { Listed, Listing } from "./listing.ts";
+import type { Entry } from "./entry.ts";
+import type { Listing } from "./listing.ts";
 
 const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
 const MAX_COMPILED = 2000;
@@ -126,10 +127,12 @@ export class GitIgnore {
     return this.layers.some(({ names }) => listing.has(names));
   }
 
-  ignores({ name, kind, path }: Listed & { readonly path: string }): boolean {
+  ignores(entry: Entry): boolean {
     for (const layer of this.layers) {
-      if (!layer.names.test(name)) continue;
-      const { ignored, unignored } = layer.rules.test(below(layer, path) + (kind === "folder" ? "/" : ""));
+      if (!layer.names.test(entry.name)) continue;
+      const { ignored, unignored } = layer.rules.test(
+        below(layer, entry.path) + (entry.kind === "folder" ? "/" : ""),
+      );
       if (ignored || unignored) return ignored;
     }
     return false;

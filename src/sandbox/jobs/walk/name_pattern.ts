@@ -34,7 +34,10 @@ export function namePattern(
     .flatMap((pattern) => [...new Set([pattern, pattern.normalize("NFC"), pattern.normalize("NFD")])])
     .flatMap(spellings)
     .map((pattern) => ({ byPath: pattern.includes("/"), regex: fnmatch(pattern, caseBlind) }));
-  return (entry) => tests.some(({ byPath, regex }) => regex.test(byPath ? entry.relative : entry.name));
+  return (entry) => {
+    for (const { byPath, regex } of tests) if (regex.test(byPath ? entry.relative : entry.name)) return true;
+    return false;
+  };
 }
 
 /** A test of a name's ending, in any case. "pdf", ".pdf" and "*.pdf" are the same. */

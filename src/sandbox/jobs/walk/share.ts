@@ -48,10 +48,10 @@ export class Share<T extends Found> {
 
   entries(): Generator<Entry, void> {
     const patience = performance.now() + INDEXED_MS;
-    return this.walk.entries(({ path, relative }) => {
+    return this.walk.entries((folder) => {
       // Going through what the index knows is quicker than sharing it out.
-      if (this.index?.knows(path) && performance.now() < patience) return false;
-      return this.isOverdue() && this.rest.push(`${relative}/`) > 0;
+      if (this.index?.knows(folder.path) && performance.now() < patience) return false;
+      return this.isOverdue() && this.rest.push(`${folder.relative}/`) > 0;
     });
   }
 

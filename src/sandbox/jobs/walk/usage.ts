@@ -33,9 +33,9 @@ export function usage(request: UsageRequest, context: JobContext): ShareResult<U
     if (entry.kind !== "file") continue;
     const size = share.facts(entry)?.size;
     if (!size || !inRange(size, request)) continue;
-    if (!current || entry.folder !== currentFolder) {
+    if (!current || entry.place.folder !== currentFolder) {
       current = usageOf(entry.relative.split("/").slice(0, -1).slice(0, request.depth));
-      currentFolder = entry.folder;
+      currentFolder = entry.place.folder;
     }
     current.bytes += size;
     current.files++;

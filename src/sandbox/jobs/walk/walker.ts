@@ -6,21 +6,12 @@ import { lstatIfExists } from "../../../platform/real_path.ts";
 import { PathPatterns } from "../../../policy/path_patterns.ts";
 import type { Access, Denial } from "../../../policy/paths.ts";
 import type { JobContext } from "../../job.ts";
+import { Entry, type Place } from "./entry.ts";
 import { GitIgnore } from "./git_ignore.ts";
 import { type Listed, Listing } from "./listing.ts";
 import { addDenied, addSkipped, nothingSkipped, skipNotes, type SkipReason } from "./skipped.ts";
 
-export interface Entry extends Listed {
-  readonly path: string;
-  /** From the walked folder, with forward slashes. */
-  readonly relative: string;
-  /** `relative` without the name: empty, or ending in a slash. */
-  readonly folder: string;
-  /** 1 for the walked folder's own entries. */
-  readonly depth: number;
-  /** The item of the folder's listing, by which the index finds what it knows. */
-  readonly listed?: Listed;
-}
+export type { Entry };
 
 export interface WalkOptions {
   /** The deepest level to yield. Default: all. */
@@ -50,11 +41,8 @@ export interface WalkOptions {
 }
 
 /** A folder that the walk is in. The flags say which rules can apply to any of its entries. */
-interface Level {
+interface Level extends Place {
   readonly items: readonly Listed[];
-  readonly pathPrefix: string;
-  readonly folder: string;
-  readonly depth: number;
   readonly ignore: GitIgnore | undefined;
   readonly clear: boolean;
   readonly notable: boolean;
@@ -97,11 +85,9 @@ export class Walk {
           continue;
         }
         this.context.checkpoint();
-        const { name, kind } = listed;
-        const { pathPrefix, folder, depth } = level;
-        const entry = { name, kind, path: pathPrefix + name, relative: folder + name, folder, depth, listed };
+        const entry = new Entry(listed, level);
         if (this.#hides(entry, level)) continue;
-        const enterable = kind === "folder" && depth < maxDepth;
+        const enterable = listed.kind === "folder" && level.depth < maxDepth;
         const reason = this.#whySkipped(entry, level);
         if (reason && (enterable || !showSkipped)) this.leaveOut(entry, reason);
         if (reason && !showSkipped) continue;
@@ -154,14 +140,15 @@ export class Walk {
 
   #entryAt(start: string): Entry {
     if (start === "") {
-      return { name: "", kind: "folder", path: this.root, relative: "", folder: "", depth: 0 };
+      return new Entry({ name: "", kind: "folder" }, { pathPrefix: this.root, folder: "", depth: 0 });
     }
     const kind = start.endsWith("/") ? "folder" : "file";
     const relative = kind === "file" ? start : start.slice(0, -1);
-    const path = withSeparator(this.root) + (sep === "/" ? relative : relative.replaceAll("/", sep));
     let depth = 1, cut = 0;
     for (let slash; (slash = relative.indexOf("/", cut)) >= 0; cut = slash + 1) depth++;
-    return { name: relative.slice(cut), kind, path, relative, folder: relative.slice(0, cut), depth };
+    const folder = relative.slice(0, cut);
+    const pathPrefix = withSeparator(this.root) + (sep === "/" ? folder : folder.replaceAll("/", sep));
+    return new Entry({ name: relative.slice(cut), kind }, { pathPrefix, folder, depth });
   }
 
   #enter(folder: Entry, outer?: Level): Level {

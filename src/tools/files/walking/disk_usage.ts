@@ -5,8 +5,9 @@ import { defineTool } from "../../../gate/tool.ts";
 import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
 import type { Usage } from "../../../sandbox/jobs/walk/usage.ts";
 import { Crew } from "./crew.ts";
+import { inWalkOrder } from "./gathering.ts";
 import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange, whole } from "./parameters.ts";
-import { inWalkOrder, noteSkipped, survey } from "./survey.ts";
+import { noteSkipped, survey } from "./survey.ts";
 
 function sum(parts: readonly Usage[], relative = ""): Usage {
   const total = (key: "bytes" | "files") => parts.reduce((all, part) => all + part[key], 0);

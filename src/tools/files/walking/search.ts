@@ -8,8 +8,9 @@ import { namedFormat } from "../../../platform/text.ts";
 import { counted, visibleLine } from "../../../platform/wording.ts";
 import type { Hit } from "../../../sandbox/jobs/search/scan.ts";
 import { Crew } from "./crew.ts";
+import { inWalkOrder } from "./gathering.ts";
 import { EXCLUDE_MANUAL, MAX_RESULTS, patterns, whole } from "./parameters.ts";
-import { inWalkOrder, noteSkipped, survey } from "./survey.ts";
+import { noteSkipped, survey } from "./survey.ts";
 
 const MAX_PATTERN_LENGTH = 4000;
 const MAX_CONTEXT = 100;

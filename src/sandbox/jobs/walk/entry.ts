@@ -1,0 +1,34 @@
+import type { Listed } from "./listing.ts";
+
+/** Where the entries of one folder lie. */
+export interface Place {
+  /** The folder's path, ending in a separator. */
+  readonly pathPrefix: string;
+  /** From the walked folder, with forward slashes: empty, or ending in one. */
+  readonly folder: string;
+  /** 1 for the walked folder's own entries. */
+  readonly depth: number;
+}
+
+/** What a walk yields. Most entries are judged by name alone, so their paths are put together only on demand. */
+export class Entry implements Listed {
+  /** `listed` is the item of the folder's listing, by which the index finds what it knows. */
+  constructor(readonly listed: Listed, readonly place: Place) {}
+
+  get name(): string {
+    return this.listed.name;
+  }
+  get kind(): Listed["kind"] {
+    return this.listed.kind;
+  }
+  get path(): string {
+    return this.place.pathPrefix + this.listed.name;
+  }
+  /** From the walked folder, with forward slashes. */
+  get relative(): string {
+    return this.place.folder + this.listed.name;
+  }
+  get depth(): number {
+    return this.place.depth;
+  }
+}
