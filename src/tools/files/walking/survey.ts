@@ -48,9 +48,11 @@ export async function survey<N extends SharedJob>(
   const shareOut = async () => {
     if (!await crew.finish(chores)) crew.noteOutOfTime();
   };
-  if (!options.only && options.depth === undefined) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2));
-  const begin = () =>
+  const isWholeTree = !options.only && options.depth === undefined;
+  const begin = () => {
+    if (isWholeTree) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2));
     gathering.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
+  };
 
   if (subject === undefined || !isWholeTree) {
     begin();
