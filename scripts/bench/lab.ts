@@ -32,7 +32,7 @@ export class Lab {
   /** `tree` is the folder that is searched. It is never changed. */
   private constructor(readonly tree: string, readonly rounds: number) {}
 
-  static async open(tree: string, rounds: number): Promise<Lab> {
+  static async open(tree: string, rounds: number, search: object = {}): Promise<Lab> {
     const lab = new Lab(Deno.realPathSync(tree), rounds);
     await bundle(join(lab.#scratch.path, "dist"));
     Deno.mkdirSync(lab.work);
@@ -42,7 +42,7 @@ export class Lab {
     };
     lab.write(
       "../home/.personal-mcp/config.json",
-      JSON.stringify({ security, approval: { channels: ["client"] } }),
+      JSON.stringify({ security, search, approval: { channels: ["client"] } }),
     );
     return lab;
   }

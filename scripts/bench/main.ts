@@ -26,7 +26,7 @@ const ROWS: Readonly<Record<string, Row>> = {
   "growth": growth,
 };
 
-const USAGE = `Usage: deno task bench [FOLDER...] [--rows NAME,NAME] [--rounds N]
+const USAGE = `Usage: deno task bench [FOLDER...] [--rows NAME,NAME] [--rounds N] [--no-watch]
 Each FOLDER is searched in turn; the default is this repository.
 Rows: ${Object.keys(ROWS).join(", ")}`;
 
@@ -43,7 +43,12 @@ function tableRow({ work, ours, theirs, against = "", target, unit = "ms" }: Fig
 const { values, positionals } = parseArgs({
   args: Deno.args,
   allowPositionals: true,
-  options: { rows: { type: "string" }, rounds: { type: "string", default: "5" }, help: { type: "boolean" } },
+  options: {
+    rows: { type: "string" },
+    rounds: { type: "string", default: "5" },
+    "no-watch": { type: "boolean" },
+    help: { type: "boolean" },
+  },
 });
 const names = values.rows?.split(",") ?? Object.keys(ROWS);
 if (values.help || !(Number(values.rounds) >= 1) || names.some((name) => !Object.hasOwn(ROWS, name))) {
@@ -52,7 +57,7 @@ if (values.help || !(Number(values.rounds) >= 1) || names.some((name) => !Object
 }
 
 for (const folder of positionals.length > 0 ? positionals : ["."]) {
-  using lab = await Lab.open(folder, Number(values.rounds));
+  using lab = await Lab.open(folder, Number(values.rounds), { watch_files: !values["no-watch"] });
   console.log(`\n${lab.tree}, on ${cpus().length} × ${cpus()[0]?.model}, Deno ${Deno.version.deno}\n`);
   console.log("| Work | Ours | Theirs | Ratio | Target |\n| --- | --- | --- | --- | --- |");
   for (const name of names) {

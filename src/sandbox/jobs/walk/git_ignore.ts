@@ -3,11 +3,11 @@ import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { fnmatchSource } from "../../../policy/fnmatch.ts";
 import type { JobContext } from "../../job.ts";
-import type { Entry } from "./entry.ts";
-import type { Listing } from "./listing.ts";
+import type { Listed, Listing } from "./listing.ts";
 
 const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
 const MAX_COMPILED = 2000;
+const NONE: ReadonlySet<string> = new Set();
 const GIT = /^\.git$/;
 const GITIGNORE = /^\.gitignore$/;
 
@@ -40,6 +40,9 @@ class CompiledRules {
     return compiled;
   }
 }
+
+/** For the listings that the index keeps: what these layers made of each, last time. */
+class Verdicts extends WeakMap<Listing, { layers: readonly Layer[]; names: ReadonlySet<string> }> {}
 
 const emptyRules = (ignorecase: boolean): Ignore => ignore({ ignorecase, allowRelativePaths: true });
 
@@ -123,15 +126,25 @@ export class GitIgnore {
     return new GitIgnore(layers);
   }
 
-  mayIgnoreIn(listing: Listing): boolean {
-    return this.layers.some(({ names }) => listing.has(names));
+  /** The names to ignore in the listing of a folder, whose path `prefix` ends in a separator. */
+  ignoredIn(listing: Listing, prefix: string, context: JobContext): ReadonlySet<string> {
+    const { layers } = this;
+    const verdicts = context.kept(Verdicts);
+    const known = verdicts.get(listing);
+    const isSame = (layer: Layer, i: number) =>
+      layer.rules === layers[i]?.rules && layer.base === layers[i].base;
+    if (known?.layers.length === layers.length && known.layers.every(isSame)) return known.names;
+    const ignored = listing.items.filter((item) => this.#ignores(item, prefix));
+    const names = ignored.length === 0 ? NONE : new Set(ignored.map(({ name }) => name));
+    verdicts.set(listing, { layers, names });
+    return names;
   }
 
-  ignores(entry: Entry): boolean {
+  #ignores({ name, kind }: Listed, prefix: string): boolean {
     for (const layer of this.layers) {
-      if (!layer.names.test(entry.name)) continue;
+      if (!layer.names.test(name)) continue;
       const { ignored, unignored } = layer.rules.test(
-        below(layer, entry.path) + (entry.kind === "folder" ? "/" : ""),
+        below(layer, prefix + name) + (kind === "folder" ? "/" : ""),
       );
       if (ignored || unignored) return ignored;
     }

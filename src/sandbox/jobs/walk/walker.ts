@@ -44,9 +44,10 @@ export interface WalkOptions {
 interface Level extends Place {
   readonly items: readonly Listed[];
   readonly ignore: GitIgnore | undefined;
+  readonly ignored: ReadonlySet<string> | undefined;
   readonly clear: boolean;
   readonly notable: boolean;
-  readonly ignorable: boolean;
+
   readonly excludable: boolean;
   next: number;
 }
@@ -154,6 +155,7 @@ export class Walk {
   #enter(folder: Entry, outer?: Level): Level {
     const { context, options: { gitIgnore } } = this;
     const listing = this.#list(folder);
+    const pathPrefix = withSeparator(folder.path);
     const above = outer || !gitIgnore
       ? outer?.ignore
       : GitIgnore.above(folder.path, context, this.#ignoreAbove);
@@ -162,13 +164,13 @@ export class Walk {
       context.paths.isClear(folder.path);
     return {
       items: listing.items,
-      pathPrefix: withSeparator(folder.path),
+      pathPrefix,
       folder: folder.depth === 0 ? "" : `${folder.relative}/`,
       depth: folder.depth + 1,
       ignore,
       clear,
       notable: !clear || listing.has(context.paths.notableNames),
-      ignorable: ignore?.mayIgnoreIn(listing) ?? false,
+      ignored: ignore?.ignoredIn(listing, pathPrefix, context),
       excludable: this.#exclude !== undefined && listing.has(this.#exclude.names),
       next: 0,
     };
@@ -214,7 +216,7 @@ export class Walk {
     if (skip && this.#isNotable(entry, level) && paths.skips(entry.relative, kind === "folder")) {
       return "skip";
     }
-    if (level.ignorable && level.ignore?.ignores(entry)) return "ignored";
+    if (level.ignored?.has(entry.name)) return "ignored";
     if (!contents || kind === "folder") return undefined;
     if (kind !== "file") return kind;
     const info = hasCloudFiles(paths.rules.os) ? this.stat(entry) : undefined;
