@@ -13,24 +13,21 @@ export class IndexKeeper {
   #wanted: Lesson[] = [];
   #learning: Promise<void> | undefined;
   #full = false;
-  readonly #calls = new Set<Promise<unknown>>();
+  #calls = 0;
   #idle: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
   constructor(private readonly runtime: Runtime) {}
 
-  /** Runs a call's work, with the index if it has learned enough for it. Learning waits until calls are over. */
+  /** Runs a call's work, with the index if it has learned enough for it. */
   async serve<T>(lesson: Lesson, work: (index: LiveIndex | undefined) => Promise<T>): Promise<T> {
     const index = this.#index;
     if (index && (!index.worker.alive || index.settings !== this.runtime.settings)) this.#drop();
-    const working = work(
-      this.#learned.some((known) => this.#covers(known, lesson)) ? this.#index : undefined,
-    );
-    this.#calls.add(working);
+    this.#calls++;
     try {
-      return await working;
+      return await work(this.#learned.some((known) => this.#covers(known, lesson)) ? this.#index : undefined);
     } finally {
-      this.#calls.delete(working);
+      this.#calls--;
       this.#dropWhenIdle();
     }
   }
@@ -41,7 +38,7 @@ export class IndexKeeper {
     if (this.#wanted.some((wanted) => this.#covers(wanted, lesson))) return;
     // Signatures are never freed one by one, so a full index makes room for another tree by starting over.
     const isNew = !this.#learned.some((known) => this.#covers(known, lesson));
-    if (this.#full && isNew && lesson.subject === "contents" && this.#calls.size === 0) this.#drop();
+    if (this.#full && isNew && lesson.subject === "contents" && this.#calls === 0) this.#drop();
     this.#wanted.push(lesson);
     this.#learning ??= this.#learn().finally(() => {
       this.#learning = undefined;
@@ -61,16 +58,14 @@ export class IndexKeeper {
 
   async #learn(): Promise<void> {
     const { runtime } = this;
-    const quiet = async () => {
-      while (this.#calls.size > 0) await Promise.allSettled(this.#calls);
-    };
+
     // The answer that prompted this goes out first.
     await new Promise((resolve) => setTimeout(resolve));
     for (let lesson; (lesson = this.#wanted[0]);) {
       const current = lesson;
       try {
         const index = this.#index ??= new LiveIndex(runtime.workers.dedicated(), runtime.settings);
-        const full = await index.learn(current, quiet);
+        const full = await index.learn(current);
         if (index !== this.#index) continue;
         this.#full = full;
         this.#learned = [current, ...this.#learned.filter((known) => !this.#covers(current, known))]
@@ -97,7 +92,7 @@ export class IndexKeeper {
     clearTimeout(this.#idle);
     if (this.#closed || !this.#index) return;
     const delay = Math.min(this.runtime.settings.config.search.index_idle_seconds * 1000, 2 ** 31 - 1);
-    this.#idle = setTimeout(() => this.#calls.size === 0 && !this.#learning && this.#drop(), delay);
+    this.#idle = setTimeout(() => this.#calls === 0 && !this.#learning && this.#drop(), delay);
   }
 
   async #drop(): Promise<void> {

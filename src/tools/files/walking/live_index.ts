@@ -20,14 +20,13 @@ export class LiveIndex {
     return this.#inTurn(() => this.worker.run(job, input, options));
   }
 
-  /** `quiet` is awaited between steps. Resolves to whether the memory for signatures has run out. */
-  async learn(lesson: Lesson, quiet: () => Promise<void>): Promise<boolean> {
+  /** Works in short turns, between which searches run. Resolves to whether the memory budget has run out. */
+  async learn(lesson: Lesson): Promise<boolean> {
     const { host, config: { search } } = this.settings;
     if (lesson.subject !== "names" && search.watch_files) this.#watches ??= FileWatches.open(host.os);
     const begin = { ...lesson, budgetBytes: search.index_max_mb * MIB };
     let progress: LearningProgress | undefined;
     while (!progress?.done) {
-      await quiet();
       const last = progress;
       // Watches are set in the turn that hands them over, so none can fire before the worker knows it.
       progress = await this.#inTurn((watches) =>
