@@ -23,7 +23,15 @@ function live({ runtime, secrets }: Desk): Live {
     servers: runningServers(store).filter(({ transport }) => transport !== "cli").length,
     tickets: new Tickets(store).pending().filter(({ principal }) => principal !== CONSOLE)
       .map(({ id, principal, expires_at, request: { preview, tool, operation } }) => (
-        { id, title: preview.title, excerpt: preview.body?.slice(0, EXCERPT_CHARACTERS), tool, operation, asker: nameOf(principal), expiresAt: expires_at }
+        {
+          id,
+          title: preview.title,
+          excerpt: preview.body?.slice(0, EXCERPT_CHARACTERS),
+          tool,
+          operation,
+          asker: nameOf(principal),
+          expiresAt: expires_at,
+        }
       )),
     grants: new Grants(store).active().map(({ id, operation, folder, subject, principal, expires_at }) => (
       { id, operation, folder, subject, holder: `Held by ${nameOf(principal)}`, expiresAt: expires_at }

@@ -56,7 +56,6 @@ export class WebConsole {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#launcher.close();
     await this.server.close();
-    
   }
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { loadSettings } from "../config/load.ts";
-import type {  Settings } from "../config/settings.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
 import { GROUP_LOADERS, loadGroups, toolsOf } from "../tools/catalogue.ts";

@@ -49,7 +49,8 @@ export class Launcher {
     const { settings: { host, locations }, paths } = this.runtime;
     const name = `${randomId("console")}.html`;
     const snap = await snapBrowserFolder(host);
-    const closed = snap !== undefined && paths.refusal(realPath(join(snap, name)), "read", false) !== undefined;
+    const closed = snap !== undefined &&
+      paths.refusal(realPath(join(snap, name)), "read", false) !== undefined;
     return join(closed ? snap : locations.data, name);
   }
 
