@@ -171,6 +171,15 @@ Deno.test("the limits on requests and sessions", async (t) => {
     await streams[1].text();
   });
 
+  await t.step("each request of a batch counts, and its notifications do not", async () => {
+    const session = inSession(await eventually(open));
+    const status = async (...body) => (await send(url, { ...session, body })).status;
+    assert.equal(await status(PING, { ...PING, id: "second" }), 503);
+    await eventually(async () =>
+      await status(PING, { jsonrpc: "2.0", method: "notifications/initialized" }) === 200
+    );
+  });
+
   await t.step("a full server refuses new work, but takes the answer that ends old work", async () => {
     let refused;
     const approve = async () => {

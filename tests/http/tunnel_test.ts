@@ -103,6 +103,17 @@ posixTest("a quick tunnel to a running server", async (t) => {
   });
 });
 
+posixTest("a tunnel's key opens nothing once the tunnel is closed", async () => {
+  await using ws = new Workspace();
+  await using server = await HttpServer.start(ws);
+  await using tunnel = new Running(ws, ["tunnel"], standIn(ws, OPENS));
+  const arriving = server.origin + new URL((await tunnel.printed(PUBLIC_URL)).trim()).pathname;
+  assert.equal((await send(arriving)).status, 200);
+  tunnel.child.kill("SIGINT");
+  await tunnel.ended;
+  assert.equal((await send(arriving)).status, 401);
+});
+
 posixTest("a named tunnel serves by itself, with a new key unless told otherwise", async () => {
   await using ws = new Workspace();
   const options = standIn(ws, OPENS);

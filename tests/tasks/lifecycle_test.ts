@@ -182,6 +182,28 @@ Deno.test("a task ends when its workspace is no longer allowed", async () => {
   assert.equal(provider.requests.length, 1);
 });
 
+Deno.test("a task ends when the consent that it needed is withdrawn", async () => {
+  await using provider = new TestProvider();
+  await using ws = provider.workspace({ files: { "a.txt": "a" }, tasks: { allow_dangerous: true } });
+  const agent = await ws.connect({ approve: "once" });
+  for (
+    const [allow_dangerous, tasks, reason] of [
+      [true, { allow_dangerous: false }, /allow_dangerous off/],
+      [false, { enabled: false }, /delegation off/],
+    ]
+  ) {
+    provider.play(async () => {
+      ws.configure(provider.config(tasks));
+      await eventually(async () =>
+        (await agent.call("run_task", { prompt: "Do it.", allow_dangerous, dry_run: true })).isError
+      );
+      return calls([["fs_delete", { path: "a.txt" }], ["fs_write", { path: "a.txt", content: "x" }]])();
+    });
+    assert.match((await delegate(agent, { allow_dangerous })).reason, reason);
+    assert.equal(ws.read("a.txt"), "a");
+  }
+});
+
 Deno.test("a local model is reached directly, whatever HTTP_PROXY says", async () => {
   await using provider = new TestProvider();
   await using proxy = new TestProvider();

@@ -125,6 +125,13 @@ Deno.test("the loop copes with what providers really send", async (t) => {
     assert.deepEqual(result.tokens, { input: 110, output: 75, total: 185, cache_read: 4, reasoning: 0 });
   });
 
+  await t.step("whole calls that share an index and have no id stay apart", async () => {
+    const whole = (path) =>
+      chunk({ tool_calls: [{ index: 0, function: { name: "fs_read", arguments: `{"path":"${path}"}` } }] });
+    await completes("test", events(whole("a.txt"), whole("b.txt"), "data: [DONE]"));
+    assert.match(provider.toolResults.join(), /alpha.*beta/s);
+  });
+
   await t.step("malformed arguments run nothing, and are not replayed", async () => {
     const garbled = ['{"path": "a.txt", "content": "cut', "[1]", "null", "{'path': 1}"];
     const result = await completes(

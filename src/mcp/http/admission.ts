@@ -57,7 +57,9 @@ export class Admission {
     if (path === null) return refusal(404, "Not found. MCP is served at /mcp.");
     const offered = path[1] ?? /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
     const holder = offered === undefined ? undefined : this.keys.holderOf(offered);
-    if (holder === undefined) {
+    // A closed tunnel's key is kept only for `--same-key`.
+    const lapsed = holder?.kind === "tunnel" && liveEndpoints(this.runtime.store, "tunnel").length === 0;
+    if (holder === undefined || lapsed) {
       const advice =
         "Send the current key as a Bearer token or in /mcp/<key>. `personal-mcp keys url` prints it.";
       return refusal(401, advice, { "www-authenticate": "Bearer" });

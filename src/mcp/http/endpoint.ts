@@ -90,9 +90,9 @@ export class McpEndpoint {
     const { max_body_bytes, max_concurrent_requests } = this.#runtime.settings.config.http;
     const busy = () =>
       tooBusy(
-        `${max_concurrent_requests} requests are in progress (http.max_concurrent_requests). Try again.`,
+        `The limit is ${max_concurrent_requests} requests at once (http.max_concurrent_requests). Try again.`,
       );
-    const release = this.#inProgress < max_concurrent_requests ? this.#holdPlace(completed) : undefined;
+    const release = this.#holdPlaces(1, completed);
     const text = await bodyOf(request, release ? max_body_bytes : Math.min(SMALL_BODY_BYTES, max_body_bytes));
     if (text === undefined) {
       return release
@@ -109,17 +109,22 @@ export class McpEndpoint {
       const reason = `The request is nested more than ${MAX_MESSAGE_DEPTH} deep.`;
       return refusal(400, reason, undefined, ProtocolErrorCode.InvalidRequest);
     }
-    if (!startsWork(message)) release?.();
-    else if (!release) return busy();
-    return message;
+    release?.();
+    // Each request of a batch counts.
+    const places = [message].flat().filter(startsWork).length;
+    return places === 0 || this.#holdPlaces(places, completed) ? message : busy();
   }
 
-  #holdPlace(completed: Promise<void>): () => void {
-    let held = true;
-    this.#inProgress++;
+  /** Gives the function that frees them early, or undefined if there is no room. */
+  #holdPlaces(places: number, completed: Promise<void>): (() => void) | undefined {
+    if (this.#inProgress + places > this.#runtime.settings.config.http.max_concurrent_requests) {
+      return undefined;
+    }
+    let held = places;
+    this.#inProgress += places;
     const release = () => {
-      if (held) this.#inProgress--;
-      held = false;
+      this.#inProgress -= held;
+      held = 0;
     };
     completed.then(release);
     return release;

@@ -102,15 +102,20 @@ export class Reply {
       : part?.name
       ? undefined
       : this.calls.at(-1);
-    let call = id && part?.name && open?.id && open.id !== id ? undefined : open;
+    const written = part?.arguments ?? "";
+    const fragment = typeof written === "string" ? written : JSON.stringify(written);
+    // Without ids to compare, only the arguments tell: in one JSON object, `{` follows `}` only inside a string.
+    const isAnother = id && open?.id
+      ? open.id !== id
+      : fragment.startsWith("{") && open?.function.arguments.endsWith("}");
+    let call = part?.name && isAnother ? undefined : open;
     if (call === undefined) {
       this.calls.push(call = { id: "", type: "function", function: { name: "", arguments: "" } });
       if (typeof index === "number") this.#callAt.set(index, call);
     }
     call.id ||= id ?? "";
     call.function.name ||= part?.name ?? "";
-    const written = part?.arguments ?? "";
-    call.function.arguments += typeof written === "string" ? written : JSON.stringify(written);
+    call.function.arguments += fragment;
     if (extra_content) call.extra_content = extra_content;
   }
 }

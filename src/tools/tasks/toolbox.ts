@@ -1,4 +1,5 @@
 /** The tools that a delegated model gets: our own, through the same gate as any caller. */
+import { isRecord } from "../../config/conform.ts";
 import type { Caller, Mandate } from "../../gate/call.ts";
 import { Gate } from "../../gate/gate.ts";
 import { listing } from "../../gate/listing.ts";
@@ -30,7 +31,7 @@ export function toolsFor(runtime: Runtime, allows: Mandate["allows"]): Tool[] {
 export function argumentsOf(call: ToolCall): object | undefined {
   try {
     const parsed: unknown = JSON.parse(call.function.arguments.trim() || "{}");
-    return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed) ? parsed : undefined;
+    return isRecord(parsed) ? parsed : undefined;
   } catch {
     return undefined;
   }
@@ -51,9 +52,8 @@ export class Toolbox {
 
   async run(call: ToolCall): Promise<ToolResult> {
     const { name } = call.function;
-    // The config can change while a task runs.
-    const revoked = this.runtime.paths.refusal(this.caller.mandate.folder, "read", true);
-    if (revoked) throw new Failure("refused", `The workspace is no longer allowed: ${revoked}`);
+    const withdrawn = this.#withdrawnConsent();
+    if (withdrawn) throw new Failure("refused", withdrawn);
     if (!this.names.includes(name)) {
       return { text: `There is no such tool. Use one of: ${this.names.join(", ")}.`, failed: true };
     }
@@ -66,5 +66,17 @@ export class Toolbox {
     }
     const result = await this.runtime.service(Gate).call(name, args, this.caller);
     return { text: result.text, failed: result.isError };
+  }
+
+  /** The config can change while a task runs. */
+  #withdrawnConsent(): string | undefined {
+    const { tools, settings, paths } = this.runtime;
+    const { folder, allows } = this.caller.mandate;
+    if (!tools.has("run_task")) return "The person has switched delegation off.";
+    if (allows === "delete" && !settings.config.tasks.allow_dangerous) {
+      return "The person has switched tasks.allow_dangerous off.";
+    }
+    const refusal = paths.refusal(folder, "read", true);
+    return refusal && `The workspace is no longer allowed: ${refusal}`;
   }
 }
