@@ -4,6 +4,7 @@ import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
 import { Failure } from "../platform/failure.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
+import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
 import { followConfig } from "./follow_config.ts";
 import { overridesOf, running } from "./options.ts";
@@ -18,6 +19,10 @@ interface Options {
 }
 
 async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
+  runtime.log.write(
+    "INFO",
+    `${NAME} ${VERSION} started on ${runtime.transport} with ${runtime.tools.size} tools`,
+  );
   let clients: { toolsChanged(): void } | undefined;
   using _config = followConfig(runtime, () => clients?.toolsChanged());
   if (http) {

@@ -42,7 +42,9 @@ function claim(call: Call, spelled: string, real: string): void {
   const linked = settings.linkedStartUpFiles.some((target) => isWithin(real, target, paths.rules.os));
   // No list could keep up with what a home's settings folders start, so a root that wide gets no free writes there.
   const { home, os } = paths.rules;
-  const isSetting = isWithin(home, paths.rootOf(real) ?? real, os) && isWithin(real, home, os) &&
+  // The person's root counts, not a task's workspace, which the agent picks.
+  const root = call.runtime.paths.rootOf(real) ?? real;
+  const isSetting = isWithin(home, root, os) && isWithin(real, home, os) &&
     /^[\\/]?(\.|(Library|AppData|bin)([\\/]|$))/i.test(real.slice(home.length));
   if (linked || isSetting || (real !== spelled && paths.runsLater(spelled))) call.runsLater.add(real);
 }

@@ -43,9 +43,9 @@ Deno.test("servers that rotate one log at once lose and tear no line", async () 
   const data = join(ws.state, "data");
   const logs = readdirSync(data).filter((name) => /^server\.log(\.\d+)?$/.test(name));
   const lines = logs.flatMap((name) => readFileSync(join(data, name), "utf8").trimEnd().split("\n"));
-  const logged = lines.map((line) =>
-    /^\d{4}-\d\d-\d\d [\d:]{8}\.\d{3} \[WARNING\] .*(mark-.*-end)\.$/.exec(line)?.[1]
-  );
+  const logged = lines.filter((line) =>
+    !/\[INFO \] personal-mcp .* started on stdio with \d+ tools$/.test(line)
+  ).map((line) => /^\d{4}-\d\d-\d\d [\d:]{8}\.\d{3} \[WARNING\] .*(mark-.*-end)\.$/.exec(line)?.[1]);
   assert.deepEqual(logged.sort(), marks.flat().sort());
   assert.ok(logs.length > 10);
 });

@@ -96,7 +96,8 @@ class Exchange implements Disposable {
         output.enqueue(bytes);
       },
     });
-    return new Response(response.body?.pipeThrough(watch), response);
+    // Deno forgets the signal given to fetch once `response` has been garbage-collected.
+    return new Response(response.body?.pipeThrough(watch, { signal: this.signal }), response);
   }
 
   #received(bytes: Uint8Array): void {
