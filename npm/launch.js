@@ -38,7 +38,7 @@ function build(deno) {
   const copy = mkdtempSync(join(tmpdir(), "personal-mcp-"));
   for (const name of SOURCES) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   // Standard output may belong to an MCP client.
-  const { status } = spawnSync(deno, ["task", "--quiet", "build", draft], {
+  const { status } = spawnSync(deno, ["run", "--quiet", "--allow-all", "scripts/build.ts", draft], {
     cwd: copy,
     env,
     stdio: ["ignore", 2, 2],

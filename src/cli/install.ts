@@ -25,9 +25,9 @@ function install(command: Command): void {
     return { said: !changed ? "already in" : old ? "updated in" : "added to", backup };
   });
   if (Deno.exitCode !== 0) return;
-  if (Deno.mainModule.includes("/_npx/")) {
+  if (Deno.execPath().includes("_npx")) {
     console.log(
-      "This copy lies in npx's cache, which npm may clear. To keep it, install it with `npm install -g`.",
+      "The entry points into npx's cache, which npm may clear. For one that lasts, use `npm install -g`.",
     );
   }
   if (pathRules.roots.length === 0) console.log("No folder is allowed yet: run `personal-mcp init`.");
