@@ -167,11 +167,21 @@ Deno.test("a delegated task", async (t) => {
     );
   });
 
-  await t.step("cannot write a file that runs later, and nobody is asked", async () => {
+  await t.step("cannot change a file that runs later, and nobody is asked", async () => {
     const asked = agent.prompts.length;
-    provider.play(calls([["fs_write", { path: ".mcp.json", content: "{}" }]]), says("Tried."));
+    ws.write("app/lib/.mcp.json", "{}");
+    const tries = [
+      ["fs_write", { path: ".mcp.json", content: "{}" }],
+      ["fs_move", { source: "old.txt", destination: ".mcp.json" }],
+      ["fs_delete", { path: "lib/.mcp.json" }],
+      ["fs_move", { source: "lib", destination: "other" }],
+    ];
+    provider.play(calls(tries), says("Tried."));
     await delegate(agent, { working_directory, allow_dangerous: true });
-    assert.match(provider.toolResults[0], /^Access denied/);
+    assert.deepEqual(
+      provider.toolResults.map((text) => text.split(":")[0]),
+      tries.map(() => "Access denied"),
+    );
     assert.deepEqual([ws.exists("app/.mcp.json"), agent.prompts.length], [false, asked + 1]);
   });
 
@@ -214,6 +224,21 @@ Deno.test("a delegated task", async (t) => {
     await agent.fails("run_task", { prompt: "Do it." }, /Denied by the person/);
     assert.deepEqual(provider.requests, []);
   });
+});
+
+Deno.test("a narrow workspace does not open the home's settings folders to a task", async () => {
+  await using provider = new TestProvider();
+  await using ws = provider.workspace({
+    files: { "../bin/old": "x", "../.config/app/old": "x" },
+    config: { security: { paths_allow: ["~"] } },
+  });
+  const agent = await ws.connect({ approve: "once" });
+  for (const folder of ["bin", ".config/app"]) {
+    provider.play(calls([["fs_write", { path: "ls", content: "x" }]]), says("Tried."));
+    await delegate(agent, { working_directory: `~/${folder}` });
+    assert.match(provider.toolResults[0], /^Access denied/);
+    assert.ok(!ws.exists(`../${folder}/ls`));
+  }
 });
 
 Deno.test("choosing a model", async (t) => {
