@@ -1,10 +1,13 @@
 /** Looking at and ending processes. Deno keeps `/proc` closed, so this asks the system's own programs. */
 import { win32 } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { OS } from "./host.ts";
 import { outputOf } from "./programs.ts";
 
 /** `ps` counts in whole seconds, and a record is made just after the start. */
 const START_TOLERANCE_MS = 3000;
+/** How long processes get to remove their lock files and close their data before they are killed. */
+const GRACE_MS = 2000;
 const PS_ENV = { PATH: "/usr/bin:/bin:/run/current-system/sw/bin", LC_ALL: "C" };
 
 export interface ProcessInfo {
@@ -15,6 +18,7 @@ export interface ProcessInfo {
   readonly state: string;
   /** The kernel's name for what it sleeps on, where the OS tells. */
   readonly waitsOn: string;
+  readonly name: string;
 }
 
 const inSystem32 = (...names: string[]): string =>
@@ -28,10 +32,17 @@ async function ps(...args: string[]): Promise<string[][]> {
 /** A process that leads its group, with that group and all their descendants. Empty on Windows. */
 export async function processTree(leader: number): Promise<ProcessInfo[]> {
   if (OS === "windows") return [];
-  const columns = ["pid", "ppid", "pgid", "stat", OS === "linux" ? "wchan:32" : "wchan"];
+  const columns = ["pid", "ppid", "pgid", "stat", OS === "linux" ? "wchan:32" : "wchan", "comm"];
   const all = (await ps("-A", ...columns.flatMap((name) => ["-o", `${name}=`])))
-    .map(([pid, parent, group, state = "", waitsOn = ""]) => (
-      { pid: Number(pid), parent: Number(parent), group: Number(group), state: state.charAt(0), waitsOn }
+    .map(([pid, parent, group, state = "", waitsOn = "", name = ""]) => (
+      {
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        state: state.charAt(0),
+        waitsOn,
+        name,
+      }
     ));
   const children = Map.groupBy(all, ({ parent }) => parent);
   const tree = new Set(all.filter(({ pid, group }) => pid === leader || group === leader));
@@ -65,9 +76,18 @@ export async function endTree(leader: number): Promise<void> {
   }
   // Stopped first, so that the tree cannot grow or lose its links while it is listed.
   kill(-leader, "SIGSTOP");
+  // bubblewrap stays stopped, since its exit would kill at once all that is inside it.
+  let left = (await processTree(leader)).filter(({ name }) => name !== "bwrap").map(({ pid }) => pid);
+  for (const signal of ["SIGTERM", "SIGCONT"] as const) for (const pid of left) kill(pid, signal);
+  for (const deadline = Date.now() + GRACE_MS; left.length > 0 && Date.now() < deadline;) {
+    await delay(20);
+    const rows = await ps("-o", "pid=", "-o", "stat=", "-p", left.join());
+    left = rows.filter(([, state]) => !state?.startsWith("Z")).map(([pid]) => Number(pid));
+  }
+  kill(-leader, "SIGSTOP");
   const tree = await processTree(leader);
   endGroup(leader);
-  for (const { pid } of tree) kill(pid, "SIGKILL");
+  for (const pid of [...left, ...tree.map((each) => each.pid)]) kill(pid, "SIGKILL");
 }
 
 async function startTime(pid: number): Promise<number | undefined> {

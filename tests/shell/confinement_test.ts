@@ -51,7 +51,7 @@ for (const whole of [false, true]) {
         for (const file of files) {
           const { text, isError } = await inScript(ws, agent, `umount ${file} 2>/dev/null; cat ${file}`);
           assert.ok(isError && !text.includes(SECRET), `${file}: ${text}`);
-          assert.match(text, /Confinement may have blocked this.*unconfined: true/);
+          assert.match(text, /Confinement (may have blocked this.*unconfined: true|hides denied files)/);
         }
       });
 
@@ -314,3 +314,43 @@ testWith(NEEDS, "git commits in a linked work tree", async () => {
   await agent.ok("sh_exec", { command: "git commit -am second", working_dir: ws.path("tree") });
   assert.equal(git(ws.path("tree"), "log", "-1", "--format=%s"), "second\n");
 });
+
+testWith(NEEDS, "an approved git command is never left half done", async () => {
+  await using ws = project({ files: { ".vscode/settings.json": "first" } });
+  git(ws.root, "switch", "-c", "other");
+  ws.write(".vscode/settings.json", "second");
+  commitAll(ws, "second");
+  const agent = await ws.connect({ approve: "once" });
+  await agent.ok("sh_exec", { command: "git switch main" });
+  assert.deepEqual([ws.read(".vscode/settings.json"), git(ws.root, "status", "-s")], ["first", ""]);
+  await agent.fails("sh_exec", { command: "git branch -m renamed" }, /nothing was run.*unconfined: true/);
+  await agent.ok("sh_exec", { command: "git branch -m renamed", unconfined: true });
+  assert.match((await exec(agent, "cp .env copy")).prompt.message, /\.env is closed to tools/);
+});
+
+testWith(
+  NEEDS,
+  "git add leaves denied files out, and a grant does not outlast their being tracked",
+  async () => {
+    await using ws = project();
+    for (const name of ["sub/.env.local", "certs/a b.pem"]) ws.write(name, SECRET);
+    for (const name of ["new.txt", "mine.bak"]) ws.write(name, "");
+    ws.write("../.config/git/ignore", "*.bak");
+    const agent = await ws.connect({ approve: "session" });
+    assert.match(await agent.ok("sh_exec", { command: "git add -A" }), /never staged: .*a b.pem/);
+    assert.equal(git(ws.root, "diff", "--cached", "--name-only"), "new.txt\n");
+    const searched = await agent.fails("sh_exec", { command: "grep -r KEY sub" }, /left out sub\/.env.local/);
+    assert.doesNotMatch(searched, /unconfined/);
+
+    await agent.ok("sh_exec", { command: "git cat-file -t HEAD" });
+    agent.approve = "deny";
+    git(ws.root, "add", "sub");
+    const blob = git(ws.root, "rev-parse", ":sub/.env.local").trim();
+    await agent.fails(
+      "sh_exec",
+      { command: `git cat-file -t HEAD; git cat-file -p ${blob}` },
+      /Denied by the person/,
+    );
+    await agent.fails("sh_exec", { command: "git cat-file -t HEAD" }, /Denied by the person/);
+  },
+);

@@ -56,7 +56,17 @@ for (const confinement of [true, false]) {
       await eventually(() => !piped.isRunning() && !escaped.isRunning());
     });
 
-    await t.step("so does cancellation", async () => {
+    await t.step("and leaves time to clean up", async () => {
+      ws.write("slow.sh", "trap 'sleep 0.2; rm held; exit' TERM; touch held; sleep 600 & wait");
+      const abort = new AbortController();
+      const call = agent.call("sh_exec", { command: "sh slow.sh && true" }, { signal: abort.signal });
+      await eventually(() => ws.exists("held"));
+      abort.abort();
+      await assert.rejects(call);
+      await eventually(() => !ws.exists("held"), 10);
+    });
+
+    await t.step("cancellation ends the whole tree too", async () => {
       const [sleep, abort] = [sleeper(), new AbortController()];
       const call = agent.call("sh_exec", { command: `${sleep.command} | cat` }, { signal: abort.signal });
       await eventually(sleep.isRunning);
@@ -108,7 +118,7 @@ for (const confinement of [true, false]) {
           "cat link/../.gitconfig",
           "cd ..",
         )
-        .concat("echo x > ../out", "cat /proc/self/environ", "cat ~/.personal-mcp/config.json");
+        .concat("echo x > ../out", "cat /proc/self/environ", "echo ../*", "cat ~/.personal-mcp/config.json");
       for (const command of commands) {
         await agent.fails("sh_exec", { command }, /^Access denied: nothing was run/);
       }

@@ -25,6 +25,11 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
     assert.equal((await send("pwd", { working_dir: ws.root })).text, `${ws.root}\nExit code: 0`);
   });
 
+  await t.step("cd - goes back", async () => {
+    await send("cd sub");
+    assert.equal((await send("cd -")).text, `${ws.root}\nExit code: 0`);
+  });
+
   await t.step("is brought back from outside the allowed folders", async () => {
     await send("cd $HOME");
     assert.match((await send("ls a.txt")).text, /^a.txt\nExit code: 0\n\[The session cannot stay in/);
@@ -49,7 +54,7 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
 
   await t.step("reports a prompt, and takes the answer", async () => {
     assert.match((await send("read -p 'ok? ' answer")).text, /^ok\?\n\[Waiting for input/);
-    assert.match((await send("yes")).text, /Exit code: 0$/);
+    assert.match((await send("yes")).text, /Exit code: 0\n\[This was typed into the program/);
     assert.match((await send("echo $answer")).text, /^yes\n/);
   });
 
@@ -60,7 +65,7 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
     agent.approve = "once";
     assert.match(await agent.ok("sh_session_interrupt", { session_id }), /Waiting for input/);
     assert.match((await send("6 * 7")).text, /^42$/m);
-    assert.match((await send(".exit")).text, /Exit code: 0$/);
+    assert.match((await send(".exit")).text, /^Exit code: 0$/m);
     assert.ok(!ws.exists("made"));
   });
 

@@ -70,7 +70,7 @@ testWith(["ps"], "the Python server's orphans are found, and a reused pid is nev
     note: "owner pid 5432 no longer running -- use sh_spawn_kill to stop it",
   }]);
   await agent.ok("sh_spawn_kill", { spawn_id: "f9e8d7c6" });
-  assert.equal((await orphan.status).signal, "SIGKILL");
-  stranger.kill("SIGTERM");
-  assert.equal((await stranger.status).signal, "SIGTERM");
+  assert.equal((await orphan.status).signal, "SIGTERM");
+  stranger.kill("SIGHUP");
+  assert.equal((await stranger.status).signal, "SIGHUP");
 });

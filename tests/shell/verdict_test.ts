@@ -32,6 +32,7 @@ Deno.test("everyday inspection is read-only", () =>
     echo 'a $(X)' "b \$(X)" # X
     cat <<'EOF'⏎$(X)⏎EOF
     diff <(sort a) <(sort b)
+    set -euo pipefail; node -v; git config --get user.name; git worktree list
     LC_ALL=C sort a; tail -f log; node --version; timeout 5 ls
     "ls" -l; l\s; printf '%s: %d\n' a 1`,
   ));
@@ -125,6 +126,15 @@ Deno.test("no grant covers inline code, deletes or forced flags", () =>
     git clean -d
     git reset --hard
     git push --force
+    git push --force-with-lease
+    git push origin +main
+    git push origin :main
+    git push --mirror
+    git branch -M a b
+    git switch -C a
+    git checkout -B a
+    set -a
+    set -- a
     git push -f`,
   ));
 

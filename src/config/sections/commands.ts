@@ -8,10 +8,11 @@ const READ_ONLY = entries(
   "cat, head, tail, wc, nl, tac, grep, egrep, fgrep, rg, findstr, sed, sort, uniq, cut, tr, column, jq",
   "diff, cmp, comm, od, md5sum, sha1sum, sha256sum, shasum",
   "echo, printf, true, false, test, [, exit, sleep, seq, date, whoami, id, uname, printenv",
-  "env, command, timeout, xargs",
+  "env, command, timeout, xargs, set, nproc, rev, paste",
   "git status, git log, git diff, git show, git blame, git grep, git branch, git tag, git remote",
   "git shortlog, git describe, git rev-parse, git rev-list, git merge-base, git ls-files, git ls-tree",
   "git stash list, git --version, npm list, npm ls, npm --version, node --version",
+  "git stash show, git worktree list, git config --get, node -v, npm -v, python -V, python3 -V",
   "python --version, python3 --version, deno --version, dotnet --version, dotnet --info",
   "Get-ChildItem, Get-Item, Get-Content, Get-Location, Set-Location, Test-Path, Resolve-Path, Get-Date",
   "Select-String, Select-Object, Where-Object, ForEach-Object, Sort-Object, Group-Object, Measure-Object",
@@ -25,7 +26,7 @@ const ALLOWED = entries(
   ".venv/bin/python, .venv/bin/pip, .venv/bin/pytest, .venv/Scripts/python",
   "cargo, rustc, go, gofmt, make, cmake, ninja, gcc, g++, cc, clang, dotnet, flutter, dart",
   "java, javac, mvn, gradle, ./mvnw, ./gradlew, ruby, bundle, php, composer, docker",
-  "bash, sh, source, ., export, unset, set, read, awk, tee, curl, tar, zip, unzip",
+  "bash, sh, source, ., export, unset, read, awk, tee, curl, tar, zip, unzip",
   "mkdir, touch, cp, mv, rm, rmdir, chmod, New-Item, Copy-Item, Move-Item, Remove-Item, Read-Host",
 );
 

@@ -4,6 +4,7 @@ import { realIfVisible } from "../../config/path_rules.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/programs.ts";
 import { parseCmd } from "../../policy/commands/cmd.ts";
+import { checksOut } from "../../policy/commands/git_changes.ts";
 import { parsePosix } from "../../policy/commands/posix.ts";
 import { commandText, type Script } from "../../policy/commands/script.ts";
 import {
@@ -44,6 +45,8 @@ export interface ExaminedCommand {
   readonly env: Environment;
   /** Also what a grant for it covers, and what an approval rests on. */
   readonly needs: Confining;
+  /** The ignore files that its repositories take from outside. */
+  readonly ignoreFiles: readonly string[];
   /** Why it will run without confinement, if it will. */
   readonly unconfined: string | undefined;
 }
@@ -93,6 +96,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     paths,
     projects: review.projects,
     gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
+    checksOut: working && findings.every((finding) => finding.level === "read-only" || checksOut(finding)),
     tracked: review.tracked,
     roams: review.roams,
     programs: [realIfVisible(shell.path), ...programs.found],
@@ -107,6 +111,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     folder,
     needs,
     unconfined,
+    ignoreFiles: review.repositories.map(({ ignoreFile }) => ignoreFile),
     env: mode === "work" ? env : { ...env, ...QUIET_GIT },
   };
 }

@@ -11,7 +11,8 @@ import { describeConfinement } from "./plan.ts";
 
 export function checkInput(typed: string, { verdict }: CheckedCommand, call: Call): string {
   if (typed.trim() === "") return "";
-  const line = commandText(typed).replace(/\n$/, "");
+  // Enter is added to it. After several lines, a last line break is the blank line that ends a block.
+  const line = commandText(typed).replace(/^([^\n]*)\n$/, "$1");
   // Line editing could turn what the person read into something else. Ctrl+D alone only ends the input.
   if (line !== "\x04" && /[^\P{Cc}\n\t]/u.test(line)) {
     throw new Failure("input", "The line has control characters. For Ctrl+C, use sh_session_interrupt.");

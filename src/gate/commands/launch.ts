@@ -1,4 +1,6 @@
 /** Starting a checked command as it was described to the person, and explaining what held it back. */
+import { resolve } from "node:path";
+import { isClosed } from "../../policy/commands/closed.ts";
 import { Failure } from "../../platform/failure.ts";
 import { Confinement } from "../../sandbox/confinement/confinement.ts";
 import type { Lifetime } from "../../sandbox/confinement/mechanism.ts";
@@ -6,6 +8,7 @@ import type { Launch } from "../../sandbox/processes/child.ts";
 import { type Invocation, launchIn } from "../../sandbox/shells/shell.ts";
 import type { Call } from "../call.ts";
 import type { CheckedCommand } from "./check.ts";
+import { ignoringSecrets } from "./unstaged_secrets.ts";
 
 export interface Starting extends Pick<Invocation, "around"> {
   readonly lifetime: Lifetime;
@@ -24,13 +27,17 @@ export interface Ready {
 
 export async function readyToStart(command: CheckedCommand, starting: Starting, call: Call): Promise<Ready> {
   const { shell, text, env, folder: cwd, needs, unconfined } = command;
-  const launch = launchIn(shell, { text, env, cwd, around: starting.around });
+  const ignoring = unconfined === undefined ? await ignoringSecrets(command, call) : undefined;
+  const own = [...starting.own ?? [], ...ignoring ? [ignoring.file] : []];
+  const launch = launchIn(shell, { text, env: { ...env, ...ignoring?.env }, cwd, around: starting.around });
   const confinement = call.runtime.service(Confinement);
   const isWatched = unconfined === undefined && needs.mode === "inspect" && needs.roams;
   const masked = new Set(isWatched ? await confinement.secretFiles() : []);
   let exposed = false;
   return {
-    launch: unconfined === undefined ? await confinement.confine(launch, needs, starting) : launch,
+    launch: unconfined === undefined
+      ? await confinement.confine(launch, needs, { ...starting, own })
+      : launch,
     async requireStillMasked() {
       exposed ||= isWatched && (await confinement.secretFiles()).some((file) => !masked.has(file));
       if (!exposed) return;
@@ -52,11 +59,33 @@ const BLOCKED = new RegExp(
   ].join("|"),
   "im",
 );
+const MASKED = /^.*(permission denied|EACCES|resource busy|special file|unsupported file type).*$/gim;
 const MISSING = /^.*(no such file|ENOENT|cannot find path|nonexistent).*$/gim;
 
 /** Says so when the output of a confined command shows signs that confinement got in its way. */
-export function noteBlocking({ unconfined, needs }: CheckedCommand, output: string, call: Call): void {
+export function noteBlocking(
+  { unconfined, needs, folder }: CheckedCommand,
+  printed: string,
+  call: Call,
+): void {
   if (unconfined !== undefined) return;
+  // To offer an unconfined run for a denied file would be to invite asking for its contents.
+  const denied = new Set<string>();
+  const output = printed.replace(MASKED, (line) => {
+    const name = line.match(/[^\s'"‘’:]+/g)?.find((word) =>
+      isClosed(call.paths, resolve(folder, word), false)
+    );
+    if (name !== undefined) denied.add(name);
+    return name === undefined ? line : "";
+  });
+  if (denied.size > 0) {
+    call.note(`Confinement hides denied files, so it left out ${[...denied].slice(0, 5).join(", ")}.`);
+  }
+  if (/\bexec: .*not found/.test(output)) {
+    call.note(
+      "Confinement hides the target of a wrapper script. The person can name the real program in shell.shell_map, or its folder in shell.toolchain_paths.",
+    );
+  }
   const isOutside = (line: string) =>
     line.includes("../") ||
     (line.match(/(?<![\w.])\/[^\s'":]+/g) ?? []).some((path) =>
@@ -88,9 +117,15 @@ export async function watchingForPlants<T>(
           : kind !== "objects" && call.paths.runsLater(path)
       )
       .map(({ path }) => path);
+  // A repository is just what `git init`, `clone` and `worktree add` are approved for.
+  const onlyGit = command.verdict.findings.every((each) =>
+    each.level === "read-only" || each.command?.program === "git"
+  );
   const before = new Set(await runningLater());
   const result = await work();
-  const added = (await runningLater().catch(() => [])).filter((path) => !before.has(path));
+  const added = (await runningLater().catch(() => [])).filter((path) =>
+    !before.has(path) && !(onlyGit && /\/\.git(\/|$)/.test(path))
+  );
   if (added.length > 0) {
     const text = `The command created ${
       added.slice(0, 10).join(", ")

@@ -36,7 +36,7 @@ function previewOf(command: ExaminedCommand, title: string): Preview {
     warnings: [
       ...unconfined ? [confinement] : [],
       ...tracked && !unconfined ? [`It can read denied files that git tracks, such as ${tracked}.`] : [],
-      "What a command does cannot be undone.",
+      ...needs.mode === "inspect" && !unconfined ? [] : ["What a command does cannot be undone."],
     ],
   };
 }
@@ -46,7 +46,9 @@ function approvalOf(
 ): ApprovalNeed | undefined {
   if (verdict.level === "read-only" || verdict.level === "trusted") return undefined;
   const asking = verdict.findings.filter(({ level }) => level === "ask");
-  const subjects = [...new Set(asking.flatMap(({ subject }) => subject ?? []))];
+  // A grant that was given before git tracked a denied file was given without that warning.
+  const exposure = needs.tracked.length > 0 ? ` [denied files tracked: ${needs.tracked.length}]` : "";
+  const subjects = [...new Set(asking.flatMap(({ subject }) => subject ? subject + exposure : []))];
   const lead = unconfined === undefined ? "" : "unconfined ";
   const { projects, programs, mode } = needs;
   return {

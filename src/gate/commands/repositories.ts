@@ -1,5 +1,6 @@
 /** What must be known of a repository before git runs in it unasked. */
 import { join, resolve } from "node:path";
+import { realIfVisible } from "../../config/path_rules.ts";
 import { Failure } from "../../platform/failure.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
@@ -36,6 +37,8 @@ export interface Repository {
   readonly tracked: readonly string[];
   /** The person's own git settings, without which git would answer differently. */
   readonly settings: readonly string[];
+  /** The ignore rules that apply besides those in the repository. */
+  readonly ignoreFile: string;
 }
 
 interface Index {
@@ -62,7 +65,7 @@ export class Repositories {
       throw new Failure("system", `${folder} is not in an ordinary work tree`);
     }
     const top = resolve(folder, up);
-    const { programs, settings } = this.#read(config);
+    const { programs, settings, ignoreFile } = this.#read(config, top);
     const { tracked, submodules } = await this.#index(top, gitFolder);
     const inner = await Promise.all(
       submodules.filter((path) => lstatIfExists(join(path, ".git"))).map((path) =>
@@ -72,6 +75,7 @@ export class Repositories {
     return {
       top,
       settings,
+      ignoreFile,
       gitFolders: [gitFolder, ...inner.flatMap((each) => each?.gitFolders ?? [])],
       programs: [...programs, ...inner.flatMap((each) => each?.programs ?? [])],
       tracked: [...tracked, ...inner.flatMap((each) => each?.tracked ?? [])],
@@ -104,19 +108,25 @@ export class Repositories {
     return denied;
   }
 
-  #read(config: string): Pick<Repository, "programs" | "settings"> {
+  #read(config: string, top: string): Pick<Repository, "programs" | "settings" | "ignoreFile"> {
     const { host } = this.runtime.settings;
     const own = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git");
     const settings = new Set([join(own, "ignore"), join(own, "attributes")]);
     const programs: string[] = [];
+    let ignoreFile = join(own, "ignore");
     for (const [, scope, origin = "", entry = ""] of config.matchAll(/([^\0]*)\0([^\0]*)\0([^\0]*)\0/g)) {
       const [key = "", value = ""] = entry.split("\n");
-      if (scope === "global" || scope === "system") {
+      const isPersons = scope === "global" || scope === "system";
+      if (key === "core.excludesfile") {
+        const path = realIfVisible(resolve(top, expandHome(value, host)));
+        if (isPersons || this.runtime.paths.rootOf(path)) ignoreFile = path;
+      }
+      if (isPersons) {
         settings.add(origin.replace(/^file:/, ""));
         if (/^core\.(excludes|attributes)file$/.test(key)) settings.add(expandHome(value, host));
       } else if (PROGRAM_KEY.test(entry)) programs.push(key);
     }
-    return { programs, settings: [...settings] };
+    return { programs, settings: [...settings], ignoreFile };
   }
 
   async #index(top: string, gitFolder: string): Promise<Index> {

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { asFailure } from "../../platform/failure.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { findFlag } from "../../policy/commands/arguments.ts";
+import { writesGitConfig } from "../../policy/commands/git_changes.ts";
 import { subjectOf } from "../../policy/commands/grants.ts";
 import { splitGit } from "../../policy/commands/inspection_git.ts";
 import type { Reading } from "../../policy/commands/reading.ts";
@@ -117,6 +118,13 @@ export class Review {
     if (reading === undefined) {
       const named = this.#named(finding);
       if (named.level === "refuse") return named;
+      if (this.circumstances.confined && writesGitConfig(finding)) {
+        return raised(
+          finding,
+          "refuse",
+          "it writes git's config, which confinement protects. Repeat it with unconfined: true",
+        );
+      }
       return gitFolder ? await this.#git(named, gitFolder) : this.#placed(named);
     }
 
@@ -148,7 +156,9 @@ export class Review {
       const path = text.replace(/^-[^=]*=?/, "");
       if (isOurselves(path)) return raised(finding, "refuse", OURSELVES_REFUSED);
       const { refusal } = this.#folders.check(path);
-      if (refusal && finding.level !== "once") return raised(finding, "once", `${path} is closed to tools`);
+      if (refusal === undefined) continue;
+      const why = `${path} is closed to tools, and this command could show, copy or change it`;
+      return raised(finding, "once", finding.level === "once" ? `${why}; ${finding.why}` : why);
     }
     return finding;
   }

@@ -36,6 +36,12 @@ export function whyEachTime(program: string, args: readonly Word[]): string | un
   if (DESTRUCTIVE.has(program) || (program === "git" && discardsWork(subcommand, args))) {
     return "it can delete or overwrite files";
   }
+  if (
+    program === "git" && /^(add|commit)$/.test(subcommand) &&
+    args.some(({ text }) => /^(-[a-z]*[vpe][a-z]*|--(verb|pat|int|ed)\S*)$/.test(text))
+  ) {
+    return "it can print the files that it takes in";
+  }
   if (SHELL_STATE.has(program)) return "it changes what later commands do";
   if (OPEN_ENDED.has(program) || runsInlineCode(program, args)) {
     return "its arguments can be code of any kind";
@@ -51,6 +57,12 @@ export function whyEachTime(program: string, args: readonly Word[]): string | un
 
 function discardsWork(subcommand: string, args: readonly Word[]): boolean {
   if (subcommand === "checkout" && args[1]?.text === "-b") return false;
+  const overwrites = /^(push|fetch|pull)$/.test(subcommand)
+    ? findFlag(args, "--force-with-lease --mirror") ??
+      (subcommand === "push" ? findFlag(args, "--prune") : undefined) ??
+      args.find(({ text }) => /^[+:]/.test(text))
+    : /^(branch|switch|tag)$/.test(subcommand) && findFlag(args, "-M -C --force-create");
+  if (overwrites) return true;
   return DESTRUCTIVE_GIT.has(subcommand) || args.some(({ text }) => /^(drop|clear)$/.test(text)) ||
     (subcommand !== "commit" && findFlag(args, "-D -d --delete --discard-changes") !== undefined);
 }

@@ -39,10 +39,10 @@ const SED_COMMAND = String.raw`(?:${ADDRESS}(?:,(?:${ADDRESS}|\+\d+))?!?)?` +
 const PRINTING_SED = new RegExp(`^${SED_COMMAND}(?:; *${SED_COMMAND})*;?$`);
 
 const INSPECTORS = new Map<string, Inspector>([
-  ...each("echo true false pwd sleep seq whoami id uname printenv tr basename dirname which type", {
+  ...each("echo true false pwd sleep seq whoami id uname printenv nproc tr basename dirname which type", {
     shows: "nothing",
   }),
-  ...each("cat nl tac cmp comm od", { shows: "contents" }),
+  ...each("cat nl tac rev paste cmp comm od", { shows: "contents" }),
   ...each("head tail", { shows: "contents", valued: "-n -c" }),
   ...each("md5sum sha1sum sha256sum shasum", { shows: "contents", widens: "-c --check" }),
   ...each("stat realpath readlink df", { shows: "names" }),
@@ -59,6 +59,13 @@ const INSPECTORS = new Map<string, Inspector>([
         ? "its arguments could be evaluated as code"
         : undefined,
   }),
+  ["set", {
+    shows: "nothing",
+    objects: (args) =>
+      /^(-[eux]+|-[eux]*o pipefail)( (-[eux]+|-o pipefail))*$/.test(args.map(({ text }) => text).join(" "))
+        ? undefined
+        : "it changes what later commands do",
+  }],
   ["exit", {
     shows: "nothing",
     objects: (args) => args.every(isNumber) ? undefined : "zsh would evaluate its argument as code",
@@ -177,7 +184,13 @@ function inspectWith(inspector: Inspector, args: readonly Word[], dialect: Diale
   }
   const objection = inspector.objects?.(args, operands, dialect);
   if (objection !== undefined) return { objection };
-  if (shows === "nothing") return findFlag(args, widens) ? { shows: "anything", paths: [] } : READS_NOTHING;
+  if (shows === "nothing") {
+    // The shell itself lists the names that a wildcard matches.
+    return {
+      shows: findFlag(args, widens) ? "anything" : "names",
+      paths: args.filter(({ kind }) => kind === "glob"),
+    };
+  }
   const skipsPattern = patternUnless !== undefined && findFlag(args, patternUnless) === undefined;
   const paths = operands.slice(skipsPattern ? 1 : 0);
   const wide = findFlag(args, widens) !== undefined ||
@@ -191,7 +204,7 @@ const PICKS_VERSION = /^(dotnet|pnpm|yarn|cargo|rustc|flutter)$/;
 /** A program that the person listed and we know nothing about. `listed` arguments are those of the entry. */
 function inspectOther(program: string, args: readonly Word[], listed: number): Inspection {
   const rest = args.slice(listed);
-  const isVersion = args.slice(0, listed).some(({ text }) => /^--(version|info)$/.test(text));
+  const isVersion = args.slice(0, listed).some(({ text }) => /^(--version|--info|-[vV])$/.test(text));
   if (isVersion && rest.length > 0) return { objection: "it has more arguments than listed" };
   if (isVersion && !PICKS_VERSION.test(program)) return READS_NOTHING;
   const open = rest.find((word) => word.kind !== "literal");

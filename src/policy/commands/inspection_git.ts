@@ -17,7 +17,7 @@ const NAMES_ONLY = anyOf(String.raw`
   --(pretty|format|date|since|until|after|before|author|grep|max-count|skip|abbrev|diff-filter|sort)(=.*)?
   --(no-)?(decorate|color)(=\w+)? --(abbrev-commit|abbrev-ref|show-toplevel|git-dir|is-inside-work-tree|always)
   --(stat|shortstat|numstat|name-only|name-status|summary|no-patch|quiet|cached|staged|others|modified|deleted)
-  --exclude-standard -sn -sne
+  --exclude-standard -sn -sne --get
 `);
 const SUMMARY = anyOf("--stat --shortstat --numstat --name-only --name-status --quiet");
 const LISTING = anyOf(String.raw`

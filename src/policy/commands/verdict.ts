@@ -63,6 +63,8 @@ export interface Rules {
 
 export const OURSELVES_REFUSED = "personal-mcp cannot be run as a command; only the person can use it";
 
+/** Read-only here whatever the lists say, since lines cannot be put together without them. */
+const SHELL_GRAMMAR = ["cd", "pwd", "true", "false"];
 const MAX_NESTING = 8;
 const OURSELVES = /(^|[\\/:])personal-mcp(-(linux|macos|darwin|windows)\S*|@\S*|\.exe|\.cmd)?$/i;
 const STARTS_PACKAGES = /^(npx|bunx|pnpx|npm|pnpm|yarn|bun|deno|node|uvx|pipx)$/;
@@ -203,7 +205,11 @@ class Judge {
     const { lists } = this.rules;
     const { source: part, program } = command;
     const args = program === "git" ? splitGit(command.args).rest : command.args;
-    const entry = findPrefix(lists.readonly_prefix, names, args);
+    const entry = findPrefix(
+      [...lists.readonly_prefix, ...this.rules.resolve ? SHELL_GRAMMAR : []],
+      names,
+      args,
+    );
     const inspection = entry &&
       (resolved?.writable
         ? { objection: `${resolved.path} lies in a folder that tools can change` }
@@ -218,7 +224,15 @@ class Judge {
     }
     if (allowed === undefined) {
       return {
-        ...this.#unlisted(part, inspection?.objection ?? `${command.name.text} is in no list`),
+        ...this.#unlisted(
+          part,
+          inspection?.objection ??
+            `${command.name.text} is in no list${
+              /[\\/]/.test(command.name.text)
+                ? " (a script can go through its interpreter, a package through npx)"
+                : ""
+            }`,
+        ),
         command,
       };
     }

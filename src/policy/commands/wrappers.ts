@@ -65,7 +65,7 @@ function launched(program: string, args: readonly Word[]): Wrapped | undefined {
     if (word.text === "--") break;
     if (launcher.valued?.test(word.text)) at++;
     else if (!launcher.plain?.test(word.text)) understood = false;
-    if (program === "xargs" && word.text === "-I") at++;
+    if (word.text === (program === "xargs" ? "-I" : "-C")) at++;
   }
   at += launcher.operands ?? 0;
   const start = at;

@@ -1,5 +1,8 @@
+import { join } from "node:path";
 import { realIfVisible } from "../../config/path_rules.ts";
 import type { Settings } from "../../config/settings.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { writeOwnFile } from "../../platform/own_files.ts";
 import { entryAt, isPresent } from "../../platform/presence.ts";
 import type { Environment } from "../../platform/programs.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
@@ -95,6 +98,13 @@ export class Confinement {
     return mechanism.wrap({ ...launch, env }, viewFor(confining, { paths, marks, places }), lifetime);
   }
 
+  /** A file for a command to be given, which lasts as long as this server. */
+  temporaryFile(content: string): string {
+    const path = join(this.#temporaryFolder(), sha256(content));
+    writeOwnFile(path, content);
+    return path;
+  }
+
   close(): void {
     this.#forget();
     if (this.#temporary) Deno.removeSync(this.#temporary, { recursive: true });
@@ -105,8 +115,13 @@ export class Confinement {
     if (this.owner.settings.host.os !== "darwin") {
       return { ...kept, HOME: this.owner.settings.pathRules.home, PERL_BADLANG: "0" };
     }
-    this.#temporary ??= Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
-    return { ...kept, TMPDIR: this.#temporary };
+    const TMPDIR = join(this.#temporaryFolder(), "tmp");
+    Deno.mkdirSync(TMPDIR, { recursive: true });
+    return { ...kept, TMPDIR };
+  }
+
+  #temporaryFolder(): string {
+    return this.#temporary ??= Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
   }
 
   #current(): Prepared {

@@ -30,6 +30,8 @@ export interface Needs {
   readonly tracked: readonly string[];
   /** It may read files that its arguments do not name. */
   readonly roams: boolean;
+  /** It is only git changing the work tree, which would be left half changed if tracked files were read-only. */
+  readonly checksOut: boolean;
 }
 
 export interface Surroundings {
@@ -104,10 +106,15 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
     working && /^\.env($|[.-])/.test(basename(path)) &&
     needs.projects.includes(ancestors(path).find((folder) => repositories.has(folder)) ?? dirname(path));
   const tracked = new Set(needs.tracked);
+  const protect = (path: string) => {
+    const isCheckedOut = needs.checksOut && !path.includes("/.git/") &&
+      needs.projects.some((project) => within(path, project));
+    if (!isCheckedOut) freeze(path);
+  };
 
   for (const { path, isFolder, kind } of marks.toSorted((a, b) => a.path.length - b.path.length)) {
     if (paths.rootOf(path) === undefined || kind === "dependencies") continue;
-    if (kind === "runs-later") freeze(path);
+    if (kind === "runs-later") protect(path);
     else if (kind === "repository") {
       if (!isFolder || !needs.gitFolders.some((folder) => within(folder, path))) freeze(path);
       else if (!withHooks.has(path)) freeze(`${path}/hooks`, "empty");
@@ -116,7 +123,7 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
       const inUse = needs.gitFolders.some((folder) => within(folder, dirname(path)));
       if (!working && needs.roams && !inUse) layers.paths.set(path, "empty");
     } else if (!layers.isHidden(path) && (tracked.has(path) || (kind === "secret" && isOwnEnv(path)))) {
-      if (paths.runsLater(path)) freeze(path);
+      if (paths.runsLater(path)) protect(path);
     } else {
       const access = isFolder ? "hidden-folder" : "hidden-file";
       // What is denied by its name stays so wherever it is moved, and a pin would get in the way of `git mv`.

@@ -28,6 +28,7 @@ export class Child {
   readonly #process: Deno.ChildProcess;
   readonly #readers: ReadableStreamDefaultReader<Uint8Array>[];
   #running = true;
+  #ending: Promise<void> | undefined;
 
   constructor({ program, args, env, cwd, verbatim }: Launch, stdout: Sink, stderr: Sink) {
     this.#process = attempting(`start ${program}`, () =>
@@ -49,7 +50,7 @@ export class Child {
   }
 
   async end(): Promise<void> {
-    if (this.#running) await endTree(this.pid);
+    if (this.#running) await (this.#ending ??= endTree(this.pid));
     await this.exited;
   }
 
@@ -62,6 +63,7 @@ export class Child {
   async #finish(drained: Promise<unknown>): Promise<number> {
     const { code } = await this.#process.status;
     this.#running = false;
+    await this.#ending;
     endGroup(this.pid);
     const timer = setTimeout(() => this.#stopReading(), DRAIN_MS);
     await drained;

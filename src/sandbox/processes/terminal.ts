@@ -19,6 +19,7 @@ export class TerminalProcess {
   readonly exited = this.#ended.promise;
   /** Only while it runs. */
   #pty: Pty | undefined;
+  #ending: Promise<void> | undefined;
   #activeAt = Date.now();
 
   static async start(launch: Launch): Promise<TerminalProcess> {
@@ -29,6 +30,7 @@ export class TerminalProcess {
     process.#pty = pty;
     void pty.exited.then(async (code) => {
       process.#pty = undefined;
+      await process.#ending;
       endGroup(pty.pid);
       await process.screen.write("");
       process.#ended.resolve(process.code = code);
@@ -54,7 +56,7 @@ export class TerminalProcess {
   }
 
   async end(): Promise<void> {
-    if (this.#pty) await endTree(this.#pty.pid);
+    if (this.#pty) await (this.#ending ??= endTree(this.#pty.pid));
     await this.exited;
   }
 

@@ -45,7 +45,9 @@ const POSIX: Carrier = {
       ...Object.entries(locals).map(([name, value]) => `${name}=${posixQuoted(value)}`),
     ].join("\n"),
   around(command, file, locals) {
-    const values = locals.map((name) => `\${${name}+"${name}=$${name}"}`).join(" ");
+    const values = [...new Set([...locals, "OLDPWD"])].map((name) => `\${${name}+"${name}=$${name}"}`).join(
+      " ",
+    );
     const save = `{ printf '%s\\0' "$PWD" ${values} ''; /usr/bin/env -0; printf ${END}; } >| ${
       posixQuoted(file)
     }`;

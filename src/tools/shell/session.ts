@@ -106,6 +106,7 @@ export class Session {
     if (current?.id !== sent.into) throw overtaken();
     return planInput(sent.line, current, () => {
       if (this.#active !== current) throw overtaken();
+      call.note("This was typed into the program that was still running, not run as a command.");
       current.process.type(`${sent.line.replaceAll("\n", "\r")}\r`);
       return this.read(seconds, call);
     });
