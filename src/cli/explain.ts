@@ -17,6 +17,7 @@ const VERDICTS: Readonly<Record<Level, string>> = {
 
 export function define(command: Command): void {
   command
+    .description("say whether a command would run, ask or be refused, and why")
     .argument("<command>", "the command line, in quotes; it is not run")
     .option("--shell <name>", "read it as this shell would")
     .option(

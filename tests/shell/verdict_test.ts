@@ -32,6 +32,7 @@ Deno.test("everyday inspection is read-only", () =>
     echo 'a $(X)' "b \$(X)" # X
     cat <<'EOF'⏎$(X)⏎EOF
     diff <(sort a) <(sort b)
+    export NODE_ENV=test; find . -name '*.js' -exec wc -l {} +
     set -euo pipefail; node -v; git config --get user.name; git worktree list
     LC_ALL=C sort a; tail -f log; node --version; timeout 5 ls
     "ls" -l; l\s; printf '%s: %d\n' a 1`,
@@ -91,6 +92,10 @@ Deno.test("a flag, redirect or variable that writes or starts something asks eve
     rg --pre X a
     uniq a b
     find . -delete
+    find . -exec ls {} + -delete
+    find . -exec sort + -o f {} +
+    find . -name -exec ls -delete {} +
+    export CI=1 PAGER=X
     find . -fprint f
     sed -i s/a/b/ f
     sed -n 'w f' a
@@ -143,6 +148,7 @@ Deno.test("a grant is for the program and its subcommand", () => {
     "npm test -- --watch 2>&1 | tail": "npm test",
     "CI=1 timeout 9 npm run dev": "npm run dev",
     "git -C sub commit -m 'a b'": "git commit",
+    "git commit -m \"$(cat <<'EOF'\nAdd a thing\nEOF\n)\"": "git commit",
     "git branch topic": "git branch",
     "python3 -m pytest -q": "python3 -m pytest",
     "node build.js --fast": "node build.js",

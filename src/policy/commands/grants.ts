@@ -46,13 +46,22 @@ export function whyEachTime(program: string, args: readonly Word[]): string | un
   if (OPEN_ENDED.has(program) || runsInlineCode(program, args)) {
     return "its arguments can be code of any kind";
   }
-  const open = args.find((word, i) => word.kind !== "literal" && (i === 0 || mayHideFlag(word)));
+  const open = args.find((word, i) =>
+    word.kind !== "literal" && !isMessage(program, args, i) && (i === 0 || mayHideFlag(word))
+  );
   if (open && !(open.kind === "glob" && WITHOUT_SUBCOMMANDS.has(program))) {
     return `what ${open.text} expands to is not known`;
   }
   const flag = args.find(({ text }) => REDIRECTING.test(text))?.text ??
     (program === "make" ? args.find(({ text }) => /=|^-[CE]/.test(text))?.text : undefined);
   return flag === undefined ? undefined : `${flag} can make it run something else`;
+}
+
+/** `git commit -m "$(…)"`: in its quotes, the expansion is one argument, and that is the message. */
+function isMessage(program: string, args: readonly Word[], i: number): boolean {
+  const before = args.slice(0, i).map(({ text }) => text).join(" ");
+  return program === "git" && /^commit( -[aq]+)* -[aq]*m$/.test(before) &&
+    /^"\$\([^"]*\)"$/.test(args[i]?.text ?? "");
 }
 
 function discardsWork(subcommand: string, args: readonly Word[]): boolean {

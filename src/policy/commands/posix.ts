@@ -144,7 +144,9 @@ class Reader {
       case "TestBinary":
         return TEXT_TESTS.has(node.operator) || FILE_TEST.test(node.operator) ? undefined : evaluates;
       case "HereDoc":
-        return substituted ? "versions of bash end it in different places" : undefined;
+        return substituted && /['"`()\\#]/.test(node.body.text)
+          ? "versions of bash end it in different places"
+          : undefined;
       case "HereDocBody":
         return text.includes("\\\n") ? "a continued line could hide where it ends" : undefined;
       case "CommandExpansion":

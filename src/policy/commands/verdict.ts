@@ -163,19 +163,26 @@ class Judge {
     const refusal = resolved?.ours ? OURSELVES_REFUSED : this.#refusal(spellings, command.args);
     if (refusal !== undefined) return [{ part, level: "refuse", why: refusal }];
 
+    const exports = command.args.map(({ prefix }) => /^(\w+)=/.exec(prefix)?.[1] ?? "");
+    if (
+      name.text === "export" && exports.length > 0 && exports.every((each) => HARMLESS_VARIABLE.test(each))
+    ) {
+      return exports.map((each) => this.#assignment(part, each, true));
+    }
+
     // A path is only the listed program if it leads to the same file as the bare name.
     const bare = !/[\\/]/.test(name.text) || resolved?.onPath === true;
     const names = bare
       ? [program, programName(name.text)]
       : [name.text.toLowerCase().replaceAll("\\", "/").replace(/\.exe$/, "")];
     const wrapped = unwrap(program, command.args);
-    const own = this.#own({ ...command, program }, names, resolved);
+    const own = this.#own({ ...command, program, args: wrapped?.own ?? command.args }, names, resolved);
     if (wrapped === undefined) return [own];
 
     const inner = new Judge(this.rules, this.dialect, this.depth + 1);
     const { code, commands, variables = [], transparent } = wrapped;
     const runs = command.runs === "repeatedly" ? "repeatedly" : "maybe";
-    const outer: Finding = own.level === "refuse" || (own.level === "once" && transparent)
+    const outer: Finding = own.level === "refuse" || (transparent && (own.level === "once" || wrapped.own))
       ? own
       : transparent && !resolved?.writable
       ? { part, level: "read-only", why: "it only starts the command after it", reading: READS_NOTHING }

@@ -5,6 +5,8 @@ import { dynamic, type Word } from "./script.ts";
 export interface Wrapped {
   /** The commands that it starts, each as its words. */
   readonly commands: readonly (readonly Word[])[];
+  /** Its arguments without those commands, if it has work of its own. */
+  readonly own?: readonly Word[];
   /** Shell code that it runs. */
   readonly code?: Word;
   /** Variables that it sets for them. */
@@ -82,11 +84,20 @@ function launched(program: string, args: readonly Word[]): Wrapped | undefined {
 
 function findActions(args: readonly Word[]): Wrapped | undefined {
   const commands: Word[][] = [];
+  const own: Word[] = [];
   let current: Word[] | undefined;
-  for (const word of args) {
-    if (current && (word.text === ";" || word.text === "+")) current = undefined;
+  for (const [i, word] of args.entries()) {
+    const ends = word.text === ";" || (word.text === "+" && args[i - 1]?.text === "{}");
+    if (current && ends) current = undefined;
     else if (current) current.push(word.text.includes("{}") ? dynamic(word.text) : word);
     else if (/^-(exec|ok)(dir)?$/.test(word.text)) commands.push(current = []);
+    else own.push(word);
   }
-  return commands.length > 0 ? { commands, transparent: false } : undefined;
+  // An expansion could end an action early, and "-exec" could be the value of the test before it.
+  const transparent = current === undefined &&
+    args.every(({ kind, text }, i) =>
+      kind === "literal" && !/^-(execdir|ok)/.test(text) &&
+      !(text === "-exec" && /^-[a-z]/.test(args[i - 1]?.text ?? ""))
+    );
+  return commands.length > 0 ? { commands, own, transparent } : undefined;
 }
