@@ -31,8 +31,12 @@ export interface JournalStats {
 type Row = Omit<JournalEntry, "tags"> & { readonly tags: string };
 
 const SELECT = "SELECT id, timestamp, content, tags, category FROM journal";
-const FILTER = `WHERE (?1 IS NULL OR EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ?1 COLLATE NOCASE))
-  AND (?2 IS NULL OR category = ?2 COLLATE NOCASE)`;
+const FILTER = `WHERE (?1 IS NULL OR EXISTS (SELECT 1 FROM json_each(tags)
+    WHERE value IN (SELECT value FROM json_each(?1))))
+  AND (?2 IS NULL OR category IN (SELECT value FROM json_each(?2)))`;
+/** Every use of a tag or a category, as `name`. */
+const TAGS = "(SELECT value AS name FROM journal, json_each(tags))";
+const CATEGORIES = "(SELECT category AS name FROM journal)";
 
 const entryOf = (row: Row): JournalEntry => ({ ...row, tags: JSON.parse(row.tags) });
 
@@ -68,7 +72,8 @@ export class Journal {
   /** Newest first. */
   list({ tag, category }: JournalFilter, limit: number, offset: number): JournalEntry[] {
     const sql = `${SELECT} ${FILTER} ORDER BY id DESC, seq DESC LIMIT ?3 OFFSET ?4`;
-    return this.store.all<Row>(sql, tag ?? null, category ?? null, limit, offset).map(entryOf);
+    const wanted = [this.#spellings(tag, TAGS), this.#spellings(category, CATEGORIES)];
+    return this.store.all<Row>(sql, ...wanted, limit, offset).map(entryOf);
   }
 
   /** Oldest first. */
@@ -86,13 +91,21 @@ export class Journal {
   }
 
   stats(): JournalStats {
-    const tally = (name: string, from: string): Tally =>
+    const tally = (from: string): Tally =>
       this.store.all<{ name: string; uses: number }>(
-        `SELECT ${name} AS name, count(*) AS uses FROM ${from} GROUP BY name ORDER BY uses DESC, name`,
+        `SELECT name, count(*) AS uses FROM ${from} GROUP BY name ORDER BY uses DESC, name`,
       ).map(({ name, uses }) => [name, uses]);
-    const categories = tally("category", "journal");
+    const categories = tally(CATEGORIES);
     const total_entries = categories.reduce((sum, [, uses]) => sum + uses, 0);
-    return { total_entries, tags: tally("value", "journal, json_each(tags)"), categories };
+    return { total_entries, tags: tally(TAGS), categories };
+  }
+
+  /** The names in use that are `wanted` but for case and accents, as JSON. Null, for any, if it is blank. */
+  #spellings(wanted: string | undefined, from: string): string | null {
+    const folded = fold(wanted ?? "").trim();
+    if (folded === "") return null;
+    const names = this.store.all<{ name: string }>(`SELECT DISTINCT name FROM ${from}`);
+    return JSON.stringify(names.map(({ name }) => name).filter((name) => fold(name).trim() === folded));
   }
 
   /** The index narrows the search by trigrams, and the text decides. */

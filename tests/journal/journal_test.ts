@@ -100,6 +100,14 @@ Deno.test("the journal", async (t) => {
       const text = await agent.ok(tool, args);
       assert.ok(text.includes("deploy key") && !text.includes(body), tool);
     }
+    assert.match((await agent.json("journal_export")).at(-1).content, /^deploy key\n.*REDACTED/s);
+  });
+
+  await t.step("a filter ignores case and accents, and a blank one is none", async () => {
+    await agent.ok("journal_add", { content: "piano", tags: ["Música"], category: "Día" });
+    for (const filter of [{ tag: "MÚSICA" }, { tag: "musica", category: "dia" }, { tag: "", limit: 1 }]) {
+      assert.deepEqual(contents(await agent.ok("journal_list", filter)), ["piano"]);
+    }
   });
 
   await t.step("refuses what is empty or too long", async () => {

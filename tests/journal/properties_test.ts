@@ -73,3 +73,10 @@ Deno.test("a torn, undecodable or foreign line costs only itself", () => {
     unreadable: [3],
   });
 });
+
+Deno.test("a whole record is kept when it shares a line with another, whole or torn", () => {
+  assert.deepEqual(parse('{"text":"a"}{"text":"b"}\n{"text":"to{"text":"c"}\n'), {
+    records: [{ text: "a" }, { text: "b" }, { text: "c" }],
+    unreadable: [2],
+  });
+});

@@ -39,6 +39,14 @@ testWith(["git"], "every state of a repository is reported truly", async (t) => 
   git(clone("gone"), "update-ref", "-d", "refs/remotes/origin/main");
   git(ws.path("clean"), "worktree", "add", "../linked", "-b", "topic");
   git(origin, "worktree", "add", ws.path("of outside"), "-b", "outside");
+  git(clone("never pushed"), "checkout", "-b", "topic");
+  commit(ws, "never pushed", { a: "new" });
+  git(ws.root, "clone", "--bare", origin, "trees/.bare");
+  ws.write("trees/.git", "gitdir: ./.bare\n");
+  git(ws.path("trees"), "worktree", "add", "main");
+  git(ws.path("trees"), "update-ref", "refs/remotes/origin/main", "main");
+  commit(ws, "bad-hollow/sound", { a: "1" });
+  Deno.mkdirSync(ws.path("bad-hollow/.git"));
   git(ws.root, "init", "empty");
   addSubmodule(clone("super"), origin, "lib");
   ws.write("super/lib/a", "edited");
@@ -63,8 +71,15 @@ testWith(["git"], "every state of a repository is reported truly", async (t) => 
     const report = await agent.ok("project_git_status", { path: ws.root });
     const all = Object.entries(rows(report));
     const broken = all.filter(([, row]) => row.startsWith("error: "));
-    assert.deepEqual(broken.map(([name]) => name), ["bad-head", "bad-index", "bad-link", "bad-ref"], report);
+    assert.deepEqual(broken.map(([name]) => name), [
+      "bad-head",
+      "bad-hollow",
+      "bad-index",
+      "bad-link",
+      "bad-ref",
+    ], report);
     assert.deepEqual(Object.fromEntries(all.filter((row) => !broken.includes(row))), {
+      "bad-hollow/sound": "[main, no upstream] clean",
       "clean": "[main] clean",
       "detached": `[detached at ${short}] clean`,
       "dirty": "[main] 3 uncommitted",
@@ -72,11 +87,13 @@ testWith(["git"], "every state of a repository is reported truly", async (t) => 
       "embedding": "[main, no upstream] changes in 1 submodule",
       "embedding/inner": "[main, no upstream, submodule] 1 uncommitted",
       "empty": "[main, no commits] clean",
-      "gone": "[main, upstream origin/main is gone] clean",
+      "gone": "[main, upstream origin/main is gone] 1 commit on no remote",
       "host": "[main, no upstream] clean",
       "host/ignored/deep/nested": "[main, no upstream] clean",
       "linked": "[topic, no upstream, worktree] clean",
       "merging": "[main] merge in progress, 1 uncommitted, 1 conflict, 1 to push, 1 to pull",
+      "never pushed": "[topic, no upstream] 1 commit on no remote",
+      "trees/main": "[main, no upstream, worktree] clean",
       "of outside": "[outside, no upstream] clean",
       "super": "[main] 1 to push, changes in 1 submodule",
       "super/lib": "[main, submodule] 1 uncommitted",

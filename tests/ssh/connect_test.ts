@@ -56,7 +56,7 @@ sshTest("hosts resolve as in a terminal", async (t) => {
     [
       "Include conf.d/*\nHost matched # a comment\nHost *.wild !not\n",
       `Match originalhost matched\n HostName 127.0.0.1\n Port ${sshd.port}\n`,
-      sshd.stanza('box "other"'),
+      sshd.stanza('box "other" café+1'),
       sshd.stanza("by-file", "IdentityFile ~/.ssh/rsa_%h"),
       sshd.stanza(
         "by-agent",
@@ -79,7 +79,7 @@ sshTest("hosts resolve as in a terminal", async (t) => {
   await t.step("the list has every name and no pattern", async () => {
     assert.equal(
       (await agent.ok("ssh_list_hosts")).replaceAll("\n", " "),
-      "matched box other by-file by-agent locked bastion behind far proxied bad-proxy loop loop2 included",
+      "matched box other café+1 by-file by-agent locked bastion behind far proxied bad-proxy loop loop2 included",
     );
   });
 
@@ -94,6 +94,8 @@ sshTest("hosts resolve as in a terminal", async (t) => {
     assert.equal(jump.accepted, 3);
     await eventually(() => jump.open.size + sshd.open.size === 0);
   });
+
+  await t.step("a name need not be ASCII", () => visit(agent, "café+1", sshd));
 
   await t.step("what cannot work says why", async () => {
     await agent.fails("ssh_connect", { host: "locked" }, /accepted no key.*locked has a passphrase.*ssh-add/);

@@ -21,13 +21,21 @@ export function parseRecords<T>(bytes: Uint8Array, schema: z.ZodType<T>): Record
   const text = new TextDecoder(formatOf(bytes).encoding).decode(bytes);
   const isTorn = (json: string) => damaged && json.includes("\ufffd");
   const damaged = text.includes("\ufffd") && decodeText(bytes) === undefined;
+  const parse = (json: string) => schema.safeParse(isTorn(json) ? undefined : valueOf(json));
   const result: Records<T> = { records: [], unreadable: [] };
   for (const { line, json } of piecesOf(text.split(/\r\n?|\n/))) {
-    const parsed = schema.safeParse(isTorn(json) ? undefined : valueOf(json));
-    if (parsed.success) result.records.push(parsed.data);
-    else result.unreadable.push(line);
+    const whole = parse(json);
+    const parts = whole.success ? [whole] : runTogether(json).map(parse);
+    for (const part of parts) if (part.success) result.records.push(part.data);
+    if (parts.some(({ success }) => !success)) result.unreadable.push(line);
   }
   return result;
+}
+
+/** A write that lost its end shares a line with the next. Each starts with the same key. */
+function runTogether(line: string): string[] {
+  const [opening] = /^\{"\w+":/.exec(line) ?? [];
+  return opening === undefined ? [line] : line.split(opening).slice(1).map((rest) => opening + rest);
 }
 
 function valueOf(json: string): unknown {

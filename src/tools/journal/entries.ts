@@ -5,6 +5,7 @@ import { counted, grouped } from "../../platform/wording.ts";
 import { type JournalEntry, MAX_RANKED } from "../../store/journal.ts";
 import { termsOf } from "../../store/journal_query.ts";
 import { earlierImport } from "../../store/python/import.ts";
+import { untagged } from "../health/untagged.ts";
 import { openJournal, pythonJournalFile } from "./opened.ts";
 import { MAX_TEXT_LENGTH, requireText } from "./text.ts";
 
@@ -119,7 +120,7 @@ export const journalExport = defineTool({
   input: { format: z.enum(["json", "markdown"]).default("json") },
   run(_, { format }, call) {
     const entries = openJournal(call, { json: format === "json" }).all();
-    if (format === "json") return jsonOutput(entries);
+    if (format === "json") return untagged(call.runtime.redactor.redact(jsonOutput(entries)));
     return ["# Journal", ...entries.map((entry) => `## ${heading(entry)}\n\n${entry.content}`)].join("\n\n");
   },
 });

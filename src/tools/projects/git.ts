@@ -21,6 +21,8 @@ export interface Inspection extends Status {
   readonly submodules: readonly string[];
   /** Filters that were not run, which can make an unchanged file look changed. */
   readonly disabledFilters: readonly string[];
+  /** On a branch with no upstream to compare with, the commits that none of its remotes is known to have. */
+  readonly unpublished: number;
 }
 
 export class Git {
@@ -42,7 +44,8 @@ export class Git {
     private readonly signal: AbortSignal,
   ) {}
 
-  async inspect({ path, mayHaveFilters, mayHaveSubmodules }: Repository): Promise<Inspection> {
+  async inspect(repository: Repository): Promise<Inspection> {
+    const { path, mayHaveFilters, mayHaveRemotes, mayHaveSubmodules } = repository;
     const disabledFilters = mayHaveFilters ? await this.#ownFilters(path) : [];
     const overrides = disabledFilters.flatMap((name) =>
       ["clean=", "smudge=", "process=", "required=false"].flatMap((key) => ["-c", `filter.${name}.${key}`])
@@ -52,7 +55,15 @@ export class Git {
     const index = mayHaveSubmodules ? await this.#run(path, ["ls-files", "--stage", "-z"]) : "";
     const submodules = index.split("\0").filter((entry) => entry.startsWith("160000 "))
       .map((entry) => join(path, entry.slice(entry.indexOf("\t") + 1)));
-    return { ...status, submodules: [...new Set(submodules)], disabledFilters };
+    const isUncompared = status.branch && status.commit && !status.distance;
+    const unpublished = isUncompared && mayHaveRemotes ? await this.#unpublished(path) : 0;
+    return { ...status, submodules: [...new Set(submodules)], disabledFilters, unpublished };
+  }
+
+  /** None in a repository that has nowhere to push to. */
+  async #unpublished(path: string): Promise<number> {
+    if (await this.#run(path, ["remote"]) === "") return 0;
+    return Number(await this.#run(path, ["rev-list", "--count", "HEAD", "--not", "--remotes", "--"]));
   }
 
   /** The filters whose programs the repository has a say in. The person's own, such as Git LFS, stay on. */

@@ -52,7 +52,7 @@ function headOf({ branch, commit, upstream, distance }: Inspection): string[] {
 }
 
 function pendingWork(status: Inspection, reports: Survey["reports"]): string[] {
-  const { uncommitted, conflicts, distance, disabledFilters, submodules } = status;
+  const { uncommitted, conflicts, distance, disabledFilters, submodules, unpublished } = status;
   const caveat = disabledFilters.length > 0
     ? ` (compared without its filter ${disabledFilters.join(", ")})`
     : "";
@@ -61,6 +61,7 @@ function pendingWork(status: Inspection, reports: Survey["reports"]): string[] {
     uncommitted > 0 && `${grouped(uncommitted)} uncommitted${caveat}`,
     conflicts > 0 && counted(conflicts, "conflict"),
     distance?.ahead && `${grouped(distance.ahead)} to push`,
+    unpublished > 0 && `${counted(unpublished, "commit")} on no remote`,
     distance?.behind && `${grouped(distance.behind)} to pull`,
     unsettled > 0 && `changes in ${counted(unsettled, "submodule")}`,
   ].filter((part) => typeof part === "string");

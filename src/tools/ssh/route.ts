@@ -10,7 +10,7 @@ const MAX_HOPS = 8;
 const CONNECT_SECONDS = 15;
 const KEEP_ALIVE_SECONDS = 15;
 /** `[user@]name`. Nothing that a shell would act on, since `Match exec` and `ProxyCommand` can be given it. */
-const DESTINATION = /^(\w[\w.-]{0,63}@)?\w[\w.:-]{0,252}$/;
+const DESTINATION = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@+-]{0,319}$/u;
 
 export interface Hop {
   /** `user@hostname:port`. */

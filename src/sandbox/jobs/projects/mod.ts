@@ -30,10 +30,8 @@ export function discover(
   for (const folder of folders) {
     if (context.paths.refusal(folder, "read", true) !== undefined || realPath(folder) !== folder) continue;
     const own = repositoryAt(folder);
-    if (own) {
-      found.repositories.push(own);
-      continue;
-    }
+    if (own) found.repositories.push(own);
+    if (own && !own.isHollow) continue;
     const walk = new Walk(folder, context, { depth, skip: true });
     try {
       for (const entry of walk) {
@@ -41,7 +39,7 @@ export function discover(
         const repository = repositoryAt(entry.path);
         if (repository) {
           found.repositories.push(repository);
-          walk.prune();
+          if (!repository.isHollow) walk.prune();
         } else if (entry.depth === depth) found.others.push(entry.path);
       }
     } catch {
