@@ -1,10 +1,6 @@
-/** Decides whether a plan is approved, and if not yet, gets the question to the person. */
-import { Codes } from "../approval/codes.ts";
-import { ConsoleLink } from "../approval/console_link.ts";
-import { Dialogs } from "../approval/dialogs.ts";
+/** Decides whether a plan is approved: by a mandate, an answered ticket or a grant. */
 import {
   type ApprovalNeed,
-  type ApprovalRequest,
   leavesGrant,
   type Operation,
   type Preview,
@@ -29,33 +25,11 @@ export interface Permit {
   refund?(): void;
 }
 
-/** A question for the caller to put to the person. The token comes back with the answer, and works once. */
-export interface Question {
-  readonly token: string;
-  readonly request: ApprovalRequest;
-}
-
 export interface Asking {
   readonly need: ApprovalNeed;
   readonly preview: Preview;
   /** Identifies the tool and its arguments. */
   readonly callKey: string;
-}
-
-export interface Asked {
-  readonly ticket: Ticket;
-  readonly callKey: string;
-  readonly rounds: number;
-}
-
-export interface AskOptions {
-  readonly callKey: string;
-  /** The client has had this ticket and gave no answer. */
-  readonly skipClient: boolean;
-  /** Whether there is time to wait for a click. */
-  readonly wait: boolean;
-  /** How often the client has been asked in this call already. */
-  readonly rounds: number;
 }
 
 /** Of the grants that cover a scope, a session grant comes first, so that a single one is not spent for nothing. */
@@ -80,34 +54,10 @@ function remoteWarning({ caller }: Call): string[] {
 export class Approvals {
   readonly tickets: Tickets;
   readonly grants: Grants;
-  readonly codes = new Codes();
-  readonly dialogs: Dialogs;
-  readonly #questions = new Map<string, Asked>();
 
   constructor(private readonly runtime: Runtime) {
     this.tickets = new Tickets(runtime.store);
     this.grants = new Grants(runtime.store);
-    this.dialogs = new Dialogs(this.tickets, this.codes, runtime.service(ConsoleLink));
-  }
-
-  /** Whether a call carries the answer to a question that is still out. */
-  awaits({ caller: { answer } }: Call): boolean {
-    return answer !== undefined && this.#questions.has(answer.token);
-  }
-
-  /** Records the answer that a call carries, if we really asked this caller about this very call. */
-  takeAnswer(
-    { caller: { answer, principal, canAsk, channel } }: Call,
-    callKey: () => string,
-  ): Asked | undefined {
-    if (answer === undefined) return undefined;
-    const asked = this.#questions.get(answer.token);
-    this.#questions.delete(answer.token);
-    if (!canAsk || asked?.ticket.principal !== principal || asked.callKey !== callKey()) return undefined;
-    if (answer.decision !== undefined) {
-      this.tickets.decide(asked.ticket.id, answer.decision, channel ?? "client");
-    }
-    return asked;
   }
 
   grantsOf({ caller }: Call): Grant[] {
@@ -165,30 +115,6 @@ export class Approvals {
     };
   }
 
-  /** Tries the channels in order. Unless it returns a question, look at the ticket to see what came of it. */
-  async ask(
-    call: Call,
-    ticket: Ticket,
-    { callKey, skipClient, wait, rounds }: AskOptions,
-  ): Promise<Question | undefined> {
-    const direct = call.caller.channel !== undefined && call.caller.canAsk;
-    for (const channel of direct ? ["client"] : call.config.approval.channels) {
-      if (channel === "terminal") break;
-      if (channel === "client" && call.caller.canAsk && !skipClient) {
-        for (const [token, old] of this.#questions) {
-          if (old.ticket.expires_at < Date.now()) this.#questions.delete(token);
-        }
-        const token = crypto.randomUUID();
-        this.#questions.set(token, { ticket, callKey, rounds: rounds + 1 });
-        return { token, request: ticket.request };
-      }
-      if (channel === "dialog") this.dialogs.show(ticket, this.runtime.settings);
-      if (wait) await this.dialogs.waitFor(ticket.id, call.config.approval.dialog_wait_seconds, call.signal);
-      if (this.dialogs.isOpen(ticket.id) || !this.tickets.isOpen(ticket.id)) break;
-    }
-    return undefined;
-  }
-
   /** Without confinement, a changed file could make a granted command do anything, so the grant ends. */
   lapseCommandGrants(changedPaths: readonly string[]): void {
     for (const { id, folder } of this.grants.withSubjectPrefix("execute", UNCONFINED)) {
@@ -196,10 +122,6 @@ export class Approvals {
         this.grants.revoke(id);
       }
     }
-  }
-
-  close(): Promise<void> {
-    return this.dialogs.close();
   }
 
   #open(call: Call, { need, preview }: Asking, fingerprint: string): Ticket {

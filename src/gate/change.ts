@@ -3,8 +3,9 @@ import { renderPreview } from "../approval/render.ts";
 import { sha256 } from "../platform/digest.ts";
 import { Failure } from "../platform/failure.ts";
 import type { Ticket } from "../store/tickets.ts";
-import { Approvals, type Permit, type Question } from "./approvals.ts";
+import { Approvals, type Permit } from "./approvals.ts";
 import { type Call, NotApplied } from "./call.ts";
+import { Channels, type Question } from "./channels.ts";
 import { ticketReply } from "./ticket_reply.ts";
 import type { Output, Plan } from "./tool.ts";
 import { Turns } from "./turns.ts";
@@ -23,64 +24,76 @@ export interface Change {
   prepare(): Promise<() => Plan | Promise<Plan>>;
 }
 
+interface Waiting {
+  readonly ticket: Ticket;
+  readonly notice: string | undefined;
+}
+
 /** Takes one call of a changing tool as far as it can go. */
 export class ChangeRun {
   /** What allowed the change, once something has. */
   permit: Permit | undefined;
   readonly #approvals: Approvals;
   readonly #started = Date.now();
-  #key: string | undefined;
+  readonly #channels: Channels;
+  /** Identifies the tool and its arguments. */
+  readonly #callKey: string;
 
   constructor(private readonly call: Call, private readonly change: Change) {
     this.#approvals = call.runtime.service(Approvals);
+    this.#channels = call.runtime.service(Channels);
+    this.#callKey = sha256(JSON.stringify([call.tool, { ...change.args, dry_run: undefined }]));
   }
 
   async run(): Promise<Progress> {
     const { call } = this;
-    const answered = this.#approvals.takeAnswer(call, () => this.#callKey());
-    let waited = false;
-    while (true) {
-      const plan = await this.change.prepare();
-      const next = await call.runtime.service(Turns).take(
-        call.claimed,
-        async () => this.#attempt(await plan()),
-      );
-      if (next === "conflict") continue;
+    const answered = this.#channels.takeAnswer(call, this.#callKey);
+    // One wait for a dialog is all that fits in a client's time limit.
+    for (let wait = true;; wait = false) {
+      const next = await this.#advance();
       if ("stage" in next) return next;
 
-      const { ticket, notice } = next;
-      if (answered !== undefined && answered.rounds >= MAX_ROUNDS && answered.ticket.id !== ticket.id) {
-        this.#approvals.tickets.withdraw(ticket.id);
-        throw new Failure(
-          "conflict",
-          `The target changed each of the ${MAX_ROUNDS} times that the person was asked. Nothing was done. Stop what is writing to it first.`,
-        );
-      }
-      // One wait for a dialog is all that fits in a client's time limit.
-      const wait = !waited;
-      const question = await this.#approvals.ask(call, ticket, {
-        callKey: this.#callKey(),
-        skipClient: answered?.ticket.id === ticket.id,
-        rounds: answered?.rounds ?? 0,
+      const { ticket } = next;
+      const skipClient = answered?.ticket.id === ticket.id;
+      const round = (answered?.round ?? 0) + 1;
+      if (round > MAX_ROUNDS && !skipClient) throw this.#giveUp(ticket);
+      const question = await this.#channels.ask(call, { ticket, callKey: this.#callKey, round }, {
+        skipClient,
         wait,
       });
       if (question) return { stage: "ask", question };
       call.signal.throwIfAborted();
-      waited = true;
-      if (this.#approvals.tickets.isOpen(ticket.id) || !wait) return this.#pending(ticket, notice);
+      if (this.#approvals.tickets.isOpen(ticket.id) || !wait) return this.#pending(next);
     }
   }
 
-  async #attempt(
-    plan: Plan,
-  ): Promise<Progress | "conflict" | { ticket: Ticket; notice: string | undefined }> {
+  /** Plans, and applies if that is approved, again and again while other writers get in between. */
+  async #advance(): Promise<Progress | Waiting> {
+    const turns = this.call.runtime.service(Turns);
+    while (true) {
+      const plan = await this.change.prepare();
+      const next = await turns.take(this.call.claimed, async () => this.#attempt(await plan()));
+      if (next !== "conflict") return next;
+    }
+  }
+
+  #giveUp(ticket: Ticket): Failure {
+    this.#approvals.tickets.withdraw(ticket.id);
+    return new Failure(
+      "conflict",
+      `The target changed each of the ${MAX_ROUNDS} times that the person was asked. Nothing was done. ` +
+        "Stop what is writing to it first.",
+    );
+  }
+
+  async #attempt(plan: Plan): Promise<Progress | Waiting | "conflict"> {
     const { approval: need, preview, notice } = plan;
     if (this.change.args.dry_run) {
       return { stage: "dry_run", output: `Dry run: nothing was changed.\n${renderPreview(preview)}` };
     }
     this.call.signal.throwIfAborted();
     if (need !== undefined) {
-      const found = this.#approvals.permitOrTicket(this.call, { need, preview, callKey: this.#callKey() });
+      const found = this.#approvals.permitOrTicket(this.call, { need, preview, callKey: this.#callKey });
       if ("fingerprint" in found) return { ticket: found, notice };
       this.permit = found;
     }
@@ -95,19 +108,13 @@ export class ChangeRun {
     }
   }
 
-  #pending(ticket: Ticket, notice: string | undefined): Progress {
+  #pending({ ticket, notice }: Waiting): Progress {
     const reply = ticketReply(ticket, {
-      dialogOpen: this.#approvals.dialogs.isOpen(ticket.id),
+      dialogOpen: this.#channels.dialogs.isOpen(ticket.id),
       terminal: this.call.config.approval.channels.includes("terminal"),
     });
     // Clients parse the reply as JSON, so nothing may follow it.
     this.call.notes.clear();
     return { stage: "pending", output: notice === undefined ? reply : `${notice}\n\n${reply}` };
-  }
-
-  #callKey(): string {
-    return this.#key ??= sha256(
-      JSON.stringify([this.call.tool, { ...this.change.args, dry_run: undefined }]),
-    );
   }
 }

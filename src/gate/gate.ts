@@ -9,11 +9,11 @@ import { asFailure, Failure } from "../platform/failure.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import { scanNotice } from "../policy/redactor.ts";
 import type { Outcome } from "../store/audit.ts";
-import { Approvals, type Question } from "./approvals.ts";
 import { ArgumentParser } from "./arguments.ts";
 import { auditedArguments, auditedText } from "./audit_summary.ts";
 import { Call, type Caller } from "./call.ts";
 import { ChangeRun, type Progress } from "./change.ts";
+import { Channels, type Question } from "./channels.ts";
 import { checkEffects, effectsIn } from "./effect.ts";
 import { Overflow } from "./overflow.ts";
 import type { Runtime } from "./runtime.ts";
@@ -34,9 +34,13 @@ export interface CallResult {
 
 /** What the audit learns as a call goes along. */
 interface Trace {
+  readonly at: number;
+  readonly started: number;
+  readonly given: unknown;
   tool?: Tool;
   args?: Record<string, unknown>;
   change?: ChangeRun;
+  failure?: Failure;
 }
 
 function errorText({ kind, message }: Failure): string {
@@ -73,57 +77,58 @@ export class Gate {
   }
 
   async #call(call: Call, given: unknown): Promise<CallResult> {
-    const at = Date.now();
-    const started = performance.now();
-    const trace: Trace = {};
+    const trace: Trace = { at: Date.now(), started: performance.now(), given };
     let result: CallResult;
-    let detail: string | undefined;
     try {
-      const progress = await this.#run(call, given, trace);
+      const progress = await this.#run(call, trace);
       result = this.#result(call, outcomeOf(progress), "output" in progress ? progress.output : "");
       if (progress.stage === "ask") result = { ...result, ask: progress.question };
     } catch (error) {
-      const failure = asFailure(error);
-      if (failure.kind === "internal") {
-        this.runtime.log.write("ERROR", `${call.tool}: ${(error as Error).stack}`);
+      const failure = trace.failure = asFailure(error);
+      if (failure.kind === "internal" && error instanceof Error) {
+        this.runtime.log.write("ERROR", `${call.tool}: ${error.stack}`);
       }
       result = this.#result(call, failure.kind, errorText(failure));
-      // Later lines may quote a file.
-      detail = failure.message.split("\n", 1)[0];
     }
-
-    const { recordRedactor: redactor, audit, log } = this.runtime;
-    // Arguments that did not parse could hold anything under any name.
-    const args = trace.args ?? { invalid: isRecord(given) ? Object.keys(given) : [] };
     try {
-      audit.append({
-        at,
-        pid: Deno.pid,
-        principal: call.caller.principal,
-        tool: trace.tool?.name ?? auditedText(call.tool, redactor),
-        args: auditedArguments(args, trace.tool?.unaudited ?? [], redactor),
-        outcome: result.outcome,
-        detail: detail === undefined ? null : auditedText(detail, redactor),
-        approval: trace.change?.permit?.source ?? null,
-        duration_ms: Math.round((performance.now() - started) * 1000) / 1000,
-      });
-      if (detail !== undefined) log.write("WARNING", `${call.tool} ${result.outcome}: ${detail}`);
+      this.#record(call, trace, result.outcome);
+      return result;
     } catch (error) {
       return {
         ...result,
         text: `${result.text}\n[This call could not be recorded: ${asFailure(error).message}]`,
       };
     }
-    return result;
   }
 
-  async #run(call: Call, given: unknown, trace: Trace): Promise<Progress> {
+  #record(call: Call, { at, started, given, tool, args, change, failure }: Trace, outcome: Outcome): void {
+    const { recordRedactor: redactor, audit, log } = this.runtime;
+    // Arguments that did not parse could hold anything under any name.
+    const kept = args ?? { invalid: isRecord(given) ? Object.keys(given) : [] };
+    // Later lines may quote a file.
+    const detail = failure ? auditedText(failure.message.split("\n", 1).join(), redactor) : null;
+    const name = tool?.name ?? auditedText(call.tool, redactor);
+    audit.append({
+      at,
+      pid: Deno.pid,
+      principal: call.caller.principal,
+      tool: name,
+      args: auditedArguments(kept, tool?.unaudited ?? [], redactor),
+      outcome,
+      detail,
+      approval: change?.permit?.source ?? null,
+      duration_ms: Math.round((performance.now() - started) * 1000) / 1000,
+    });
+    if (detail !== null) log.write("WARNING", `${name} ${outcome}: ${detail}`);
+  }
+
+  async #run(call: Call, trace: Trace): Promise<Progress> {
     const tool = trace.tool = this.runtime.tools.get(call.tool);
     if (tool === undefined) throw this.#noSuchTool(call.tool);
-    const args = trace.args = this.#parser.parse(tool, given);
+    const args = trace.args = this.#parser.parse(tool, trace.given);
     const effects = tool.effects?.(args);
     // An answer continues a call that was counted when it asked.
-    if ("run" in tool || !this.runtime.service(Approvals).awaits(call)) this.#limitRate(call, effects);
+    if ("run" in tool || !this.runtime.service(Channels).awaits(call)) this.#limitRate(call, effects);
     if ("run" in tool) {
       return { stage: "done", output: await tool.run(await checkEffects(effects, call), args, call) };
     }

@@ -7,8 +7,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { FORM_ROOM, meaningOf, renderPreview } from "../approval/render.ts";
 import { type Decision, decisionsFor } from "../approval/request.ts";
-import type { Question } from "../gate/approvals.ts";
 import type { Caller } from "../gate/call.ts";
+import type { Question } from "../gate/channels.ts";
 
 const FORM = "approval";
 const DECISIONS: readonly Decision[] = ["once", "session", "deny"];

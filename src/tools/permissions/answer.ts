@@ -4,6 +4,7 @@ import { LOCK_MINUTES } from "../../approval/codes.ts";
 import { meaningOf } from "../../approval/render.ts";
 import { Approvals } from "../../gate/approvals.ts";
 import type { Call } from "../../gate/call.ts";
+import { Channels } from "../../gate/channels.ts";
 import { defineTool } from "../../gate/tool.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Ticket } from "../../store/tickets.ts";
@@ -38,7 +39,8 @@ export const fsApprove = defineTool({
     level: z.enum(["single", "session"]).default("single"),
   },
   run(_, { ticket_id, confirm_code, level: asked }, call) {
-    const { tickets, codes } = call.runtime.service(Approvals);
+    const { tickets } = call.runtime.service(Approvals);
+    const { codes } = call.runtime.service(Channels);
     const ticket = openTicket(call, ticket_id);
     const locked = new Failure(
       "refused",

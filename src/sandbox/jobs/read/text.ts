@@ -80,6 +80,21 @@ function sliceOf(
   return undefined;
 }
 
+/** Decoding and placeholders can make text longer than it is on disk, and a second cut would hide lines. */
+function fittingSlice(
+  bytes: Bytes,
+  format: TextFormat,
+  range: LineRange,
+  context: JobContext,
+): TextSlice | undefined {
+  for (let room = range.budget;;) {
+    const slice = sliceOf(bytes, format, { ...range, budget: room }, context);
+    const size = Buffer.byteLength(slice?.text ?? "");
+    if (size <= range.budget || room <= MIN_ROOM) return slice;
+    room = Math.max(MIN_ROOM, Math.floor(Math.min(room, bytes.size) * 0.95 * range.budget / size));
+  }
+}
+
 /** Some lines of a text file, redacted. The cost is that of what is returned, and of skipping to `offset`. */
 export function text(request: TextRequest, context: JobContext): TextSlice {
   const { path, maxSizeMb = 0, budget } = request;
@@ -89,18 +104,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   }
   const bytes = file.size <= Math.min(budget, 1024 * 1024) ? inMemory(file.slice(0, file.size)) : file;
   const format = formatOf(bytes.slice(0, MAX_CHARACTER_BYTES), request.encoding);
-  let slice = sliceOf(bytes, format, request, context);
-  // Decoding and placeholders can make text longer than it is on disk, and a second cut would hide lines.
-  for (
-    let room = budget;
-    slice && slice.text.length * 3 > budget && Buffer.byteLength(slice.text) > budget && room > MIN_ROOM;
-  ) {
-    room = Math.max(
-      MIN_ROOM,
-      Math.floor(Math.min(room, file.size) * 0.95 * budget / Buffer.byteLength(slice.text)),
-    );
-    slice = sliceOf(bytes, format, { ...request, budget: room }, context);
-  }
+  const slice = fittingSlice(bytes, format, request, context);
   if (slice) return slice;
   const { start, end } = new LineFinder(bytes, format.encoding, context).window(request);
   if (!isBinary(bytes.slice(start, end), format)) throw undecodable(path, format);
@@ -115,7 +119,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
 /** The same range of lines, of a text that came from elsewhere, such as a document. */
 export function lines({ text, ...range }: LineRange & { text: string }, context: JobContext): TextSlice {
   const bytes = inMemory(new TextEncoder().encode(text.replaceAll("\0", "")));
-  return sliceOf(bytes, { encoding: "utf-8", bom: false }, range, context) ?? { text };
+  return fittingSlice(bytes, { encoding: "utf-8", bom: false }, range, context) ?? { text };
 }
 
 /** A whole file, unredacted, for a tool that sends it on rather than showing it. */
