@@ -75,8 +75,8 @@ Deno.test("a torn, undecodable or foreign line costs only itself", () => {
 });
 
 Deno.test("a whole record is kept when it shares a line with another, whole or torn", () => {
-  assert.deepEqual(parse('{"text":"a"}{"text":"b"}\n{"text":"to{"text":"c"}\n'), {
-    records: [{ text: "a" }, { text: "b" }, { text: "c" }],
-    unreadable: [2],
+  assert.deepEqual(parse('{"text":"a"}{"text":"b"}\n{"text":"to{"text":"c"}\n\0\0{"text":"d"}\n'), {
+    records: [{ text: "a" }, { text: "b" }, { text: "c" }, { text: "d" }],
+    unreadable: [2, 3],
   });
 });

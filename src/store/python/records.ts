@@ -32,10 +32,10 @@ export function parseRecords<T>(bytes: Uint8Array, schema: z.ZodType<T>): Record
   return result;
 }
 
-/** A write that lost its end shares a line with the next. Each starts with the same key. */
+/** A write that a crash cut short or zeroed shares a line with the next. Each record starts with the same key. */
 function runTogether(line: string): string[] {
-  const [opening] = /^\{"\w+":/.exec(line) ?? [];
-  return opening === undefined ? [line] : line.split(opening).slice(1).map((rest) => opening + rest);
+  const [opening] = /\{"\w+":/.exec(line) ?? [];
+  return opening === undefined ? [line] : line.split(new RegExp(`(?=${RegExp.escape(opening)})`));
 }
 
 function valueOf(json: string): unknown {

@@ -76,11 +76,12 @@ export function inspectRepository(path: string, dotGit: Deno.FileInfo): Reposito
   }
 }
 
+/** Nothing of the content is shown. */
 function bytesOf(file: string): Buffer {
   return withFile(file, (descriptor) => {
     const bytes = Buffer.allocUnsafe(fstatSync(descriptor).size);
     return bytes.subarray(0, fill(descriptor, bytes));
-  });
+  }, () => false);
 }
 
 function textOf(file: string): string {
