@@ -2,16 +2,18 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import type * as z from "zod";
 import { Conformer, unwrapped } from "../config/conform.ts";
-import { type ConfigEdit, editConfig, type KeyPath, valueAt } from "../config/edit.ts";
+import { type ConfigEdit, editConfig, type KeyPath, valueAt, writtenAt } from "../config/edit.ts";
 import { expandPath } from "../config/expand.ts";
 import { configJsonSchema } from "../config/json_schema.ts";
 import { locate } from "../config/load.ts";
 import { realIfVisible } from "../config/path_rules.ts";
 import { configSchema } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import { Failure } from "../platform/failure.ts";
-import { expandHome } from "../platform/paths.ts";
-import { existingFolder } from "./folders.ts";
+import { asFailure, Failure } from "../platform/failure.ts";
+import type { Host } from "../platform/host.ts";
+import { expandHome, isWithin } from "../platform/paths.ts";
+import { PathPolicy } from "../policy/paths.ts";
+import { folderForConfig, patternForConfig } from "./folders.ts";
 import { overridesOf, settingsOf } from "./options.ts";
 
 /** Short names for the lists that people change most. */
@@ -58,6 +60,13 @@ function listNamed(typed: string): Key {
 
 const holdsRoots = ({ name }: Key): boolean => /^security\.paths_(allow|readonly)$/.test(name);
 
+const isDenyList = ({ name }: Key): boolean => name === "security.paths_deny";
+
+function entryToStore(typed: string, key: Key, host: Host): string {
+  if (holdsRoots(key)) return folderForConfig(typed, host);
+  return isDenyList(key) ? patternForConfig(typed.trim(), host) : typed.trim();
+}
+
 function allowedFolders({ config, pathRules }: Settings): readonly string[] {
   return config.security.paths_allow ?? pathRules.roots.filter((root) => !pathRules.readonly.includes(root));
 }
@@ -74,17 +83,44 @@ function entriesFor(typed: string, key: Key, settings: Settings): string[] {
   const isSameFolder = (entry: string) =>
     realIfVisible(resolve(expandPath(entry, host))) === realIfVisible(resolve(expandHome(typed, host)));
   return itemsOf(key, settings).filter((entry) =>
-    entry === typed.trim() || (holdsRoots(key) && isSameFolder(entry))
+    entry === typed.trim() || (isDenyList(key) && entry === entryToStore(typed, key, host)) ||
+    (holdsRoots(key) && isSameFolder(entry))
   );
 }
 
 function save(command: Command, ...edits: ConfigEdit[]): void {
   const { configFile } = locate(overridesOf(command));
-  console.log(
-    editConfig(configFile, ...edits)
-      ? `Saved ${configFile}. Running servers pick it up.`
-      : "Nothing to change.",
-  );
+  try {
+    const changed = editConfig(configFile, ...edits);
+    console.log(changed ? `Saved ${configFile}. Running servers pick it up.` : "Nothing to change.");
+  } catch (error) {
+    const { kind, message } = asFailure(error);
+    // The line and column would be those of a text that was never saved.
+    const reason = message.startsWith(`${configFile}:`)
+      ? message.slice(configFile.length).replace(/^[:\d]+ /, "")
+      : message;
+    throw new Failure(kind, `Nothing was saved: ${reason}`);
+  }
+}
+
+const written = (key: KeyPath, command: Command): unknown =>
+  writtenAt(locate(overridesOf(command)).configFile, key);
+
+/** Takes any key that the file has, so that a misspelt one can be removed. */
+function unset(typed: string, command: Command): void {
+  const literal = typed.split(".");
+  save(command, { unset: written(literal, command) === undefined ? keyNamed(typed).path : literal });
+}
+
+/** Undefined where the config does not load, but removing these very entries might mend it. */
+function settingsUnlessMending(key: Key, removed: readonly string[], command: Command): Settings | undefined {
+  try {
+    return settingsOf(command);
+  } catch (error) {
+    const entries = [written(key.path, command)].flat();
+    if (removed.length > 0 && removed.every((item) => entries.includes(item))) return undefined;
+    throw error;
+  }
 }
 
 function editList(
@@ -93,13 +129,12 @@ function editList(
   command: Command,
 ): void {
   const key = listNamed(list);
-  const settings = settingsOf(command);
+  const settings = settingsUnlessMending(key, action === "remove" ? items : [], command);
+  if (!settings) return save(command, { list: key.path, remove: items });
   const changes = items.flatMap((typed) => {
     const entries = entriesFor(typed, key, settings);
     if (action === "add") {
-      return entries.length > 0
-        ? []
-        : [holdsRoots(key) ? existingFolder(typed, settings.host) : typed.trim()];
+      return holdsRoots(key) && entries.length > 0 ? [] : [entryToStore(typed, key, settings.host)];
     }
     if (entries.length === 0) {
       throw new Failure("input", `${typed} is not in ${key.name}. Nothing was changed.`);
@@ -113,12 +148,19 @@ function editList(
     list: key.path,
     [action]: changes,
   });
+  if (isDenyList(key) && action === "add") changes.forEach((pattern) => console.log(`Denied: ${pattern}`));
   if (holdsRoots(key)) console.log(describeRoots(settingsOf(command)));
 }
 
-function describeRoots({ pathRules: { roots, readonly } }: Settings): string {
-  const lines = roots.map((root) => `\n  ${root}${readonly.includes(root) ? " (read-only)" : ""}`);
-  return `Allowed folders:${lines.join("") || " none"}`;
+function describeRoots({ pathRules }: Settings): string {
+  const { roots, readonly, home, os } = pathRules;
+  const paths = new PathPolicy(pathRules);
+  const remark = (root: string) => {
+    if (readonly.includes(root)) return " (read-only, until `config remove readonly-root`)";
+    if (paths.denial(root, true)) return " (stays hidden: it is denied, or holds credentials)";
+    return isWithin(home, root, os) ? " (warning: this opens your whole home folder)" : "";
+  };
+  return `Allowed folders:${roots.map((root) => `\n  ${root}${remark(root)}`).join("") || " none"}`;
 }
 
 function show(typed: string | undefined, settings: Settings): void {
@@ -141,7 +183,12 @@ export function define(command: Command): void {
     "after",
     `\nExamples:\n  personal-mcp config add root ~/Repos\n  personal-mcp config add command "docker compose"\n  personal-mcp config set ssh.enabled true`,
   );
-  command.command("show", { isDefault: true }).description(
+  command.action(() => {
+    const [unknown] = command.args;
+    if (unknown !== undefined) command.error(`error: unknown command '${unknown}'`);
+    show(undefined, settingsOf(command));
+  });
+  command.command("show").description(
     "show the allowed folders, or a key's value in force",
   )
     .argument("[key]").action((key?: string) => show(key, settingsOf(command)));
@@ -161,8 +208,10 @@ export function define(command: Command): void {
       save(command, { set: path, value: conformed });
     });
   command.command("unset").description("put a key back to its default").argument("<key>")
-    .action((typed: string) => save(command, { unset: keyNamed(typed).path }));
+    .action((typed: string) => unset(typed, command));
   command.command("schema").description("print the JSON Schema, for editors").action(() =>
     console.log(configJsonSchema().trimEnd())
   );
+  // Last, so that the subcommands do not inherit it.
+  command.allowExcessArguments();
 }

@@ -11,7 +11,7 @@ import { asFailure, Failure } from "../platform/failure.ts";
 import { currentHost, type Host } from "../platform/host.ts";
 import { writeOwnFile } from "../platform/own_files.ts";
 import { isWithin } from "../platform/paths.ts";
-import { existingFolder } from "./folders.ts";
+import { folderForConfig } from "./folders.ts";
 import { overridesOf } from "./options.ts";
 import { atTerminal } from "./terminal.ts";
 
@@ -41,7 +41,7 @@ async function askForFolders(proposed: readonly string[], host: Host): Promise<s
     for (let typed; (typed = await ask("Another folder (Enter to finish): "));) {
       try {
         // File managers put quotes around a path that is copied or dragged.
-        chosen.push(existingFolder(typed.replace(/^(["'])(.*)\1$/, "$2"), host));
+        chosen.push(folderForConfig(typed.replace(/^(["'])(.*)\1$/, "$2"), host));
       } catch (error) {
         console.error(asFailure(error).message);
       }
@@ -53,7 +53,7 @@ async function askForFolders(proposed: readonly string[], host: Host): Promise<s
 }
 
 async function chooseFolders(typed: readonly string[], yes: boolean, host: Host): Promise<string[]> {
-  if (typed.length > 0) return typed.map((folder) => existingFolder(folder, host));
+  if (typed.length > 0) return [...typed];
   const proposed = proposals(host);
   if (yes) return proposed;
   if (atTerminal()) return await askForFolders(proposed, host);
@@ -70,7 +70,8 @@ async function init(typed: readonly string[], yes: boolean, command: Command): P
       `${configFile} exists already. Change it with \`personal-mcp config add root FOLDER\`.`,
     );
   }
-  const folders = [...new Set(await chooseFolders(typed, yes, host))];
+  const chosen = await chooseFolders(typed, yes, host);
+  const folders = [...new Set(chosen.map((folder) => folderForConfig(folder, host)))];
   if (folders.length === 0) {
     throw new Failure(
       "input",

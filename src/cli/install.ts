@@ -3,7 +3,7 @@ import { CLIENT_NAMES } from "../platform/client_files.ts";
 import { Failure } from "../platform/failure.ts";
 import { NAME } from "../platform/self.ts";
 import { addClientChoice, changeEach, chosenClients } from "./clients/choice.ts";
-import { entryFor } from "./clients/entry.ts";
+import { entryFor, isPredecessor, optionsIn } from "./clients/entry.ts";
 import { settingsOf } from "./options.ts";
 
 function install(command: Command): void {
@@ -20,9 +20,18 @@ function install(command: Command): void {
     );
   }
   changeEach(configs, (config) => {
-    const old = config.servers()[NAME];
-    const { changed, backup } = config.write({ ...config.client.extras, ...entryFor(overrides, host, old) });
-    return { said: !changed ? "already in" : old ? "updated in" : "added to", backup };
+    const servers = config.servers();
+    const entry = entryFor(overrides, host, servers[NAME]);
+    const { changed, backup } = config.write({ ...config.client.extras, ...entry });
+    const options = optionsIn(entry)?.join(" ");
+    const notes = [
+      ...options ? [`Options: ${options}`] : [],
+      ...Object.entries(servers).filter((server) => isPredecessor(...server))
+        .map(([name]) =>
+          `Warning: "${name}" seems to be the Python server, which bypasses our rules. Remove it.`
+        ),
+    ];
+    return { said: !changed ? "already in" : servers[NAME] ? "updated in" : "added to", backup, notes };
   });
   if (Deno.exitCode !== 0) return;
   if (Deno.execPath().includes("_npx")) {

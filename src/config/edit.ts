@@ -37,6 +37,12 @@ export function checkEdits(path: string, ...edits: readonly ConfigEdit[]): void 
   editedText(new TextFile(path), edits);
 }
 
+/** What the file itself has at `key`, also when it is not a valid config. */
+export function writtenAt(path: string, key: KeyPath): unknown {
+  const json = new Jsonc(new TextFile(path).text, path);
+  return json.get(spelledIn(json, key));
+}
+
 function editedText(file: TextFile, edits: readonly ConfigEdit[]): string {
   const before = new Jsonc(file.text, file.path);
   const after = edits.reduce(edited, before);

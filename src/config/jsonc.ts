@@ -50,7 +50,7 @@ export class Jsonc {
     const [parentPath, key] = [path.slice(0, -1), path.at(-1) ?? ""];
     const parent = this.#find(parentPath);
     const isIndex = typeof key === "number";
-    if (!parent) return this.set(parentPath, isIndex ? [value] : { [key]: value });
+    if (!parent || parent.type === "null") return this.set(parentPath, isIndex ? [value] : { [key]: value });
     if (parent.type !== (isIndex ? "array" : "object")) {
       throw this.#invalid(`has a "${parentPath.join(".")}" that is not ${isIndex ? "a list" : "an object"}`);
     }

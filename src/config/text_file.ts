@@ -24,6 +24,10 @@ export class TextFile {
     this.text = text;
   }
 
+  get encoding(): string {
+    return formatOf(this.#bytes).encoding;
+  }
+
   /** Saves an owner-only copy of the file as it was read. */
   copyTo(path: string): void {
     writeOwnFile(path, this.#bytes);

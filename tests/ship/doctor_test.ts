@@ -71,3 +71,17 @@ Deno.test("doctor notices a lost binary, and other servers that bypass our rules
     "ant.dir.ant.anthropic.filesystem",
   ]);
 });
+
+Deno.test("doctor notices an entry that is switched off, or whose folder is gone", async () => {
+  await using ws = new Workspace();
+  for (
+    const [more, found] of [[{ disabled: true }, /switched off/], [
+      { cwd: ws.path("gone") },
+      /gone, which does not/,
+    ]]
+  ) {
+    const entry = { command: "personal-mcp", ...more };
+    ws.write("claude_desktop_config.json", JSON.stringify({ mcpServers: { "personal-mcp": entry } }));
+    assert.match(checkClients([ClientConfig.inDataFolder(ws.root)])[0].text, found);
+  }
+});

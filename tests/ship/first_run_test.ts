@@ -78,7 +78,7 @@ Deno.test("config changes roots, commands and keys", async (t) => {
       [["add", "root", ""], /empty name is not a folder/],
       [["remove", "command", "my tool", "absent"], /absent is not in/],
       [["set", "ssh.enable", "true"], /not a key.*enabled/],
-      [["set", "ssh.enabled", "maybe"], /must be true or false/],
+      [["set", "ssh.enabled", "maybe"], /Nothing was saved: ssh.enabled must be true or false/],
       [["set", "security.paths_allow", '["relative"]'], /relative path/],
     ];
     await Promise.all(mistakes.map(async ([args, message]) => {
@@ -149,4 +149,41 @@ Deno.test("every subcommand has --help and --version, and a wrong option exits w
     assert.deepEqual([help.code, version.code, version.stdout], [0, 0, `${VERSION}\n`]);
   }
   assert.equal((await ws.cli(["doctor", "--nope"])).code, 2);
+});
+
+Deno.test("config can remove the entry or the key that keeps it from loading", async () => {
+  await using ws = new Workspace();
+  for (
+    const [broken, args] of [
+      [{ paths_allow: [ws.root, "%NOPE%/x"] }, ["remove", "root", "%NOPE%/x"]],
+      [{ paths_allow: [ws.root], paths_alow: [] }, ["unset", "security.paths_alow"]],
+    ]
+  ) {
+    Deno.writeTextFileSync(ws.configFile, JSON.stringify({ security: broken }));
+    assert.equal((await ws.cli(["config", ...args])).code, 0);
+    assert.deepEqual(configOf(ws), { security: { paths_allow: [ws.root] } });
+  }
+});
+
+Deno.test("config refuses a folder that it would misread, and warns of the whole home", async () => {
+  await using ws = new Workspace();
+  for (const name of ["a$HOME b", "x%y%z"]) {
+    assert.match((await ws.cli(["config", "add", "root", folder(ws, name)])).stderr, /as a variable/);
+  }
+  assert.match((await ws.cli(["config", "add", "root", ws.home])).stdout, /whole home folder/);
+  const { code, stderr } = await ws.cli(["config", "ad", "root", "x"]);
+  assert.match(stderr, /unknown command 'ad'/);
+  assert.equal(code, 2);
+});
+
+Deno.test("a denied path hides the place that was typed, brackets and dots included", async () => {
+  const hidden = ["app/[id]/a.txt", "Taxes [2025]/a.txt", "up/a.txt", "here/a.log"];
+  await using ws = new Workspace({
+    files: Object.fromEntries([...hidden, "open.log"].map((name) => [name, "text"])),
+  });
+  const typed = [ws.path("app/[id]"), "Taxes [2025]", "../project/up", "./here/*.log"];
+  await ws.cli(["config", "add", "denied-path", ...typed], { cwd: ws.root });
+  const agent = await ws.connect();
+  for (const name of hidden) await agent.fails("fs_read", { path: ws.path(name) }, /paths_deny/);
+  assert.match(await agent.ok("fs_read", { path: ws.path("open.log") }), /text/);
 });

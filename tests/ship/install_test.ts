@@ -124,3 +124,48 @@ posixTest("a client's file stays a link, with its mode", async () => {
   assert.match(ws.read("dotfiles.json"), /"personal-mcp"/);
   assert.equal(Deno.statSync(path).mode & 0o777, 0o640);
 });
+
+Deno.test("an update keeps our options behind any launcher, and when others are added", async () => {
+  await using ws = new Workspace();
+  const install = async (old, ...options) => {
+    const path = clientFile(ws, "cursor", JSON.stringify({ mcpServers: { "personal-mcp": old } }));
+    await ws.cli(["install", "cursor", ...options]);
+    return JSON.parse(read(path)).mcpServers["personal-mcp"].args.slice(build.args.length);
+  };
+  const wrapped = {
+    command: "cmd",
+    args: ["/c", "deno", "--config", "deno.json", "x", "--read-only", "--tools=files"],
+  };
+  assert.deepEqual(await install(wrapped), ["--read-only", "--tools", "files"]);
+  const direct = { command: "personal-mcp", args: ["/code", "--tools", "files", "--read-only"] };
+  assert.deepEqual(await install(direct, "--tools", "core"), ["/code", "--read-only", "--tools", "core"]);
+  assert.match(
+    (await ws.cli(["install", "cursor", "--folder", "missing"])).stderr,
+    /missing is not a folder/,
+  );
+});
+
+Deno.test("the Python server's folder is not kept, and under another name it is pointed out", async () => {
+  await using ws = new Workspace();
+  const python = { command: "python", args: ["-m", "src.server"], cwd: "/old/personal-mcp" };
+  const path = clientFile(
+    ws,
+    "cursor",
+    JSON.stringify({ mcpServers: { "personal-mcp": python, mine: python } }),
+  );
+  assert.match((await ws.cli(["install"])).stdout, /"mine" seems to be the Python server/);
+  assert.deepEqual(JSON.parse(read(path)).mcpServers, {
+    "personal-mcp": { ...build, type: "stdio" },
+    mine: python,
+  });
+  assert.match(
+    (await ws.cli(["doctor", "--disable-tools", "shell"])).stdout,
+    /warning +Cursor also has "mine"/,
+  );
+});
+
+Deno.test("a client's file in UTF-16 is refused, with the cause", async () => {
+  await using ws = new Workspace();
+  Deno.writeFileSync(clientFile(ws, "cursor", ""), new Uint8Array([0xff, 0xfe, 0x7b, 0, 0x7d, 0]));
+  assert.match((await ws.cli(["install"])).stderr, /saved as utf-16le/);
+});

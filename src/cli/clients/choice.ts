@@ -1,12 +1,11 @@
 /** What `install` and `uninstall` share: choosing clients, and changing each one's file. */
-import { resolve } from "node:path";
 import { Argument, type Command } from "commander";
 import { CLIENT_NAMES, type ClientName } from "../../platform/client_files.ts";
 import { asFailure, Failure } from "../../platform/failure.ts";
 import type { Host } from "../../platform/host.ts";
-import { expandHome } from "../../platform/paths.ts";
-import { lstatIfExists } from "../../platform/real_path.ts";
 import { isPersonalBuild, NAME } from "../../platform/self.ts";
+import { visibleLine } from "../../platform/wording.ts";
+import { existingFolder } from "../folders.ts";
 import { ClientConfig } from "./client_config.ts";
 
 export function addClientChoice(command: Command): Command {
@@ -30,10 +29,8 @@ export function chosenClients(command: Command, host: Host): ClientConfig[] {
   }
   const names = command.args as ClientName[];
   const folders = (command.opts<{ dataDir?: string[] }>().dataDir ?? []).map((folder) =>
-    resolve(expandHome(folder, host))
+    existingFolder(folder, host)
   );
-  const missing = folders.find((folder) => !lstatIfExists(folder));
-  if (missing) throw new Failure("input", `--data-dir: ${missing} does not exist.`);
   if (names.length + folders.length === 0) return ClientConfig.found(host);
   return [...names.flatMap((name) => ClientConfig.of(name, host)), ...folders.map(ClientConfig.inDataFolder)];
 }
@@ -41,12 +38,17 @@ export function chosenClients(command: Command, host: Host): ClientConfig[] {
 /** Prints what `change` says of each file. One that fails does not stop the others. */
 export function changeEach(
   configs: readonly ClientConfig[],
-  change: (config: ClientConfig) => { said: string; backup?: string },
+  change: (config: ClientConfig) => { said: string; backup?: string; notes?: string[] },
 ): void {
   for (const config of configs) {
     try {
-      const { said, backup } = change(config);
-      console.log(`${config.client.title}: ${said} ${config.path}${backup ? `\n  Backup: ${backup}` : ""}`);
+      const { said, backup, notes = [] } = change(config);
+      const lines = [
+        `${config.client.title}: ${said} ${config.path}`,
+        ...backup ? [`Backup: ${backup}`] : [],
+        ...notes,
+      ];
+      console.log(lines.map(visibleLine).join("\n  "));
     } catch (error) {
       console.error(`${NAME}: ${config.client.title}: ${asFailure(error).message}`);
       Deno.exitCode = 1;

@@ -10,6 +10,7 @@ import {
   clientFiles,
   type ClientName,
 } from "../../platform/client_files.ts";
+import { Failure } from "../../platform/failure.ts";
 import type { Host } from "../../platform/host.ts";
 import { NAME } from "../../platform/self.ts";
 import { parseToml, withTomlTable } from "./toml.ts";
@@ -99,7 +100,10 @@ export class ClientConfig {
   }
 
   servers(): Record<string, Entry> {
-    const { text, path } = new TextFile(this.path);
+    const { text, path, encoding } = new TextFile(this.path);
+    if (encoding !== "utf-8") {
+      throw new Failure("config", `${path} is saved as ${encoding}. Save it as UTF-8 first.`);
+    }
     const { section } = this.client;
     const servers = this.#isToml ? parseToml(text, path)[section] : new Jsonc(text, path).get([section]);
     return Object.fromEntries(Object.entries(servers ?? {}).map(([name, entry]) => [name, Object(entry)]));

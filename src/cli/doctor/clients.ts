@@ -4,16 +4,19 @@ import { isDeepStrictEqual } from "node:util";
 import { asFailure } from "../../platform/failure.ts";
 import { NAME, selfLaunch } from "../../platform/self.ts";
 import { type ClientConfig, type Entry, namesIn } from "../clients/client_config.ts";
-import { commandLineOf, optionsIn } from "../clients/entry.ts";
+import { commandLineOf, isPredecessor, optionsIn } from "../clients/entry.ts";
 import { type Finding, note, ok, problem, warning } from "./finding.ts";
 
 /** Words in the names of servers that reach files or run commands. */
 const RIVAL =
   /(^|[^a-z])(file-?system|files?|fs|desktop-?commander|shell|terminal|iterm|bash|powershell|commands?|exec|cli-mcp|wcgw|windows-mcp|osascript|applescript|text-editor|serena)($|[^a-z])/i;
 
+const isSwitchedOff = (entry: Entry): boolean => entry.disabled === true || entry.enabled === false;
+
 /** Judges by the names of the server and of what it starts, not by the folders or options that it is given. */
 function isRival(name: string, entry: Entry): boolean {
-  if (entry.disabled === true || entry.enabled === false) return false;
+  if (isSwitchedOff(entry)) return false;
+  if (isPredecessor(name, entry)) return true;
   const words = commandLineOf(entry).filter((word) =>
     /mcp|server|commander/i.test(word) && !word.startsWith("-")
   );
@@ -38,6 +41,13 @@ function checkEntry(entry: Entry, title: string, fix: string): Finding {
   const program = words.slice(0, words.length - options.length);
   const missing = program.find((word) => isAbsolute(word) && !existsSync(word));
   if (missing) return problem(`${title} starts ${missing}, which does not exist.`, fix);
+  if (typeof entry.cwd === "string" && isAbsolute(entry.cwd) && !existsSync(entry.cwd)) {
+    return problem(
+      `${title} starts it in ${entry.cwd}, which does not exist.`,
+      "Remove `cwd` from its entry.",
+    );
+  }
+  if (isSwitchedOff(entry)) return warning(`${title} has it switched off.`, `Switch it on in ${title}.`);
   const { command, args } = selfLaunch();
   return isDeepStrictEqual(program, [command, ...args])
     ? ok(`${title} starts this build.`)
