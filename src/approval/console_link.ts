@@ -8,6 +8,7 @@ import type { Overrides, Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
 import { Failure } from "../platform/failure.ts";
 import { selfLaunch } from "../platform/self.ts";
+import { Turns } from "../platform/turns.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 
 const FORMS_A_MINUTE = 5;
@@ -33,7 +34,7 @@ export interface OpenReply {
 /** One per server: `runtime.service(ConsoleLink)`. */
 export class ConsoleLink {
   #console: ConsoleProcess | undefined;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
   readonly #rate = new RateLimiter();
 
   constructor(private readonly server: { readonly settings: Settings }) {}
@@ -45,9 +46,7 @@ export class ConsoleLink {
 
   /** Resolves once the browser has been started. Throws a Failure if it cannot be. */
   open(target: ConsoleTarget): Promise<void> {
-    const opened = this.#last.then(() => this.#open(target));
-    this.#last = opened.catch(() => {});
-    return opened;
+    return this.#turns.next(() => this.#open(target));
   }
 
   close(): void {

@@ -2,13 +2,13 @@
 import { renderPreview } from "../approval/render.ts";
 import { sha256 } from "../platform/digest.ts";
 import { Failure } from "../platform/failure.ts";
+import { Turns } from "../platform/turns.ts";
 import type { Ticket } from "../store/tickets.ts";
 import { Approvals, type Permit } from "./approvals.ts";
 import { type Call, NotApplied } from "./call.ts";
 import { Channels, type Question } from "./channels.ts";
 import { ticketReply } from "./ticket_reply.ts";
 import type { Output, Plan } from "./tool.ts";
-import { Turns } from "./turns.ts";
 
 /** How long a change keeps planning anew while other writers get there first. */
 const CONFLICT_PATIENCE_MS = 20_000;

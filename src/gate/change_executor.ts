@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { asFailure, attempting, Failure } from "../platform/failure.ts";
 import { realPath } from "../platform/real_path.ts";
+import { Turns } from "../platform/turns.ts";
 import { type FileAction, inverse, isLost, pathsIn } from "../sandbox/file_action.ts";
 import {
   ACROSS_VOLUMES,
@@ -14,7 +15,6 @@ import { type ActionRecord, type ChangeHeader, type Descent, History, type Patch
 import { runningServers } from "../store/servers.ts";
 import type { Call } from "./call.ts";
 import type { Runtime } from "./runtime.ts";
-import { Turns } from "./turns.ts";
 
 const MINUTE_MS = 60_000;
 const SPARED_MS = 60 * MINUTE_MS;

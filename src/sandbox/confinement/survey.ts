@@ -1,5 +1,6 @@
 import { FolderWatch } from "../../platform/folder_watch.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
+import { Turns } from "../../platform/turns.ts";
 import type { Listing, Mark } from "../jobs/masks/mod.ts";
 import type { WorkerPool } from "../pool.ts";
 
@@ -12,15 +13,13 @@ export class Survey {
   #listings = new Map<string, Listing>();
   #marks: readonly Mark[] = [];
   #checked = { tops: "", at: 0 };
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(private readonly workers: WorkerPool, private readonly intoDependencies: boolean) {}
 
   /** True as of this call: a file that was created before it is among them. */
   marks(tops: readonly string[]): Promise<readonly Mark[]> {
-    const marks = this.#turn.then(() => this.#refresh(tops));
-    this.#turn = marks.catch(() => {});
-    return marks;
+    return this.#turns.next(() => this.#refresh(tops));
   }
 
   close(): void {

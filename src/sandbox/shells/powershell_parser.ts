@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/programs.ts";
+import { Turns } from "../../platform/turns.ts";
 import { loadsWhileParsed, type PowerShellNode, readPowerShell } from "../../policy/commands/powershell.ts";
 import type { Script } from "../../policy/commands/script.ts";
 import SERVER from "./parse_server.ps1" with { type: "text" };
@@ -70,7 +71,7 @@ class ParserProcess {
 /** A service. It keeps each PowerShell for a while, because starting one takes most of a second. */
 export class PowerShellParser {
   readonly #processes = new Map<string, ParserProcess>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   async parse(source: string, shell: Shell, env: Environment): Promise<Script> {
     if (loadsWhileParsed(source)) {
@@ -78,14 +79,12 @@ export class PowerShellParser {
         errors: ["`using` and `configuration` load code while they are parsed"],
       });
     }
-    const reply = this.#turn.then(() => {
+    const { errors, rows } = await this.#turns.next(() => {
       const known = this.#processes.get(shell.path);
       const process = known && !known.ended ? known : new ParserProcess(shell, env);
       this.#processes.set(shell.path, process);
       return process.ask(source);
     });
-    this.#turn = reply.catch(() => {});
-    const { errors, rows } = await reply;
     return readPowerShell(source, { errors, root: treeOf(rows, source) });
   }
 

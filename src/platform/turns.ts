@@ -16,4 +16,9 @@ export class Turns {
       finish();
     }
   }
+
+  /** For an owner with a single queue, and so no use for keys. */
+  next<T>(work: () => Promise<T>): Promise<T> {
+    return this.take([""], work);
+  }
 }
