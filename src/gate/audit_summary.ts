@@ -1,4 +1,4 @@
-import { isRecord } from "../config/conform.ts";
+import { isJsonObject } from "../platform/json.ts";
 import type { Redactor } from "../policy/redactor.ts";
 
 const MAX_TEXT = 1000;
@@ -24,7 +24,7 @@ export function auditedArguments(args: unknown, unaudited: readonly string[], re
       return [key, `<${(typeof item === "string" ? item : JSON.stringify(item) ?? "").length} characters>`];
     });
     if (entries.length > MAX_ITEMS) kept.push(["…", `${entries.length - MAX_ITEMS} more`]);
-    return isRecord(value) ? Object.fromEntries(kept) : kept.map(([, item]) => item);
+    return isJsonObject(value) ? Object.fromEntries(kept) : kept.map(([, item]) => item);
   };
   return JSON.stringify(summary(args, 0));
 }

@@ -4,8 +4,8 @@
  */
 import { Buffer } from "node:buffer";
 import { closest, distance } from "fastest-levenshtein";
-import { isRecord } from "../config/conform.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
+import { isJsonObject } from "../platform/json.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import { scanNotice } from "../policy/redactor.ts";
 import type { Outcome } from "../store/audit.ts";
@@ -104,7 +104,7 @@ export class Gate {
   #record(call: Call, { at, started, given, tool, args, change, failure }: Trace, outcome: Outcome): void {
     const { recordRedactor: redactor, audit, log } = this.runtime;
     // Arguments that did not parse could hold anything under any name.
-    const kept = args ?? { invalid: isRecord(given) ? Object.keys(given) : [] };
+    const kept = args ?? { invalid: isJsonObject(given) ? Object.keys(given) : [] };
     // Later lines may quote a file.
     const detail = failure ? auditedText(failure.message.split("\n", 1).join(), redactor) : null;
     const name = tool?.name ?? auditedText(call.tool, redactor);

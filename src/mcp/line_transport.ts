@@ -5,7 +5,7 @@ import {
   ProtocolErrorCode,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { isRecord } from "../config/conform.ts";
+import { isJsonObject } from "../platform/json.ts";
 import { decodeText } from "../platform/text.ts";
 import { byteSize } from "../platform/wording.ts";
 import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limits.ts";
@@ -108,7 +108,7 @@ export class LineTransport implements Transport {
     } catch {
       return this.#refuse(null, "The message is not JSON in UTF-8.", ProtocolErrorCode.ParseError);
     }
-    const id = isRecord(value) && "method" in value ? value.id : null;
+    const id = isJsonObject(value) && "method" in value ? value.id : null;
     if (isTooDeep(value)) {
       return this.#refuse(id, `The message is nested more than ${MAX_MESSAGE_DEPTH} deep.`);
     }

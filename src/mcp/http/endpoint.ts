@@ -8,8 +8,8 @@ import {
   readRequestBody,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { isRecord } from "../../config/conform.ts";
 import type { Runtime } from "../../gate/runtime.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import { byteSize } from "../../platform/wording.ts";
 import { isTooDeep, MAX_MESSAGE_DEPTH } from "../message_limits.ts";
 import { createMcpServer, type Identity, type McpOptions } from "../server.ts";
@@ -34,7 +34,7 @@ function callerOf({ http }: ServerContext): Identity {
 
 /** Answers and cancellations end work, and a subscription only waits: the limit must not hold them up. */
 function startsWork(message: unknown): boolean {
-  if (!isRecord(message)) return true;
+  if (!isJsonObject(message)) return true;
   return "id" in message && "method" in message && message.method !== "subscriptions/listen";
 }
 

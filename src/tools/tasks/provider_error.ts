@@ -1,7 +1,7 @@
 /** The many shapes of a provider's error, read into one. */
 import * as z from "zod";
-import { isRecord } from "../../config/conform.ts";
 import { Failure } from "../../platform/failure.ts";
+import { isJsonObject } from "../../platform/json.ts";
 
 const MAX_MESSAGE_CHARS = 500;
 
@@ -32,13 +32,13 @@ const ADVICE: Readonly<Record<number, string>> = {
 /** Gemini wraps its error in an array; Ollama and LM Studio may give a bare string. */
 function unwrap(body: unknown): unknown {
   if (Array.isArray(body)) return unwrap(body[0]);
-  return isRecord(body) && body.error ? unwrap(body.error) : body;
+  return isJsonObject(body) && body.error ? unwrap(body.error) : body;
 }
 
 /** Whether a body or stream event that came with status 200 reports a failure. */
 export function holdsError(body: unknown): boolean {
   if (Array.isArray(body)) return holdsError(body[0]);
-  return isRecord(body) && Boolean(body.error);
+  return isJsonObject(body) && Boolean(body.error);
 }
 
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };

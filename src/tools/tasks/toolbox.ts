@@ -1,11 +1,11 @@
 /** The tools that a delegated model gets: our own, through the same gate as any caller. */
-import { isRecord } from "../../config/conform.ts";
 import type { Caller, Mandate } from "../../gate/call.ts";
 import { Gate } from "../../gate/gate.ts";
 import { listing } from "../../gate/listing.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { Failure } from "../../platform/failure.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { ToolCall } from "./reply.ts";
 
 /** Few, because a local model's whole context may be 4,000 tokens. */
@@ -31,7 +31,7 @@ export function toolsFor(runtime: Runtime, allows: Mandate["allows"]): Tool[] {
 export function argumentsOf(call: ToolCall): object | undefined {
   try {
     const parsed: unknown = JSON.parse(call.function.arguments.trim() || "{}");
-    return isRecord(parsed) ? parsed : undefined;
+    return isJsonObject(parsed) ? parsed : undefined;
   } catch {
     return undefined;
   }
