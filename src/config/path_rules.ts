@@ -3,7 +3,8 @@ import { isAbsolute, join, resolve } from "node:path";
 import { asFailure, Failure } from "../platform/failure.ts";
 import type { Host } from "../platform/host.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
-import { ignoresCase, lstatIfExists, realPath, withLookAlikes } from "../platform/real_path.ts";
+import { entryAt } from "../platform/presence.ts";
+import { ignoresCase, realPath, withLookAlikes } from "../platform/real_path.ts";
 import type { PathRules } from "../policy/paths.ts";
 import { expandPath } from "./expand.ts";
 import { specialLinks } from "./home_links.ts";
@@ -25,19 +26,11 @@ export function realIfVisible(path: string): string {
   }
 }
 
-function isFolder(path: string): boolean {
-  try {
-    return lstatIfExists(path)?.isDirectory ?? false;
-  } catch {
-    return false;
-  }
-}
-
 /** The places where people usually keep projects, as far as they exist here. Never the home itself. */
 export function usualProjectFolders(host: Host): string[] {
   const home = realIfVisible(host.home);
   const folders = USUAL_FOLDERS.map((name) => realIfVisible(join(home, name)));
-  return [...new Set(folders)].filter((folder) => folder !== home && isFolder(folder));
+  return [...new Set(folders)].filter((folder) => folder !== home && entryAt(folder)?.isDirectory);
 }
 
 /** Paths are judged by where they really lie, so a pattern that starts with a link needs a twin. */
@@ -99,7 +92,7 @@ export function resolvePathRules(
   const roots = [
     ...new Set([...(unset ? usualProjectFolders(host) : each("paths_allow", root)), ...given, ...readonly]),
   ];
-  const present = roots.filter(isFolder);
+  const present = roots.filter((root) => entryAt(root)?.isDirectory);
   warnings.push(
     ...roots.filter((path) => !present.includes(path)).map((path) =>
       `The allowed folder ${path} does not exist, or is not a folder.`
