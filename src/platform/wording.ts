@@ -28,3 +28,8 @@ export function visibleText(text: string): string {
 export function visibleLine(text: string): string {
   return visibleText(text).replaceAll("\n", "\\n");
 }
+
+/** Text with a URL in it, less the user name and password that the URL may hold. */
+export function withoutLogin(text: string): string {
+  return text.replace(/\/\/[^/]*@/, "//");
+}

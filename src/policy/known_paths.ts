@@ -124,3 +124,8 @@ const BULK_PATTERN =
 export function isBulkPattern(pattern: string): boolean {
   return BULK_PATTERN.test(pattern);
 }
+
+/** Whether a POSIX path is a repository's `.git`, or lies in one. */
+export function isInGitFolder(path: string): boolean {
+  return /\/\.git(\/|$)/.test(path);
+}

@@ -1,7 +1,7 @@
 /** A line typed into a running program. To a REPL it is code, so it passes the gate as well. */
 import { Failure } from "../../platform/failure.ts";
 import { parsePosix } from "../../policy/commands/posix.ts";
-import { commandText } from "../../policy/commands/script.ts";
+import { commandText, hasControlCharacters } from "../../policy/commands/script.ts";
 import { describeFinding, judge } from "../../policy/commands/verdict.ts";
 import { POSIX_SHELLS } from "../../policy/commands/wrappers.ts";
 import type { Call } from "../call.ts";
@@ -14,7 +14,7 @@ export function checkInput(typed: string, { verdict }: CheckedCommand, call: Cal
   // Enter is added to it. After several lines, a last line break is the blank line that ends a block.
   const line = commandText(typed).replace(/^([^\n]*)\n$/, "$1");
   // Line editing could turn what the person read into something else. Ctrl+D alone only ends the input.
-  if (line !== "\x04" && /[^\P{Cc}\n\t]/u.test(line)) {
+  if (line !== "\x04" && hasControlCharacters(line)) {
     throw new Failure("input", "The line has control characters. For Ctrl+C, use sh_session_interrupt.");
   }
   if (!verdict.findings.some(({ command }) => POSIX_SHELLS.has(command?.program ?? ""))) return line;

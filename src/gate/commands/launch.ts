@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { isClosed } from "../../policy/commands/closed.ts";
 import { Failure } from "../../platform/failure.ts";
+import { isInGitFolder } from "../../policy/known_paths.ts";
 import { Confinement } from "../../sandbox/confinement/confinement.ts";
 import type { Lifetime } from "../../sandbox/confinement/mechanism.ts";
 import type { Launch } from "../../sandbox/processes/child.ts";
@@ -124,7 +125,7 @@ export async function watchingForPlants<T>(
   const before = new Set(await runningLater());
   const result = await work();
   const added = (await runningLater().catch(() => [])).filter((path) =>
-    !before.has(path) && !(onlyGit && /\/\.git(\/|$)/.test(path))
+    !before.has(path) && !(onlyGit && isInGitFolder(path))
   );
   if (added.length > 0) {
     const text = `The command created ${

@@ -1,7 +1,15 @@
 /** Reads bash, and the part of other POSIX shells that means the same in all of them. */
 import { forEachChild, parse } from "unbash";
 import type * as Bash from "unbash";
-import { dynamic, literal, type Script, type SimpleCommand, type Step, type Word } from "./script.ts";
+import {
+  dynamic,
+  hasControlCharacters,
+  literal,
+  type Script,
+  type SimpleCommand,
+  type Step,
+  type Word,
+} from "./script.ts";
 
 type Runs = SimpleCommand["runs"];
 
@@ -37,7 +45,7 @@ const FILE_TEST = /^-[defhrswxL]$/;
 
 export function parsePosix(source: string, dialect: "bash" | "posix"): Script {
   const reader = new Reader(dialect);
-  if (/[^\P{Cc}\n\t]/u.test(source)) reader.unknown(source, "it has control characters");
+  if (hasControlCharacters(source)) reader.unknown(source, "it has control characters");
   // fish reads escapes inside single quotes, so even where a quotation ends is not agreed on.
   if (dialect === "posix" && /\\['\\]/.test(source)) reader.unknown(source, "shells differ on its quoting");
   reader.visit(parse(source), { source, runs: "once", depth: 0, substituted: false });

@@ -65,3 +65,8 @@ export function commandText(typed: string): string {
   if (typed.trim() === "") throw new Failure("input", "The command is empty.");
   return typed.replace(/^\ufeff/, "").replaceAll("\r\n", "\n").toWellFormed();
 }
+
+/** Line breaks and tabs do not count. */
+export function hasControlCharacters(text: string): boolean {
+  return /[^\P{Cc}\n\t]/u.test(text);
+}

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { Failure } from "../../platform/failure.ts";
+import { withoutLogin } from "../../platform/wording.ts";
 import {
   type Model,
   problemWith,
@@ -30,7 +31,7 @@ export const listProviders = defineTool({
     const providers = providersOf(settings).map((provider) => {
       const problem = problemWith(provider);
       const { id, name, needs_key, key } = provider;
-      const base_url = provider.base_url.replace(/\/\/[^/]*@/, "//");
+      const base_url = withoutLogin(provider.base_url);
       return {
         id,
         name,

@@ -1,6 +1,7 @@
 /** Finds what confinement must hide or protect in the roots. It reads names only. */
 import { basename } from "node:path";
 import { entryAt } from "../../../platform/presence.ts";
+import { isInGitFolder } from "../../../policy/known_paths.ts";
 import type { JobContext } from "../../job.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
 
@@ -67,7 +68,7 @@ function list(path: string, intoDependencies: boolean, context: JobContext): Lis
     // A link has no contents of its own, and its target is judged where it lies.
     onDenied: (entry, { kind }) => entry.kind !== "link" && mark(entry, kind === "secret" ? kind : "closed"),
   });
-  const inGit = /\/\.git(\/|$)/.test(path);
+  const inGit = isInGitFolder(path);
   const protectable = !intoDependencies && !context.paths.runsLater(path);
   try {
     for (const entry of walk) {

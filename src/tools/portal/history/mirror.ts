@@ -9,6 +9,7 @@ import { isJsonObject, type JsonObject, parseExactly } from "../../../platform/j
 import { writeOwnFile } from "../../../platform/own_files.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import { realPath } from "../../../platform/real_path.ts";
+import { withoutLogin } from "../../../platform/wording.ts";
 import type { Portal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
 import { writableFields } from "../records/fields.ts";
@@ -32,11 +33,6 @@ function fileOf(kind: Kind, id: string): string {
     ? id
     : `${id.replace(/[^\w-]/g, "_").slice(0, 40)}-${sha256(id).slice(0, 12)}`;
   return `${kind.name}/${name}.json`;
-}
-
-/** A remote's URL may hold a login. */
-export function shownRemote(remote: string): string {
-  return remote.replace(/\/\/[^/]*@/, "//");
 }
 
 export class Mirror {
@@ -67,7 +63,7 @@ export class Mirror {
 
   get description(): string {
     const { push } = this.portal.setup.mirror;
-    return `History: ${this.repository.folder}${push ? `, pushed to ${shownRemote(push.remote)}` : ""}`;
+    return `History: ${this.repository.folder}${push ? `, pushed to ${withoutLogin(push.remote)}` : ""}`;
   }
 
   /** With `whole`, records that are not among `entries` are recorded as gone. Returns the commit, if any. */
@@ -105,7 +101,7 @@ export class Mirror {
       }
       await this.repository.push(push);
     } catch (error) {
-      call.note(`History was committed but not pushed: ${shownRemote(asFailure(error).message)}`);
+      call.note(`History was committed but not pushed: ${withoutLogin(asFailure(error).message)}`);
     }
   }
 

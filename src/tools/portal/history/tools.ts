@@ -3,7 +3,7 @@ import * as z from "zod";
 import { defineTool, jsonOutput } from "../../../gate/tool.ts";
 import { Failure } from "../../../platform/failure.ts";
 import type { JsonObject } from "../../../platform/json.ts";
-import { counted } from "../../../platform/wording.ts";
+import { counted, withoutLogin } from "../../../platform/wording.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
 import { expectedUpdatedAt, recordId, toggle } from "../records/arguments.ts";
 import { diffOf } from "../records/diff.ts";
@@ -12,7 +12,7 @@ import { idOf, type Kind, kindOf, labelOf, MIRRORED_NAMES } from "../records/kin
 import { planRecords } from "../records/plan.ts";
 import { findRecord, Inventory } from "../records/reading.ts";
 import { reviewWrite } from "../records/review.ts";
-import { type Entry, Mirror, shownRemote } from "./mirror.ts";
+import { type Entry, Mirror } from "./mirror.ts";
 
 const SEARCHED_VERSIONS = 20;
 const resource = z.enum(MIRRORED_NAMES);
@@ -43,7 +43,7 @@ const vcStatus = defineTool({
   async run(portal) {
     const mirror = await Mirror.open(portal);
     const { push } = portal.setup.mirror;
-    const facts = { folder: mirror.repository.folder, pushed_to: push ? shownRemote(push.remote) : null };
+    const facts = { folder: mirror.repository.folder, pushed_to: push ? withoutLogin(push.remote) : null };
     return portal.output({ last_commit: (await mirror.log(1))[0] ?? null }, facts);
   },
 });

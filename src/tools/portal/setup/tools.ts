@@ -5,12 +5,12 @@ import { Effect } from "../../../gate/effect.ts";
 import { defineTool, jsonOutput, type Plan, type Tool } from "../../../gate/tool.ts";
 import { asFailure, Failure } from "../../../platform/failure.ts";
 import { valueAt } from "../../../platform/json.ts";
+import { withoutLogin } from "../../../platform/wording.ts";
 import { levelsInForce } from "../blocks/authoring.ts";
 import { Connections, type Portal, readsPortal } from "../connection/portal.ts";
 import { type Project, type ProjectFile, projectPath, readProject } from "../connection/project.ts";
 import { type Credentials, credentialsOf, portalOrigin } from "../connection/setup.ts";
 import { confirm, fingerprint, needsConfirming } from "../connection/trust.ts";
-import { shownRemote } from "../history/mirror.ts";
 import { toggle } from "../records/arguments.ts";
 import { bind, projectFolder, requireUntracked } from "./binding.ts";
 import { portalForm } from "./form.ts";
@@ -50,7 +50,7 @@ function decisionsIn({ portal, binding, safety, vc }: ProjectFile): string[] {
     safety?.allowDataWrites && "Allows changes to datasources and databases",
     safety?.allowAdminWrites && "Allows changes to accounts and settings",
     vc?.dir && `Keeps the portal's history in ${vc.dir}`,
-    (remote || vc?.push) && `Pushes that history to ${shownRemote(remote ?? "its usual remote")}`,
+    (remote || vc?.push) && `Pushes that history to ${withoutLogin(remote ?? "its usual remote")}`,
   ].filter((line) => typeof line === "string");
 }
 
@@ -147,7 +147,7 @@ export const getCapabilities = defineTool({
         user_id: credentials.userId,
         credentials_from: credentialsFrom,
         project: project?.folder ?? null,
-        vc: { dir: mirror.folder, push: mirror.push ? shownRemote(mirror.push.remote) : false },
+        vc: { dir: mirror.folder, push: mirror.push ? withoutLogin(mirror.push.remote) : false },
         browser: { claudeInChrome: project?.file.browser?.claudeInChrome ?? false },
       },
       writes: Object.fromEntries(
