@@ -1,4 +1,4 @@
-/** Bytes to text and back. */
+/** Bytes to text and back, and the lines and words in text. */
 import { Failure } from "./failure.ts";
 
 const BYTE_ORDER_MARKS = [
@@ -58,4 +58,14 @@ export async function encodeText(text: string, format: TextFormat): Promise<Uint
     throw new Failure("input", `The text has characters that ${format.encoding} cannot hold. Use utf-8.`);
   }
   return bytes;
+}
+
+export function lineNumberAt(text: string, position: number): number {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < position; at = text.indexOf("\n", at + 1)) line++;
+  return line;
+}
+
+export function wordsOf(text: string): string[] {
+  return text.trim().split(/\s+/);
 }

@@ -1,8 +1,7 @@
 /** Matching a command against the entries of the config's lists. */
+import { wordsOf } from "../../platform/text.ts";
 import { isFlag } from "./arguments.ts";
 import type { Word } from "./script.ts";
-
-const wordsOf = (entry: string): string[] => entry.trim().split(/\s+/);
 
 /** A program's name as the lists spell it: without its folder and Windows ending, in lower case. */
 export function programName(path: string): string {

@@ -6,42 +6,41 @@ import type { Settings } from "../../config/settings.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { type Environment, pathFolders } from "../../platform/programs.ts";
 import { entryAt, isPresent } from "../../platform/presence.ts";
+import { wordsOf } from "../../platform/text.ts";
 import { CREDENTIAL_PATHS } from "../../policy/known_paths.ts";
 import { isClosed } from "../../policy/commands/closed.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Access, Mode } from "./view.ts";
 
-const words = (text: string): string[] => text.trim().split(/\s+/);
-
 const SYSTEM = {
-  linux: words("/usr /bin /sbin /lib /lib32 /lib64 /nix/store /run/current-system"),
-  darwin: words(`/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes
+  linux: wordsOf("/usr /bin /sbin /lib /lib32 /lib64 /nix/store /run/current-system"),
+  darwin: wordsOf(`/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes
     /Library/Apple /Library/Developer /Library/Frameworks /Applications/Xcode.app /opt/homebrew
     /private/var/db/timezone /private/var/db/dyld /private/var/select /nix/store`),
   windows: [],
 };
 /** What any program needs to start, and to print names and times. */
-const BASIC_SETTINGS = words("/etc/passwd /etc/group /etc/ld.so.cache /etc/localtime /etc/alternatives");
-const WIDER_SYSTEM = words("/etc /opt /snap /home/linuxbrew /Library/Java");
-const SYSTEM_SECRETS = words(`/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private
+const BASIC_SETTINGS = wordsOf("/etc/passwd /etc/group /etc/ld.so.cache /etc/localtime /etc/alternatives");
+const WIDER_SYSTEM = wordsOf("/etc /opt /snap /home/linuxbrew /Library/Java");
+const SYSTEM_SECRETS = wordsOf(`/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private
   /etc/NetworkManager/system-connections /etc/wireguard /etc/letsencrypt /etc/krb5.keytab`);
-const SOCKET_FOLDERS = words("/run /tmp/.X11-unix");
+const SOCKET_FOLDERS = wordsOf("/run /tmp/.X11-unix");
 
-const TOOLCHAINS = words(
+const TOOLCHAINS = wordsOf(
   `.nvm .fnm .volta .asdf .bun .deno .pyenv .rbenv .rustup .cargo/bin .cargo/config.toml
   .sdkman .dotnet .local/lib .local/share/mise .local/share/fnm .local/share/uv/python .local/share/uv/tools
   .local/share/pipx .local/pipx .config/mise .tool-versions miniconda3 miniforge3 anaconda3
   .cache/ms-playwright .cache/deno`,
 );
-const TOOLCHAIN_VARIABLES = words(`JAVA_HOME GOROOT DOTNET_ROOT ANDROID_HOME NVM_DIR PYENV_ROOT RUSTUP_HOME
+const TOOLCHAIN_VARIABLES = wordsOf(`JAVA_HOME GOROOT DOTNET_ROOT ANDROID_HOME NVM_DIR PYENV_ROOT RUSTUP_HOME
   VIRTUAL_ENV CONDA_PREFIX NODE_EXTRA_CA_CERTS SSL_CERT_FILE REQUESTS_CA_BUNDLE`);
 /** Not npx's or Deno's cache: MCP servers, this one included, are started from there. */
-const CACHES = words(`.npm/_cacache .cache/pip .cache/uv .cache/yarn .cache/pnpm .cache/node .cache/go-build
+const CACHES = wordsOf(`.npm/_cacache .cache/pip .cache/uv .cache/yarn .cache/pnpm .cache/node .cache/go-build
   .cache/pypoetry .local/share/pnpm/store .bun/install/cache .cargo/registry .cargo/git go/pkg .m2/repository
   .gradle/caches .gradle/wrapper .nuget/packages .pub-cache Library/Caches/pip Library/Caches/go-build
   Library/Caches/Yarn Library/pnpm/store`);
 /** Where tools expect to keep logs and locks. What they put there is thrown away. */
-const SCRATCH = words(".cache .config .local/share .local/state .npm .cargo .m2 .gradle .nuget go");
+const SCRATCH = wordsOf(".cache .config .local/share .local/state .npm .cargo .m2 .gradle .nuget go");
 
 export interface Wanted {
   readonly mode: Mode;
@@ -56,7 +55,7 @@ type Place = readonly [string, Access];
 
 /** A folder of programs, with what they load from beside it. */
 function installation(folder: string): string[] {
-  const beside = basename(folder) === "bin" ? words("lib lib64 libexec include pyvenv.cfg") : [];
+  const beside = basename(folder) === "bin" ? wordsOf("lib lib64 libexec include pyvenv.cfg") : [];
   const optional = /^\/opt\/[^/]+/.exec(folder);
   return optional ? [optional[0]] : [folder, ...beside.map((name) => join(dirname(folder), name))];
 }

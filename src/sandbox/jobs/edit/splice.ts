@@ -1,9 +1,9 @@
 /** Replaces text exactly, except that a line break in the search matches either kind in the file. */
 import { Failure } from "../../../platform/failure.ts";
+import { lineNumberAt } from "../../../platform/text.ts";
 import { counted } from "../../../platform/wording.ts";
 import { hasPlaceholder, placeholderSpans } from "../../../policy/redactor.ts";
 import { nearestMatch } from "./nearest_match.ts";
-import { lineNumberAt } from "./unified_diff.ts";
 
 const MAX_LISTED = 20;
 const LEAD_CHARACTERS = 200;

@@ -1,4 +1,5 @@
 import { structuredPatch, type StructuredPatchHunk } from "diff";
+import { lineNumberAt } from "../../../platform/text.ts";
 import { counted } from "../../../platform/wording.ts";
 
 const CONTEXT_LINES = 3;
@@ -16,12 +17,6 @@ function sharedLength(a: string, b: string, most: number, direction: 1 | -1): nu
     while (length + step <= most && piece(a, length, step) === piece(b, length, step)) length += step;
   }
   return length;
-}
-
-export function lineNumberAt(text: string, position: number): number {
-  let line = 1;
-  for (let at = text.indexOf("\n"); at >= 0 && at < position; at = text.indexOf("\n", at + 1)) line++;
-  return line;
 }
 
 function replacingAll(before: string, after: string): StructuredPatchHunk {

@@ -4,6 +4,7 @@ import type { Settings } from "../../../config/settings.ts";
 import { Failure } from "../../../platform/failure.ts";
 import { type JsonObject, listAt, objectAt, stringsAt, valueAt } from "../../../platform/json.ts";
 import { expandHome } from "../../../platform/paths.ts";
+import { lineNumberAt } from "../../../platform/text.ts";
 import { byteSize } from "../../../platform/wording.ts";
 import type { Portal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
@@ -56,7 +57,7 @@ export async function findingsOf(block: JsonObject, levels: Levels): Promise<Fin
   for (const { rule, field, offset, detail } of inspect(code, bound)) {
     const level = levels[rule] ?? "off";
     if (level === "off" || findings.has(rule)) continue;
-    const line = offset === undefined ? undefined : code[field].slice(0, offset).split("\n").length;
+    const line = offset === undefined ? undefined : lineNumberAt(code[field], offset);
     findings.set(rule, { rule, level, field, line, message: RULES[rule][1] + (detail ? ` ${detail}.` : "") });
   }
   return [...findings.values()];
