@@ -8,7 +8,7 @@ export interface Room {
   readonly lineLength: number;
 }
 
-export const ALL_THE_ROOM: Room = { details: Infinity, diffLines: Infinity, lineLength: Infinity };
+const ALL_THE_ROOM: Room = { details: Infinity, diffLines: Infinity, lineLength: Infinity };
 /** A client's form may not scroll. */
 export const FORM_ROOM: Room = { details: 12, diffLines: 60, lineLength: 300 };
 export const DIALOG_ROOM: Room = { details: 200, diffLines: 2000, lineLength: 2000 };

@@ -31,7 +31,7 @@ export interface Work {
   readonly descent?: Descent;
 }
 
-export function newToken(): string {
+function newToken(): string {
   return crypto.randomUUID().replaceAll("-", "").slice(-16);
 }
 

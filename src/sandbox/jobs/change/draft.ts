@@ -21,7 +21,7 @@ export interface Draft {
   readonly folders: Attributes[];
 }
 
-export const blankDraft = (): Draft => ({ links: [], folders: [] });
+const blankDraft = (): Draft => ({ links: [], folders: [] });
 
 function give({ path, mode, time, owner }: Attributes): void {
   const owned = owner !== undefined && giveOwner(path, owner);

@@ -63,7 +63,7 @@ export async function findingsOf(block: JsonObject, levels: Levels): Promise<Fin
   return [...findings.values()];
 }
 
-export function findingLine({ rule, field, line, message }: Finding): string {
+function findingLine({ rule, field, line, message }: Finding): string {
   return `${rule}${line === undefined ? "" : ` (${field} line ${line})`}: ${message}`;
 }
 

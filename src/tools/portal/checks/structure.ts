@@ -29,7 +29,7 @@ const SHAPES: Partial<Record<KindName, z.ZodType>> = {
 };
 
 /** Where a kind keeps its grid of blocks. */
-export function gridPath(kind: KindName): string[] | undefined {
+function gridPath(kind: KindName): string[] | undefined {
   return kind === "layout" ? ["json_data", "grid"] : kind === "partial" ? ["json_data"] : undefined;
 }
 

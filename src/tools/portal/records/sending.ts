@@ -25,7 +25,7 @@ export function holds(actual: unknown, sent: unknown): boolean {
     sent.every((item, i) => holds(items[i], item));
 }
 
-export function sameState(kind: Kind, a: JsonObject, b: JsonObject): boolean {
+function sameState(kind: Kind, a: JsonObject, b: JsonObject): boolean {
   return a.updated_at === b.updated_at && isDeepStrictEqual(writableFields(kind, a), writableFields(kind, b));
 }
 
