@@ -33,12 +33,21 @@ export function usualProjectFolders(host: Host): string[] {
   return [...new Set(folders)].filter((folder) => folder !== home && entryAt(folder)?.isDirectory);
 }
 
+/** The folders at the start of a pattern that hold no wildcard, with `[` read as one or as plain text. */
+const FIXED_START = { class: /^[^*?[]*(?=[\\/]|$)/, text: /^[^*?]*(?=[\\/]|$)/ };
+
 /** Paths are judged by where they really lie, so a pattern that starts with a link needs a twin. */
-function withRealTwin(pattern: string): string[] {
-  const fixed = /^[^*?[]*(?=[\\/]|$)/.exec(pattern)?.[0] ?? "";
+function withRealTwin(pattern: string, brackets: keyof typeof FIXED_START): string[] {
+  const fixed = FIXED_START[brackets].exec(pattern)?.[0] ?? "";
   if (!isAbsolute(fixed)) return [pattern];
   const real = realIfVisible(resolve(fixed));
   return real === fixed ? [pattern] : [pattern, real + pattern.slice(fixed.length)];
+}
+
+/** People also mean a name such as `Taxes [2025]` as it stands, so what closes a path is read both ways. */
+function inBothReadings(pattern: string): string[] {
+  const asText = withRealTwin(pattern, "text").map((each) => each.replaceAll("[", "[[]"));
+  return [...new Set([...withRealTwin(pattern, "class"), ...asText])];
 }
 
 export interface PathSources {
@@ -79,7 +88,8 @@ export function resolvePathRules(
     if (/\{.*,.*\}/.test(text)) {
       throw new Failure("config", "uses {a,b}, which patterns do not have; give one entry for each");
     }
-    return withRealTwin(text.startsWith("file://") ? absolutePath(text, host) : text);
+    if (text.split(/[\\/]/).includes("..")) throw new Failure("config", "has .. in it; give the full path");
+    return text.startsWith("file://") ? absolutePath(text, host) : text;
   };
 
   const readonly = each("paths_readonly", root);
@@ -105,12 +115,12 @@ export function resolvePathRules(
     roots,
     readonly,
     state: [...new Set([locations.home, locations.data, locations.configFile].map(realIfVisible))],
-    deny: each("paths_deny", pattern),
-    denyExceptions: each("paths_deny_exceptions", pattern),
+    deny: each("paths_deny", (text) => inBothReadings(pattern(text))),
+    denyExceptions: each("paths_deny_exceptions", (text) => withRealTwin(pattern(text), "class")),
     denyExceptionExtensions: security.paths_deny_exception_extensions.map((ending) =>
       ending.replace(/^\.?/, ".")
     ),
-    skip: each("paths_skip", pattern),
+    skip: each("paths_skip", (text) => inBothReadings(pattern(text))),
   };
   const links = specialLinks(rules);
   const linkedCredentials = links.credentials.map((link) => realIfVisible(link).replace(/[*?[]/g, "[$&]"));

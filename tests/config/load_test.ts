@@ -56,6 +56,9 @@ Deno.test("loading the config", async (t) => {
       ['{"security.paths_allow": []}', /has a dot in it/],
       ['{"security": {"paths_deny": ["**\\bin\\tmp"]}}', /control character; double each backslash/],
       ['{"security": {"paths_deny": ["*.{key,p12}"]}}', /one entry for each/],
+      ['{"security": {"paths_deny": ["../private"]}}', /paths_deny\[0\] has \.\. in it; give the full path/],
+      ['{"security": {"paths_skip": ["~/*/../old"]}}', /paths_skip\[0\] has \.\. in it/],
+      ['{"security": {"paths_deny_exceptions": ["a\\\\.."]}}', /paths_deny_exceptions\[0\] has \.\. in it/],
       ['{"security": {"paths_readonly": ["~/*/vendor"]}}', /is a pattern/],
       ["[]", /the config must be an object/],
       ["", /empty/],
@@ -83,6 +86,43 @@ Deno.test("loading the config", async (t) => {
       ".personal-mcp/data/store.db",
     ];
     assert.deepEqual([...closed, "notes.txt"].filter(isOpen), ["notes.txt"]);
+  });
+
+  const policyOf = (security) =>
+    new PathPolicy(load({ security: { paths_allow: ["~"], ...security } }).pathRules);
+  const openAmong = (names, security) => {
+    const policy = policyOf(security);
+    return names.filter((name) => policy.refusal(ws.path(name), "read", false) === undefined);
+  };
+
+  await t.step("brackets close both the name as written and the class, but open only the class", () => {
+    const paths_deny = ["~/project/[id]", "Taxes [2025]", "[a]/*.txt", "v1..2"];
+    const closed = ["[id]/page", "i/page", "old/Taxes [2025]/return", "Taxes 2", "[a]/b.txt", "v1..2"];
+    const open = ["id/page", "Taxes 2025", "[a]/b.md"];
+    assert.deepEqual(openAmong([...closed, ...open], { paths_deny }), open);
+    assert.deepEqual(
+      openAmong(["[a].txt", "a.txt"], {
+        paths_deny: ["*.txt"],
+        paths_deny_exceptions: ["[a].txt"],
+        paths_deny_exception_extensions: [".txt"],
+      }),
+      ["a.txt"],
+    );
+    const skipping = policyOf({ paths_skip: ["[id]"] });
+    assert.deepEqual(["[id]", "i", "id"].filter((name) => skipping.skips(name, true)), ["[id]", "i"]);
+  });
+
+  await t.step({
+    name: "a denied link closes its target when either has brackets in its name",
+    ignore: Deno.build.os === "windows",
+    fn() {
+      const files = ["plain/a", "Taxes [2025]/a"];
+      for (const file of files) ws.write(file, "");
+      Deno.symlinkSync(ws.path("plain"), ws.path("[link]"));
+      Deno.symlinkSync(ws.path("Taxes [2025]"), ws.path("taxes"));
+      assert.deepEqual(openAmong(files, { paths_deny: [] }), files);
+      assert.deepEqual(openAmong(files, { paths_deny: ["~/project/[link]", "~/project/taxes/*"] }), []);
+    },
   });
 
   await t.step("the demo config loads without a warning about its keys", () => {
