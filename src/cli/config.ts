@@ -6,12 +6,12 @@ import { type ConfigEdit, editConfig, type KeyPath, valueAt, writtenAt } from ".
 import { expandPath } from "../config/expand.ts";
 import { configJsonSchema } from "../config/json_schema.ts";
 import { locate } from "../config/load.ts";
-import { realIfVisible } from "../config/path_rules.ts";
 import { configSchema } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { asFailure, Failure } from "../platform/failure.ts";
 import type { Host } from "../platform/host.ts";
 import { expandHome, isWithin } from "../platform/paths.ts";
+import { realIfVisible } from "../platform/real_path.ts";
 import { PathPolicy } from "../policy/paths.ts";
 import { folderForConfig, patternForConfig } from "./folders.ts";
 import { overridesOf, settingsOf } from "./options.ts";

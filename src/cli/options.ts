@@ -1,14 +1,22 @@
 /** The options that every subcommand shares, and what they lead to. */
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import { type GroupFlag, groupsNamed } from "../config/groups.ts";
 import { loadSettings } from "../config/load.ts";
 import { GROUP_NAMES, type Overrides, type Settings } from "../config/settings.ts";
 import { recoverInterruptedChanges } from "../gate/change_executor.ts";
 import { importPythonAudit } from "../gate/python_audit.ts";
 import { Runtime } from "../gate/runtime.ts";
+import { asFailure } from "../platform/failure.ts";
 import type { Transport } from "../store/servers.ts";
 import { loadGroups, toolsOf } from "../tools/catalogue.ts";
 
-const addNames = (names: string, earlier: string[] = []): string[] => [...earlier, ...names.split(",")];
+const addGroups = (flag: GroupFlag) => (names: string, earlier: string[] = []): string[] => {
+  try {
+    return [...earlier, ...groupsNamed(flag, names.split(","))];
+  } catch (error) {
+    throw new InvalidArgumentError(asFailure(error).message);
+  }
+};
 
 export function addSettingsOptions(program: Command): void {
   program
@@ -19,8 +27,16 @@ export function addSettingsOptions(program: Command): void {
       (folder, earlier: string[] = []) => [...earlier, folder],
     )
     .option("--read-only", "offer only tools that change nothing")
-    .option("--tools <groups>", `offer only these groups: core, default, ${GROUP_NAMES.join(", ")}`, addNames)
-    .option("--disable-tools <groups>", "leave out these groups, whatever else says", addNames);
+    .option(
+      "--tools <groups>",
+      `offer only these groups: core, default, ${GROUP_NAMES.join(", ")}`,
+      addGroups("--tools"),
+    )
+    .option(
+      "--disable-tools <groups>",
+      "leave out these groups, whatever else says",
+      addGroups("--disable-tools"),
+    );
 }
 
 export function overridesOf(command: Command): Overrides {

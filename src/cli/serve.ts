@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { loadSettings } from "../config/load.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
-import { Failure } from "../platform/failure.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
@@ -43,9 +42,9 @@ export function define(command: Command): void {
     .action((folders: string[], options: Options) => {
       const mistyped = folders.find((folder) => /^[\w-]+$/.test(folder) && !lstatIfExists(folder));
       if (mistyped) {
-        throw new Failure("input", `"${mistyped}" is neither a command nor a folder. See --help.`);
+        command.error(`error: "${mistyped}" is neither a command nor a folder`);
       }
-      if (options.port !== undefined && !options.http) throw new Failure("input", "--port goes with --http.");
+      if (options.port !== undefined && !options.http) command.error("error: --port goes with --http");
       const overrides = overridesOf(command);
       const settings = loadSettings({ ...overrides, folders: [...folders, ...overrides.folders ?? []] });
       return running(settings, options.http ? "http" : "stdio", (runtime) => serve(runtime, options));

@@ -1,5 +1,6 @@
 /** Reads values as people and models really write them, guided by the schema that will then judge them. */
 import * as z from "zod";
+import { isJsonObject } from "../platform/json.ts";
 
 export type KeyPath = readonly (string | number)[];
 
@@ -19,10 +20,6 @@ export function unwrapped(schema: z.core.$ZodType): z.core.$ZodTypes {
   const { def } = (schema as z.core.$ZodTypes)._zod;
   if (def.type === "pipe") return unwrapped(def.in);
   return "innerType" in def ? unwrapped(def.innerType) : schema as z.core.$ZodTypes;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function fromJson(text: string): unknown {
@@ -54,12 +51,12 @@ export class Conformer {
     if (def.type === "array" && Array.isArray(value)) {
       return value.map((item, i) => this.conform(def.element, item, [...path, i]));
     }
-    if (def.type === "record" && isRecord(value)) {
+    if (def.type === "record" && isJsonObject(value)) {
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [key, this.conform(def.valueType, item, [...path, key])]),
       );
     }
-    return def.type === "object" && isRecord(value) ? this.#conformObject(def, value, path) : value;
+    return def.type === "object" && isJsonObject(value) ? this.#conformObject(def, value, path) : value;
   }
 
   #conformObject(def: z.core.$ZodObjectDef, value: Record<string, unknown>, path: KeyPath): unknown {

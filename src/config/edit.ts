@@ -1,6 +1,6 @@
 /** Changes to the config file that keep the person's comments, order and layout. */
+import { isJsonObject } from "../platform/json.ts";
 import { withFileLock } from "../platform/own_files.ts";
-import { isRecord } from "./conform.ts";
 import { Jsonc } from "./jsonc.ts";
 import { settingsFrom } from "./load.ts";
 import { configSchema } from "./schema.ts";
@@ -74,7 +74,7 @@ function spelledIn(json: Jsonc, key: KeyPath): string[] {
   const spelled: string[] = [];
   for (const name of key) {
     const parent = json.get(spelled);
-    const names = isRecord(parent) && !Object.hasOwn(parent, name) ? Object.keys(parent) : [];
+    const names = isJsonObject(parent) && !Object.hasOwn(parent, name) ? Object.keys(parent) : [];
     spelled.push(names.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name);
   }
   return spelled;

@@ -9,20 +9,22 @@ function isOn(group: GroupName, config: Config): boolean {
   return !switched || config[group].enabled;
 }
 
-function named(flag: string, given: readonly string[], valid: readonly string[]): string[] {
+const CHOICES = { "--tools": [...GROUP_NAMES, "core", "default"], "--disable-tools": GROUP_NAMES };
+
+export type GroupFlag = keyof typeof CHOICES;
+
+export function groupsNamed(flag: GroupFlag, given: readonly string[]): string[] {
+  const valid: readonly string[] = CHOICES[flag];
   const names = given.map((name) => name.trim().toLowerCase()).filter(Boolean);
-  if (flag === "--tools" && names.length === 0) {
-    throw new Failure("config", `--tools names no group. Choose from ${valid.join(", ")}.`);
-  }
   const unknown = names.find((name) => !valid.includes(name));
-  if (unknown === undefined) return names;
-  throw new Failure("config", `${flag}: there is no group "${unknown}". Choose from ${valid.join(", ")}.`);
+  if (unknown === undefined && (names.length > 0 || flag === "--disable-tools")) return names;
+  throw new Failure("config", `There is no group "${unknown ?? ""}". Choose from ${valid.join(", ")}.`);
 }
 
 /** Naming a group in `--tools` switches it on. `--disable-tools` always wins. */
 export function enabledGroups(config: Config, overrides: Overrides): Map<GroupName, "all" | "core"> {
-  const wanted = named("--tools", overrides.tools ?? ["default"], [...GROUP_NAMES, "core", "default"]);
-  const disabled = named("--disable-tools", overrides.disableTools ?? [], GROUP_NAMES);
+  const wanted = groupsNamed("--tools", overrides.tools ?? ["default"]);
+  const disabled = groupsNamed("--disable-tools", overrides.disableTools ?? []);
   const groups = new Map<GroupName, "all" | "core">();
   for (const group of GROUP_NAMES.filter((name) => !disabled.includes(name))) {
     if (wanted.includes(group) || (wanted.includes("default") && isOn(group, config))) {

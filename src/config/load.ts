@@ -2,11 +2,11 @@ import { join, resolve } from "node:path";
 import { asFailure, Failure, isMissing } from "../platform/failure.ts";
 import { currentHost, type Host } from "../platform/host.ts";
 import { expandHome } from "../platform/paths.ts";
-import { lstatIfExists } from "../platform/real_path.ts";
+import { lstatIfExists, realIfVisible } from "../platform/real_path.ts";
 import { decodeText } from "../platform/text.ts";
 import { enabledGroups } from "./groups.ts";
 import { parseConfig } from "./parse.ts";
-import { realIfVisible, resolvePathRules } from "./path_rules.ts";
+import { resolvePathRules } from "./path_rules.ts";
 import type { Locations, Overrides, Settings } from "./settings.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;

@@ -4,7 +4,7 @@ import { asFailure, Failure } from "../platform/failure.ts";
 import type { Host } from "../platform/host.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
 import { entryAt } from "../platform/presence.ts";
-import { ignoresCase, realPath, withLookAlikes } from "../platform/real_path.ts";
+import { ignoresCase, realIfVisible } from "../platform/real_path.ts";
 import type { PathRules } from "../policy/paths.ts";
 import { expandPath } from "./expand.ts";
 import { specialLinks } from "./home_links.ts";
@@ -16,15 +16,6 @@ const USUAL_FOLDERS =
     .split(" ");
 
 type PathList = "paths_allow" | "paths_readonly" | "paths_deny" | "paths_deny_exceptions" | "paths_skip";
-
-/** The real path, or the path as given where a build's own permissions keep us from looking. */
-export function realIfVisible(path: string): string {
-  try {
-    return realPath(withLookAlikes(path));
-  } catch {
-    return path;
-  }
-}
 
 /** The places where people usually keep projects, as far as they exist here. Never the home itself. */
 export function usualProjectFolders(host: Host): string[] {

@@ -97,3 +97,12 @@ export function withLookAlikes(path: string): string {
     return path;
   }
 }
+
+/** The real path, or the path as given where a build's own permissions keep us from looking. */
+export function realIfVisible(path: string): string {
+  try {
+    return realPath(withLookAlikes(path));
+  } catch {
+    return path;
+  }
+}

@@ -77,3 +77,15 @@ Deno.test("call without a terminal reads, and changes nothing", async () => {
   const broken = await ws.cli(["call", "fs_read", "{path"]);
   assert.deepEqual([broken.code, /must be a JSON object/.test(broken.stderr)], [1, true]);
 });
+
+Deno.test("a wrong command line exits with 2 and says what is wrong", async () => {
+  await using ws = new Workspace();
+  const cases = [[["instal"], /neither a command/], [["--tools", "file"], /no group "file"/], [[
+    "--port",
+    "1",
+  ], /goes with --http/]];
+  for (const [args, message] of cases) {
+    const { code, stderr } = await ws.cli(args);
+    assert.deepEqual([code, message.test(stderr)], [2, true], stderr);
+  }
+});

@@ -1,8 +1,8 @@
 /** From the text of a command to a verdict, and to how it would be run. */
 import { delimiter, isAbsolute } from "node:path";
-import { realIfVisible } from "../../config/path_rules.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/programs.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import { parseCmd } from "../../policy/commands/cmd.ts";
 import { checksOut } from "../../policy/commands/git_changes.ts";
 import { parsePosix } from "../../policy/commands/posix.ts";

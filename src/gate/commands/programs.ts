@@ -1,8 +1,8 @@
 /** Which file a command's name stands for. */
 import { basename, resolve } from "node:path";
-import { realIfVisible } from "../../config/path_rules.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import { selfLaunch } from "../../platform/self.ts";
 import type { Resolved } from "../../policy/commands/verdict.ts";
 import type { PathPolicy } from "../../policy/paths.ts";

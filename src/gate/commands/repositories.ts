@@ -1,10 +1,9 @@
 /** What must be known of a repository before git runs in it unasked. */
 import { join, resolve } from "node:path";
-import { realIfVisible } from "../../config/path_rules.ts";
 import { Failure } from "../../platform/failure.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
-import { lstatIfExists } from "../../platform/real_path.ts";
+import { lstatIfExists, realIfVisible } from "../../platform/real_path.ts";
 import { isClosed } from "../../policy/commands/closed.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import { Redactor } from "../../policy/redactor.ts";

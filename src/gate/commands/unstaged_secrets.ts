@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { isWithin } from "../../platform/paths.ts";
 import { entryAt } from "../../platform/presence.ts";
 import type { Environment } from "../../platform/programs.ts";
-import { realIfVisible } from "../../config/path_rules.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import { isClosed } from "../../policy/commands/closed.ts";
 import { stagesFiles } from "../../policy/commands/git_changes.ts";
 import { Confinement } from "../../sandbox/confinement/confinement.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { realIfVisible } from "../../config/path_rules.ts";
 import type { Settings } from "../../config/settings.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { writeOwnFile } from "../../platform/own_files.ts";
 import { entryAt, isPresent } from "../../platform/presence.ts";
 import type { Environment } from "../../platform/programs.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Mark } from "../jobs/masks/mod.ts";
 import type { WorkerPool } from "../pool.ts";

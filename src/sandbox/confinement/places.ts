@@ -1,11 +1,11 @@
 /** The places outside the roots that programs need: the system, toolchains and caches. */
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { expandPath } from "../../config/expand.ts";
-import { realIfVisible } from "../../config/path_rules.ts";
 import type { Settings } from "../../config/settings.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { type Environment, pathFolders } from "../../platform/programs.ts";
 import { entryAt, isPresent } from "../../platform/presence.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import { wordsOf } from "../../platform/text.ts";
 import { CREDENTIAL_PATHS } from "../../policy/known_paths.ts";
 import { isClosed } from "../../policy/commands/closed.ts";
