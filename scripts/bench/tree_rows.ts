@@ -140,11 +140,18 @@ export const searchLater: Row = async (lab) => {
   await sides.ours(server)(0);
   const before = await server.memory();
   const { ms } = await timed(() => server.idle());
+  const built = await server.memory();
   const [ours, theirs] = await race(PATTERNS.length - 1, sides.ours(server), sides.ripgrep);
   return [
     { work: "Search contents, later calls, new pattern", ours, theirs, against: "ripgrep", target: 0.5 },
     { work: "Building the index, in the background", ours: ms },
-    { work: "Memory that the index adds", ours: await server.memory() - before, unit: "MB", target: 150 },
+    { work: "Memory that building the index adds", ours: built - before, unit: "MB", target: 150 },
+    {
+      work: "The same, after ten more searches",
+      ours: await server.memory() - before,
+      unit: "MB",
+      target: 150,
+    },
   ];
 };
 

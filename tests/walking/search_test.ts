@@ -72,6 +72,26 @@ Deno.test("fs_search", async (t) => {
     }
   });
 
+  await t.step("filters as agents write them", async () => {
+    ws.write("app/[id]/page.tsx", "route\x1b");
+    ws.write("app/page.d.ts", "route");
+    const found = ["app/[id]/page.tsx:1: route\\u{1b}"];
+    for (
+      const include_patterns of [["app/[id]/page.tsx"], ["[id]/"], ["app", "!*.d.ts"], ["!*.ts"], [
+        "*.c,*.tsx",
+      ], [ws.path("app", "*.tsx")]]
+    ) {
+      assert.deepEqual(await search("route", { include_patterns }), found, String(include_patterns));
+    }
+    assert.deepEqual(await search("route", { extensions: ["c, tsx"] }), found);
+    assert.match(
+      await text("route", { extensions: ["c"] }),
+      /files that extensions or include_patterns leave out/,
+    );
+    await agent.fails("fs_list", { path: ws.root, pattern: "**/*.ts" }, /Set recursive/);
+    await agent.fails("fs_search", { ...a, pattern: "\\<two\\>" }, /not a valid regular expression/);
+  });
+
   await t.step("the spellings of Python and grep mean the same here", async () => {
     for (
       const pattern of [
@@ -95,9 +115,14 @@ Deno.test("fs_search", async (t) => {
   await t.step("a file matches however it was saved, or is named", async () => {
     const saved = { path: ws.path("saved") };
     const found = await text("^word$", saved);
-    assert.deepEqual(rows(found), ["bom.txt:1: word", "crlf.txt:1: word", "utf16.txt:1: word"]);
+    assert.deepEqual(rows(found), [
+      "bom.txt:1: word",
+      "crlf.txt:1: word",
+      "latin.txt:1: word",
+      "utf16.txt:1: word",
+    ]);
     assert.match(found, /skipped 1 binary file: image\.bin/);
-    assert.match(found, /skipped 1 file that did not decode \(set encoding.*: latin\.txt/);
+    assert.match(found, /did not decode \(set encoding.* in 1 file: latin\.txt/);
     assert.deepEqual(await search("CAFÉ", { ...saved, encoding: "latin-1" }), ["latin.txt:2: café"]);
   });
 

@@ -41,9 +41,9 @@ const TOKEN =
 /** A dash counts only next to a set such as `\w`, where it cannot make a range. */
 const CLASS_TOKEN = /\\[^]|\[:\w+:\]|\]|(?<=\\[wdsWDS])-|-(?=\\[wdsWDS])/gu;
 
-/** Unicode mode refuses a needless escape, such as `\"`. */
+/** Unicode mode refuses a needless escape, such as `\"`. `\<` stays refused, as grep and Python disagree on it. */
 function withoutNeedlessEscape(token: string): string {
-  return /^\\[ !"#%&',\-:;<=>@_`~]$/.test(token) ? `\\x${token.charCodeAt(1).toString(16)}` : token;
+  return /^\\[ !"#%&',\-:;=@_`~]$/.test(token) ? `\\x${token.charCodeAt(1).toString(16)}` : token;
 }
 
 function characterClass(negation: string, members: string): string {

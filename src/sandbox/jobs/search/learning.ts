@@ -51,6 +51,8 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
   try {
     // A signature only ever spares a search the reading of a file.
     const read = withFile(entry.path, (file) => context.kept(TextReader).read(file), () => false);
+    // Every search reads a file that did not decode, so as to name it.
+    if (typeof read === "object" && read.lossy) return;
     known.content = typeof read === "string" ? read : index.signatures?.add(read) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }

@@ -1,4 +1,5 @@
 /** Matches the lines of one text. The pattern never sees a secret, so no answer can depend on one. */
+import { visibleText } from "../../../platform/wording.ts";
 import type { Redactor } from "../../../policy/redactor.ts";
 import { findSecrets, type SecretSpan } from "../../../policy/secret_patterns.ts";
 import { MASK, type Pattern } from "./pattern.ts";
@@ -53,7 +54,7 @@ export class Lines {
     const to = this.#whole(Math.min(end, from + SHOWN_CHARACTERS));
     const hasSecret = this.#secrets(start, end).length > 0;
     const part = hasSecret ? this.redactor.redactSlice(this.text, from, to) : this.text.slice(from, to);
-    return (from > start ? "…" : "") + part + (to < end ? "…" : "");
+    return (from > start ? "…" : "") + part.replace(/\p{Cc}/gu, visibleText) + (to < end ? "…" : "");
   }
 
   /** Moves a cut out of the middle of a surrogate pair. */

@@ -34,7 +34,8 @@ function regexOf(source: string, flags: string): RegExp {
     const reason = (error as Error).message.split(": ").at(-1);
     throw new Failure(
       "input",
-      `The pattern is not a valid regular expression: ${reason}. To search for it as it is, set literal to true.`,
+      `The pattern is not a valid regular expression: ${reason}. Write it as for JavaScript (\\b, \\u{41}, ` +
+        "\\p{Script=Greek}), or set literal to true to search for it as it is.",
     );
   }
 }

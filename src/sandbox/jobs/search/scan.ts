@@ -2,7 +2,7 @@
 import { createContext, Script } from "node:vm";
 import { Failure } from "../../../platform/failure.ts";
 import type { JobContext } from "../../job.ts";
-import { extensionTest, namePattern } from "../walk/name_pattern.ts";
+import { extensionTest, fileSelection } from "../walk/name_pattern.ts";
 import { withFile } from "../walk/open_file.ts";
 import { type Found, Share, type ShareRequest, type ShareResult } from "../walk/share.ts";
 import type { Entry } from "../walk/walker.ts";
@@ -105,10 +105,16 @@ class Scan {
     const { request: { extensions, include, limit }, context: { paths } } = this;
     const share = this.#share;
     const hasExtension = extensionTest(extensions);
-    const isIncluded = include?.length ? namePattern(include, paths.rules.caseBlind) : undefined;
+    const isIncluded = include?.length
+      ? fileSelection(this.request.root, include, paths.rules.caseBlind)
+      : undefined;
     const probe = share.index && new Probe(this.#pattern.clauses);
     for (const entry of share.entries()) {
-      if (entry.kind !== "file" || !hasExtension(entry.name) || isIncluded?.(entry) === false) continue;
+      if (entry.kind !== "file") continue;
+      if (!hasExtension(entry.name) || isIncluded?.(entry) === false) {
+        share.walk.leaveOut(entry, "unselected");
+        continue;
+      }
       const verdict = probe && share.index?.judge(entry, probe);
       if (verdict === "no match") continue;
       if (verdict) share.walk.leaveOut(entry, verdict);
@@ -130,6 +136,7 @@ class Scan {
     try {
       read = withFile(entry.path, (file) => {
         const read = context.kept(TextReader).read(file, this.request.encoding);
+        if (typeof read === "object" && read.lossy) walk.leaveOut(entry, "undecodable");
         return typeof read === "object" && clue && read.text.search(clue) < 0 ? undefined : read;
       }, (read) => typeof read === "object");
     } catch (error) {

@@ -7,10 +7,12 @@ const MAX_SEARCHED_BYTES = 10 * 1024 * 1024;
 /** Most files end within this, and never need their size asked. */
 const FIRST_READ_BYTES = 256 * 1024;
 
-export type Unsearchable = "large" | "binary" | "undecodable";
+export type Unsearchable = "large" | "binary";
 
 export interface FileText {
   readonly text: string;
+  /** Some bytes did not decode, and stand as `?`. The rest can still be searched. */
+  readonly lossy?: boolean;
   /** The same text as bytes, if it is all ASCII. Valid until the next read. */
   readonly ascii: Uint8Array | undefined;
 }
@@ -32,7 +34,9 @@ export class TextReader {
     // Copying ASCII is several times quicker than decoding it, and gives the same text.
     const ascii = encoding === "utf-8" && isAscii(bytes) ? bytes : undefined;
     const text = ascii ? ascii.toString("latin1") : decodeText(bytes, formatOf(bytes, encoding));
-    if (text === undefined) return bytes.includes(0) ? "binary" : "undecodable";
-    return text.includes("\0") ? "binary" : { text, ascii };
+    if (text !== undefined) return text.includes("\0") ? "binary" : { text, ascii };
+    if (bytes.includes(0)) return "binary";
+    const partly = new TextDecoder(formatOf(bytes, encoding).encoding).decode(bytes);
+    return { text: partly.replaceAll("\ufffd", "?"), ascii, lossy: true };
   }
 }

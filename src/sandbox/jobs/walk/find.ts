@@ -1,6 +1,6 @@
 import type { JobContext } from "../../job.ts";
 import type { FileFacts } from "../search/tree_index.ts";
-import { namePattern } from "./name_pattern.ts";
+import { below, namePattern } from "./name_pattern.ts";
 import { type Found, Share, type ShareRequest, type ShareResult } from "./share.ts";
 import { inRange, type SizeRange } from "./size_range.ts";
 import type { Entry } from "./walker.ts";
@@ -15,7 +15,9 @@ export interface FoundEntry extends Found, FileFacts, Pick<Entry, "kind"> {}
 
 export function find(request: FindRequest, context: JobContext): ShareResult<FoundEntry> {
   const { pattern, minSize, maxSize, modifiedSince = -Infinity, limit } = request;
-  const isNamed = pattern ? namePattern([pattern], context.paths.rules.caseBlind) : undefined;
+  const isNamed = pattern
+    ? namePattern([below(request.root, pattern)], context.paths.rules.caseBlind)
+    : undefined;
   const filesOnly = Boolean(minSize) || maxSize !== undefined;
   const share = new Share<FoundEntry>(request, context);
   for (const entry of share.entries()) {

@@ -16,7 +16,8 @@ const WORDING = {
   large: (count: number) => `${counted(count, "file")} over 10 MB`,
   binary: (count: number) => counted(count, "binary file"),
   undecodable: (count: number) =>
-    `${counted(count, "file")} that did not decode (set encoding, such as latin-1)`,
+    `bytes that did not decode (set encoding, such as latin-1) in ${counted(count, "file")}`,
+  unselected: (count: number) => `${counted(count, "file")} that extensions or include_patterns leave out`,
 };
 
 export type SkipReason = keyof typeof WORDING;

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
+import { Failure } from "../../../platform/failure.ts";
 import { grouped, visibleLine } from "../../../platform/wording.ts";
 import type { FindRequest, FoundEntry } from "../../../sandbox/jobs/walk/find.ts";
 import { Crew } from "./crew.ts";
@@ -46,6 +47,9 @@ export const fsList = defineTool({
   },
   effects: ({ path }) => reads(path),
   async run(root, { pattern, max_results: limit, recursive }, call) {
+    if (!recursive && /[\\/]./.test(pattern?.replace(/^\.\//, "") ?? "")) {
+      throw new Failure("input", "A pattern with a slash reaches into subfolders. Set recursive to true.");
+    }
     const options = { depth: recursive ? undefined : 1, skip: true, showSkipped: true };
     const found = await entries({ root, options, limit, pattern }, call);
     return found.map((entry) => row(entry, entry.relative)).join("\n") ||

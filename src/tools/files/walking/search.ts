@@ -51,13 +51,13 @@ export const fsSearch = defineTool({
 | \`literal\` | Take \`pattern\` as plain text |
 | \`context\` | Lines to show before and after each match |
 | \`output\` | \`files\` names the matching files. \`count\` counts their matching lines, with a total over all of them |
-| \`extensions\`, \`include_patterns\` | Search only these files: \`[".py"]\`, or globs as in \`fs_find\` |
+| \`extensions\`, \`include_patterns\` | Search only these files: \`[".py"]\`, or globs as in \`fs_find\`, where a folder stands for all in it and a leading \`!\` takes away |
 | \`include_ignored\` | Also search what git ignores and what \`paths_skip\` names |
 | \`encoding\` | For files without a byte order mark. Default UTF-8 |
 
 ${EXCLUDE_MANUAL}
 
-Links, binary files, files over 10 MB and files that do not decode are skipped and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`~/.config/git/ignore\`. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
+Links, binary files and files over 10 MB are skipped and named. Bytes that do not decode stand as \`?\`, and their file is named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`~/.config/git/ignore\`, not from \`core.excludesFile\`, and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
   core: true,
   impact: "read",
   input: {
@@ -112,6 +112,8 @@ Links, binary files, files over 10 MB and files that do not decode are skipped a
     if (more || found.length > max_results) {
       call.note(`showing the first ${max_results}; there are more: narrow the search or raise max_results`);
     }
+    // The caller's own filters are worth a word only when they may be why nothing was found.
+    if (found.length > 0) skipped.others.delete("unselected");
     noteSkipped(call, skipped);
     if (found.length === 0) return "No matches found";
     if (output === "count") return countRows(found, max_results).join("\n");
