@@ -16,6 +16,8 @@ function trim({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): voi
   if (jsonSchema.minItems === 1) delete jsonSchema.minItems;
   if (jsonSchema.default === false) delete jsonSchema.default;
   delete jsonSchema.propertyNames;
+  // Strict clients take an empty schema for a mistake. `true` says that any value is meant.
+  if (JSON.stringify(jsonSchema.additionalProperties) === "{}") jsonSchema.additionalProperties = true;
 }
 
 /** A tool as `tools/list` shows it. */

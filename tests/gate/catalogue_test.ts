@@ -100,6 +100,7 @@ Deno.test("the tool list suits every client", async (t) => {
     const tools = await listed("--tools", GROUP_NAMES.join());
     for (const { name, description, inputSchema, annotations, outputSchema } of tools) {
       assert.match(name, /^[a-z0-9_]{1,30}$/);
+      assert.doesNotMatch(JSON.stringify(inputSchema), /"(additionalProperties|items)":\{\}/, name);
       assert.ok(description.length > 10 && description.length <= 600, name);
       assert.deepEqual([inputSchema.type, outputSchema, typeof annotations.readOnlyHint], [
         "object",
