@@ -9,7 +9,7 @@ export class CappedOutput {
   /** Each end is kept with a margin, so that a secret which the cut crosses is still recognised. */
   readonly #kept: number;
   readonly #head: Uint8Array[] = [];
-  #tail: Uint8Array[] = [];
+  #tail: Uint8Array | undefined;
   #tailBytes = 0;
   /** All that was pushed, kept or not. */
   bytes = 0;
@@ -19,27 +19,28 @@ export class CappedOutput {
     this.#kept = this.#half + SECRET_REACH;
   }
 
-  /** Keeps a reference to `chunk`, so its buffer must not be reused. */
+  /** Copies what it keeps, so the caller may reuse `chunk`. */
   push(chunk: Uint8Array): void {
     const room = Math.max(0, this.#kept - this.bytes);
     this.bytes += chunk.length;
-    if (room > 0) this.#head.push(chunk.subarray(0, room));
+    if (room > 0) this.#head.push(Buffer.from(chunk.subarray(0, room)));
     if (chunk.length <= room) return;
-    this.#tail.push(chunk.subarray(room));
-    this.#tailBytes += chunk.length - room;
-    if (this.#tailBytes < 3 * this.#kept) return;
-    let surplus = 0;
-    for (const { length } of this.#tail) {
-      if (this.#tailBytes - length < this.#kept) break;
-      this.#tailBytes -= length;
-      surplus++;
+    const rest = chunk.subarray(Math.max(room, chunk.length - this.#kept));
+    const tail = this.#tail ??= new Uint8Array(3 * this.#kept);
+    if (this.#tailBytes + rest.length > tail.length) {
+      tail.copyWithin(0, this.#tailBytes - this.#kept, this.#tailBytes);
+      this.#tailBytes = this.#kept;
     }
-    this.#tail = this.#tail.slice(surplus);
+    tail.set(rest, this.#tailBytes);
+    this.#tailBytes += rest.length;
   }
 
   /** Redacted, with a line in the middle that says how much was left out. */
   text(redactor: Redactor): string {
-    const all = Buffer.concat([...this.#head, ...this.#tail]);
+    const all = Buffer.concat([
+      ...this.#head,
+      ...this.#tail ? [this.#tail.subarray(0, this.#tailBytes)] : [],
+    ]);
     if (this.bytes <= this.limit) return redactor.redact(all.toString());
     const slice = (from: number, start: number, end: number, to: number): string => {
       const [before, wanted] = [all.toString("utf8", from, start), all.toString("utf8", start, end)];

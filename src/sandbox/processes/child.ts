@@ -7,6 +7,7 @@ import { CappedOutput } from "./capped_output.ts";
 
 /** How long a pipe may stay open after the exit, for a grandchild that got away holds it for ever. */
 const DRAIN_MS = 200;
+const READ_BYTES = 64 * 1024;
 
 export interface Launch {
   readonly program: string;
@@ -18,6 +19,7 @@ export interface Launch {
   readonly verbatim?: boolean;
 }
 
+/** The chunk is valid only until the call returns. */
 type Sink = (chunk: Uint8Array) => void;
 
 /** A process in a group of its own, with no stdin. */
@@ -26,7 +28,7 @@ export class Child {
   /** The exit code, once the output is in. Whatever it left running in its group has been ended. */
   readonly exited: Promise<number>;
   readonly #process: Deno.ChildProcess;
-  readonly #readers: ReadableStreamDefaultReader<Uint8Array>[];
+  readonly #readers: ReadableStreamBYOBReader[];
   #running = true;
   #ending: Promise<void> | undefined;
 
@@ -44,7 +46,10 @@ export class Child {
         stderr: "piped",
       }).spawn());
     this.pid = this.#process.pid;
-    const [out, err] = [this.#process.stdout.getReader(), this.#process.stderr.getReader()];
+    const [out, err] = [
+      this.#process.stdout.getReader({ mode: "byob" }),
+      this.#process.stderr.getReader({ mode: "byob" }),
+    ];
     this.#readers = [out, err];
     this.exited = this.#finish(Promise.allSettled([pump(out, stdout), pump(err, stderr)]));
   }
@@ -76,8 +81,12 @@ export class Child {
   }
 }
 
-async function pump(reader: ReadableStreamDefaultReader<Uint8Array>, sink: Sink): Promise<void> {
-  for (let read = await reader.read(); !read.done; read = await reader.read()) sink(read.value);
+/** Reads into one buffer again and again. A new one for each read would pile up between garbage collections. */
+async function pump(reader: ReadableStreamBYOBReader, sink: Sink): Promise<void> {
+  for (let read = await reader.read(new Uint8Array(READ_BYTES)); !read.done;) {
+    sink(read.value);
+    read = await reader.read(new Uint8Array(read.value.buffer));
+  }
 }
 
 export interface Limits {
