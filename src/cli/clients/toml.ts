@@ -1,6 +1,7 @@
 /** Edits a TOML table statement by statement, so that all other lines and comments stay as they were. */
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
+import { isJsonObject } from "../../platform/json.ts";
 import { Failure } from "../../platform/failure.ts";
 
 type Table = Record<string, unknown>;
@@ -95,8 +96,7 @@ function statementsOf(text: string): Statement[] {
 }
 
 function keysDownTo(value: unknown): string[] {
-  const isTable = typeof value === "object" && value !== null && !Array.isArray(value);
-  const [only, ...others] = isTable ? Object.entries(value) : [];
+  const [only, ...others] = isJsonObject(value) ? Object.entries(value) : [];
   return only && others.length === 0 ? [only[0], ...keysDownTo(only[1])] : [];
 }
 

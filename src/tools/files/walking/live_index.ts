@@ -1,6 +1,7 @@
 import type { Settings } from "../../../config/settings.ts";
 import { MIB } from "../../../config/sections/fields.ts";
 import { FileWatches } from "../../../platform/file_watches.ts";
+import { Turns } from "../../../platform/turns.ts";
 import type { JobInput, JobName, JobOutput } from "../../../sandbox/job.ts";
 import type { LearningProgress, Lesson } from "../../../sandbox/jobs/search/learning.ts";
 import type { JobOptions, ScopedWorker } from "../../../sandbox/scoped_worker.ts";
@@ -11,7 +12,7 @@ const NO_WATCH = -2;
 /** The worker that holds an index, and the watches that vouch for it. They start and end together. */
 export class LiveIndex {
   #watches: Promise<FileWatches | undefined> | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(readonly worker: ScopedWorker, readonly settings: Settings) {}
 
@@ -41,18 +42,15 @@ export class LiveIndex {
 
   async close(): Promise<void> {
     this.worker.end();
-    await this.#turn;
-    await (await this.#watches)?.close();
+    await this.#turns.next(async () => await (await this.#watches)?.close());
   }
 
   #inTurn<T>(work: (watches: FileWatches | undefined) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(async () => {
+    return this.#turns.next(async () => {
       const watches = this.worker.alive ? await this.#watches : undefined;
       const fired = watches?.fired() ?? [];
       if (fired.length > 0) await this.worker.run("search.changed", fired);
       return work(watches);
     });
-    this.#turn = result.catch(() => {});
-    return result;
   }
 }
