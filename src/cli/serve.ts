@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { loadSettings } from "../config/load.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
+import { sha256 } from "../platform/digest.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
@@ -11,6 +12,8 @@ import { parsePort } from "./port.ts";
 
 const TERMINAL_HINT = "personal-mcp is waiting for an MCP client on standard input; Ctrl+C stops it.\n" +
   "To add it to a client, run `personal-mcp install`. For everything else, `personal-mcp --help`.";
+
+const WARM_UP_AFTER_MS = 100;
 
 interface Options {
   readonly http?: boolean;
@@ -30,7 +33,10 @@ async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
   }
   if (Deno.stdin.isTerminal()) console.error(TERMINAL_HINT);
   const connection = clients = serveStdio({ runtime });
+  // Loading the hash function is slower than most calls, so it is done while the client reads the tool list.
+  const warming = setTimeout(sha256, WARM_UP_AFTER_MS, "");
   await Promise.race([connection.ended, stopSignal()]);
+  clearTimeout(warming);
   await connection.close();
 }
 

@@ -60,9 +60,25 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
   ["slack_webhook", /hooks\.slack\.com\/services\/([\w/]{20,128})/g],
 ];
 
-/** Cheap to rule out: most text has none of these, and is then scanned only once. */
-const HINT =
-  /gh[pousr]_|github_pat_|glpat-|A[KS]IA|AIza|GOCSPX|ya29\.|xox|xapp-|[sr]k_(?:live|test)|gsk_|sk-|whsec_|npm_|pmc[lp]_|pypi-|SG\.|hf_|xai-|eyJ|:\/\/[^\s/]{1,385}@|hooks\.slack|Password ?=|Pwd ?=|Key=|access_?key|Authorization|PRIVATE KEY/i;
+/**
+ * Every secret has one of these, and most text has none. They are tried only at punctuation or a capital A,
+ * which the engine skips to ten times as fast as it tries words.
+ */
+const HINTS = [
+  new RegExp(
+    `[-_.:=](?:${
+      [
+        /(?<=[-_.])(?=[\w-]{10})(?<=(?:^|[^a-z0-9]|\\[nrt])(?:gh[pousr]|github|gsk|[sr]k|whsec|npm|pmc[lp]|hf|glpat|gocspx|xox.|xapp|pypi|xai|ya29|sg).)/,
+        /(?<=\.)(?:eyJ|slack\.)|(?<=(?:private key|key block)-)/,
+        /(?<=(?:password ?|pwd ?|accountkey)=)/,
+        /(?<=(?:access_?key["']? {0,8}|authorization["']?)[:=])/,
+        /(?<=:)\/\/[^\s/]{1,385}@/,
+      ].map(({ source }) => source).join("|")
+    })`,
+    "i",
+  ),
+  /A(?:[KS]IA|Iza)/,
+];
 
 const KEY_MARKER = /-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 /** Base64 runs, passing over the `\n` that separates them when a key sits in a JSON string. */
@@ -115,7 +131,7 @@ function privateKeys(text: string): SecretSpan[] {
 
 /** Every secret in `text`, in order and without overlaps. No span crosses a line break. */
 export function findSecrets(text: string): SecretSpan[] {
-  if (!HINT.test(text)) return [];
+  if (!HINTS.some((hint) => hint.test(text))) return [];
   const spans = privateKeys(text);
   for (const match of text.matchAll(ANY_TOKEN)) {
     const type = Object.keys(TOKENS).find((name) => match.groups?.[name] !== undefined) ?? "token";

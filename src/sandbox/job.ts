@@ -47,6 +47,8 @@ export interface WorkerSetup {
   readonly globalIgnoreFile: string;
   /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
   readonly stop: Int32Array;
+  /** A job whose code to load before reporting ready. */
+  readonly expected: string | undefined;
 }
 
 export interface JobRequest {

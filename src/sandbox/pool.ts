@@ -20,6 +20,8 @@ export class WorkerPool {
   #starting = 0;
   #busy = 0;
   #closed = false;
+  /** The job that a new worker is most likely to get. */
+  #expected: JobName | undefined;
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly settings: Settings, private readonly redactionKey: string | undefined) {}
@@ -27,7 +29,7 @@ export class WorkerPool {
   async run<N extends JobName>(job: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
     let worker = this.#idle.pop();
     if (worker) this.#busy++;
-    else worker = await this.#nextFree();
+    else worker = await this.#nextFree(job);
     try {
       return await worker.run(job, input, options);
     } finally {
@@ -38,8 +40,9 @@ export class WorkerPool {
   }
 
   /** Starts workers side by side for jobs that are about to come, rather than one after the other. */
-  expect(jobs: number): void {
-    for (let i = 0; i < jobs; i++) this.#grow(jobs - this.#idle.length);
+  expect(count: number, job?: JobName): void {
+    this.#expected = job;
+    for (let i = 0; i < count; i++) this.#grow(count - this.#idle.length);
   }
 
   /** A worker outside the pool, for jobs that keep state. The caller ends it. */
@@ -53,7 +56,8 @@ export class WorkerPool {
     this.#endIdle();
   }
 
-  #nextFree(): Promise<ScopedWorker> {
+  #nextFree(job: JobName): Promise<ScopedWorker> {
+    this.#expected = job;
     const { promise, resolve } = Promise.withResolvers<ScopedWorker>();
     this.#waiting.push(resolve);
     if (this.#busy < PARALLEL_JOBS) {
@@ -66,7 +70,7 @@ export class WorkerPool {
 
   #grow(wanted = this.#waiting.length): void {
     if (this.#starting >= wanted || this.#starting + this.#busy >= MAX_WORKERS) return;
-    const worker = this.dedicated();
+    const worker = new ScopedWorker(this.settings, this.redactionKey, this.#expected);
     this.#starting++;
     worker.started.then(() => {
       this.#starting--;

@@ -50,7 +50,7 @@ export class ScopedWorker {
   #job: PromiseWithResolvers<unknown> & Pick<JobOptions, "onProgress"> | undefined;
   #ended: Failure | undefined;
 
-  constructor(settings: Settings, redactionKey: string | undefined) {
+  constructor(settings: Settings, redactionKey: string | undefined, expected?: JobName) {
     const permissions = permissionsFor(settings);
     const { promise, resolve: start } = Promise.withResolvers<void>();
     this.started = promise;
@@ -73,6 +73,7 @@ export class ScopedWorker {
         historyFolder: settings.locations.history,
         globalIgnoreFile: globalIgnoreFile(settings),
         stop: this.#stop,
+        expected,
       } satisfies WorkerSetup,
     );
   }

@@ -44,7 +44,10 @@ function contextFor({ rules, redactionKey, historyFolder, globalIgnoreFile, stop
   };
 }
 
-port.onmessage = ({ data: setup }: MessageEvent<WorkerSetup>) => {
+// No stack ever leaves a worker, and taking one is most of what it costs to find that a file is missing.
+Error.stackTraceLimit = 0;
+
+port.onmessage = async ({ data: setup }: MessageEvent<WorkerSetup>) => {
   const context = contextFor(setup);
   port.onmessage = async ({ data: { job, input, within } }: MessageEvent<JobRequest>) => {
     try {
@@ -56,5 +59,7 @@ port.onmessage = ({ data: setup }: MessageEvent<WorkerSetup>) => {
       port.postMessage({ failure: kind, message });
     }
   };
+  // If this fails, so does the job, which says why.
+  if (setup.expected !== undefined) await load(setup.expected).catch(() => {});
   port.postMessage({ ready: true });
 };

@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { LOG_LEVELS, logLevel } from "../config/sections/log.ts";
@@ -7,6 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { asFailure, isMissing } from "../platform/failure.ts";
 import { localTime } from "../platform/local_time.ts";
 import { withFileLock } from "../platform/own_files.ts";
+import { lstatIfExists } from "../platform/real_path.ts";
 import { visibleLine } from "../platform/wording.ts";
 import type { Redactor } from "../policy/redactor.ts";
 
@@ -68,7 +68,7 @@ export class Log {
 
   #isFull(): boolean {
     const { max_bytes } = this.#options;
-    return max_bytes > 0 && (statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) >= max_bytes;
+    return max_bytes > 0 && (lstatIfExists(this.file)?.size ?? 0) >= max_bytes;
   }
 
   #rotate(): void {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Redactor } from "../../src/policy/redactor.ts";
+import { findSecrets } from "../../src/policy/secret_patterns.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 
 const redactor = new Redactor("key");
@@ -106,4 +107,44 @@ Deno.test("no slice shows part of a secret", async () => {
     }),
     { seed: 3, numRuns: 500 },
   );
+});
+
+Deno.test("the quick look for hints passes over no text that a full scan finds a secret in", async () => {
+  const leads = [
+    ..."ghp_ ghr_ github_pat_ glpat- ASIA AIza GOCSPX- ya29. xoxp- xapp-1- sk_test_ rk_live_ whsec_".split(
+      " ",
+    ),
+    ..."npm_ pypi-AgE sk- sk-proj- gsk_ hf_ xai- pmcl_ AccountKey= SharedAccessKey= a://b:".split(" "),
+    ..."Host=a;PWD= a://b?Password= hooks.slack.com/services/ SECRETACCESSKEY':".split(" "),
+    `SG.${BODY.slice(0, 22)}.`,
+    `eyJ${BODY}.eyJ${BODY}.`,
+    `pmcp_${"0".repeat(64)} `,
+    "Host=a; Password = ",
+    "host=a password=",
+    "secret_access_key   = ",
+    'authorization": "Basic ',
+    ...["RSA PRIVATE KEY", "PGP PRIVATE KEY BLOCK"].map((name) => `-----BEGIN ${name}-----\n`),
+  ];
+  const found = new Set();
+  const text = fc.tuple(
+    fc.constantFrom("", " ", "x", "_", "\\n", "\n", "é", '"'),
+    fc.constantFrom(...leads),
+    fc.constantFrom(10, 16, 20, 28, 36, 40, 43, 52).chain((length) =>
+      fc.constantFrom(BODY.slice(0, length), BODY.slice(0, length).toUpperCase())
+    ),
+    fc.constantFrom("", " ", "@host", ";"),
+  );
+  await fc.assert(
+    fc.property(text, (parts) => {
+      const spans = findSecrets(parts.join(""));
+      if (spans.length > 0) found.add(parts[1]);
+      // A hint that is no secret itself forces the full scan.
+      assert.deepEqual(
+        spans,
+        findSecrets(`${parts.join("")}\n!AKIA`).filter(({ start }) => start <= parts.join("").length),
+      );
+    }),
+    { seed: 3, numRuns: 10_000 },
+  );
+  assert.deepEqual(leads.filter((lead) => !found.has(lead)), []);
 });

@@ -5,6 +5,7 @@
 export const JOB_MODULES = {
   read: () => import("./read/mod.ts"),
   walk: () => import("./walk/mod.ts"),
+  duplicates: () => import("./duplicates/mod.ts"),
   search: () => import("./search/mod.ts"),
   documents: () => import("./documents/mod.ts"),
   edit: () => import("./edit/mod.ts"),

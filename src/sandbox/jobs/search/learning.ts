@@ -5,7 +5,7 @@ import { withFile } from "../walk/open_file.ts";
 import { type PlainWalkOptions, SHARE_MS } from "../walk/share.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
 import { Signatures } from "./signature.ts";
-import { TextReader } from "./text_reader.ts";
+import { isLossy, TextReader } from "./text_reader.ts";
 import { KnownEntry, TreeIndex, Watch } from "./tree_index.ts";
 
 /** The main thread sets this many watches in about a millisecond. */
@@ -52,7 +52,7 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
     // A signature only ever spares a search the reading of a file.
     const read = withFile(entry.path, (file) => context.kept(TextReader).read(file), () => false);
     // Every search reads a file that did not decode, so as to name it.
-    if (typeof read === "object" && read.lossy) return;
+    if (typeof read === "object" && isLossy(read)) return;
     known.content = typeof read === "string" ? read : index.signatures?.add(read) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }
@@ -66,9 +66,9 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     if (subject === "contents") {
       index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_SHARE));
     }
-    const walk = new Walk(root, context, { ...options, list: (folder) => index.list(folder) }).entries((
-      { path },
-    ) => index.crowded && !index.knows(path));
+    const walk = new Walk(root, context, { ...options, list: (folder) => index.list(folder) }).entries({
+      postpone: ({ path }) => index.crowded && !index.knows(path),
+    });
     Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
   }
   const { awaitingWatch, unread, subject } = learning;

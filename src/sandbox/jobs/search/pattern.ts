@@ -3,6 +3,7 @@ import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import { Failure } from "../../../platform/failure.ts";
 import { literal } from "../../../policy/fnmatch.ts";
 import { inJavaScript } from "./dialect.ts";
+import { Needles } from "./needles.ts";
 
 /** Stands for a secret while a line is matched. */
 export const MASK = "\ufffc";
@@ -25,6 +26,8 @@ export interface Pattern {
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
   readonly clue: RegExp | undefined;
+  /** The clue again, for the bytes of a whole file. */
+  readonly needles: Needles | undefined;
 }
 
 function regexOf(source: string, flags: string): RegExp {
@@ -95,6 +98,7 @@ export function compilePattern({ pattern, literal: isLiteral, caseSensitive }: P
       "Lines are matched one at a time, so a line break never matches. Use context.",
     );
   }
-  const clue = strongest(clauses)?.map(literal).join("|");
-  return { regex, clauses, clue: clue === undefined ? undefined : new RegExp(clue, `${regex.flags}g`) };
+  const texts = strongest(clauses);
+  const clue = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
+  return { regex, clauses, clue, needles: texts && Needles.of(texts) };
 }

@@ -9,7 +9,7 @@ import type { Entry } from "../walk/walker.ts";
 import { Lines, type Match } from "./lines.ts";
 import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
 import { Probe } from "./signature.ts";
-import { TextReader } from "./text_reader.ts";
+import { isLossy, textOf, TextReader } from "./text_reader.ts";
 
 /** What a pattern may take over one file: enough for a sound one on a busy machine. */
 const PATTERN_MS = 1000;
@@ -93,11 +93,13 @@ function lineHits(relative: string, lines: Lines, matches: readonly Match[], con
 class Scan {
   readonly #share: Share<Hit>;
   readonly #pattern: Pattern;
+  readonly #reader: TextReader;
   readonly #batch: { readonly relative: string; readonly lines: Lines }[] = [];
   #batchCharacters = 0;
 
   constructor(private readonly request: ScanRequest, private readonly context: JobContext) {
     this.#pattern = context.kept(LastPattern).of(request);
+    this.#reader = context.kept(TextReader);
     this.#share = new Share(request, context);
   }
 
@@ -129,23 +131,28 @@ class Scan {
 
   #read(entry: Entry): void {
     const { context } = this;
-    const { walk } = this.#share;
-    const { clue } = this.#pattern;
     context.checkpoint();
-    let read;
+    let text;
     try {
-      read = withFile(entry.path, (file) => {
-        const read = context.kept(TextReader).read(file, this.request.encoding);
-        if (typeof read === "object" && read.lossy) walk.leaveOut(entry, "undecodable");
-        return typeof read === "object" && clue && read.text.search(clue) < 0 ? undefined : read;
-      }, (read) => typeof read === "object");
+      text = withFile(entry.path, (file) => this.#textToMatch(file, entry), (text) => text !== undefined);
     } catch (error) {
-      return walk.failed(entry, error);
+      return this.#share.walk.failed(entry, error);
     }
-    if (typeof read === "string") return walk.leaveOut(entry, read);
-    if (!read) return;
-    this.#batch.push({ relative: entry.relative, lines: new Lines(read.text, context.redactor) });
-    this.#batchCharacters += read.text.length;
+    if (text === undefined) return;
+    this.#batch.push({ relative: entry.relative, lines: new Lines(text, context.redactor) });
+    this.#batchCharacters += text.length;
+  }
+
+  /** Undefined if the file cannot be searched, which is noted, or cannot match. */
+  #textToMatch(file: number, entry: Entry): string | undefined {
+    const { walk } = this.#share;
+    const { clue, needles } = this.#pattern;
+    const read = this.#reader.read(file, this.request.encoding);
+    if (typeof read === "string") return void walk.leaveOut(entry, read);
+    if (isLossy(read)) walk.leaveOut(entry, "undecodable");
+    if (!("text" in read) && needles?.mayBeIn(this.#reader.view, read.length) === false) return undefined;
+    const text = textOf(read);
+    return clue && text.search(clue) < 0 ? undefined : text;
   }
 
   #matchBatch(): void {

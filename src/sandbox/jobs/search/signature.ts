@@ -47,9 +47,9 @@ export class Signatures {
   }
 
   /** Undefined once the budget is spent. */
-  add({ text, ascii }: FileText): Signature | undefined {
+  add(read: FileText): Signature | undefined {
     if (this.spent) return undefined;
-    const count = this.#collect(ascii ?? folded(text));
+    const count = this.#collect("text" in read ? folded(read.text) : read);
     const bytes = Math.min(MAX_BITS, Math.max(MIN_BITS, count * BITS_PER_TRIGRAM)) >>> 3;
     const offset = this.#used;
 

@@ -6,20 +6,35 @@ import { fill } from "../walk/open_file.ts";
 const MAX_SEARCHED_BYTES = 10 * 1024 * 1024;
 /** Most files end within this, and never need their size asked. */
 const FIRST_READ_BYTES = 256 * 1024;
+const PIECE_BYTES = 32 * 1024;
 
 export type Unsearchable = "large" | "binary";
 
-export interface FileText {
+/** An ASCII file stays as bytes, which are valid until the next read. Most never need to become a string. */
+export type FileText = Buffer | {
   readonly text: string;
   /** Some bytes did not decode, and stand as `?`. The rest can still be searched. */
   readonly lossy?: boolean;
-  /** The same text as bytes, if it is all ASCII. Valid until the next read. */
-  readonly ascii: Uint8Array | undefined;
+};
+
+/** Copying ASCII is several times quicker than decoding it, and gives the same text. */
+export const textOf = (read: FileText): string => "text" in read ? read.text : read.toString("latin1");
+
+export const isLossy = (read: FileText): boolean => "text" in read && read.lossy === true;
+
+/** Only a string is searched with the processor's vector instructions, and a short one is cheap to make. */
+function hasNul(ascii: Buffer): boolean {
+  for (let start = 0; start < ascii.length; start += PIECE_BYTES) {
+    if (ascii.toString("latin1", start, start + PIECE_BYTES).includes("\0")) return true;
+  }
+  return false;
 }
 
 /** Reads files whole, into one buffer. */
 export class TextReader {
-  readonly #buffer = Buffer.from(new ArrayBuffer(MAX_SEARCHED_BYTES + 1));
+  /** The file that was last read starts here. */
+  readonly view = new DataView(new ArrayBuffer(MAX_SEARCHED_BYTES + 1));
+  readonly #buffer = Buffer.from(this.view.buffer);
 
   /** `encoding` is a WHATWG name. A byte order mark wins over it. */
   read(descriptor: number, encoding = "utf-8"): FileText | Unsearchable {
@@ -31,12 +46,11 @@ export class TextReader {
     }
     if (length > MAX_SEARCHED_BYTES) return "large";
     const bytes = this.#buffer.subarray(0, length);
-    // Copying ASCII is several times quicker than decoding it, and gives the same text.
-    const ascii = encoding === "utf-8" && isAscii(bytes) ? bytes : undefined;
-    const text = ascii ? ascii.toString("latin1") : decodeText(bytes, formatOf(bytes, encoding));
-    if (text !== undefined) return text.includes("\0") ? "binary" : { text, ascii };
+    if (encoding === "utf-8" && isAscii(bytes)) return hasNul(bytes) ? "binary" : bytes;
+    const text = decodeText(bytes, formatOf(bytes, encoding));
+    if (text !== undefined) return text.includes("\0") ? "binary" : { text };
     if (bytes.includes(0)) return "binary";
     const partly = new TextDecoder(formatOf(bytes, encoding).encoding).decode(bytes);
-    return { text: partly.replaceAll("\ufffd", "?"), ascii, lossy: true };
+    return { text: partly.replaceAll("\ufffd", "?"), lossy: true };
   }
 }

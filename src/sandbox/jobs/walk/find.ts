@@ -20,7 +20,7 @@ export function find(request: FindRequest, context: JobContext): ShareResult<Fou
     : undefined;
   const filesOnly = Boolean(minSize) || maxSize !== undefined;
   const share = new Share<FoundEntry>(request, context);
-  for (const entry of share.entries()) {
+  for (const entry of share.entries(isNamed && ((file) => !isNamed(file)))) {
     if ((filesOnly && entry.kind !== "file") || isNamed?.(entry) === false) continue;
     const facts = share.facts(entry);
     if (!facts || !inRange(facts.size, request) || facts.modified < modifiedSince) continue;

@@ -1,4 +1,3 @@
-export { copies, sizedFiles } from "./duplicates.ts";
 export { find } from "./find.ts";
 export { sizes } from "./sizes.ts";
 export { tree } from "./tree.ts";

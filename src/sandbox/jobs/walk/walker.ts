@@ -40,6 +40,13 @@ export interface WalkOptions {
   readonly list?: (folder: string) => Listing;
 }
 
+export interface Steering {
+  /** Asked before each folder is entered, and keeps the walk out of it by saying yes. */
+  readonly postpone?: (folder: Entry) => boolean;
+  /** Files that the caller would do nothing with. The walk may then pass over them, which is quicker. */
+  readonly unwanted?: (file: Entry) => boolean;
+}
+
 /** A folder that the walk is in. The flags say which rules can apply to any of its entries. */
 interface Level extends Place {
   readonly items: readonly Listed[];
@@ -47,12 +54,19 @@ interface Level extends Place {
   readonly ignored: ReadonlySet<string> | undefined;
   readonly clear: boolean;
   readonly notable: boolean;
-
   readonly excludable: boolean;
+  /** No rule applies to any of its files. */
+  readonly plain: boolean;
   next: number;
 }
 
 const withSeparator = (folder: string): string => folder.endsWith(sep) ? folder : folder + sep;
+
+function passOver(level: Level, unwanted: (file: Entry) => boolean): void {
+  for (let item; (item = level.items[level.next]); level.next++) {
+    if (item.kind !== "file" || !unwanted(new Entry(item, level))) return;
+  }
+}
 
 /** Iterate it once. Entries come sorted by name, each folder just ahead of what it holds. */
 export class Walk {
@@ -72,14 +86,14 @@ export class Walk {
     this.#exclude = new PathPatterns(patterns, context.paths.rules.caseBlind);
   }
 
-  /** `postpone` is asked before each folder is entered, and keeps the walk out of it by saying yes. */
-  *entries(postpone?: (folder: Entry) => boolean): Generator<Entry, void> {
+  *entries({ postpone, unwanted }: Steering = {}): Generator<Entry, void> {
     const { only = [""], depth: maxDepth = Infinity, showSkipped } = this.options;
-    for (const start of only.map((relative) => this.#entryAt(relative))) {
+    for (const start of only.map((relative) => this.entryAt(relative))) {
       if (start.kind === "file") yield start;
       if (start.kind === "file" || postpone?.(start)) continue;
       const levels = [this.#enter(start)];
       for (let level = levels[0]; level; level = levels.at(-1)) {
+        if (unwanted && level.plain) passOver(level, unwanted);
         const listed = level.items[level.next++];
         if (!listed) {
           levels.pop();
@@ -139,7 +153,8 @@ export class Walk {
     return skipNotes(this.skipped);
   }
 
-  #entryAt(start: string): Entry {
+  /** `start` is a relative path as in `only`. */
+  entryAt(start: string): Entry {
     if (start === "") {
       return new Entry({ name: "", kind: "folder" }, { pathPrefix: this.root, folder: "", depth: 0 });
     }
@@ -153,7 +168,7 @@ export class Walk {
   }
 
   #enter(folder: Entry, outer?: Level): Level {
-    const { context, options: { gitIgnore } } = this;
+    const { context, options: { gitIgnore, contents } } = this;
     const listing = this.#list(folder);
     const pathPrefix = withSeparator(folder.path);
     const above = outer || !gitIgnore
@@ -162,6 +177,9 @@ export class Walk {
     const ignore = gitIgnore ? GitIgnore.inside(folder.path, listing, above, context) : undefined;
     const clear = (outer !== undefined && !this.#isNotable(folder, outer)) ||
       context.paths.isClear(folder.path);
+    const notable = !clear || listing.has(context.paths.notableNames);
+    const ignored = ignore?.ignoredIn(listing, pathPrefix, context);
+    const excludable = this.#exclude !== undefined && listing.has(this.#exclude.names);
     return {
       items: listing.items,
       pathPrefix,
@@ -169,9 +187,11 @@ export class Walk {
       depth: folder.depth + 1,
       ignore,
       clear,
-      notable: !clear || listing.has(context.paths.notableNames),
-      ignored: ignore?.ignoredIn(listing, pathPrefix, context),
-      excludable: this.#exclude !== undefined && listing.has(this.#exclude.names),
+      notable,
+      ignored,
+      excludable,
+      plain: !notable && !ignored?.size && !excludable &&
+        !(contents && hasCloudFiles(context.paths.rules.os)),
       next: 0,
     };
   }

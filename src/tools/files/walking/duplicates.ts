@@ -2,31 +2,68 @@ import * as z from "zod";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
-import type { Copies, SizedFiles } from "../../../sandbox/jobs/walk/duplicates.ts";
+import type { Copies, SizedFiles } from "../../../sandbox/jobs/duplicates/mod.ts";
 import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
 import { Crew } from "./crew.ts";
 import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange } from "./parameters.ts";
 import { noteSkipped, survey } from "./survey.ts";
 
 /** What one job is given: this many bytes, with opening a file priced at `OPEN_BYTES`. */
-const BATCH_BYTES = 64 * 1024 * 1024;
+const BATCH_BYTES = 8 * 1024 * 1024;
 const OPEN_BYTES = 32 * 1024;
 
+type Group = [size: number, names: string[]];
+
 const recoverable = ({ size, paths }: Copies): number => size * (paths.length - 1);
+
+/** A test for the values that occur more than once. Zero stands for none. */
+function repeatedIn(lists: readonly (Float64Array | Int32Array)[]): (value: number) => boolean {
+  const repeats = new Map<number, boolean>();
+  for (const list of lists) for (const value of list) repeats.set(value, repeats.has(value));
+  repeats.delete(0);
+  return (value) => repeats.get(value) === true;
+}
+
+/** The files that agree in size and in how they start. They are read in walk order, which disks do best. */
+async function lookAlikes(
+  crew: Crew,
+  root: string,
+  packs: readonly SizedFiles[],
+): Promise<{ groups: Group[]; skipped: Skipped[]; finished: boolean }> {
+  const isRepeatedSize = repeatedIn(packs.map(({ sizes }) => sizes));
+  const waiting = packs.toReversed();
+  const read: { files: SizedFiles; sums: Int32Array; skipped: Skipped }[] = [];
+  const finished = await crew.finish({
+    next: () => waiting.pop(),
+    async work(pack, signal) {
+      const files = { ...pack, sizes: pack.sizes.map((size) => isRepeatedSize(size) ? size : 0) };
+      read.push({ files, ...await crew.call.job("duplicates.checksums", { root, files }, { signal }) });
+    },
+    status: () => `Comparing files: ${Math.round(100 * read.length / packs.length)}% looked at`,
+  });
+  const isRepeatedSum = repeatedIn(read.map(({ sums }) => sums));
+  const groups = new Map<string, Group>();
+  for (const { files, sums } of read) {
+    let names: string[] | undefined;
+    sums.forEach((sum, i) => {
+      if (!isRepeatedSum(sum)) return;
+      const [size = 0, name = ""] = [files.sizes[i], (names ??= files.names.split("\0"))[i]];
+      groups.getOrInsert(`${size} ${sum}`, [size, []])[1].push(name);
+    });
+  }
+  return {
+    groups: [...groups.values()].filter(([, names]) => names.length > 1),
+    skipped: read.map(({ skipped }) => skipped),
+    finished,
+  };
+}
 
 async function compare(
   crew: Crew,
   root: string,
-  shares: readonly SizedFiles[],
+  packs: readonly SizedFiles[],
 ): Promise<{ found: Copies[]; skipped: Skipped[] }> {
-  const bySize = new Map<number, string[]>();
-  for (const { names, sizes } of shares) {
-    names.split("\0", sizes.length).forEach((name, i) => {
-      const size = sizes[i] ?? 0;
-      bySize.get(size)?.push(name) ?? bySize.set(size, [name]);
-    });
-  }
-  const waiting = [...bySize].filter(([, group]) => group.length > 1);
+  const { groups: waiting, ...starts } = await lookAlikes(crew, root, packs);
   const results: { found: Copies[]; skipped: Skipped }[] = [];
   const finished = await crew.finish({
     next() {
@@ -38,11 +75,14 @@ async function compare(
       return groups.length > 0 ? groups : undefined;
     },
     work: async (groups, signal) =>
-      void results.push(await crew.call.job("walk.copies", { root, groups }, { signal })),
-    status: () => `Comparing files: ${counted(waiting.length, "size")} to go`,
+      void results.push(await crew.call.job("duplicates.copies", { root, groups }, { signal })),
+    status: () => `Comparing files: ${counted(waiting.length, "group")} to go`,
   });
-  if (!finished) crew.noteOutOfTime();
-  return { found: results.flatMap(({ found }) => found), skipped: results.map(({ skipped }) => skipped) };
+  if (!finished || !starts.finished) crew.noteOutOfTime();
+  return {
+    found: results.flatMap(({ found }) => found),
+    skipped: [...starts.skipped, ...results.map(({ skipped }) => skipped)],
+  };
 }
 
 function section({ size, sha256, paths }: Copies): string {
@@ -74,7 +114,7 @@ export const fsFindDuplicates = defineTool({
     const { recursive, extensions, exclude } = args;
     const crew = new Crew(call);
     const options = { depth: recursive ? undefined : 1, contents: true, skip: true, exclude };
-    const files = await survey(crew, ["walk.sizedFiles", {
+    const files = await survey(crew, ["duplicates.sizedFiles", {
       root,
       options,
       limit: Infinity,

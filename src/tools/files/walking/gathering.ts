@@ -2,7 +2,8 @@ import type { Found, ShareResult } from "../../../sandbox/jobs/walk/share.ts";
 import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
 import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
 
-const MAX_STARTS_PER_SHARE = 256;
+const MAX_STARTS_PER_SHARE = 1024;
+const FEW_STARTS = 8;
 
 /** The order of a walk: a folder's contents come before the names that merely start like it. */
 export function inWalkOrder(a: string, b: string): number {
@@ -21,12 +22,17 @@ export class Gathering<T extends Found> {
 
   constructor(private readonly limit: number) {}
 
-  add({ found, skipped, rest }: Omit<ShareResult<T>, "outdated">): void {
+  add({ found, skipped, rest }: Omit<ShareResult<T>, "outdated" | "ms">): void {
     this.skipped.push(skipped);
     for (const start of rest.toReversed()) this.#rest.push(start);
     for (const item of found) this.found.push(item);
     if (found.length === 0 || this.found.length <= this.limit) return;
     this.found = this.sorted().slice(0, this.limit + 1);
+  }
+
+  /** Too little is waiting to keep the other workers busy. */
+  get isRunningLow(): boolean {
+    return this.#rest.length < FEW_STARTS * (PARALLEL_JOBS - 1);
   }
 
   sorted(): T[] {

@@ -9,10 +9,10 @@ import { type Chores, Crew } from "./crew.ts";
 import { Gathering } from "./gathering.ts";
 import { IndexKeeper } from "./index_keeper.ts";
 
-/** A whole walk that takes fewer shares than this is not worth an index. */
-const SHARES_WORTH_INDEXING = 4;
+/** A whole walk that takes less work than this is not worth an index. */
+const MS_WORTH_INDEXING = 40;
 
-type SharedJob = "walk.find" | "walk.usage" | "walk.sizedFiles" | "search.scan";
+type SharedJob = "walk.find" | "walk.usage" | "duplicates.sizedFiles" | "search.scan";
 
 type FoundBy<N> = JobOutput<N> extends ShareResult<infer T extends Found> ? T : never;
 
@@ -39,10 +39,15 @@ export async function survey<N extends SharedJob>(
   const { root, options, limit } = input as ShareRequest;
   const asked = (changes: Partial<ShareRequest>) => ({ ...input as ShareRequest, ...changes }) as JobInput<N>;
   const gathering = new Gathering<FoundBy<N>>(limit);
+  let workedMs = 0;
   const chores: Chores<string[]> = {
     next: () => gathering.next(),
-    work: async (only, signal) =>
-      gathering.add(await call.job(job, asked({ options: { ...options, only } }), { signal }) as Result),
+    async work(only, signal) {
+      const request = asked({ options: { ...options, only }, brief: gathering.isRunningLow });
+      const result = await call.job(job, request, { signal }) as Result;
+      workedMs += result.ms;
+      gathering.add(result);
+    },
     status: () => `Still looking through ${root}`,
   };
   const shareOut = async () => {
@@ -50,7 +55,7 @@ export async function survey<N extends SharedJob>(
   };
   const isWholeTree = !options.only && options.depth === undefined;
   const begin = () => {
-    if (isWholeTree) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2));
+    if (isWholeTree) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2), job);
     gathering.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
   };
 
@@ -72,7 +77,7 @@ export async function survey<N extends SharedJob>(
       else begin();
       await shareOut();
       if (first) return first.outdated && subject !== "names";
-      return gathering.skipped.length > SHARES_WORTH_INDEXING || gathering.found.length > limit;
+      return workedMs > MS_WORTH_INDEXING || gathering.found.length > limit;
     });
     if (worthLearning) keeper.request(lesson);
   }
