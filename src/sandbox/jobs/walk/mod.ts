@@ -1,4 +1,4 @@
 export { find } from "./find.ts";
-export { sizes } from "./sizes.ts";
+export { children, sizes } from "./sizes.ts";
 export { tree } from "./tree.ts";
 export { usage } from "./usage.ts";

@@ -1,31 +1,32 @@
-import { byteSize, counted, visibleLine } from "../../../platform/wording.ts";
+/** A folder is listed in one job and measured in others, so that a large one keeps every core busy. */
 import type { JobContext } from "../../job.ts";
-import { Walk } from "./walker.ts";
+import type { Skipped } from "./skipped.ts";
+import { type Entry, Walk } from "./walker.ts";
 
-const TAGS = { file: "[FILE]", folder: "[DIR]", link: "[LINK]", special: "[SPECIAL]" };
-
-/** Worded here, since a large folder crosses to the main thread much faster as one string. */
-export function sizes(
-  { root, bySize }: { root: string; bySize: boolean },
+/** Lists side by side, since an object for each entry would take longer to send than to find. */
+export function children(
+  { root }: { root: string },
   context: JobContext,
-): { text: string; notes: string[] } {
+): { names: string[]; kinds: Entry["kind"][]; skipped: Skipped } {
   const walk = new Walk(root, context, { depth: 1 });
-  const rows: { line: string; size: number }[] = [];
-  let files = 0, folders = 0, total = 0;
-  for (const entry of walk) {
-    const size = entry.kind === "file" ? walk.stat(entry)?.size : -1;
-    if (size === undefined) continue;
-    rows.push({
-      line: `${TAGS[entry.kind]} ${visibleLine(entry.name)}${size < 0 ? "" : `  ${byteSize(size)}`}`,
-      size,
-    });
-    if (entry.kind === "folder") folders++;
-    if (entry.kind !== "file") continue;
-    files++;
-    total += size;
-  }
-  if (bySize) rows.sort((a, b) => a.size - b.size);
-  const totals = `Total: ${counted(files, "file")}, ${counted(folders, "directory", "directories")}, ` +
-    `${counted(total, "byte")} (${byteSize(total)})`;
-  return { text: [...rows.map(({ line }) => line), totals].join("\n"), notes: walk.notes() };
+  const entries = [...walk];
+  return {
+    names: entries.map(({ name }) => name),
+    kinds: entries.map(({ kind }) => kind),
+    skipped: walk.skipped,
+  };
+}
+
+/** For files that `children` named. NaN stands for one that has gone or cannot be read. */
+export function sizes(
+  { root, names }: { root: string; names: readonly string[] },
+  context: JobContext,
+): { sizes: Float64Array; skipped: Skipped } {
+  const walk = new Walk(root, context);
+  const sizes = new Float64Array(names.length);
+  names.forEach((name, i) => {
+    context.checkpoint();
+    sizes[i] = walk.stat(walk.entryAt(name))?.size ?? NaN;
+  });
+  return { sizes, skipped: walk.skipped };
 }

@@ -57,20 +57,6 @@ export const fsList = defineTool({
   },
 });
 
-export const fsListWithSizes = defineTool({
-  name: "fs_list_with_sizes",
-  description: "List all of a folder's entries with file sizes and totals.",
-  manual: "`size` sorts from small to large, after the folders. For what folders hold, use `fs_disk_usage`.",
-  impact: "read",
-  input: { path: z.string(), sort_by: z.enum(["name", "size"]).default("name") },
-  effects: ({ path }) => reads(path),
-  async run(root, { sort_by }, call) {
-    const { text, notes } = await call.job("walk.sizes", { root, bySize: sort_by === "size" });
-    for (const note of notes) call.note(note);
-    return text;
-  },
-});
-
 export const fsFind = defineTool({
   name: "fs_find",
   description: "Find files and folders by name glob (*test*), size in bytes, or change within days_old days.",

@@ -1,0 +1,72 @@
+import * as z from "zod";
+import type { Call } from "../../../gate/call.ts";
+import { reads } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { byteSize, counted, visibleLine } from "../../../platform/wording.ts";
+import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
+import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
+import { Crew } from "./crew.ts";
+import { noteSkipped } from "./survey.ts";
+
+const TAGS = { file: "[FILE]", folder: "[DIR]", link: "[LINK]", special: "[SPECIAL]" };
+/** Fewer files are not worth a second worker, and more would keep other calls waiting. */
+const MIN_BATCH = 512;
+const MAX_BATCH = 2048;
+
+/** In the order of `files`, with NaN for each that could not be measured. */
+async function measure(
+  call: Call,
+  root: string,
+  files: readonly string[],
+): Promise<{ sizes: Float64Array; skipped: Skipped[] }> {
+  const crew = new Crew(call);
+  const batch = Math.max(MIN_BATCH, Math.min(MAX_BATCH, Math.ceil(files.length / PARALLEL_JOBS)));
+  const starts = Array.from({ length: Math.ceil(files.length / batch) }, (_, i) => i * batch);
+  const sizes = new Float64Array(files.length).fill(NaN);
+  const skipped: Skipped[] = [];
+  const finished = await crew.finish({
+    next: () => starts.shift(),
+    async work(start, signal) {
+      const part = await call.job("walk.sizes", { root, names: files.slice(start, start + batch) }, {
+        signal,
+      });
+      sizes.set(part.sizes, start);
+      skipped.push(part.skipped);
+    },
+    status: () => `Still measuring the files in ${root}`,
+  });
+  if (!finished) crew.noteOutOfTime();
+  return { sizes, skipped };
+}
+
+export const fsListWithSizes = defineTool({
+  name: "fs_list_with_sizes",
+  description: "List all of a folder's entries with file sizes and totals.",
+  manual: "`size` sorts from small to large, after the folders. For what folders hold, use `fs_disk_usage`.",
+  impact: "read",
+  input: { path: z.string(), sort_by: z.enum(["name", "size"]).default("name") },
+  effects: ({ path }) => reads(path),
+  async run(root, { sort_by }, call) {
+    const { names, kinds, skipped: unlisted } = await call.job("walk.children", { root });
+    const { sizes, skipped } = await measure(call, root, names.filter((_, i) => kinds[i] === "file"));
+    noteSkipped(call, unlisted, ...skipped);
+    const rows: { line: string; size: number }[] = [];
+    let next = 0, files = 0, folders = 0, total = 0;
+    kinds.forEach((kind, i) => {
+      const size = kind === "file" ? sizes[next++] ?? NaN : -1;
+      if (Number.isNaN(size)) return;
+      rows.push({
+        line: `${TAGS[kind]} ${visibleLine(names[i] ?? "")}${size < 0 ? "" : `  ${byteSize(size)}`}`,
+        size,
+      });
+      if (kind === "folder") folders++;
+      if (kind !== "file") return;
+      files++;
+      total += size;
+    });
+    if (sort_by === "size") rows.sort((a, b) => a.size - b.size);
+    const totals = `Total: ${counted(files, "file")}, ${counted(folders, "directory", "directories")}, ` +
+      `${counted(total, "byte")} (${byteSize(total)})`;
+    return [...rows.map(({ line }) => line), totals].join("\n");
+  },
+});
