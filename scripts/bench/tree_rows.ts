@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { configSchema } from "../../src/config/schema.ts";
 import { run } from "../ship/project.ts";
 import type { Lab } from "./lab.ts";
-import { captured, lines, race, type Row, type Side, side, timed } from "./measure.ts";
+import { captured, lines, median, race, type Row, type Side, side, timed } from "./measure.ts";
 import type { Server } from "./server.ts";
 import { source } from "./small_rows.ts";
 
@@ -226,8 +226,7 @@ export const duplicates: Row = async (lab) => {
   return [{ work: "Duplicates, first call", ours, theirs, against: "jdupes", target: 1 }];
 };
 
-export const readDuringSearch: Row = async (lab) => {
-  const path = lab.write("meanwhile.ts", source(5000));
+async function slowestReadDuringSearch(lab: Lab, path: string): Promise<number> {
   await using server = await lab.ours();
   await server.call("fs_read", { path });
   let searched = false;
@@ -238,5 +237,14 @@ export const readDuringSearch: Row = async (lab) => {
     await sleep(10);
   } while (!searched);
   await search;
-  return [{ work: "Slowest small read during a first search", ours: Math.max(...times), target: 20 }];
+  return Math.max(...times);
+}
+
+export const readDuringSearch: Row = async (lab) => {
+  const path = lab.write("meanwhile.ts", source(5000));
+  const slowest = [];
+  for (let round = 0; round < lab.rounds; round++) {
+    slowest.push(await slowestReadDuringSearch(lab, path));
+  }
+  return [{ work: "Slowest small read during a first search", ours: median(slowest), target: 20 }];
 };

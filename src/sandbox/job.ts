@@ -13,6 +13,8 @@ export interface JobContext {
   readonly globalIgnoreFile: string;
   /** Throws if the call was cancelled or is out of time. Cheap: call it in every loop. */
   checkpoint(): void;
+  /** Another job is waiting for a worker, or a core is idle. A job that can hand work back should. */
+  isPressed(): boolean;
   progress(message: string): void;
   /** This worker's one instance of a class, made on first use and kept from job to job. */
   kept<T extends object>(kind: new () => T): T;
@@ -40,6 +42,14 @@ export function stopFailure(reason: Stop): Failure {
     : new Failure("limit", "The call ran out of time. Ask for less at once.");
 }
 
+/** What a worker of the pool is told as well. */
+export interface Pooled {
+  /** A job whose code to load before reporting ready. */
+  readonly expected: string | undefined;
+  /** Shared memory holding the answer to `JobContext.isPressed`. */
+  readonly pressed: Int32Array;
+}
+
 export interface WorkerSetup {
   readonly rules: PathRules;
   readonly redactionKey: string | undefined;
@@ -47,8 +57,7 @@ export interface WorkerSetup {
   readonly globalIgnoreFile: string;
   /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
   readonly stop: Int32Array;
-  /** A job whose code to load before reporting ready. */
-  readonly expected: string | undefined;
+  readonly pooled: Pooled | undefined;
 }
 
 export interface JobRequest {

@@ -20,29 +20,33 @@ export class WorkerPool {
   #starting = 0;
   #busy = 0;
   #closed = false;
-  /** The job that a new worker is most likely to get. */
+  /** The latest job, which a new worker is the most likely to get. */
   #expected: JobName | undefined;
+  readonly #pressed = new Int32Array(new SharedArrayBuffer(4));
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly settings: Settings, private readonly redactionKey: string | undefined) {}
 
   async run<N extends JobName>(job: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
+    this.#expected = job;
     let worker = this.#idle.pop();
     if (worker) this.#busy++;
-    else worker = await this.#nextFree(job);
+    else worker = await this.#nextFree();
+    this.#signalPressure();
     try {
       return await worker.run(job, input, options);
     } finally {
       this.#busy--;
       if (worker.alive) this.#offer(worker);
       else this.#grow();
+      // By then the caller has had its turn to give the worker more.
+      if (this.#busy > 0) setTimeout(() => this.#signalPressure());
     }
   }
 
-  /** Starts workers side by side for jobs that are about to come, rather than one after the other. */
-  expect(count: number, job?: JobName): void {
-    this.#expected = job;
-    for (let i = 0; i < count; i++) this.#grow(count - this.#idle.length);
+  /** Has this many workers there or on their way, for jobs that are about to come. */
+  expect(count: number): void {
+    for (let i = 0; i < count; i++) this.#grow(count - this.#idle.length - this.#busy);
   }
 
   /** A worker outside the pool, for jobs that keep state. The caller ends it. */
@@ -56,11 +60,15 @@ export class WorkerPool {
     this.#endIdle();
   }
 
-  #nextFree(job: JobName): Promise<ScopedWorker> {
-    this.#expected = job;
+  #signalPressure(): void {
+    Atomics.store(this.#pressed, 0, Number(this.#waiting.length > 0 || this.#busy < PARALLEL_JOBS));
+  }
+
+  #nextFree(): Promise<ScopedWorker> {
     const { promise, resolve } = Promise.withResolvers<ScopedWorker>();
     this.#waiting.push(resolve);
-    if (this.#busy < PARALLEL_JOBS) {
+    this.#signalPressure();
+    if (this.#busy + this.#starting < PARALLEL_JOBS) {
       this.#grow();
       return promise;
     }
@@ -70,7 +78,10 @@ export class WorkerPool {
 
   #grow(wanted = this.#waiting.length): void {
     if (this.#starting >= wanted || this.#starting + this.#busy >= MAX_WORKERS) return;
-    const worker = new ScopedWorker(this.settings, this.redactionKey, this.#expected);
+    const worker = new ScopedWorker(this.settings, this.redactionKey, {
+      expected: this.#expected,
+      pressed: this.#pressed,
+    });
     this.#starting++;
     worker.started.then(() => {
       this.#starting--;

@@ -7,6 +7,7 @@ import {
   type JobOutput,
   type JobReply,
   type JobRequest,
+  type Pooled,
   Stop,
   stopFailure,
   type WorkerSetup,
@@ -50,7 +51,7 @@ export class ScopedWorker {
   #job: PromiseWithResolvers<unknown> & Pick<JobOptions, "onProgress"> | undefined;
   #ended: Failure | undefined;
 
-  constructor(settings: Settings, redactionKey: string | undefined, expected?: JobName) {
+  constructor(settings: Settings, redactionKey: string | undefined, pooled?: Pooled) {
     const permissions = permissionsFor(settings);
     const { promise, resolve: start } = Promise.withResolvers<void>();
     this.started = promise;
@@ -73,7 +74,7 @@ export class ScopedWorker {
         historyFolder: settings.locations.history,
         globalIgnoreFile: globalIgnoreFile(settings),
         stop: this.#stop,
-        expected,
+        pooled,
       } satisfies WorkerSetup,
     );
   }

@@ -25,7 +25,9 @@ async function load(name: string): Promise<Job> {
   return job;
 }
 
-function contextFor({ rules, redactionKey, historyFolder, globalIgnoreFile, stop }: WorkerSetup): JobContext {
+function contextFor(
+  { rules, redactionKey, historyFolder, globalIgnoreFile, stop, pooled }: WorkerSetup,
+): JobContext {
   const instances = new Map<unknown, object>();
   return {
     paths: new PathPolicy(rules),
@@ -37,6 +39,7 @@ function contextFor({ rules, redactionKey, historyFolder, globalIgnoreFile, stop
       const reason = Atomics.load(stop, 0);
       if (reason !== Stop.No) throw stopFailure(reason);
     },
+    isPressed: () => pooled !== undefined && Atomics.load(pooled.pressed, 0) === 1,
     kept<T extends object>(kind: new () => T): T {
       if (!instances.has(kind)) instances.set(kind, new kind());
       return instances.get(kind) as T;
@@ -60,6 +63,6 @@ port.onmessage = async ({ data: setup }: MessageEvent<WorkerSetup>) => {
     }
   };
   // If this fails, so does the job, which says why.
-  if (setup.expected !== undefined) await load(setup.expected).catch(() => {});
+  if (setup.pooled?.expected) await load(setup.pooled.expected).catch(() => {});
   port.postMessage({ ready: true });
 };

@@ -21,6 +21,7 @@ export function contextFor(paths) {
     paths,
     globalIgnoreFile: "",
     checkpoint() {},
+    isPressed: () => false,
     kept: (kind) => kept.get(kind) ?? kept.set(kind, new kind()).get(kind),
   };
 }

@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import type { JobContext } from "../../job.ts";
 import { withFile } from "../walk/open_file.ts";
-import { type PlainWalkOptions, SHARE_MS } from "../walk/share.ts";
+import { type PlainWalkOptions, TURN_MS } from "../walk/share.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
 import { Signatures } from "./signature.ts";
 import { isLossy, TextReader } from "./text_reader.ts";
@@ -76,7 +76,7 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
   awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
 
   let done = false;
-  const deadline = performance.now() + SHARE_MS;
+  const deadline = performance.now() + TURN_MS;
   while (!done && awaitingWatch.length < BATCH_FILES && performance.now() < deadline) {
     const waiting = awaitingWatch.length === 0 ? unread.pop() : undefined;
     if (waiting) {

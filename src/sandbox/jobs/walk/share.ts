@@ -4,8 +4,10 @@ import { type FileFacts, TreeIndex } from "../search/tree_index.ts";
 import type { Skipped } from "./skipped.ts";
 import { type Entry, type Steering, Walk, type WalkOptions } from "./walker.ts";
 
-/** Short, so that another call waits only this long for a worker. */
-export const SHARE_MS = 10;
+/** How long the one worker with the index goes on before it lets others help, or a search come in. */
+export const TURN_MS = 10;
+const SHARE_MS = 40;
+/** What a share still takes when the pool wants its worker, or its work, back. */
 const BRIEF_SHARE_MS = 2;
 /** Only on a slow drive does checking the index take this long. */
 const INDEXED_MS = 5000;
@@ -20,8 +22,6 @@ export interface ShareRequest {
   readonly limit: number;
   /** Set for the worker that holds the index. */
   readonly indexed?: boolean;
-  /** Other workers are about to run out of work, so hand some back soon. */
-  readonly brief?: boolean;
 }
 
 export interface Found {
@@ -45,11 +45,10 @@ export class Share<T extends Found> {
   readonly found: T[] = [];
   readonly rest: string[] = [];
   readonly #started = performance.now();
-  readonly #allowedMs: number;
-  #deadline: number | undefined;
+  #firstAsked: number | undefined;
+  #overdue = false;
 
-  constructor({ root, options, indexed, brief }: ShareRequest, context: JobContext) {
-    this.#allowedMs = brief ? BRIEF_SHARE_MS : SHARE_MS;
+  constructor({ root, options, indexed }: ShareRequest, context: JobContext) {
     const index = this.index = indexed ? context.kept(TreeIndex) : undefined;
     this.walk = new Walk(root, context, { ...options, list: index && ((folder) => index.list(folder)) });
   }
@@ -66,9 +65,10 @@ export class Share<T extends Found> {
 
   /** The clock starts when this is first asked, so every share gets something done. */
   isOverdue(): boolean {
-    if (this.#deadline !== undefined) return performance.now() > this.#deadline;
-    this.#deadline = performance.now() + this.#allowedMs;
-    return false;
+    const now = performance.now();
+    const elapsed = now - (this.#firstAsked ??= now);
+    return this.#overdue ||= elapsed > (this.index ? TURN_MS : SHARE_MS) ||
+      (elapsed > BRIEF_SHARE_MS && this.walk.context.isPressed());
   }
 
   /** Undefined if the entry has gone or cannot be read. */

@@ -3,7 +3,6 @@ import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
 import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
 
 const MAX_STARTS_PER_SHARE = 1024;
-const FEW_STARTS = 8;
 
 /** The order of a walk: a folder's contents come before the names that merely start like it. */
 export function inWalkOrder(a: string, b: string): number {
@@ -28,11 +27,6 @@ export class Gathering<T extends Found> {
     for (const item of found) this.found.push(item);
     if (found.length === 0 || this.found.length <= this.limit) return;
     this.found = this.sorted().slice(0, this.limit + 1);
-  }
-
-  /** Too little is waiting to keep the other workers busy. */
-  get isRunningLow(): boolean {
-    return this.#rest.length < FEW_STARTS * (PARALLEL_JOBS - 1);
   }
 
   sorted(): T[] {

@@ -39,12 +39,15 @@ export async function survey<N extends SharedJob>(
   const { root, options, limit } = input as ShareRequest;
   const asked = (changes: Partial<ShareRequest>) => ({ ...input as ShareRequest, ...changes }) as JobInput<N>;
   const gathering = new Gathering<FoundBy<N>>(limit);
+  const isWholeTree = !options.only && options.depth === undefined;
   let workedMs = 0;
   const chores: Chores<string[]> = {
     next: () => gathering.next(),
     async work(only, signal) {
-      const request = asked({ options: { ...options, only }, brief: gathering.isRunningLow });
-      const result = await call.job(job, request, { signal }) as Result;
+      const working = call.job(job, asked({ options: { ...options, only } }), { signal });
+      // After the first share has gone out, since starting a worker holds up this thread.
+      if (only[0] === "" && isWholeTree) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2));
+      const result = await working as Result;
       workedMs += result.ms;
       gathering.add(result);
     },
@@ -53,11 +56,8 @@ export async function survey<N extends SharedJob>(
   const shareOut = async () => {
     if (!await crew.finish(chores)) crew.noteOutOfTime();
   };
-  const isWholeTree = !options.only && options.depth === undefined;
-  const begin = () => {
-    if (isWholeTree) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2), job);
+  const begin = () =>
     gathering.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
-  };
 
   if (subject === undefined || !isWholeTree) {
     begin();
