@@ -9,9 +9,10 @@ import { Gate } from "../../src/gate/gate.ts";
 import { Runtime } from "../../src/gate/runtime.ts";
 import { OS } from "../../src/platform/host.ts";
 import { grouped } from "../../src/platform/wording.ts";
+import { Stamps } from "../../src/sandbox/jobs/search/stamp.ts";
 import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
 import { IndexKeeper } from "../../src/tools/files/walking/index_keeper.ts";
-import { eventually } from "../support/programs.ts";
+import { eventually, posixTest, run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { lineTexts, regexes } from "./support.ts";
 
@@ -86,6 +87,7 @@ const EDITS = {
     fs.mkdirSync(file.slice(0, -2), { recursive: true });
     fs.writeFileSync(file, text);
   },
+  makeFolder: (file) => fs.mkdirSync(`${file}.d`),
   ignore: (file, other) => fs.writeFileSync(`${file.slice(0, -1)}.gitignore`, other.at(-1)),
 };
 
@@ -107,22 +109,22 @@ for (const [mode, search] of Object.entries(MODES)) {
     ];
     const starts = [...await fc.sample(lineTexts, { seed: 7, numRuns: FILES.length })];
     await using ws = new Workspace({ files: { ".git/HEAD": "" } });
-    histories.forEach((_, run) =>
-      FILES.forEach((file, i) => ws.write(`${run}/${file}`, starts[i].padEnd(40)))
+    histories.forEach((_, tree) =>
+      FILES.forEach((file, i) => ws.write(`${tree}/${file}`, starts[i].padEnd(40)))
     );
     await using indexed = await serve(ws, search);
     await using plain = await serve(ws, { index_max_mb: 0 });
     await sleep(SETTLED_MS);
     await indexed.learn();
     let applied = 0;
-    for (const [run, steps] of histories.entries()) {
-      const path = ws.path(String(run));
+    for (const [tree, steps] of histories.entries()) {
+      const path = ws.path(String(tree));
       for (const [i, { edit, files, text, pattern, case_sensitive, catchUp }] of steps.entries()) {
         try {
           EDITS[edit](
-            ...files.map((file) => ws.path(`${run}/${file}`)),
+            ...files.map((file) => ws.path(`${tree}/${file}`)),
             text,
-            ws.path(`../outside-${run}-${i}`),
+            ws.path(`../outside-${tree}-${i}`),
           );
           applied++;
         } catch (error) {
@@ -145,6 +147,44 @@ for (const [mode, search] of Object.entries(MODES)) {
     assert.ok(applied > 150 && await indexed.isIndexed() && !await plain.isIndexed());
   });
 }
+
+posixTest("a watched folder whose path has come to lead to another is listed anew", async () => {
+  await using ws = new Workspace({ files: { "top/inner/old": "", "other/inner/new": "" } });
+  fs.mkdirSync(ws.path("held"));
+  await using server = await serve(ws, {});
+  await server.learn();
+  const found = async (path) =>
+    (await server.call("fs_find", { path: ws.path(path) })).match(/\w+(?= {2}0 B)/g);
+
+  // While something holds a removed folder open, its own watch says nothing.
+  const held = fs.openSync(ws.path("held"));
+  fs.rmdirSync(ws.path("held"));
+  ws.write("held/born", "");
+  assert.deepEqual(await found(""), ["born", "new", "old"]);
+  fs.closeSync(held);
+
+  fs.renameSync(ws.path("top"), ws.path("gone"));
+  fs.renameSync(ws.path("other"), ws.path("top"));
+  assert.deepEqual(await found("top/inner"), ["new"]);
+});
+
+testWith(["unshare", "mount"], "after a mount, no watch is trusted", () => {
+  const script = `
+    import { FileWatches } from "${import.meta.resolve("../../src/platform/file_watches.ts")}";
+    const watches = await FileWatches.open("linux");
+    const before = watches.fired();
+    new Deno.Command("mount", { args: ["-t", "tmpfs", "none", "/mnt"] }).outputSync();
+    console.log(JSON.stringify([before, watches.fired(), watches.fired()]));`;
+  const printed = run("unshare", ["--map-root-user", "--mount", Deno.execPath(), "eval", script]);
+  assert.deepEqual(JSON.parse(printed), [[], "unknown", []]);
+});
+
+Deno.test("a stamp proves nothing on a device whose times are as coarse as FAT's", () => {
+  const at = (time) => ({ size: 1, dev: 7, ino: 1, mtime: new Date(time), ctime: new Date(1e12) });
+  const stamps = new Stamps((time) => at(Number(time)));
+  const proves = (time) => stamps.of(time).provesUnchanged(stamps.of(time));
+  assert.deepEqual([1e12, 1e12 + 10, 1e12 + 3, 1e12].map(proves), [false, false, true, true]);
+});
 
 Deno.test("a large tree", async (t) => {
   // More changes than Linux's queue of 16,384 events holds, at two events each.

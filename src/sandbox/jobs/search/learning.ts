@@ -1,12 +1,13 @@
 /** Builds the index in short steps, so that a search can come in between any two. */
 import { dirname } from "node:path";
+import type { Watched } from "../../../platform/file_watches.ts";
 import type { JobContext } from "../../job.ts";
 import { withFile } from "../walk/open_file.ts";
 import { type PlainWalkOptions, TURN_MS } from "../walk/share.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
 import { Signatures } from "./signature.ts";
 import { isLossy, TextReader } from "./text_reader.ts";
-import { KnownEntry, TreeIndex, Watch } from "./tree_index.ts";
+import { KnownEntry, type Subject, TreeIndex, Watch } from "./tree_index.ts";
 
 /** The main thread sets this many watches in about a millisecond. */
 const BATCH_FILES = 256;
@@ -17,8 +18,7 @@ const SIGNATURE_SHARE = 0.5;
 export interface Lesson {
   readonly root: string;
   readonly options: PlainWalkOptions;
-  /** Each takes in the one before. */
-  readonly subject: "names" | "sizes" | "contents";
+  readonly subject: Subject;
 }
 
 export interface LearningStep {
@@ -29,7 +29,7 @@ export interface LearningStep {
 }
 
 export interface LearningProgress {
-  readonly toWatch: { path: string; device: number }[];
+  readonly toWatch: Watched[];
   readonly done: boolean;
   /** The memory budget has run out. */
   readonly full: boolean;
@@ -37,7 +37,7 @@ export interface LearningProgress {
 
 class Learning {
   walk: Iterator<Entry, void> = [].values();
-  subject: Lesson["subject"] = "names";
+  subject: Subject = "names";
   awaitingWatch: Entry[] = [];
   unread: Entry[] = [];
 }
@@ -46,8 +46,8 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
   const known = index.current(entry);
   if (!known || known.content !== undefined) return;
   known.content = "unsigned";
-
-  if (index.signatures?.spent || !known.stamp) return;
+  // With neither a watch nor a settled stamp, the next search could not use it.
+  if (index.signatures?.spent || !known.stamp || !(known.watch >= 0 || known.stamp.settled)) return;
   try {
     // A signature only ever spares a search the reading of a file.
     const read = withFile(entry.path, (file) => context.kept(TextReader).read(file), () => false);
@@ -66,13 +66,20 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     if (subject === "contents") {
       index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_SHARE));
     }
-    const walk = new Walk(root, context, { ...options, list: (folder) => index.list(folder) }).entries({
+    const list = (folder: Entry) => {
+      const listing = index.list(folder);
+      if (index.unwatched(folder.path)) learning.awaitingWatch.push(folder);
+      return listing;
+    };
+    const walk = new Walk(root, context, { ...options, list }).entries({
       postpone: ({ path }) => index.crowded && !index.knows(path),
     });
     Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
   }
   const { awaitingWatch, unread, subject } = learning;
-  const touched = new Set(awaitingWatch.map(({ path }) => dirname(path)));
+  const touched = new Set(
+    awaitingWatch.filter(({ kind }) => kind === "file").map(({ path }) => dirname(path)),
+  );
   awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
 
   let done = false;
@@ -93,7 +100,9 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
   for (const folder of touched) index.confirm(folder);
   const toWatch = awaitingWatch.map((entry) => ({
     path: entry.path,
-    device: index.current(entry)?.stamp?.device ?? -1,
+    device: (entry.kind === "folder" ? index.unwatched(entry.path) : index.current(entry)?.stamp)?.device ??
+      -1,
+    isFolder: entry.kind === "folder",
   }));
   index.takeOutdated();
   return {

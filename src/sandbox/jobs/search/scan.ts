@@ -111,9 +111,12 @@ class Scan {
       ? fileSelection(this.request.root, include, paths.rules.caseBlind)
       : undefined;
     const probe = share.index && new Probe(this.#pattern.clauses);
-    for (const entry of share.entries()) {
+    const isSelected = (file: Entry) => hasExtension(file.name) && isIncluded?.(file) !== false;
+    const isRuledOut = probe &&
+      ((file: Entry) => isSelected(file) && share.index?.judge(file, probe) === "no match");
+    for (const entry of share.entries(isRuledOut)) {
       if (entry.kind !== "file") continue;
-      if (!hasExtension(entry.name) || isIncluded?.(entry) === false) {
+      if (!isSelected(entry)) {
         share.walk.leaveOut(entry, "unselected");
         continue;
       }

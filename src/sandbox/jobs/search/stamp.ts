@@ -1,7 +1,12 @@
 /** Tells from `lstat` that an entry has not changed. No program can set a change time, as it can `mtime`. */
 
-/** Deno gives change times in whole seconds, and FAT keeps only even ones. */
+/** Deno gives change times in whole seconds, and a file system's clock may lag. */
 const SETTLING_MS = 3000;
+/** FAT and exFAT keep no time finer than this, and give the modification time as the change time. */
+const FAT_TICK_MS = 10;
+
+type Times = Pick<Deno.FileInfo, "mtime" | "ctime" | "atime" | "birthtime">;
+type Facts = Times & Pick<Deno.FileInfo, "size" | "dev" | "ino">;
 
 export class Stamp {
   readonly size: number;
@@ -12,15 +17,14 @@ export class Stamp {
   /** A further change would get a later change time. Until then, an equal stamp proves nothing. */
   readonly settled: boolean;
 
-  constructor(path: string) {
-    const now = Date.now();
-    const info = Deno.lstatSync(path);
+  /** A change time before `horizon` is settled. */
+  constructor(info: Facts, horizon: number) {
     this.size = info.size;
     this.modified = info.mtime?.getTime() ?? 0;
     this.device = info.dev;
     this.#inode = info.ino;
     this.#changed = info.ctime?.getTime() ?? 0;
-    this.settled = this.#changed > 0 && this.#changed + SETTLING_MS < now;
+    this.settled = this.#changed > 0 && this.#changed < horizon;
   }
 
   isSameEntry(later: Stamp): boolean {
@@ -30,5 +34,26 @@ export class Stamp {
   provesUnchanged(later: Stamp): boolean {
     return this.settled && this.isSameEntry(later) && this.#changed === later.#changed &&
       this.size === later.size && this.modified === later.modified;
+  }
+}
+
+function hasFineTime({ mtime, atime, birthtime }: Times): boolean {
+  return [mtime, atime, birthtime].some((time) => time && time.getTime() % FAT_TICK_MS !== 0);
+}
+
+/** Takes stamps. None settles on a device until one of its entries has shown that it is not FAT. */
+export class Stamps {
+  readonly #fineDevices = new Set<number>();
+
+  constructor(private readonly look: (path: string) => Facts = Deno.lstatSync) {}
+
+  of(path: string): Stamp {
+    const now = Date.now();
+    const info = this.look(path);
+    if (!this.#fineDevices.has(info.dev)) {
+      if (!hasFineTime(info)) return new Stamp(info, 0);
+      this.#fineDevices.add(info.dev);
+    }
+    return new Stamp(info, now - SETTLING_MS);
   }
 }

@@ -1,13 +1,13 @@
 /**
  * What one worker remembers of the trees that were searched: listings, sizes and signatures. None of it is
- * used unchecked. Every folder's stamp is compared on every walk. So is every file's, unless the system
- * watches that file and has reported nothing.
+ * used unchecked. An entry's stamp is compared on every walk, unless the system watches that entry and has
+ * reported nothing.
  */
 import { join } from "node:path";
 import { type Listed, Listing } from "../walk/listing.ts";
 import type { Entry } from "../walk/walker.ts";
 import type { Probe, Signature, Signatures } from "./signature.ts";
-import { Stamp } from "./stamp.ts";
+import { type Stamp, Stamps } from "./stamp.ts";
 import type { Unsearchable } from "./text_reader.ts";
 
 export interface FileFacts {
@@ -15,6 +15,9 @@ export interface FileFacts {
   /** Epoch milliseconds. */
   readonly modified: number;
 }
+
+/** What there is to know of a tree. Each takes in the one before. */
+export type Subject = "names" | "sizes" | "contents";
 
 export const enum Watch {
   /** Not asked for yet, or spent on a change. */
@@ -36,6 +39,10 @@ export class KnownEntry implements Listed {
 interface KnownFolder {
   readonly stamp: Stamp;
   readonly listing: Listing<KnownEntry>;
+  /** As for a file. It vouches for the listing, but not for the path still leading to this folder. */
+  watch: number;
+  /** Its parent has changed since it was last compared. */
+  doubted: boolean;
 }
 
 export class TreeIndex {
@@ -45,35 +52,31 @@ export class TreeIndex {
   /** A listing did not fit. */
   crowded = false;
   readonly #folders = new Map<string, KnownFolder>();
-  readonly #watched = new Map<number, KnownEntry>();
+  readonly #watched = new Map<number, KnownEntry | KnownFolder>();
+  readonly #stamps = new Stamps();
   #entries = 0;
-  #outdated = false;
+  #outdatedNames = false;
+  #outdatedFiles = false;
 
   knows(folder: string): boolean {
     return this.#folders.has(folder);
   }
 
-  list(folder: string): Listing {
-    const stamp = new Stamp(folder);
-    const known = this.#folders.get(folder);
-    if (known?.stamp.provesUnchanged(stamp)) return known.listing;
-
-    const { items } = Listing.read(folder);
-    const before = new Map(known?.listing.items.map((item) => [item.name, item]));
-    const isSameFolder = known?.stamp.isSameEntry(stamp);
-    const listing = new Listing(items.map(({ name, kind }) => {
-      const item = before.get(name);
-      return isSameFolder && item?.kind === kind && before.delete(name) ? item : new KnownEntry(name, kind);
-    }));
-    this.#forget(folder, before.values());
-    if (this.#entries + items.length > this.maxEntries) {
-      this.#forget(folder, listing.items);
-      this.crowded = true;
-      return new Listing(items);
-    }
-    this.#entries += items.length;
-    this.#folders.set(folder, { stamp, listing });
+  /** For a walk from the top down, so that each folder but the first is vouched for by its parent. */
+  list({ path, depth }: Entry): Listing {
+    const known = this.#folders.get(path);
+    if (known && known.watch >= 0 && !known.doubted && depth > 0) return known.listing;
+    // Should the look fail, the next walk must not take the watch's word either.
+    if (known) known.doubted = true;
+    const listing = this.#compare(path);
+    if (this.unwatched(path)) this.#outdatedNames = true;
     return listing;
+  }
+
+  /** The stamp of a folder that wants a watch. */
+  unwatched(folder: string): Stamp | undefined {
+    const known = this.#folders.get(folder);
+    return known?.watch === Watch.Wanted ? known.stamp : undefined;
   }
 
   /** The file's size and time as they are now, or undefined if the caller must look for itself. */
@@ -85,7 +88,7 @@ export class TreeIndex {
   judge(entry: Entry, probe: Probe): Unsearchable | "no match" | undefined {
     const known = this.current(entry);
     const content = known?.content;
-    if (known && content === undefined) this.#outdated = true;
+    if (known && content === undefined) this.#outdatedFiles = true;
     if (typeof content !== "object") return content === "unsigned" ? undefined : content;
     return this.signatures && !probe.mayMatch(this.signatures, content) ? "no match" : undefined;
   }
@@ -95,9 +98,9 @@ export class TreeIndex {
     const { listed, kind } = entry;
     if (kind !== "file" || !(listed instanceof KnownEntry)) return undefined;
     if (listed.watch >= 0 && listed.stamp) return listed;
-    if (listed.watch === Watch.Wanted) this.#outdated = true;
+    if (listed.watch === Watch.Wanted) this.#outdatedFiles = true;
     try {
-      const stamp = new Stamp(entry.path);
+      const stamp = this.#stamps.of(entry.path);
       if (listed.stamp?.provesUnchanged(stamp)) return listed;
       listed.stamp = stamp;
     } catch {
@@ -109,7 +112,7 @@ export class TreeIndex {
 
   /** Records a watch that the main thread has just set, or could not. */
   watch(entry: Entry, watch: number): void {
-    const known = this.current(entry);
+    const known = entry.kind === "folder" ? this.#stillThere(entry.path) : this.current(entry);
     if (!known) return;
     // Hard links share one watch, and it can vouch for only one of their names.
     const holder = this.#watched.get(watch);
@@ -122,7 +125,7 @@ export class TreeIndex {
   confirm(folder: string): void {
     const known = this.#folders.get(folder);
     try {
-      if (known?.stamp.isSameEntry(new Stamp(folder))) return;
+      if (known?.stamp.isSameEntry(this.#stamps.of(folder))) return;
     } catch { /* It has gone. */ }
     this.#forget(folder, known?.listing.items ?? []);
   }
@@ -134,26 +137,72 @@ export class TreeIndex {
       if (!known) continue;
       this.#watched.delete(watch);
       known.watch = Watch.Wanted;
-      known.stamp = known.content = undefined;
+      if (known instanceof KnownEntry) known.stamp = known.content = undefined;
     }
   }
 
-  /** Events were lost, so every file goes back to being checked. */
+  /** Events were lost, so every entry goes back to being compared. */
   distrustWatches(): void {
     for (const known of this.#watched.values()) known.watch = Watch.Wanted;
     this.#watched.clear();
   }
 
-  /** Whether anything worth learning came up since this was last asked. */
-  takeOutdated(): boolean {
-    const outdated = this.#outdated;
-    this.#outdated = false;
+  /** Whether anything worth learning about `subject` came up since this was last asked. */
+  takeOutdated(subject?: Subject): boolean {
+    const outdated = this.#outdatedNames || (this.#outdatedFiles && subject !== "names");
+    this.#outdatedNames = this.#outdatedFiles = false;
     return outdated;
   }
 
+  /** The listing that is known if the folder's stamp bears it out, and otherwise a new one. */
+  #compare(folder: string): Listing {
+    const stamp = this.#stamps.of(folder);
+    const known = this.#folders.get(folder);
+    if (known?.stamp.provesUnchanged(stamp)) {
+      known.doubted = false;
+      return known.listing;
+    }
+    const { items } = Listing.read(folder);
+    const before = new Map(known?.listing.items.map((item) => [item.name, item]));
+    const isSameFolder = known?.stamp.isSameEntry(stamp);
+    const listing = new Listing(items.map(({ name, kind }) => {
+      const inner = kind === "folder" && this.#folders.get(join(folder, name));
+      if (inner) inner.doubted = true;
+      const item = before.get(name);
+      return isSameFolder && item?.kind === kind && before.delete(name) ? item : new KnownEntry(name, kind);
+    }));
+    const watch = isSameFolder && known ? known.watch : Watch.Wanted;
+    this.#forget(folder, before.values());
+    if (this.#entries + items.length > this.maxEntries) {
+      this.#forget(folder, listing.items);
+      this.crowded = true;
+      return new Listing(items);
+    }
+    const learned = { stamp, listing, watch, doubted: false };
+    this.#entries += items.length;
+    this.#folders.set(folder, learned);
+    if (watch >= 0) this.#watched.set(watch, learned);
+    return listing;
+  }
+
+  /** A folder brought up to date, unless its path has come to lead elsewhere. */
+  #stillThere(folder: string): KnownFolder | undefined {
+    const before = this.#folders.get(folder);
+    if (!before) return undefined;
+    try {
+      this.#compare(folder);
+    } catch {
+      return undefined;
+    }
+    const known = this.#folders.get(folder);
+    return known?.stamp.isSameEntry(before.stamp) ? known : undefined;
+  }
+
   #forget(folder: string, gone: Iterable<KnownEntry>): void {
-    this.#entries -= this.#folders.get(folder)?.listing.items.length ?? 0;
+    const known = this.#folders.get(folder);
+    this.#entries -= known?.listing.items.length ?? 0;
     this.#folders.delete(folder);
+    if (known) this.#watched.delete(known.watch);
     for (const item of gone) {
       this.changed([item.watch]);
       if (item.kind !== "folder") continue;

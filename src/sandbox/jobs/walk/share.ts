@@ -1,6 +1,6 @@
 /** A large walk is cut into shares of a few milliseconds, which the main thread deals to several workers. */
 import type { JobContext } from "../../job.ts";
-import { type FileFacts, TreeIndex } from "../search/tree_index.ts";
+import { type FileFacts, type Subject, TreeIndex } from "../search/tree_index.ts";
 import type { Skipped } from "./skipped.ts";
 import { type Entry, type Steering, Walk, type WalkOptions } from "./walker.ts";
 
@@ -20,8 +20,8 @@ export interface ShareRequest {
   readonly options: PlainWalkOptions;
   /** Stop after finding more than this many. */
   readonly limit: number;
-  /** Set for the worker that holds the index. */
-  readonly indexed?: boolean;
+  /** For the worker that holds the index: what it would have to know to help. */
+  readonly indexed?: Subject;
 }
 
 export interface Found {
@@ -48,7 +48,8 @@ export class Share<T extends Found> {
   #firstAsked: number | undefined;
   #overdue = false;
 
-  constructor({ root, options, indexed }: ShareRequest, context: JobContext) {
+  constructor(private readonly request: ShareRequest, context: JobContext) {
+    const { root, options, indexed } = request;
     const index = this.index = indexed ? context.kept(TreeIndex) : undefined;
     this.walk = new Walk(root, context, { ...options, list: index && ((folder) => index.list(folder)) });
   }
@@ -85,7 +86,7 @@ export class Share<T extends Found> {
       found,
       rest,
       skipped,
-      outdated: this.index?.takeOutdated() ?? false,
+      outdated: this.index?.takeOutdated(this.request.indexed) ?? false,
       ms: performance.now() - this.#started,
     };
   }

@@ -37,7 +37,7 @@ export interface WalkOptions {
   /** Walk only these relative paths, which an earlier walk admitted: files, and the insides of `folders/`. */
   readonly only?: readonly string[];
   /** Where listings come from. Default: the disk. */
-  readonly list?: (folder: string) => Listing;
+  readonly list?: (folder: Entry) => Listing;
 }
 
 export interface Steering {
@@ -198,7 +198,7 @@ export class Walk {
 
   #list(folder: Entry): Listing {
     try {
-      return (this.options.list ?? Listing.read)(folder.path);
+      return this.options.list?.(folder) ?? Listing.read(folder.path);
     } catch (error) {
       if (folder.depth === 0 && lstatIfExists(folder.path)?.isDirectory === false) {
         throw new Failure("input", `${folder.path} is a file, not a folder.`);

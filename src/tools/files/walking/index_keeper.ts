@@ -1,9 +1,10 @@
 import type { Runtime } from "../../../gate/runtime.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import type { Lesson } from "../../../sandbox/jobs/search/learning.ts";
+import type { Subject } from "../../../sandbox/jobs/search/tree_index.ts";
 import { LiveIndex } from "./live_index.ts";
 
-const SUBJECTS: readonly Lesson["subject"][] = ["names", "sizes", "contents"];
+const SUBJECTS: readonly Subject[] = ["names", "sizes", "contents"];
 const MAX_LESSONS = 64;
 
 /** Decides when the index is built, used and dropped. That bears only on speed: its answers are always current. */

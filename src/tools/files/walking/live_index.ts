@@ -24,7 +24,7 @@ export class LiveIndex {
   /** Works in short turns, between which searches run. Resolves to whether the memory budget has run out. */
   async learn(lesson: Lesson): Promise<boolean> {
     const { host, config: { search } } = this.settings;
-    if (lesson.subject !== "names" && search.watch_files) this.#watches ??= FileWatches.open(host.os);
+    if (search.watch_files) this.#watches ??= FileWatches.open(host.os);
     const begin = { ...lesson, budgetBytes: search.index_max_mb * MIB };
     let progress: LearningProgress | undefined;
     while (!progress?.done) {
@@ -33,7 +33,7 @@ export class LiveIndex {
       progress = await this.#inTurn((watches) =>
         this.worker.run("search.learn", {
           begin: last ? undefined : begin,
-          watches: last?.toWatch.map(({ path, device }) => watches?.add(path, device) ?? NO_WATCH) ?? [],
+          watches: last?.toWatch.map((entry) => watches?.add(entry) ?? NO_WATCH) ?? [],
         })
       );
     }

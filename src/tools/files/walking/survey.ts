@@ -1,7 +1,7 @@
 /** Runs a walking job over a whole tree: through the index when it knows the tree, and on every core. */
 import type { Call } from "../../../gate/call.ts";
 import type { JobInput, JobOutput } from "../../../sandbox/job.ts";
-import type { Lesson } from "../../../sandbox/jobs/search/learning.ts";
+import type { Subject } from "../../../sandbox/jobs/search/tree_index.ts";
 import type { Found, ShareRequest, ShareResult } from "../../../sandbox/jobs/walk/share.ts";
 import { mergeSkipped, skipNotes, type Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
 import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
@@ -32,7 +32,7 @@ export function noteSkipped(call: Call, ...skipped: Skipped[]): void {
 export async function survey<N extends SharedJob>(
   crew: Crew,
   [job, input]: readonly [N, JobInput<N>],
-  subject?: Lesson["subject"],
+  subject?: Subject,
 ): Promise<Survey<FoundBy<N>>> {
   type Result = ShareResult<FoundBy<N>>;
   const { call } = crew;
@@ -67,7 +67,7 @@ export async function survey<N extends SharedJob>(
     const lesson = { root, options, subject };
     const worthLearning = await keeper.serve(lesson, async (index) => {
       const within = call.caller.mandate?.folder;
-      const first = await index?.run(job, asked({ indexed: true }), { signal: call.signal, within }).catch(
+      const first = await index?.run(job, asked({ indexed: subject }), { signal: call.signal, within }).catch(
         (error) => {
           // An index that was dropped meanwhile is done without.
           if (index.worker.alive || call.signal.aborted) throw error;
@@ -76,7 +76,7 @@ export async function survey<N extends SharedJob>(
       if (first) gathering.add(first);
       else begin();
       await shareOut();
-      if (first) return first.outdated && subject !== "names";
+      if (first) return first.outdated;
       return workedMs > MS_WORTH_INDEXING || gathering.found.length > limit;
     });
     if (worthLearning) keeper.request(lesson);
