@@ -24,26 +24,18 @@ async function peer([name, version]: readonly [string, string]): Promise<string>
 
 export class Lab {
   readonly #scratch = new Scratch();
-  readonly #home = join(this.#scratch.path, "home");
-  readonly #env = { HOME: this.#home, PATH: Deno.env.get("PATH") ?? "" };
+  readonly home = join(this.#scratch.path, "home");
+  readonly #env = { HOME: this.home, PATH: Deno.env.get("PATH") ?? "" };
   /** An allowed folder for the inputs that rows make. */
   readonly work = join(this.#scratch.path, "work");
 
   /** `tree` is the folder that is searched. It is never changed. */
-  private constructor(readonly tree: string, readonly rounds: number) {}
+  private constructor(readonly tree: string, readonly rounds: number, private readonly search: object) {}
 
   static async open(tree: string, rounds: number, search: object = {}): Promise<Lab> {
-    const lab = new Lab(Deno.realPathSync(tree), rounds);
+    const lab = new Lab(Deno.realPathSync(tree), rounds, search);
     await bundle(join(lab.#scratch.path, "dist"));
     Deno.mkdirSync(lab.work);
-    const security = {
-      paths_allow: [lab.work, lab.tree],
-      rate_limit_commands_per_minute: 0,
-    };
-    lab.write(
-      "../home/.personal-mcp/config.json",
-      JSON.stringify({ security, search, approval: { channels: ["client"] } }),
-    );
     return lab;
   }
 
@@ -65,10 +57,16 @@ export class Lab {
     return cwd;
   }
 
-  ours(): Promise<Server> {
+  /** `config` adds sections to the usual config. */
+  ours(config: object = {}, env: Record<string, string> = {}): Promise<Server> {
+    const security = { paths_allow: [this.work, this.tree], rate_limit_commands_per_minute: 0 };
+    this.write(
+      "../home/.personal-mcp/config.json",
+      JSON.stringify({ security, search: this.search, approval: { channels: ["client"] }, ...config }),
+    );
     return Server.start(
       selfLaunch(pathToFileURL(join(this.#scratch.path, "dist", "main.js")).href),
-      this.#env,
+      { ...this.#env, ...env },
     );
   }
 

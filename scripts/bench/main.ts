@@ -1,14 +1,12 @@
 /** Times the bundle against its peers and the native tools. Linux only; see docs/performance.md. */
-import { cpus } from "node:os";
-import { parseArgs } from "node:util";
+import { runRows } from "./command_line.ts";
 import { echo } from "./command_rows.ts";
 import { growth } from "./growth_rows.ts";
-import { Lab } from "./lab.ts";
-import type { Figure, Row } from "./measure.ts";
+import { shellGrowth } from "./growth_shell_rows.ts";
 import * as small from "./small_rows.ts";
 import * as tree from "./tree_rows.ts";
 
-const ROWS: Readonly<Record<string, Row>> = {
+await runRows("bench", {
   "start": small.start,
   "memory": small.memory,
   "read": small.read,
@@ -24,48 +22,5 @@ const ROWS: Readonly<Record<string, Row>> = {
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,
   "growth": growth,
-};
-
-const USAGE = `Usage: deno task bench [FOLDER...] [--rows NAME,NAME] [--rounds N] [--no-watch]
-Each FOLDER is searched in turn; the default is this repository.
-Rows: ${Object.keys(ROWS).join(", ")}`;
-
-function tableRow({ work, ours, theirs, against = "", target, unit = "ms" }: Figure): string {
-  const amount = (value: number) => `${value < 10 ? value.toFixed(2) : Math.round(value)} ${unit}`;
-  const score = theirs === undefined ? ours : ours / theirs;
-  const other = theirs === undefined ? ["", ""] : [`${amount(theirs)}, ${against}`, score.toFixed(2)];
-  const goal = target === undefined
-    ? ""
-    : `${target}${theirs === undefined ? ` ${unit}` : ""}, ${score <= target ? "met" : "missed"}`;
-  return `| ${[work, amount(ours), ...other, goal].join(" | ")} |`;
-}
-
-const { values, positionals } = parseArgs({
-  args: Deno.args,
-  allowPositionals: true,
-  options: {
-    rows: { type: "string" },
-    rounds: { type: "string", default: "5" },
-    "no-watch": { type: "boolean" },
-    help: { type: "boolean" },
-  },
+  "growth-shell": shellGrowth,
 });
-const names = values.rows?.split(",") ?? Object.keys(ROWS);
-if (values.help || !(Number(values.rounds) >= 1) || names.some((name) => !Object.hasOwn(ROWS, name))) {
-  console.log(USAGE);
-  Deno.exit(values.help ? 0 : 2);
-}
-
-for (const folder of positionals.length > 0 ? positionals : ["."]) {
-  using lab = await Lab.open(folder, Number(values.rounds), { watch_files: !values["no-watch"] });
-  console.log(`\n${lab.tree}, on ${cpus().length} × ${cpus()[0]?.model}, Deno ${Deno.version.deno}\n`);
-  console.log("| Work | Ours | Theirs | Ratio | Target |\n| --- | --- | --- | --- | --- |");
-  for (const name of names) {
-    try {
-      for (const figure of await ROWS[name]?.(lab) ?? []) console.log(tableRow(figure));
-    } catch (error) {
-      console.error(`${name}: ${(error as Error).message.slice(0, 2000)}`);
-      Deno.exitCode = 1;
-    }
-  }
-}
