@@ -66,11 +66,16 @@ export function arranged(grid: JsonObject, { blocks, remove, replace }: Arrangem
     const boxes = new Map(
       Object.entries(objectAt(grid, "block_layouts", breakpoint)).filter(([id]) => !gone.has(id)),
     );
+    /** Kept up to date while boxes are only added. One that is moved may have been the lowest. */
+    let lowest: number | undefined;
     for (const { block_id, position = {}, height } of blocks) {
-      const top = Math.max(0, ...ids.map((id) => bottomOf(boxes.get(id))));
+      const old = boxes.get(block_id) ?? undefined;
+      lowest = old === undefined
+        ? lowest ?? Math.max(0, ...ids.map((id) => bottomOf(boxes.get(id))))
+        : undefined;
       const below = {
         left: 0,
-        top,
+        top: lowest,
         width: FULL_WIDTH[breakpoint],
         height: DEFAULT_HEIGHT,
         sizingUnit: "%",
@@ -78,7 +83,9 @@ export function arranged(grid: JsonObject, { blocks, remove, replace }: Arrangem
       };
       const asked = { height, ...position, ...position[breakpoint] };
       const sizes = filterKeys(asked, (_, value) => typeof value === "number");
-      boxes.set(block_id, { ...(boxes.get(block_id) ?? below), ...sizes });
+      const box = { ...(old ?? below), ...sizes };
+      boxes.set(block_id, box);
+      if (lowest !== undefined) lowest = Math.max(lowest, bottomOf(box));
     }
     return [breakpoint, Object.fromEntries(boxes)];
   };
