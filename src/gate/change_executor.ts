@@ -1,19 +1,15 @@
 /** Takes approved actions, one change at a time among all of a person's servers, and records each in history. */
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { Attributes } from "../platform/attributes.ts";
 import { asFailure, attempting, Failure } from "../platform/failure.ts";
-import { realPath } from "../platform/real_path.ts";
 import { Turns } from "../platform/turns.ts";
 import { type FileAction, inverse, isLost, pathsIn } from "../sandbox/file_action.ts";
-import {
-  ACROSS_VOLUMES,
-  type Attempt,
-  foreseenMethod,
-  type Prepared,
-} from "../sandbox/jobs/change/attempt.ts";
+import { ACROSS_VOLUMES, type Attempt, foreseenMethod } from "../sandbox/jobs/change/attempt.ts";
 import { type ActionRecord, type ChangeHeader, type Descent, History, type Patch } from "../store/history.ts";
 import { runningServers } from "../store/servers.ts";
 import type { Call } from "./call.ts";
+import { completeDraft } from "./drafts.ts";
 import type { Runtime } from "./runtime.ts";
 
 const MINUTE_MS = 60_000;
@@ -57,22 +53,28 @@ export class OpenChange {
     const token = newToken();
     const descent = work.descent ?? { lineage: token, inverted: false };
     if (cancellable) call.signal.throwIfAborted();
-    const method = foreseenMethod(action);
+    const attributes = call.runtime.service(Attributes);
+    const method = action.op === "rewrite" && attributes.areOwn(action.path)
+      ? undefined
+      : foreseenMethod(action);
     const id = history.begin(header, { action, token, method, ...descent }, patch);
     const record = { id, changeId: header.id, at: Date.now(), token, ...descent };
     const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : TO_THE_END;
     let attempt: Attempt = { action, token };
     let happened: FileAction | typeof ACROSS_VOLUMES | undefined;
     try {
-      for (let acrossVolumes = false; typeof happened !== "object"; acrossVolumes = true) {
+      for (let withoutRename = false; typeof happened !== "object"; withoutRename = true) {
         const prepared = await call.job(
           "change.prepare",
-          { action, token, method, bytes, acrossVolumes },
+          { action, token, method, bytes, withoutRename },
           preparing,
         );
         happened = prepared.happened;
         if (happened) continue;
-        makeLinks(prepared);
+        if (!completeDraft(prepared, attributes)) {
+          await call.job("change.settle", attempt, TO_THE_END);
+          continue;
+        }
         history.ready(id, prepared);
         attempt = prepared;
         happened = await call.job("change.commit", prepared, TO_THE_END);
@@ -121,17 +123,6 @@ export class OpenChange {
     } catch (error) {
       this.call.note(`History will be completed at the next change: ${asFailure(error).message}`);
     }
-  }
-}
-
-/** The one write to the person's folders outside a worker: links inside a draft that a worker made. */
-function makeLinks({ draft, action }: Prepared): void {
-  for (const { path, target, toFolder } of draft?.links ?? []) {
-    const folder = join(path, "..");
-    if (realPath(folder) !== folder) throw new Failure("conflict", `${folder} was replaced in the meantime.`);
-    attempting(`make a link for ${action.path}`, () => {
-      Deno.symlinkSync(target, path, { type: toFolder ? "dir" : "file" });
-    });
   }
 }
 

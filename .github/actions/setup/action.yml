@@ -13,6 +13,6 @@ runs:
       shell: bash
       run: |
         sudo apt-get update
-        sudo apt-get install -y bubblewrap openssh-server tmux xdotool xvfb zenity zip zsh
+        sudo apt-get install -y acl attr bubblewrap openssh-server tmux xdotool xvfb zenity zip zsh
         # Ubuntu 24.04 otherwise keeps bubblewrap from making a user namespace.
         sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

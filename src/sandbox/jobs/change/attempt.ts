@@ -3,6 +3,7 @@
  * `commit` checks once more and makes it visible. If either fails, or the process dies, `settle` finds out
  * whether it happened and clears the scratch names away. History records each stage before it starts.
  */
+import { dirname, join } from "node:path";
 import type { FileAction } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
 import type { Draft } from "./draft.ts";
@@ -17,8 +18,8 @@ export interface Attempt<Action extends FileAction = FileAction> {
 
 export interface Preparation {
   readonly bytes?: Uint8Array;
-  /** A rename was tried, and the two ends turned out to be on different volumes. */
-  readonly acrossVolumes?: boolean;
+  /** A rename will not do: its ends are on different volumes, or the draft cannot take the file's attributes. */
+  readonly withoutRename?: boolean;
 }
 
 export interface Prepared<Action extends FileAction = FileAction> extends Attempt<Action> {
@@ -34,6 +35,12 @@ export function foreseenMethod(action: FileAction): Attempt["method"] {
   return action.op === "create" || (action.offset === 0 && action.keep && action.oldTime !== undefined)
     ? "draft"
     : undefined;
+}
+
+/** The names that an action uses beside `path` while it runs: for what is coming, and for what is going. */
+export function scratchBeside(path: string, token: string): { draft: string; trash: string } {
+  const stem = join(dirname(path), `.personal-mcp-${token}`);
+  return { draft: `${stem}.new`, trash: `${stem}.old` };
 }
 
 export const ACROSS_VOLUMES = "across volumes";

@@ -112,9 +112,3 @@ export function isEmptyFolder(path: string): boolean {
 export function keptPath(token: string, { historyFolder }: JobContext): string {
   return join(historyFolder, "kept", token);
 }
-
-/** The names that an action uses beside `path` while it runs: for what is coming, and for what is going. */
-export function scratchBeside(path: string, token: string): { draft: string; trash: string } {
-  const stem = join(dirname(path), `.personal-mcp-${token}`);
-  return { draft: `${stem}.new`, trash: `${stem}.old` };
-}

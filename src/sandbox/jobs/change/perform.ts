@@ -5,7 +5,14 @@ import { whenNotHeld } from "../../../platform/held_files.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { type FileAction, type FolderAction, pathsIn } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
-import type { ACROSS_VOLUMES, Attempt, Performer, Preparation, Prepared } from "./attempt.ts";
+import {
+  type ACROSS_VOLUMES,
+  type Attempt,
+  type Performer,
+  type Preparation,
+  type Prepared,
+  scratchBeside,
+} from "./attempt.ts";
 import {
   assertStillReal,
   changedMeanwhile,
@@ -14,7 +21,6 @@ import {
   isStillReal,
   keptPath,
   removeEntry,
-  scratchBeside,
 } from "./disk.ts";
 import { rewrite } from "./rewrite.ts";
 import { transfer } from "./transfer.ts";

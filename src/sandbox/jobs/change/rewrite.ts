@@ -1,6 +1,6 @@
 /**
  * Replaces a file's content. Normally a draft is renamed over it. Where that would part it from its hard
- * links, its owner or a program that is appending to it, it is written in place, and a torn write is rolled
+ * links, its owner, its attributes or a program that is appending to it, it is written in place, and a torn write is rolled
  * back from history.
  */
 import { Buffer } from "node:buffer";
@@ -9,7 +9,7 @@ import { lstatIfExists } from "../../../platform/real_path.ts";
 import type { Rewrite } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
 import { chunksOf, openRegular } from "../read/regular_file.ts";
-import type { Attempt, Performer, Preparation } from "./attempt.ts";
+import { type Attempt, type Performer, type Preparation, scratchBeside } from "./attempt.ts";
 import {
   assertStillReal,
   changedMeanwhile,
@@ -18,7 +18,6 @@ import {
   giveOwner,
   keptPath,
   removeEntry,
-  scratchBeside,
   setTime,
   timeOf,
   writeChunks,
@@ -130,7 +129,7 @@ export const rewrite: Performer<Rewrite> = {
     }
 
     const { draft } = scratchBeside(path, token);
-    const mayRename = action.offset === 0 && (info.nlink ?? 1) <= 1;
+    const mayRename = !attempt.withoutRename && action.offset === 0 && (info.nlink ?? 1) <= 1;
     const drafted = mayRename ? tryDraft(draft, newContent(attempt, context), info) : undefined;
     const inPlace = drafted === undefined;
     const save = (target: string, content: Iterable<Uint8Array>) =>

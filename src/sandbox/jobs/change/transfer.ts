@@ -3,16 +3,8 @@ import { errorCode } from "../../../platform/failure.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { pathsIn, type Transfer } from "../../file_action.ts";
 import type { JobContext } from "../../job.ts";
-import { ACROSS_VOLUMES, type Attempt, type Performer } from "./attempt.ts";
-import {
-  assertStillReal,
-  changedMeanwhile,
-  createFile,
-  keptPath,
-  pathKey,
-  removeEntry,
-  scratchBeside,
-} from "./disk.ts";
+import { ACROSS_VOLUMES, type Attempt, type Performer, scratchBeside } from "./attempt.ts";
+import { assertStillReal, changedMeanwhile, createFile, keptPath, pathKey, removeEntry } from "./disk.ts";
 import { draftOf, finishDraft } from "./draft.ts";
 import { hasState, survey } from "./survey.ts";
 
@@ -69,7 +61,7 @@ function asArrived({ action, method }: Attempt<Transfer>, context: JobContext): 
 }
 
 export const transfer: Performer<Transfer> = {
-  prepare({ action, token, bytes, acrossVolumes }, context) {
+  prepare({ action, token, bytes, withoutRename }, context) {
     const ends = endsOf({ action, token }, context);
     const { from, to, copying } = ends;
     assertWayIsClear(action, ends, context);
@@ -85,7 +77,7 @@ export const transfer: Performer<Transfer> = {
     });
     if (!found || (action.before ?? found.state) !== found.state) throw changedMeanwhile(from);
     const { kind, files, bytes: size, state } = found;
-    const drafted = copying || acrossVolumes;
+    const drafted = copying || withoutRename;
     const after = action.op === "delete" || (drafted && !state.startsWith("sha256:")) ? undefined : state;
     const known = { ...action, kind, files, bytes: size, before: state, after };
     if (!drafted || (action.op === "delete" && !action.keep)) {
