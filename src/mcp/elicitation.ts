@@ -3,6 +3,8 @@ import {
   inputRequired,
   type InputRequiredResult,
   inputResponse,
+  type JSONRPCResponse,
+  Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { FORM_ROOM, meaningOf, renderPreview } from "../approval/render.ts";
@@ -12,6 +14,15 @@ import type { Question } from "../gate/channels.ts";
 
 const FORM = "approval";
 const DECISIONS: readonly Decision[] = ["once", "session", "deny"];
+
+/** Forms are all that we ask of a client, and one that it fails to show counts as dismissed. */
+export class AskingServer extends Server {
+  protected override _onresponse(response: JSONRPCResponse): void {
+    const { jsonrpc, id } = response;
+    const failed = "error" in response && id !== undefined;
+    super._onresponse(failed ? { jsonrpc, id, result: { action: "cancel" } } : response);
+  }
+}
 
 /** The one field is required and has no default, so a client that accepts forms by itself approves nothing. */
 export function formFor({ token, request }: Question): InputRequiredResult {

@@ -7,7 +7,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   ResourceNotFoundError,
-  Server,
+  type Server,
   type ServerContext,
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
@@ -17,7 +17,7 @@ import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { loadGroups } from "../tools/catalogue.ts";
-import { answerIn, formFor } from "./elicitation.ts";
+import { answerIn, AskingServer, formFor } from "./elicitation.ts";
 import { progressReporter } from "./progress.ts";
 
 const INSTRUCTIONS =
@@ -96,7 +96,7 @@ function serveResources(server: Server, runtime: Runtime): void {
 }
 
 export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
-  const server = new Server({ name: NAME, version: VERSION }, {
+  const server = new AskingServer({ name: NAME, version: VERSION }, {
     capabilities: {
       tools: { listChanged: true },
       prompts: {},

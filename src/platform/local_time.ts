@@ -2,3 +2,8 @@
 export function localTime(at = new Date()): string {
   return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
 }
+
+/** Such a time as "2027-01-02 08:30". */
+export function toTheMinute(time: string): string {
+  return time.slice(0, 16).replace("T", " ");
+}

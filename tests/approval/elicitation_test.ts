@@ -22,14 +22,19 @@ for (const sdk of ["v1", "v2"]) {
       assert.equal(ws.read("repo/src/a"), "a");
     });
 
-    await t.step("a bare decline, or an accept without a decision, leaves a ticket open", async () => {
-      for (const answer of ["decline", () => undefined, () => "yes"]) {
-        agent.approve = answer;
-        const { ticket } = await agent.ticket(...write("repo/src/a"));
-        assert.deepEqual((await agent.json("security_pending")).map(({ id }) => id), [ticket]);
-      }
-      assert.equal(ws.read("repo/src/a"), "a");
-    });
+    await t.step(
+      "a decline, a failed form or an accept without a decision leaves a ticket open",
+      async () => {
+        // In the newer revision a form's failure never reaches the server.
+        const failing = sdk === "v1" ? [() => Promise.reject(new Error("Forms are not supported"))] : [];
+        for (const answer of ["decline", () => undefined, () => "yes", ...failing]) {
+          agent.approve = answer;
+          const { ticket } = await agent.ticket(...write("repo/src/a"));
+          assert.deepEqual((await agent.json("security_pending")).map(({ id }) => id), [ticket]);
+        }
+        assert.equal(ws.read("repo/src/a"), "a");
+      },
+    );
 
     await t.step("once covers one call", async () => {
       const append = ["fs_write", { path: ws.path("other/log"), content: "x", append: true }];

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { Failure } from "../../platform/failure.ts";
+import { toTheMinute } from "../../platform/local_time.ts";
 import { counted, grouped } from "../../platform/wording.ts";
 import { type JournalEntry, MAX_RANKED } from "../../store/journal.ts";
 import { termsOf } from "../../store/journal_query.ts";
@@ -12,10 +13,10 @@ import { MAX_TEXT_LENGTH, requireText } from "./text.ts";
 const MAX_QUERY_LENGTH = 500;
 const MAX_TAGS_SHOWN = 20;
 
-const minuteOf = ({ timestamp }: JournalEntry): string => timestamp.slice(0, 16).replace("T", " ");
-
 function heading(entry: JournalEntry): string {
-  return [minuteOf(entry), `(${entry.category})`, ...entry.tags.map((tag) => `#${tag}`)].join(" ");
+  return [toTheMinute(entry.timestamp), `(${entry.category})`, ...entry.tags.map((tag) => `#${tag}`)].join(
+    " ",
+  );
 }
 
 /** Indented, so that a line of an entry cannot pass for the start of another. */

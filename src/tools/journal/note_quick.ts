@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { defineTool } from "../../gate/tool.ts";
 import { attempting } from "../../platform/failure.ts";
-import { localTime } from "../../platform/local_time.ts";
+import { localTime, toTheMinute } from "../../platform/local_time.ts";
 import { withFileLock } from "../../platform/own_files.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { encodeText, formatOf } from "../../platform/text.ts";
@@ -38,7 +38,7 @@ export const noteQuick = defineTool({
       preview: { title: `Add a note to ${inbox}`, body: content },
       approval: undefined,
       async apply() {
-        const minute = localTime().slice(0, 16).replace("T", " ");
+        const minute = toTheMinute(localTime());
         await appendItem(inbox, `[${minute}] ${content.trim()}`.split(/\r\n?|\n/));
         return `Note saved to ${inbox}`;
       },

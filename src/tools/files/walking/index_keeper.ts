@@ -1,5 +1,6 @@
 import type { Runtime } from "../../../gate/runtime.ts";
 import { isWithin } from "../../../platform/paths.ts";
+import { afterSeconds } from "../../../platform/timers.ts";
 import type { Lesson } from "../../../sandbox/jobs/search/learning.ts";
 import type { Subject } from "../../../sandbox/jobs/search/tree_index.ts";
 import { LiveIndex } from "./live_index.ts";
@@ -92,8 +93,8 @@ export class IndexKeeper {
   #dropWhenIdle(): void {
     clearTimeout(this.#idle);
     if (this.#closed || !this.#index) return;
-    const delay = Math.min(this.runtime.settings.config.search.index_idle_seconds * 1000, 2 ** 31 - 1);
-    this.#idle = setTimeout(() => this.#calls === 0 && !this.#learning && this.#drop(), delay);
+    const { index_idle_seconds } = this.runtime.settings.config.search;
+    this.#idle = afterSeconds(index_idle_seconds, () => this.#calls === 0 && !this.#learning && this.#drop());
   }
 
   async #drop(): Promise<void> {
