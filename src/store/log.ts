@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { asFailure, isMissing } from "../platform/failure.ts";
 import { localTime } from "../platform/local_time.ts";
 import { withFileLock } from "../platform/own_files.ts";
-import { lstatIfExists } from "../platform/real_path.ts";
+import { lstatIfExists, realPath } from "../platform/real_path.ts";
 import { visibleLine } from "../platform/wording.ts";
 import type { Redactor } from "../policy/redactor.ts";
 
@@ -68,7 +68,7 @@ export class Log {
 
   #isFull(): boolean {
     const { max_bytes } = this.#options;
-    return max_bytes > 0 && (lstatIfExists(this.file)?.size ?? 0) >= max_bytes;
+    return max_bytes > 0 && (lstatIfExists(realPath(this.file))?.size ?? 0) >= max_bytes;
   }
 
   #rotate(): void {

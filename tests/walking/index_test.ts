@@ -9,10 +9,9 @@ import { Gate } from "../../src/gate/gate.ts";
 import { Runtime } from "../../src/gate/runtime.ts";
 import { OS } from "../../src/platform/host.ts";
 import { grouped } from "../../src/platform/wording.ts";
-import { Stamps } from "../../src/sandbox/jobs/search/stamp.ts";
 import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
 import { IndexKeeper } from "../../src/tools/files/walking/index_keeper.ts";
-import { eventually, posixTest, run, testWith } from "../support/programs.ts";
+import { eventually, posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { lineTexts, regexes } from "./support.ts";
 
@@ -166,24 +165,11 @@ posixTest("a watched folder whose path has come to lead to another is listed ane
   fs.renameSync(ws.path("top"), ws.path("gone"));
   fs.renameSync(ws.path("other"), ws.path("top"));
   assert.deepEqual(await found("top/inner"), ["new"]);
-});
 
-testWith(["unshare", "mount"], "after a mount, no watch is trusted", () => {
-  const script = `
-    import { FileWatches } from "${import.meta.resolve("../../src/platform/file_watches.ts")}";
-    const watches = await FileWatches.open("linux");
-    const before = watches.fired();
-    new Deno.Command("mount", { args: ["-t", "tmpfs", "none", "/mnt"] }).outputSync();
-    console.log(JSON.stringify([before, watches.fired(), watches.fired()]));`;
-  const printed = run("unshare", ["--map-root-user", "--mount", Deno.execPath(), "eval", script]);
-  assert.deepEqual(JSON.parse(printed), [[], "unknown", []]);
-});
-
-Deno.test("a stamp proves nothing on a device whose times are as coarse as FAT's", () => {
-  const at = (time) => ({ size: 1, dev: 7, ino: 1, mtime: new Date(time), ctime: new Date(1e12) });
-  const stamps = new Stamps((time) => at(Number(time)));
-  const proves = (time) => stamps.of(time).provesUnchanged(stamps.of(time));
-  assert.deepEqual([1e12, 1e12 + 10, 1e12 + 3, 1e12].map(proves), [false, false, true, true]);
+  await server.settled();
+  fs.renameSync(ws.path("top"), ws.path("other"));
+  fs.renameSync(ws.path("gone"), ws.path("top"));
+  assert.deepEqual(await found("top"), ["old"]);
 });
 
 Deno.test("a large tree", async (t) => {

@@ -119,7 +119,7 @@ posixTest("the walker's shortcuts hide exactly what the policy hides", async () 
         skip: true,
         bulk,
         exclude,
-        list: (folder) => new Listing(itemsOf(folder)),
+        list: ({ path }) => new Listing(itemsOf(path)),
       });
       assert.deepEqual([...walk].map(({ path }) => path), slowly("/r"));
     }),
@@ -166,7 +166,7 @@ testWith(["git"], "the walker ignores what git ignores", async () => {
 });
 
 posixTest("a folder that cannot be read is named, and the walk goes on", () => {
-  const list = (folder) => {
+  const list = ({ path: folder }) => {
     if (folder === "/r/a") throw Object.assign(new Error("denied"), { code: "EACCES" });
     return new Listing(folder === "/r" ? ["a", "b"].map((name) => ({ name, kind: "folder" })) : []);
   };

@@ -1,5 +1,5 @@
 /** Builds the index in short steps, so that a search can come in between any two. */
-import { dirname } from "node:path";
+import { fstatSync } from "node:fs";
 import type { Watched } from "../../../platform/file_watches.ts";
 import type { JobContext } from "../../job.ts";
 import { withFile } from "../walk/open_file.ts";
@@ -25,7 +25,7 @@ export interface LearningStep {
   /** Given on the first step only. */
   readonly begin?: Lesson & { readonly budgetBytes: number };
   /** For the last step's `toWatch`, in order. */
-  readonly watches: readonly number[];
+  readonly watches: readonly (number | undefined)[];
 }
 
 export interface LearningProgress {
@@ -46,13 +46,16 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
   const known = index.current(entry);
   if (!known || known.content !== undefined) return;
   known.content = "unsigned";
+  const { stamp } = known;
   // With neither a watch nor a settled stamp, the next search could not use it.
-  if (index.signatures?.spent || !known.stamp || !(known.watch >= 0 || known.stamp.settled)) return;
+  if (index.signatures?.spent || !stamp || !(known.watch >= 0 || stamp.settled)) return;
   try {
+    const readStamped = (file: number) =>
+      stamp.isOf(fstatSync(file)) ? context.kept(TextReader).read(file) : undefined;
     // A signature only ever spares a search the reading of a file.
-    const read = withFile(entry.path, (file) => context.kept(TextReader).read(file), () => false);
+    const read = withFile(entry.path, readStamped, () => false);
     // Every search reads a file that did not decode, so as to name it.
-    if (typeof read === "object" && isLossy(read)) return;
+    if (read === undefined || (typeof read === "object" && isLossy(read))) return;
     known.content = typeof read === "string" ? read : index.signatures?.add(read) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }
@@ -77,9 +80,6 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
   }
   const { awaitingWatch, unread, subject } = learning;
-  const touched = new Set(
-    awaitingWatch.filter(({ kind }) => kind === "file").map(({ path }) => dirname(path)),
-  );
   awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
 
   let done = false;
@@ -88,7 +88,6 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     const waiting = awaitingWatch.length === 0 ? unread.pop() : undefined;
     if (waiting) {
       sign(waiting, index, context);
-      touched.add(dirname(waiting.path));
       continue;
     }
     const { value: entry } = learning.walk.next();
@@ -97,7 +96,6 @@ export function learn({ begin, watches }: LearningStep, context: JobContext): Le
     if (entry.listed.watch === Watch.Wanted) awaitingWatch.push(entry);
     if (subject === "contents" && entry.listed.content === undefined) unread.push(entry);
   }
-  for (const folder of touched) index.confirm(folder);
   const toWatch = awaitingWatch.map((entry) => ({
     path: entry.path,
     device: (entry.kind === "folder" ? index.unwatched(entry.path) : index.current(entry)?.stamp)?.device ??

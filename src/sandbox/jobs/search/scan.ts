@@ -111,19 +111,15 @@ class Scan {
       ? fileSelection(this.request.root, include, paths.rules.caseBlind)
       : undefined;
     const probe = share.index && new Probe(this.#pattern.clauses);
-    const isSelected = (file: Entry) => hasExtension(file.name) && isIncluded?.(file) !== false;
-    const isRuledOut = probe &&
-      ((file: Entry) => isSelected(file) && share.index?.judge(file, probe) === "no match");
-    for (const entry of share.entries(isRuledOut)) {
+    const needsNoReading = (file: Entry) => {
+      const isSelected = hasExtension(file.name) && isIncluded?.(file) !== false;
+      const verdict = isSelected ? probe && share.index?.judge(file, probe) : "unselected";
+      if (verdict && verdict !== "no match") share.walk.leaveOut(file, verdict);
+      return verdict !== undefined;
+    };
+    for (const entry of share.entries(needsNoReading)) {
       if (entry.kind !== "file") continue;
-      if (!isSelected(entry)) {
-        share.walk.leaveOut(entry, "unselected");
-        continue;
-      }
-      const verdict = probe && share.index?.judge(entry, probe);
-      if (verdict === "no match") continue;
-      if (verdict) share.walk.leaveOut(entry, verdict);
-      else if (share.isOverdue()) share.rest.push(entry.relative);
+      if (share.isOverdue()) share.rest.push(entry.relative);
       else this.#read(entry);
       if (this.#batchCharacters > BATCH_CHARACTERS) this.#matchBatch();
       if (share.found.length > limit) break;

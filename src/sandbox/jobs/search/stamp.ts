@@ -6,13 +6,14 @@ const SETTLING_MS = 3000;
 const FAT_TICK_MS = 10;
 
 type Times = Pick<Deno.FileInfo, "mtime" | "ctime" | "atime" | "birthtime">;
-type Facts = Times & Pick<Deno.FileInfo, "size" | "dev" | "ino">;
+type Facts = Times & Pick<Deno.FileInfo, "size" | "dev" | "ino" | "mode">;
 
 export class Stamp {
   readonly size: number;
   readonly modified: number;
   readonly device: number;
   readonly #inode: number | null;
+  readonly #mode: number | null;
   readonly #changed: number;
   /** A further change would get a later change time. Until then, an equal stamp proves nothing. */
   readonly settled: boolean;
@@ -23,12 +24,19 @@ export class Stamp {
     this.modified = info.mtime?.getTime() ?? 0;
     this.device = info.dev;
     this.#inode = info.ino;
+    this.#mode = info.mode;
     this.#changed = info.ctime?.getTime() ?? 0;
     this.settled = this.#changed > 0 && this.#changed < horizon;
   }
 
+  /** Whether an open file is the one that was stamped, as far as the system tells. */
+  isOf({ ino }: { ino: number }): boolean {
+    return this.#inode === null || this.#inode === ino;
+  }
+
+  /** A folder with another mode counts as another, since what is in it may now be out of reach. */
   isSameEntry(later: Stamp): boolean {
-    return this.#inode === later.#inode && this.device === later.device;
+    return this.#inode === later.#inode && this.device === later.device && this.#mode === later.#mode;
   }
 
   provesUnchanged(later: Stamp): boolean {

@@ -41,8 +41,8 @@ interface KnownFolder {
   readonly listing: Listing<KnownEntry>;
   /** As for a file. It vouches for the listing, but not for the path still leading to this folder. */
   watch: number;
-  /** Its parent has changed since it was last compared. */
-  doubted: boolean;
+  /** It was last compared on the way down from its parent, whose listing has not been read again since. */
+  isPlaced: boolean;
 }
 
 export class TreeIndex {
@@ -62,14 +62,15 @@ export class TreeIndex {
     return this.#folders.has(folder);
   }
 
-  /** For a walk from the top down, so that each folder but the first is vouched for by its parent. */
+  /** For a walk from the top down. */
   list({ path, depth }: Entry): Listing {
     const known = this.#folders.get(path);
-    if (known && known.watch >= 0 && !known.doubted && depth > 0) return known.listing;
-    // Should the look fail, the next walk must not take the watch's word either.
-    if (known) known.doubted = true;
+    if (known && known.watch >= 0 && known.isPlaced && depth > 0) return known.listing;
+    if (known) known.isPlaced = false;
     const listing = this.#compare(path);
-    if (this.unwatched(path)) this.#outdatedNames = true;
+    const compared = this.#folders.get(path);
+    if (compared) compared.isPlaced = depth > 0;
+    if (compared?.watch === Watch.Wanted) this.#outdatedNames = true;
     return listing;
   }
 
@@ -121,15 +122,6 @@ export class TreeIndex {
     if (known.watch >= 0) this.#watched.set(watch, known);
   }
 
-  /** Forgets a folder whose path now leads to another, since what was just learned may be about that one. */
-  confirm(folder: string): void {
-    const known = this.#folders.get(folder);
-    try {
-      if (known?.stamp.isSameEntry(this.#stamps.of(folder))) return;
-    } catch { /* It has gone. */ }
-    this.#forget(folder, known?.listing.items ?? []);
-  }
-
   /** Takes in the watches that have fired, each of which is now spent. */
   changed(watches: readonly number[]): void {
     for (const watch of watches) {
@@ -158,27 +150,27 @@ export class TreeIndex {
   #compare(folder: string): Listing {
     const stamp = this.#stamps.of(folder);
     const known = this.#folders.get(folder);
-    if (known?.stamp.provesUnchanged(stamp)) {
-      known.doubted = false;
-      return known.listing;
-    }
+    if (known?.stamp.provesUnchanged(stamp)) return known.listing;
     const { items } = Listing.read(folder);
+    // What was read while the path led elsewhere must not be kept under this stamp.
+    const wasSwapped = !stamp.isSameEntry(this.#stamps.of(folder));
     const before = new Map(known?.listing.items.map((item) => [item.name, item]));
     const isSameFolder = known?.stamp.isSameEntry(stamp);
     const listing = new Listing(items.map(({ name, kind }) => {
       const inner = kind === "folder" && this.#folders.get(join(folder, name));
-      if (inner) inner.doubted = true;
+      if (inner) inner.isPlaced = false;
       const item = before.get(name);
       return isSameFolder && item?.kind === kind && before.delete(name) ? item : new KnownEntry(name, kind);
     }));
     const watch = isSameFolder && known ? known.watch : Watch.Wanted;
     this.#forget(folder, before.values());
-    if (this.#entries + items.length > this.maxEntries) {
+    const fits = this.#entries + items.length <= this.maxEntries;
+    if (!fits || wasSwapped) {
       this.#forget(folder, listing.items);
-      this.crowded = true;
+      this.crowded ||= !fits;
       return new Listing(items);
     }
-    const learned = { stamp, listing, watch, doubted: false };
+    const learned = { stamp, listing, watch, isPlaced: false };
     this.#entries += items.length;
     this.#folders.set(folder, learned);
     if (watch >= 0) this.#watched.set(watch, learned);

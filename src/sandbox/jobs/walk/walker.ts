@@ -43,7 +43,7 @@ export interface WalkOptions {
 export interface Steering {
   /** Asked before each folder is entered, and keeps the walk out of it by saying yes. */
   readonly postpone?: (folder: Entry) => boolean;
-  /** Files that the caller would do nothing with. The walk may then pass over them, which is quicker. */
+  /** Asked once of each file that would be yielded. Leaving it out here is quicker than passing over it. */
   readonly unwanted?: (file: Entry) => boolean;
 }
 
@@ -61,12 +61,6 @@ interface Level extends Place {
 }
 
 const withSeparator = (folder: string): string => folder.endsWith(sep) ? folder : folder + sep;
-
-function passOver(level: Level, unwanted: (file: Entry) => boolean): void {
-  for (let item; (item = level.items[level.next]); level.next++) {
-    if (item.kind !== "file" || !unwanted(new Entry(item, level))) return;
-  }
-}
 
 /** Iterate it once. Entries come sorted by name, each folder just ahead of what it holds. */
 export class Walk {
@@ -89,11 +83,11 @@ export class Walk {
   *entries({ postpone, unwanted }: Steering = {}): Generator<Entry, void> {
     const { only = [""], depth: maxDepth = Infinity, showSkipped } = this.options;
     for (const start of only.map((relative) => this.entryAt(relative))) {
-      if (start.kind === "file") yield start;
+      if (start.kind === "file" && !unwanted?.(start)) yield start;
       if (start.kind === "file" || postpone?.(start)) continue;
       const levels = [this.#enter(start)];
       for (let level = levels[0]; level; level = levels.at(-1)) {
-        if (unwanted && level.plain) passOver(level, unwanted);
+        if (unwanted && level.plain) this.#passOver(level, unwanted);
         const listed = level.items[level.next++];
         if (!listed) {
           levels.pop();
@@ -106,6 +100,7 @@ export class Walk {
         const reason = this.#whySkipped(entry, level);
         if (reason && (enterable || !showSkipped)) this.leaveOut(entry, reason);
         if (reason && !showSkipped) continue;
+        if (!level.plain && listed.kind === "file" && unwanted?.(entry)) continue;
         this.#pruned = false;
         yield entry;
         if (enterable && !reason && !this.#pruned && !postpone?.(entry)) {
@@ -165,6 +160,13 @@ export class Walk {
     const folder = relative.slice(0, cut);
     const pathPrefix = withSeparator(this.root) + (sep === "/" ? folder : folder.replaceAll("/", sep));
     return new Entry({ name: relative.slice(cut), kind }, { pathPrefix, folder, depth });
+  }
+
+  #passOver(level: Level, unwanted: (file: Entry) => boolean): void {
+    for (let item; (item = level.items[level.next]); level.next++) {
+      this.context.checkpoint();
+      if (item.kind !== "file" || !unwanted(new Entry(item, level))) return;
+    }
   }
 
   #enter(folder: Entry, outer?: Level): Level {

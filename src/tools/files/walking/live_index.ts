@@ -1,13 +1,11 @@
 import type { Settings } from "../../../config/settings.ts";
 import { MIB } from "../../../config/sections/fields.ts";
 import { FileWatches } from "../../../platform/file_watches.ts";
+import { isWithin } from "../../../platform/paths.ts";
 import { Turns } from "../../../platform/turns.ts";
 import type { JobInput, JobName, JobOutput } from "../../../sandbox/job.ts";
 import type { LearningProgress, Lesson } from "../../../sandbox/jobs/search/learning.ts";
 import type { JobOptions, ScopedWorker } from "../../../sandbox/scoped_worker.ts";
-
-/** `Watch.Unavailable`, which the main thread does without loading the worker's code. */
-const NO_WATCH = -2;
 
 /** The worker that holds an index, and the watches that vouch for it. They start and end together. */
 export class LiveIndex {
@@ -23,8 +21,9 @@ export class LiveIndex {
 
   /** Works in short turns, between which searches run. Resolves to whether the memory budget has run out. */
   async learn(lesson: Lesson): Promise<boolean> {
-    const { host, config: { search } } = this.settings;
+    const { host, pathRules, config: { search } } = this.settings;
     if (search.watch_files) this.#watches ??= FileWatches.open(host.os);
+    const isAllowed = (folder: string) => pathRules.roots.some((root) => isWithin(folder, root, host.os));
     const begin = { ...lesson, budgetBytes: search.index_max_mb * MIB };
     let progress: LearningProgress | undefined;
     while (!progress?.done) {
@@ -33,7 +32,7 @@ export class LiveIndex {
       progress = await this.#inTurn((watches) =>
         this.worker.run("search.learn", {
           begin: last ? undefined : begin,
-          watches: last?.toWatch.map((entry) => watches?.add(entry) ?? NO_WATCH) ?? [],
+          watches: watches?.add(last?.toWatch ?? [], isAllowed) ?? [],
         })
       );
     }
