@@ -15,12 +15,10 @@ import { Call, type Caller } from "./call.ts";
 import { ChangeRun, type Progress } from "./change.ts";
 import { Channels, type Question } from "./channels.ts";
 import { checkEffects, effectsIn } from "./effect.ts";
-import { Overflow } from "./overflow.ts";
+import { CUT_NOTICE_BYTES, Overflow } from "./overflow.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Media, Output, Tool } from "./tool.ts";
 
-/** Room under the cap for the line that says how to get the rest. */
-const CUT_NOTICE_BYTES = 120;
 const MAX_REMARK_BYTES = 1500;
 
 export interface CallResult {

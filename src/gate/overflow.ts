@@ -3,6 +3,10 @@ import { randomId } from "../platform/digest.ts";
 import { Failure } from "../platform/failure.ts";
 import { byteSize } from "../platform/wording.ts";
 
+/** Room under the cap for the line that says how to get the rest. */
+export const CUT_NOTICE_BYTES = 120;
+/** A page leaves room for its own such line, and for what the gate allows for and adds. */
+const PAGE_MARGIN_BYTES = 2 * CUT_NOTICE_BYTES + 400;
 const MAX_KEPT_CHARACTERS = 32 * 1024 * 1024;
 const MAX_KEPT_RESULTS = 32;
 
@@ -34,7 +38,8 @@ export class Overflow {
     } more. Continue with output_more(id="${id}").]`;
   }
 
-  take(id: string, principal: string): string {
+  /** Cut here rather than by the gate, which would scan all the rest for secrets again with every page. */
+  nextPage(id: string, maxBytes: number, principal: string): string {
     const kept = this.#kept.get(id);
     if (kept?.principal !== principal) {
       throw new Failure(
@@ -43,6 +48,6 @@ export class Overflow {
       );
     }
     this.#kept.delete(id);
-    return kept.text;
+    return this.cap(kept.text, maxBytes - PAGE_MARGIN_BYTES, principal);
   }
 }

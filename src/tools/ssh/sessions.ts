@@ -2,13 +2,13 @@ import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { randomId } from "../../platform/digest.ts";
 import { Failure } from "../../platform/failure.ts";
+import { afterSeconds } from "../../platform/timers.ts";
 import type { Connection } from "./dial.ts";
 import type { OfferedKey } from "./host_keys.ts";
 import type { Client } from "./ssh2.d.ts";
 
 /** OpenSSH allows ten on a connection, and ending a command can take a second one. */
 const MAX_CHANNELS = 5;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Destination {
   readonly principal: string;
@@ -79,7 +79,7 @@ export class Session {
   #restartIdleTimer(): void {
     if (!this.isOpen || this.#onEnd.size > 0) return;
     const close = () => this.close(`was closed after ${this.idleSeconds} s without use`);
-    this.#idleTimer = setTimeout(close, Math.min(this.idleSeconds * 1000, LONGEST_TIMER_MS));
+    this.#idleTimer = afterSeconds(this.idleSeconds, close);
   }
 }
 
