@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { selfLaunch } from "../../src/platform/self.ts";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { type Launch, RUN_FLAGS, selfLaunch } from "../../src/platform/self.ts";
 import { bundle } from "../ship/bundle.ts";
 import { run, Scratch } from "../ship/project.ts";
 import { Server } from "./server.ts";
@@ -59,15 +59,18 @@ export class Lab {
 
   /** `config` adds sections to the usual config. */
   ours(config: object = {}, env: Record<string, string> = {}): Promise<Server> {
-    const security = { paths_allow: [this.work, this.tree], rate_limit_commands_per_minute: 0 };
-    this.write(
-      "../home/.personal-mcp/config.json",
-      JSON.stringify({ security, search: this.search, approval: { channels: ["client"] }, ...config }),
-    );
-    return Server.start(
-      selfLaunch(pathToFileURL(join(this.#scratch.path, "dist", "main.js")).href),
-      { ...this.#env, ...env },
-    );
+    return Server.start(this.#launch(config), { ...this.#env, ...env });
+  }
+
+  atTerminal(tool: string, input: object): Promise<string> {
+    const { command, args } = this.#launch();
+    return run(command, [...args, "call", tool, JSON.stringify(input)], { env: this.#env });
+  }
+
+  floor(): Promise<Server> {
+    const script = fileURLToPath(import.meta.resolve("./floor_server.ts"));
+    const args = ["run", ...RUN_FLAGS, "--allow-read", script, this.work, this.tree];
+    return Server.start({ command: Deno.execPath(), args }, this.#env);
   }
 
   async filesystem(): Promise<Server> {
@@ -82,5 +85,14 @@ export class Lab {
 
   [Symbol.dispose](): void {
     this.#scratch[Symbol.dispose]();
+  }
+
+  #launch(config: object = {}): Launch {
+    const security = { paths_allow: [this.work, this.tree], rate_limit_commands_per_minute: 0 };
+    this.write(
+      "../home/.personal-mcp/config.json",
+      JSON.stringify({ security, search: this.search, approval: { channels: ["client"] }, ...config }),
+    );
+    return selfLaunch(pathToFileURL(join(this.#scratch.path, "dist", "main.js")).href);
   }
 }

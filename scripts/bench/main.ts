@@ -1,6 +1,7 @@
 /** Times the bundle against its peers and the native tools. Linux only; see docs/performance.md. */
 import { runRows } from "./command_line.ts";
 import { echo } from "./command_rows.ts";
+import { floor } from "./floor_rows.ts";
 import { growth } from "./growth_rows.ts";
 import { shellGrowth } from "./growth_shell_rows.ts";
 import * as small from "./small_rows.ts";
@@ -10,6 +11,7 @@ await runRows("bench", {
   "start": small.start,
   "memory": small.memory,
   "read": small.read,
+  "terminal": small.terminal,
   "list": small.list,
   "edit": small.edit,
   "git": small.git,
@@ -21,6 +23,7 @@ await runRows("bench", {
   "usage": tree.usage,
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,
+  "floor": floor,
   "growth": growth,
   "growth-shell": shellGrowth,
 });

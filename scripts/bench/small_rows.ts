@@ -9,7 +9,7 @@ import type { Server } from "./server.ts";
 
 const against = "server-filesystem";
 /** A quick call is repeated this many times as often as a slow one. */
-const QUICK = 40;
+export const QUICK = 40;
 const REPOSITORIES = 50;
 
 /** Source-like text of about `bytes` bytes, with no two lines alike. */
@@ -56,6 +56,16 @@ export const read: Row = async (lab) => {
     side(() => peer.call("read_text_file", { path }), String),
   );
   return [{ work: "Read a 5 KB file", ours, theirs, against, target: 0.5 }];
+};
+
+export const terminal: Row = async (lab) => {
+  const text = source(5000);
+  const path = lab.write("terminal.ts", text);
+  const [ours] = await race(
+    lab.rounds * 3,
+    side(() => lab.atTerminal("fs_read", { path }), (printed) => assert.equal(printed.trim(), text.trim())),
+  );
+  return [{ work: "Read a 5 KB file with `personal-mcp call`, from start to exit", ours }];
 };
 
 export const list: Row = async (lab) => {

@@ -29,7 +29,7 @@ const UNSEEN = [...paths_skip, ...paths_deny.map((pattern) => pattern.replace(/\
 const pick = (list: readonly string[], round: number): string => list[round % list.length] ?? "";
 
 /** The first call of a new server. Starting it is not timed. */
-function fresh(start: () => Promise<Server>, make: (server: Server) => Side): Side {
+export function fresh(start: () => Promise<Server>, make: (server: Server) => Side): Side {
   return async (round) => {
     await using server = await start();
     await server.idle();
@@ -55,7 +55,7 @@ async function commanderSearch(server: Server, args: Record<string, unknown>): P
   }
 }
 
-function searching({ tree: path }: Lab) {
+export function searching({ tree: path }: Lab) {
   const places = (text: string) =>
     captured(text, /^(?:📄 )?([^:\n]+:\d+)(?::| -)/gm).map((place) => place.replace(`${path}/`, "")).sort();
   const globs = UNSEEN.map((pattern) => `!${pattern}`);
@@ -176,6 +176,8 @@ export const findLater: Row = async (lab) => {
   return [{ work: "Find by name, later calls", ours, theirs, against: "fd", target: 0.5 }];
 };
 
+export const du = (path: string): Promise<string> => run("du", ["--bytes", "--max-depth=1", path]);
+
 export const usage: Row = async (lab) => {
   const { tree: path } = lab;
   const secrets = paths_deny.filter((pattern) => !pattern.includes(".git")).map((pattern) =>
@@ -196,10 +198,10 @@ export const usage: Row = async (lab) => {
       () => server.call("fs_disk_usage", { path }),
       (text) => Number(captured(text, /total ([\d,]+)/g)[0]?.replaceAll(",", "")),
     );
-  const du = side(() => run("du", ["--bytes", "--max-depth=1", path]), () => total);
-  const [first, duFirst] = await race(lab.rounds, fresh(() => lab.ours(), asking), du);
+  const native = side(() => du(path), () => total);
+  const [first, duFirst] = await race(lab.rounds, fresh(() => lab.ours(), asking), native);
   await using server = await warmed(lab, asking);
-  const [later, duLater] = await race(lab.rounds * 2, asking(server), du);
+  const [later, duLater] = await race(lab.rounds * 2, asking(server), native);
   return [
     { work: "Disk usage, first call", ours: first, theirs: duFirst, against: "du", target: 1.5 },
     { work: "Disk usage, later calls", ours: later, theirs: duLater, against: "du", target: 0.5 },

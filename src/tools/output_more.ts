@@ -10,5 +10,6 @@ export const outputMore = defineTool({
   impact: "read",
   core: true,
   input: { id: z.string() },
-  run: (_, { id }, call) => call.runtime.service(Overflow).nextPage(id, call.config.security.max_output_bytes, call.caller.principal),
+  run: (_, { id }, call) =>
+    call.runtime.service(Overflow).nextPage(id, call.config.security.max_output_bytes, call.caller.principal),
 });

@@ -1,5 +1,5 @@
 /** The job behind `fs_search`. */
-import { createContext, Script } from "node:vm";
+import vm from "node:vm";
 import { Failure } from "../../../platform/failure.ts";
 import type { JobContext } from "../../job.ts";
 import { extensionTest, fileSelection } from "../walk/name_pattern.ts";
@@ -41,8 +41,8 @@ export interface Hit extends Found {
 
 /** Ending a worker does not stop a runaway regular expression, but a `node:vm` timeout does. */
 class TimeLimit {
-  readonly #scope = createContext({});
-  readonly #script = new Script("work()");
+  readonly #scope = vm.createContext({});
+  readonly #script = new vm.Script("work()");
 
   /** Whether `work` finished in time. */
   run(timeout: number, work: () => void): boolean {

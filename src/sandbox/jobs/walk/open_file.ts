@@ -1,6 +1,9 @@
 /** Opens the many files of a walk at the least cost. For a single named file, use `RegularFile`. */
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
+import fs from "node:fs";
 import { realPath } from "../../../platform/real_path.ts";
+
+// Importing `constants` by name would make the bundle load the streams of node:fs too.
+const { closeSync, constants, fstatSync, lstatSync, openSync, readSync } = fs;
 
 /** An entry that became a pipe since it was listed is not waited for. */
 const FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0);

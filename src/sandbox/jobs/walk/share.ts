@@ -64,12 +64,16 @@ export class Share<T extends Found> {
     return this.walk.entries({ postpone, unwanted });
   }
 
-  /** The clock starts when this is first asked, so every share gets something done. */
+  /** Never when first asked, so every share gets something done. */
   isOverdue(): boolean {
     const now = performance.now();
-    const elapsed = now - (this.#firstAsked ??= now);
-    return this.#overdue ||= elapsed > (this.index ? TURN_MS : SHARE_MS) ||
-      (elapsed > BRIEF_SHARE_MS && this.walk.context.isPressed());
+    if (this.#firstAsked === undefined) {
+      this.#firstAsked = now;
+      return false;
+    }
+    const isLong = now - this.#firstAsked > (this.index ? TURN_MS : SHARE_MS);
+    return this.#overdue ||= isLong ||
+      (now - this.#started > BRIEF_SHARE_MS && this.walk.context.isPressed());
   }
 
   /** Undefined if the entry has gone or cannot be read. */
