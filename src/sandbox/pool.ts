@@ -44,9 +44,9 @@ export class WorkerPool {
     }
   }
 
-  /** Has this many workers there or on their way, for jobs that are about to come. */
-  expect(count: number): void {
-    for (let i = 0; i < count; i++) this.#grow(count - this.#idle.length - this.#busy);
+  /** Says that a job will be shared out. If it is waiting for a worker to start, a second starts meanwhile. */
+  expectSharing(): void {
+    if (this.#starting > 0 && this.#busy === 0) this.#grow(Math.min(PARALLEL_JOBS, 2));
   }
 
   /** A worker outside the pool, for jobs that keep state. The caller ends it. */
@@ -100,7 +100,7 @@ export class WorkerPool {
     clearTimeout(this.#trimming);
     this.#trimming = setTimeout(() => {
       this.#endIdle();
-      this.expect(1);
+      this.#grow(1);
     }, IDLE_MS);
   }
 

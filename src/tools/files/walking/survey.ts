@@ -4,7 +4,6 @@ import type { JobInput, JobOutput } from "../../../sandbox/job.ts";
 import type { Subject } from "../../../sandbox/jobs/search/tree_index.ts";
 import type { Found, ShareRequest, ShareResult } from "../../../sandbox/jobs/walk/share.ts";
 import { mergeSkipped, skipNotes, type Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
-import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
 import { type Chores, Crew } from "./crew.ts";
 import { Gathering } from "./gathering.ts";
 import { IndexKeeper } from "./index_keeper.ts";
@@ -45,8 +44,7 @@ export async function survey<N extends SharedJob>(
     next: () => gathering.next(),
     async work(only, signal) {
       const working = call.job(job, asked({ options: { ...options, only } }), { signal });
-      // After the first share has gone out, since starting a worker holds up this thread.
-      if (only[0] === "" && isWholeTree) call.runtime.workers.expect(Math.min(PARALLEL_JOBS, 2));
+      if (only[0] === "" && isWholeTree) call.runtime.workers.expectSharing();
       const result = await working as Result;
       workedMs += result.ms;
       gathering.add(result);
