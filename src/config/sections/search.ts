@@ -10,6 +10,6 @@ export const search = z.object({
   index_idle_seconds: count(600, "The index is dropped after this long without a search."),
   watch_files: flag(
     true,
-    "On Linux, let the kernel report changes to indexed files. Otherwise each is checked at every search.",
+    "On Linux, let the kernel report changes to indexed files and folders. Otherwise each is checked at every search.",
   ),
 });
