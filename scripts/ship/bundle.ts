@@ -74,8 +74,12 @@ async function installDependencies(folder: string): Promise<string> {
   return join(folder, "node_modules");
 }
 
-/** What a default server imports before it can list its tools. */
+/** What a default server imports before it can list its tools, and a worker for the commonest jobs. */
 const START_UP = [
+  ...["read", "walk"].map((module) => `sandbox/jobs/${module}/mod.ts`),
+  "policy/paths.ts",
+  "policy/redactor.ts",
+  "sandbox/job.ts",
   "cli/serve.ts",
   ...["files", "permissions", "history", "shell", "journal", "projects", "health"].map((group) =>
     `tools/${group}/mod.ts`
