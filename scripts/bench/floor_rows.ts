@@ -1,18 +1,11 @@
 /** How close to a target any server can get that keeps its file work in permission-scoped workers. */
 import { run } from "../ship/project.ts";
 import { lines, race, type Row, side } from "./measure.ts";
-import { QUICK, source } from "./small_rows.ts";
+import { raceToRead } from "./small_rows.ts";
 import { du, fresh, searching } from "./tree_rows.ts";
 
 export const floor: Row = async (lab) => {
-  const path = lab.write("floor.ts", source(5000));
-  await using server = await lab.floor();
-  await using peer = await lab.filesystem();
-  const [read, peerRead] = await race(
-    lab.rounds * QUICK,
-    side(() => server.call("read", { path }), String),
-    side(() => peer.call("read_text_file", { path }), String),
-  );
+  const [read, peerRead] = await raceToRead(lab, () => lab.floor(), "read");
   const folders = lines(await run("find", [lab.tree, "-type", "d"]));
   // The floor gives no answer that could be compared.
   const bare = (tool: string) =>

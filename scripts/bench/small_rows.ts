@@ -4,12 +4,13 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "../ship/project.ts";
+import type { Lab } from "./lab.ts";
 import { captured, lines, median, race, type Row, type Side, side, timed } from "./measure.ts";
 import type { Server } from "./server.ts";
 
 const against = "server-filesystem";
 /** A quick call is repeated this many times as often as a slow one. */
-export const QUICK = 40;
+const QUICK = 40;
 const REPOSITORIES = 50;
 
 /** Source-like text of about `bytes` bytes, with no two lines alike. */
@@ -46,15 +47,24 @@ export const memory: Row = async (lab) => {
   }];
 };
 
-export const read: Row = async (lab) => {
+/** The time that a server's reading tool takes for a 5 KB file, and the peer's. */
+export async function raceToRead(
+  lab: Lab,
+  launch: () => Promise<Server>,
+  tool: string,
+): Promise<[number, number]> {
   const path = lab.write("small.ts", source(5000));
-  await using server = await lab.ours();
+  await using server = await launch();
   await using peer = await lab.filesystem();
-  const [ours, theirs] = await race(
+  return await race(
     lab.rounds * QUICK,
-    side(() => server.call("fs_read", { path }), String),
+    side(() => server.call(tool, { path }), String),
     side(() => peer.call("read_text_file", { path }), String),
   );
+}
+
+export const read: Row = async (lab) => {
+  const [ours, theirs] = await raceToRead(lab, () => lab.ours(), "fs_read");
   return [{ work: "Read a 5 KB file", ours, theirs, against, target: 0.5 }];
 };
 

@@ -5,6 +5,7 @@ import type { Host } from "../platform/host.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
 import { entryAt } from "../platform/presence.ts";
 import { ignoresCase, realIfVisible } from "../platform/real_path.ts";
+import { exactPattern } from "../policy/fnmatch.ts";
 import type { PathRules } from "../policy/paths.ts";
 import { expandPath } from "./expand.ts";
 import { specialLinks } from "./home_links.ts";
@@ -114,7 +115,7 @@ export function resolvePathRules(
     skip: each("paths_skip", (text) => inBothReadings(pattern(text))),
   };
   const links = specialLinks(rules);
-  const linkedCredentials = links.credentials.map((link) => realIfVisible(link).replace(/[*?[]/g, "[$&]"));
+  const linkedCredentials = links.credentials.map((link) => exactPattern(realIfVisible(link)));
   return {
     rules: { ...rules, deny: [...rules.deny, ...linkedCredentials] },
     linkedStartUpFiles: links.runsLater.map(realIfVisible),

@@ -54,9 +54,10 @@ export class OpenChange {
     const descent = work.descent ?? { lineage: token, inverted: false };
     if (cancellable) call.signal.throwIfAborted();
     const attributes = call.runtime.service(Attributes);
-    const method = action.op === "rewrite" && attributes.areOwn(action.path)
+    const foreseen = foreseenMethod(action);
+    const method = foreseen && action.op === "rewrite" && attributes.areOwn(action.path)
       ? undefined
-      : foreseenMethod(action);
+      : foreseen;
     const id = history.begin(header, { action, token, method, ...descent }, patch);
     const record = { id, changeId: header.id, at: Date.now(), token, ...descent };
     const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : TO_THE_END;

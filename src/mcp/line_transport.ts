@@ -7,6 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { isJsonObject } from "../platform/json.ts";
 import { decodeText } from "../platform/text.ts";
+import { sleepSync } from "../platform/timers.ts";
 import { byteSize } from "../platform/wording.ts";
 import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limits.ts";
 
@@ -49,7 +50,7 @@ export class LineTransport implements Transport {
       } catch (error) {
         if (!(error instanceof Deno.errors.WouldBlock)) return this.close();
         // The client gave us a non-blocking pipe and has not caught up yet.
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+        sleepSync(1);
       }
     }
     if (!("method" in message)) this.#unanswered.delete(message.id);

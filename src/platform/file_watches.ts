@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Os } from "./host.ts";
 import { Inotify, isWatchable, type WatchEvent } from "./inotify.ts";
 import { MountWatch } from "./mounts.ts";
+import { outputOf } from "./programs.ts";
 
 /** IN_MOVE_SELF and IN_DONT_FOLLOW. */
 const MOVED = 0x800 | 0x2000000;
@@ -61,14 +62,10 @@ export class FileWatches {
   static async open(os: Os): Promise<FileWatches | undefined> {
     const [changes, moves] = [Inotify.open(os), Inotify.open(os)];
     try {
-      if (changes && moves) {
-        const asked = new Deno.Command("cat", {
-          args: ["/proc/sys/fs/inotify/max_user_watches"],
-          stdin: "null",
-        });
+      const allowed = changes && moves && await outputOf("cat", ["/proc/sys/fs/inotify/max_user_watches"]);
+      if (allowed) {
         // The limit is shared with the person's editor and build tools.
-        const limit = Number(new TextDecoder().decode((await asked.output()).stdout)) / 2;
-        return new FileWatches(new Queue(changes), new Queue(moves), MountWatch.open(), limit);
+        return new FileWatches(new Queue(changes), new Queue(moves), MountWatch.open(), Number(allowed) / 2);
       }
     } catch { /* Entries are compared instead. */ }
     await Promise.all([changes?.close(), moves?.close()]);

@@ -1,5 +1,6 @@
 import { errorCode } from "./failure.ts";
 import type { Os } from "./host.ts";
+import { sleepSync } from "./timers.ts";
 
 const PAUSES_MS = [1, 2, 5, 10, 20, 50, 100, 200, 400, 800];
 
@@ -13,7 +14,7 @@ export function whenNotHeld<T>(os: Os, work: () => T): T {
       return work();
     } catch (error) {
       if (!["EACCES", "EPERM", "EBUSY"].includes(errorCode(error) ?? "")) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+      sleepSync(pause);
     }
   }
   return work();

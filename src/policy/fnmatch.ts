@@ -5,6 +5,9 @@ const TOKEN = /\*+|\?|\[!?\]?[^\]]*\]|[^]/gu;
 /** The source of a regular expression that matches exactly `text`. */
 export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
+/** The pattern that matches exactly `text`. */
+export const exactPattern = (text: string): string => text.replace(/[*?[]/g, "[$&]");
+
 function characterClass(token: string): string {
   const negated = token[1] === "!";
   const members = token.slice(negated ? 2 : 1, -1);

@@ -1,6 +1,7 @@
 /** Which paths a tool may see or change. Decisions only: callers resolve links first. */
 import type { Os } from "../platform/host.ts";
 import { isWithin, pathsOf } from "../platform/paths.ts";
+import { exactPattern } from "./fnmatch.ts";
 import { CREDENTIAL_PATHS, isBulkPattern, RUNS_LATER_PATHS } from "./known_paths.ts";
 import { lastNames, PathPatterns } from "./path_patterns.ts";
 
@@ -157,7 +158,7 @@ export class PathPolicy {
   }
 
   #patterns(patterns: readonly string[]): PathPatterns {
-    const home = this.rules.home.replace(/[\\/]$/, "").replace(/[*?[]/g, "[$&]");
+    const home = exactPattern(this.rules.home.replace(/[\\/]$/, ""));
     return new PathPatterns(
       patterns.map((pattern) => pattern.replace(/^~(?=$|[\\/])/, () => home)),
       this.rules.caseBlind,

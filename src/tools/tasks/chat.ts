@@ -6,8 +6,9 @@ import { MIB } from "../../config/sections/fields.ts";
 import { Failure } from "../../platform/failure.ts";
 import { NAME, VERSION } from "../../platform/self.ts";
 import { byteSize } from "../../platform/wording.ts";
+import { isLoopback } from "../../policy/loopback.ts";
 import { holdsError, ProviderError, providerError } from "./provider_error.ts";
-import { isLoopback, type Provider, withoutKey } from "./providers.ts";
+import { type Provider, withoutKey } from "./providers.ts";
 import { CHUNK, Reply } from "./reply.ts";
 
 /** Room for 131,072 tokens at the 400 bytes or so that a stream spends on each. */

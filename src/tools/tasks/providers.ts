@@ -65,10 +65,6 @@ export function problemWith({ id, name, base_url, needs_key, key }: Provider): s
   return undefined;
 }
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(127(\.\d+){3}|localhost|\[::1\])$/.test(hostname);
-}
-
 export function requireUsable(provider: Provider): Provider {
   const problem = problemWith(provider);
   if (problem !== undefined) throw new Failure("config", problem);

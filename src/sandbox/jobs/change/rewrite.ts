@@ -1,7 +1,7 @@
 /**
  * Replaces a file's content. Normally a draft is renamed over it. Where that would part it from its hard
- * links, its owner, its attributes or a program that is appending to it, it is written in place, and a torn write is rolled
- * back from history.
+ * links, its owner, its attributes or a program that is appending to it, it is written in place, and a torn
+ * write is rolled back from history.
  */
 import { Buffer } from "node:buffer";
 import { attempting, Failure } from "../../../platform/failure.ts";

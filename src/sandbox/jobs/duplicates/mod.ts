@@ -10,7 +10,7 @@ import type { Skipped } from "../walk/skipped.ts";
 import { type Entry, Walk } from "../walk/walker.ts";
 
 const HEAD_BYTES = 2048;
-/** Reading the start of this many files takes about as long as a share of a walk. */
+/** How many files one job reads the start of: few enough that other calls soon get their turn. */
 const PACK_FILES = 768;
 
 /** Files in walk order. One object for each would take longer to send than to find. */

@@ -1,4 +1,4 @@
-/** A large walk is cut into shares of a few milliseconds, which the main thread deals to several workers. */
+/** A large walk is cut into short shares, which the main thread deals to several workers. */
 import type { JobContext } from "../../job.ts";
 import { type FileFacts, type Subject, TreeIndex } from "../search/tree_index.ts";
 import type { Skipped } from "./skipped.ts";

@@ -19,8 +19,8 @@ export class Crew {
 
   constructor(readonly call: Call) {}
 
-  /** Whether all chores were done in time. The first failure stops the others. */
-  async finish<T>(chores: Chores<T>): Promise<boolean> {
+  /** If time runs out, the call's answer says that it is partial. The first failure stops the others. */
+  async finish<T>(chores: Chores<T>): Promise<void> {
     const stopping = new AbortController();
     const late = setTimeout(() => stopping.abort(), this.#deadline - performance.now());
     const signal = AbortSignal.any([this.call.signal, stopping.signal]);
@@ -31,23 +31,19 @@ export class Crew {
           const job: Promise<void> = chores.work(chore, signal).then(() => void running.delete(job));
           running.add(job);
         }
-        if (running.size === 0) return true;
+        if (running.size === 0) return;
         await Promise.race(running);
         this.#report(chores);
       }
     } catch (error) {
-      if (stopping.signal.aborted && !this.call.signal.aborted) return false;
+      const isLate = stopping.signal.aborted && !this.call.signal.aborted;
       stopping.abort();
-      throw error;
+      if (!isLate) throw error;
+      this.call.note(`INCOMPLETE: stopped after ${TIME_LIMIT_MS / 1000} s; ask for a smaller folder`);
     } finally {
       clearTimeout(late);
       for (const job of running) job.catch(() => {});
     }
-  }
-
-  /** Says that an answer is partial. */
-  noteOutOfTime(): void {
-    this.call.note(`INCOMPLETE: stopped after ${TIME_LIMIT_MS / 1000} s; ask for a smaller folder`);
   }
 
   #report(chores: Pick<Chores<unknown>, "status">): void {

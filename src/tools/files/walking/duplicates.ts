@@ -29,11 +29,11 @@ async function lookAlikes(
   crew: Crew,
   root: string,
   packs: readonly SizedFiles[],
-): Promise<{ groups: Group[]; skipped: Skipped[]; finished: boolean }> {
+): Promise<{ groups: Group[]; skipped: Skipped[] }> {
   const isRepeatedSize = repeatedIn(packs.map(({ sizes }) => sizes));
   const waiting = packs.toReversed();
   const read: { files: SizedFiles; sums: Int32Array; skipped: Skipped }[] = [];
-  const finished = await crew.finish({
+  await crew.finish({
     next: () => waiting.pop(),
     async work(pack, signal) {
       const files = { ...pack, sizes: pack.sizes.map((size) => isRepeatedSize(size) ? size : 0) };
@@ -54,7 +54,6 @@ async function lookAlikes(
   return {
     groups: [...groups.values()].filter(([, names]) => names.length > 1),
     skipped: read.map(({ skipped }) => skipped),
-    finished,
   };
 }
 
@@ -63,9 +62,9 @@ async function compare(
   root: string,
   packs: readonly SizedFiles[],
 ): Promise<{ found: Copies[]; skipped: Skipped[] }> {
-  const { groups: waiting, ...starts } = await lookAlikes(crew, root, packs);
+  const { groups: waiting, skipped: unread } = await lookAlikes(crew, root, packs);
   const results: { found: Copies[]; skipped: Skipped }[] = [];
-  const finished = await crew.finish({
+  await crew.finish({
     next() {
       const groups = [];
       for (let bytes = 0, group; bytes < BATCH_BYTES && (group = waiting.pop());) {
@@ -78,10 +77,9 @@ async function compare(
       void results.push(await crew.call.job("duplicates.copies", { root, groups }, { signal })),
     status: () => `Comparing files: ${counted(waiting.length, "group")} to go`,
   });
-  if (!finished || !starts.finished) crew.noteOutOfTime();
   return {
     found: results.flatMap(({ found }) => found),
-    skipped: [...starts.skipped, ...results.map(({ skipped }) => skipped)],
+    skipped: [...unread, ...results.map(({ skipped }) => skipped)],
   };
 }
 

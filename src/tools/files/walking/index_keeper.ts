@@ -66,7 +66,11 @@ export class IndexKeeper {
     for (let lesson; (lesson = this.#wanted[0]);) {
       const current = lesson;
       try {
-        const index = this.#index ??= new LiveIndex(runtime.workers.dedicated(), runtime.settings);
+        const index = this.#index ??= new LiveIndex(
+          runtime.workers.dedicated(),
+          runtime.settings,
+          runtime.paths,
+        );
         const full = await index.learn(current);
         if (index !== this.#index) continue;
         this.#full = full;

@@ -19,12 +19,11 @@ async function measure(
   root: string,
   files: readonly string[],
 ): Promise<{ sizes: Float64Array; skipped: Skipped[] }> {
-  const crew = new Crew(call);
   const batch = Math.max(MIN_BATCH, Math.min(MAX_BATCH, Math.ceil(files.length / PARALLEL_JOBS)));
   const starts = Array.from({ length: Math.ceil(files.length / batch) }, (_, i) => i * batch);
   const sizes = new Float64Array(files.length).fill(NaN);
   const skipped: Skipped[] = [];
-  const finished = await crew.finish({
+  await new Crew(call).finish({
     next: () => starts.shift(),
     async work(start, signal) {
       const part = await call.job("walk.sizes", { root, names: files.slice(start, start + batch) }, {
@@ -35,7 +34,6 @@ async function measure(
     },
     status: () => `Still measuring the files in ${root}`,
   });
-  if (!finished) crew.noteOutOfTime();
   return { sizes, skipped };
 }
 

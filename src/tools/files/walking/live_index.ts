@@ -1,8 +1,8 @@
 import type { Settings } from "../../../config/settings.ts";
 import { MIB } from "../../../config/sections/fields.ts";
 import { FileWatches } from "../../../platform/file_watches.ts";
-import { isWithin } from "../../../platform/paths.ts";
 import { Turns } from "../../../platform/turns.ts";
+import type { PathPolicy } from "../../../policy/paths.ts";
 import type { JobInput, JobName, JobOutput } from "../../../sandbox/job.ts";
 import type { LearningProgress, Lesson } from "../../../sandbox/jobs/search/learning.ts";
 import type { JobOptions, ScopedWorker } from "../../../sandbox/scoped_worker.ts";
@@ -12,7 +12,11 @@ export class LiveIndex {
   #watches: Promise<FileWatches | undefined> | undefined;
   readonly #turns = new Turns();
 
-  constructor(readonly worker: ScopedWorker, readonly settings: Settings) {}
+  constructor(
+    readonly worker: ScopedWorker,
+    readonly settings: Settings,
+    private readonly paths: PathPolicy,
+  ) {}
 
   /** Runs a job once the index has heard of every change made before this call. */
   run<N extends JobName>(job: N, input: JobInput<N>, options: JobOptions): Promise<JobOutput<N>> {
@@ -21,9 +25,9 @@ export class LiveIndex {
 
   /** Works in short turns, between which searches run. Resolves to whether the memory budget has run out. */
   async learn(lesson: Lesson): Promise<boolean> {
-    const { host, pathRules, config: { search } } = this.settings;
+    const { host, config: { search } } = this.settings;
     if (search.watch_files) this.#watches ??= FileWatches.open(host.os);
-    const isAllowed = (folder: string) => pathRules.roots.some((root) => isWithin(folder, root, host.os));
+    const isAllowed = (folder: string) => this.paths.rootOf(folder) !== undefined;
     const begin = { ...lesson, budgetBytes: search.index_max_mb * MIB };
     let progress: LearningProgress | undefined;
     while (!progress?.done) {

@@ -51,15 +51,12 @@ export async function survey<N extends SharedJob>(
     },
     status: () => `Still looking through ${root}`,
   };
-  const shareOut = async () => {
-    if (!await crew.finish(chores)) crew.noteOutOfTime();
-  };
   const begin = () =>
     gathering.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
 
   if (subject === undefined || !isWholeTree) {
     begin();
-    await shareOut();
+    await crew.finish(chores);
   } else {
     const keeper = call.runtime.service(IndexKeeper);
     const lesson = { root, options, subject };
@@ -73,7 +70,7 @@ export async function survey<N extends SharedJob>(
       ) as Result | undefined;
       if (first) gathering.add(first);
       else begin();
-      await shareOut();
+      await crew.finish(chores);
       if (first) return first.outdated;
       return workedMs > MS_WORTH_INDEXING || gathering.found.length > limit;
     });

@@ -4,6 +4,7 @@ import type { Settings } from "../../../config/settings.ts";
 import { Failure } from "../../../platform/failure.ts";
 import type { Host } from "../../../platform/host.ts";
 import { expandHome } from "../../../platform/paths.ts";
+import { isLoopback } from "../../../policy/loopback.ts";
 import type { Project } from "./project.ts";
 
 export type Domain = "content" | "data" | "admin";
@@ -53,7 +54,7 @@ function switchedOn(host: Host, name: string): boolean {
 
 export function portalOrigin(url: string): string {
   const parsed = URL.parse(url);
-  const local = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(parsed?.hostname ?? "");
+  const local = parsed && isLoopback(parsed);
   if (
     parsed && !parsed.username && (parsed.protocol === "https:" || (parsed.protocol === "http:" && local))
   ) {

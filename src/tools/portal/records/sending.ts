@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../../platform/failure.ts";
-import { isJsonObject, type JsonObject, valueAt } from "../../../platform/json.ts";
+import { filterKeys, isJsonObject, type JsonObject, valueAt } from "../../../platform/json.ts";
 import { PortalError, type PortalRequest } from "../connection/client.ts";
 import type { Portal } from "../connection/portal.ts";
 import { settled } from "../connection/writing.ts";
@@ -38,7 +38,7 @@ async function watchFor<T>(look: () => Promise<T | undefined>): Promise<T | unde
 }
 
 function readable(kind: Kind, fields: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(fields).filter(([field]) => !kind.writeOnly?.includes(field)));
+  return filterKeys(fields, (field) => !kind.writeOnly?.includes(field));
 }
 
 export async function sendCreate(portal: Portal, kind: Kind, fields: JsonObject): Promise<JsonObject> {

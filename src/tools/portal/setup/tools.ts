@@ -170,9 +170,9 @@ export const getMetrics = (counted: readonly Tool[]): Tool =>
     input: {},
     effects: () => readsPortal().orFailure(),
     run(portal, _, { runtime: { audit, startedAt }, caller }) {
-      const rows = audit.recent(audit.maxEntries).filter(({ pid, at, principal, tool, outcome }) =>
-        pid === Deno.pid && at >= startedAt && principal === caller.principal && outcome !== "pending" &&
-        counted.some(({ name }) => name === tool)
+      const ours = audit.rows({ pid: Deno.pid, since: startedAt, principal: caller.principal });
+      const rows = ours.filter(({ tool, outcome }) =>
+        outcome !== "pending" && counted.some(({ name }) => name === tool)
       );
       const tools = [...Map.groupBy(rows, ({ tool }) => tool)].map(([tool, calls]) => {
         const errors = calls.filter(({ outcome }) => outcome !== "ok" && outcome !== "dry_run").length;
