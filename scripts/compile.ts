@@ -2,9 +2,9 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Command, Option } from "commander";
+import { Failure } from "../src/base/failure.ts";
 import { narrowFlags } from "../src/cli/narrow_flags.ts";
 import { loadSettings } from "../src/config/load.ts";
-import { Failure } from "../src/platform/failure.ts";
 import { BUNDLE_FLAGS, NAME, permissionFlags } from "../src/platform/self.ts";
 import { bundle } from "./ship/bundle.ts";
 import { writeChecksums } from "./ship/checksums.ts";

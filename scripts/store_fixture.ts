@@ -6,11 +6,11 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { fileURLToPath } from "node:url";
+import { LOCAL } from "../src/base/principal.ts";
 import { loadSettings } from "../src/config/load.ts";
-import { LOCAL } from "../src/gate/call.ts";
 import { Gate } from "../src/gate/gate.ts";
 import { Runtime } from "../src/gate/runtime.ts";
-import { MIGRATIONS } from "../src/store/migrations.ts";
+import { MIGRATIONS } from "../src/store/migrations/mod.ts";
 import { loadGroups, toolsOf } from "../src/tools/catalogue.ts";
 
 const fixture = fileURLToPath(

@@ -3,7 +3,7 @@
  * is both the server and its workers. Its arguments are the allowed folders.
  */
 
-interface Chore {
+interface Item {
   readonly name: "read" | "measure_all" | "read_all";
   readonly path: string;
   /** Every folder of the tree, so that the workers need not find them, and how many have been taken. */
@@ -11,7 +11,7 @@ interface Chore {
   readonly taken: Int32Array;
 }
 
-function work({ name, path, folders, taken }: Chore): string | number {
+function work({ name, path, folders, taken }: Item): string | number {
   if (name === "read") return Deno.readTextFileSync(path);
   const buffer = new Uint8Array(1 << 20);
   let bytes = 0;
@@ -30,7 +30,7 @@ function work({ name, path, folders, taken }: Chore): string | number {
 
 async function serve(): Promise<void> {
   const workers: Worker[] = [];
-  const ask = (chore: Chore, i: number) =>
+  const ask = (item: Item, i: number) =>
     new Promise<string | number>((resolve) => {
       const worker = workers[i] ??= new Worker(import.meta.url, {
         type: "module",
@@ -38,7 +38,7 @@ async function serve(): Promise<void> {
         deno: { permissions: { read: Deno.args } },
       });
       worker.onmessage = ({ data }) => resolve(data);
-      worker.postMessage(chore);
+      worker.postMessage(item);
     });
   const [decoder, encoder, buffer] = [new TextDecoder(), new TextEncoder(), new Uint8Array(1 << 16)];
   for (let pending = "", size; (size = await Deno.stdin.read(buffer)) !== null;) {
@@ -48,9 +48,9 @@ async function serve(): Promise<void> {
       const { id, params: { name, arguments: args } = Object() } of lines.map((line) => JSON.parse(line))
     ) {
       if (id === undefined) continue;
-      const chore = { name, ...args, taken: args?.folders && new Int32Array(new SharedArrayBuffer(4)) };
+      const item = { name, ...args, taken: args?.folders && new Int32Array(new SharedArrayBuffer(4)) };
       const length = name === undefined ? 0 : name === "read" ? 1 : navigator.hardwareConcurrency;
-      const parts = await Promise.all(Array.from({ length }, (_, i) => ask(chore, i)));
+      const parts = await Promise.all(Array.from({ length }, (_, i) => ask(item, i)));
       const result = { content: parts.map((part) => ({ text: String(part) })) };
       Deno.stdout.writeSync(encoder.encode(`${JSON.stringify({ id, result })}\n`));
     }

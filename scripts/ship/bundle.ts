@@ -11,7 +11,7 @@ import { ROOT, run, Scratch } from "./project.ts";
 import { PTY, PTY_ADDONS, ptyModules } from "./pty_package.ts";
 import { TARGETS } from "./targets.ts";
 
-const ENTRIES = { main: "main.ts", worker: "src/sandbox/worker.ts" };
+const ENTRIES = { main: "main.ts", worker: "src/worker.ts" };
 
 /** The SDK's default would load Ajv, which serves only tools that have no zod schema. */
 const SDK_SHIMS = `
@@ -76,10 +76,12 @@ async function installDependencies(folder: string): Promise<string> {
 
 /** What a default server imports before it can list its tools, and a worker for the commonest jobs. */
 const START_UP = [
-  ...["read", "walk"].map((module) => `sandbox/jobs/${module}/mod.ts`),
+  "files/read/mod.ts",
+  "files/walk/mod.ts",
+  "search/find/mod.ts",
   "policy/paths.ts",
   "policy/redactor.ts",
-  "sandbox/job.ts",
+  "workers/job.ts",
   "cli/serve.ts",
   ...["files", "permissions", "history", "shell", "journal", "projects", "health"].map((group) =>
     `tools/${group}/mod.ts`

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../../src/platform/digest.ts";
+import { sha256 } from "../../src/base/digest.ts";
 
 const FILE = "SHA256SUMS";
 

@@ -4,11 +4,11 @@
  */
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import { Failure } from "../base/failure.ts";
+import { KeyedMutex } from "../base/keyed_mutex.ts";
 import type { Overrides, Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
-import { Failure } from "../platform/failure.ts";
 import { selfLaunch } from "../platform/self.ts";
-import { Turns } from "../platform/turns.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 
 const FORMS_A_MINUTE = 5;
@@ -31,10 +31,10 @@ export interface OpenReply {
   readonly problem?: string;
 }
 
-/** One per server: `runtime.service(ConsoleLink)`. */
+/** One per server: `host.service(ConsoleLink)`. */
 export class ConsoleLink {
   #console: ConsoleProcess | undefined;
-  readonly #turns = new Turns();
+  readonly #mutex = new KeyedMutex();
   readonly #rate = new RateLimiter();
 
   constructor(private readonly server: { readonly settings: Settings }) {}
@@ -46,7 +46,7 @@ export class ConsoleLink {
 
   /** Resolves once the browser has been started. Throws a Failure if it cannot be. */
   open(target: ConsoleTarget): Promise<void> {
-    return this.#turns.next(() => this.#open(target));
+    return this.#mutex.runAlone(() => this.#open(target));
   }
 
   close(): void {

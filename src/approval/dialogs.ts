@@ -2,11 +2,11 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Settings } from "../config/settings.ts";
 import { type Dialog, showDialog } from "../platform/dialog.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
-import type { Ticket, Tickets } from "../store/tickets.ts";
 import type { Codes } from "./codes.ts";
 import type { ConsoleLink } from "./console_link.ts";
 import { DIALOG_ROOM, meaningOf, renderDiffs, renderPreview } from "./render.ts";
 import { type Decision, decisionsFor, type Level } from "./request.ts";
+import type { Ticket, Tickets } from "./tickets.ts";
 
 /** An agent must not be able to bury the person in windows until one is clicked by mistake. */
 const MAX_OPEN = 4;

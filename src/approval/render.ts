@@ -1,5 +1,5 @@
 /** A preview as plain text, for dialogs, forms, terminals and dry runs. */
-import { counted, visibleLine, visibleText } from "../platform/wording.ts";
+import { counted, visibleLine, visibleText } from "../base/wording.ts";
 import type { ApprovalRequest, Decision, FileDiff, Preview } from "./request.ts";
 
 export interface Room {

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { Failure } from "../platform/failure.ts";
-import { counted } from "../platform/wording.ts";
+import { Tickets } from "../approval/tickets.ts";
+import { Failure } from "../base/failure.ts";
+import { counted } from "../base/wording.ts";
 import { Store } from "../store/store.ts";
-import { Tickets } from "../store/tickets.ts";
 import { settingsOf } from "./options.ts";
 import { askAtTerminal, atTerminal } from "./terminal.ts";
 

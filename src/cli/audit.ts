@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { Failure } from "../platform/failure.ts";
-import { momentText, parseMoment } from "../platform/moments.ts";
-import { counted, visibleLine } from "../platform/wording.ts";
+import { Failure } from "../base/failure.ts";
+import { momentText, parseMoment } from "../base/moments.ts";
+import { counted, visibleLine } from "../base/wording.ts";
 import type { AuditFilter, AuditRow, Checkpoint, Verdict } from "../store/audit.ts";
 import { parseLimit } from "./limit.ts";
 import { withRuntime } from "./options.ts";

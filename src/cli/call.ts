@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Failure } from "../platform/failure.ts";
+import { Failure } from "../base/failure.ts";
 import { withRuntime } from "./options.ts";
 import { callAtTerminal } from "./terminal.ts";
 

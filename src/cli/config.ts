@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import type * as z from "zod";
+import { asFailure, Failure } from "../base/failure.ts";
 import { Conformer, unwrapped } from "../config/conform.ts";
 import { type ConfigEdit, editConfig, type KeyPath, valueAt, writtenAt } from "../config/edit.ts";
 import { expandPath } from "../config/expand.ts";
@@ -8,7 +9,6 @@ import { configJsonSchema } from "../config/json_schema.ts";
 import { locate } from "../config/load.ts";
 import { configSchema } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import { asFailure, Failure } from "../platform/failure.ts";
 import type { Host } from "../platform/host.ts";
 import { expandHome, isWithin } from "../platform/paths.ts";
 import { realIfVisible } from "../platform/real_path.ts";

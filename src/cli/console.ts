@@ -1,8 +1,8 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { asFailure } from "../base/failure.ts";
 import type { Runtime } from "../gate/runtime.ts";
-import { asFailure } from "../platform/failure.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
 import { withRuntime } from "./options.ts";
 

@@ -2,9 +2,9 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import type { ConsoleTarget, OpenReply, OpenRequest } from "../approval/console_link.ts";
+import { asFailure } from "../base/failure.ts";
 import { loadSettings } from "../config/load.ts";
 import { WebConsole } from "../console/console.ts";
-import { asFailure } from "../platform/failure.ts";
 import { running } from "./options.ts";
 
 type Requests = AsyncIterator<string>;

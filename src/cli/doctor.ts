@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { asFailure } from "../platform/failure.ts";
+import { asFailure } from "../base/failure.ts";
+import { counted, visibleLine } from "../base/wording.ts";
 import { currentHost } from "../platform/host.ts";
 import { isPersonalBuild } from "../platform/self.ts";
-import { counted, visibleLine } from "../platform/wording.ts";
 import { addClientChoice, chosenClients } from "./clients/choice.ts";
 import { checkClients } from "./doctor/clients.ts";
 import { type Finding, note, problem } from "./doctor/finding.ts";

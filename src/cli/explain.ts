@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { Call, LOCAL } from "../gate/call.ts";
-import { examine } from "../gate/commands/check.ts";
-import { describeConfinement } from "../gate/commands/plan.ts";
-import { visibleLine } from "../platform/wording.ts";
-import { describeFinding, type Level } from "../policy/commands/verdict.ts";
+import { LOCAL } from "../base/principal.ts";
+import { visibleLine } from "../base/wording.ts";
+import { examine } from "../commands/check.ts";
+import { describeConfinement } from "../commands/plan.ts";
+import { describeFinding, type Level } from "../commands/verdicts/verdict.ts";
+import { Call } from "../gate/call.ts";
 import { resolve } from "node:path";
 import { withRuntime } from "./options.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { Failure } from "../base/failure.ts";
 import { expandPath } from "../config/expand.ts";
-import { Failure } from "../platform/failure.ts";
 import type { Host } from "../platform/host.ts";
 import { expandHome } from "../platform/paths.ts";
 import { lstatIfExists, realPath } from "../platform/real_path.ts";

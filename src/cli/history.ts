@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { resolve } from "node:path";
-import { ChangeExecutor } from "../gate/change_executor.ts";
+import { Failure } from "../base/failure.ts";
+import { parseMoment } from "../base/moments.ts";
+import { byteSize, visibleText } from "../base/wording.ts";
+import { ChangeExecutor } from "../changes/executor.ts";
+import { Timeline } from "../changes/timeline.ts";
 import type { Runtime } from "../gate/runtime.ts";
-import { Timeline } from "../gate/timeline.ts";
-import { Failure } from "../platform/failure.ts";
-import { parseMoment } from "../platform/moments.ts";
 import { realPath } from "../platform/real_path.ts";
-import { byteSize, visibleText } from "../platform/wording.ts";
 import { changeInFull, changeList } from "../tools/history/wording.ts";
 import { parseLimit } from "./limit.ts";
 import { withRuntime } from "./options.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { Failure } from "../base/failure.ts";
 import { CLIENT_NAMES } from "../platform/client_files.ts";
-import { Failure } from "../platform/failure.ts";
 import { NAME } from "../platform/self.ts";
 import { addClientChoice, changeEach, chosenClients } from "./clients/choice.ts";
 import { entryFor, isPredecessor, optionsIn } from "./clients/entry.ts";

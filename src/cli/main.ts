@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { asFailure } from "../platform/failure.ts";
+import { asFailure } from "../base/failure.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { addSettingsOptions } from "./options.ts";
 

@@ -1,18 +1,18 @@
 /** The Deno permissions that one config needs on this machine, for baking into a personal binary. */
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Failure } from "../base/failure.ts";
+import { placesFor } from "../commands/confinement/places.ts";
+import { availableShells } from "../commands/shells/shell.ts";
 import type { Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
-import { Failure } from "../platform/failure.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Environment, findProgram, pathFolders } from "../platform/programs.ts";
 import { PathPolicy } from "../policy/paths.ts";
-import { placesFor } from "../sandbox/confinement/places.ts";
-import { workerAccess } from "../sandbox/permissions.ts";
-import { ChildEnvironment } from "../sandbox/processes/environment.ts";
-import { availableShells } from "../sandbox/shells/shell.ts";
+import { ChildEnvironment } from "../processes/environment.ts";
 import { pythonJournalFile } from "../tools/journal/opened.ts";
 import { providersOf } from "../tools/tasks/providers.ts";
+import { workerAccess } from "../workers/permissions.ts";
 import { dialogCommands, systemHelpers } from "./helper_programs.ts";
 
 const KINDS = ["read", "write", "run", "net"] as const;

@@ -1,12 +1,12 @@
 /** The options that every subcommand shares, and what they lead to. */
 import { type Command, InvalidArgumentError } from "commander";
+import { asFailure } from "../base/failure.ts";
+import { recoverInterruptedChanges } from "../changes/executor.ts";
 import { type GroupFlag, groupsNamed } from "../config/groups.ts";
 import { loadSettings } from "../config/load.ts";
 import { GROUP_NAMES, type Overrides, type Settings } from "../config/settings.ts";
-import { recoverInterruptedChanges } from "../gate/change_executor.ts";
-import { importPythonAudit } from "../gate/python_audit.ts";
 import { Runtime } from "../gate/runtime.ts";
-import { asFailure } from "../platform/failure.ts";
+import { importPythonAudit } from "../store/python/audit.ts";
 import type { Transport } from "../store/servers.ts";
 import { loadGroups, toolsOf } from "../tools/catalogue.ts";
 

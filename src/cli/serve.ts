@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { sha256 } from "../base/digest.ts";
 import { loadSettings } from "../config/load.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
-import { sha256 } from "../platform/digest.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { counted, visibleLine } from "../base/wording.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { jsonOutput } from "../gate/tool.ts";
-import { counted, visibleLine } from "../platform/wording.ts";
 import { liveEndpoints } from "../store/endpoints.ts";
 import { runningServers } from "../store/servers.ts";
-import { Tasks } from "../store/tasks.ts";
+import { Tasks } from "../tools/tasks/records.ts";
 import { withRuntime } from "./options.ts";
 
 const ENDED_TASKS_SHOWN = 5;

@@ -2,12 +2,13 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { styleText } from "node:util";
+import type { Caller } from "../approval/caller.ts";
 import { meaningOf, renderPreview } from "../approval/render.ts";
 import { type ApprovalRequest, type Decision, decisionsFor } from "../approval/request.ts";
-import { type Caller, LOCAL } from "../gate/call.ts";
+import { LOCAL } from "../base/principal.ts";
+import { visibleText } from "../base/wording.ts";
 import { Gate } from "../gate/gate.ts";
 import type { Runtime } from "../gate/runtime.ts";
-import { visibleText } from "../platform/wording.ts";
 
 /** A pipe could be anyone's, so only a terminal can answer for the person. */
 export function atTerminal(): boolean {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { Failure } from "../base/failure.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { Cloudflared, findCloudflared, type NamedTunnel } from "../mcp/http/cloudflared.ts";
 import { HttpKeys, urlWithKey } from "../mcp/http/keys.ts";
 import { listenHttp } from "../mcp/http/serve.ts";
-import { Failure } from "../platform/failure.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
 import { announceEndpoint, type Endpoint, liveEndpoints } from "../store/endpoints.ts";
 import { runningServers } from "../store/servers.ts";

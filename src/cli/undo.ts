@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { Timeline } from "../gate/timeline.ts";
-import { findUndoing } from "../gate/undo.ts";
-import { Failure } from "../platform/failure.ts";
-import { parseMoment } from "../platform/moments.ts";
+import { Failure } from "../base/failure.ts";
+import { parseMoment } from "../base/moments.ts";
+import { Timeline } from "../changes/timeline.ts";
+import { findUndoing } from "../changes/undo.ts";
 import { withRuntime } from "./options.ts";
 import { callAtTerminal } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 /** Reads values as people and models really write them, guided by the schema that will then judge them. */
 import * as z from "zod";
-import { isJsonObject } from "../platform/json.ts";
+import { isJsonObject } from "../base/json.ts";
 
 export type KeyPath = readonly (string | number)[];
 

@@ -1,6 +1,6 @@
 /** Changes to the config file that keep the person's comments, order and layout. */
-import { isJsonObject } from "../platform/json.ts";
-import { withFileLock } from "../platform/own_files.ts";
+import { isJsonObject } from "../base/json.ts";
+import { withFileLock } from "../base/own_files.ts";
 import { Jsonc } from "./jsonc.ts";
 import { settingsFrom } from "./load.ts";
 import { configSchema } from "./schema.ts";

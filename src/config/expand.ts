@@ -1,4 +1,4 @@
-import { Failure } from "../platform/failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Host } from "../platform/host.ts";
 import { expandHome } from "../platform/paths.ts";
 

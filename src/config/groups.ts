@@ -1,4 +1,4 @@
-import { Failure } from "../platform/failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Config } from "./schema.ts";
 import { GROUP_NAMES, type GroupName, type Overrides } from "./settings.ts";
 

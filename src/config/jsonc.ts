@@ -10,7 +10,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { Failure } from "../platform/failure.ts";
+import { Failure } from "../base/failure.ts";
 
 /** A place in a document, such as `["security", "paths_allow", 0]`. */
 export type JsonPath = readonly (string | number)[];

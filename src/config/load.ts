@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
-import { asFailure, Failure, isMissing } from "../platform/failure.ts";
+import { asFailure, Failure, isMissing } from "../base/failure.ts";
+import { decodeText } from "../base/text.ts";
 import { currentHost, type Host } from "../platform/host.ts";
 import { expandHome } from "../platform/paths.ts";
 import { lstatIfExists, realIfVisible } from "../platform/real_path.ts";
-import { decodeText } from "../platform/text.ts";
 import { enabledGroups } from "./groups.ts";
 import { parseConfig } from "./parse.ts";
 import { resolvePathRules } from "./path_rules.ts";

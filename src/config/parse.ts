@@ -1,7 +1,7 @@
-/** Turns the text of a config file into a Config, or says which key is wrong, where, and how to mend it. */
+/** KeyedMutex the text of a config file into a Config, or says which key is wrong, where, and how to mend it. */
 import { closest, distance } from "fastest-levenshtein";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { Failure } from "../platform/failure.ts";
+import { Failure } from "../base/failure.ts";
 import { complaint, Conformer, keyName, type StrayKey } from "./conform.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { commands } from "./sections/commands.ts";

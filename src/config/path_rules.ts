@@ -1,9 +1,9 @@
 /** Resolves the config's paths against this machine. */
 import { isAbsolute, join, resolve } from "node:path";
-import { asFailure, Failure } from "../platform/failure.ts";
+import { asFailure, Failure } from "../base/failure.ts";
+import { entryAt } from "../base/presence.ts";
 import type { Host } from "../platform/host.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
-import { entryAt } from "../platform/presence.ts";
 import { ignoresCase, realIfVisible } from "../platform/real_path.ts";
 import { exactPattern } from "../policy/fnmatch.ts";
 import type { PathRules } from "../policy/paths.ts";

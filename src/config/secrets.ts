@@ -1,9 +1,9 @@
 /** Keys and passwords that the person gave us, in one owner-only file that no tool can reach. */
 import { join } from "node:path";
 import * as z from "zod";
-import { asFailure, isMissing } from "../platform/failure.ts";
-import { withFileLock, writeOwnFile } from "../platform/own_files.ts";
-import { decodeText } from "../platform/text.ts";
+import { asFailure, isMissing } from "../base/failure.ts";
+import { withFileLock, writeOwnFile } from "../base/own_files.ts";
+import { decodeText } from "../base/text.ts";
 import type { Locations } from "./settings.ts";
 
 const BY_NAME = z.record(z.string(), z.string());

@@ -1,9 +1,9 @@
 /** A settings file that a person also edits by hand. Its link, mode and byte order mark survive our edits. */
 import { Buffer } from "node:buffer";
-import { attempting, Failure } from "../platform/failure.ts";
-import { writeOwnFile } from "../platform/own_files.ts";
+import { attempting, Failure } from "../base/failure.ts";
+import { writeOwnFile } from "../base/own_files.ts";
+import { decodeText, formatOf } from "../base/text.ts";
 import { lstatIfExists, realPath } from "../platform/real_path.ts";
-import { decodeText, formatOf } from "../platform/text.ts";
 
 export class TextFile {
   /** Empty if there is no file yet. */

@@ -1,6 +1,6 @@
 /** Lets a running server follow its config file. */
 import { isDeepStrictEqual } from "node:util";
-import { asFailure, Failure } from "../platform/failure.ts";
+import { asFailure, Failure } from "../base/failure.ts";
 import { readConfigText, settingsFrom } from "./load.ts";
 import type { Settings } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { counted, grouped } from "../platform/wording.ts";
+import { counted, grouped } from "../base/wording.ts";
 import type { Verdict } from "../store/audit.ts";
-import type { Desk } from "./desk.ts";
+import type { ConsoleContext } from "./context.ts";
 import type { Endpoints } from "./endpoint.ts";
 
 function chainMessage(verdict: Verdict): string {
@@ -10,7 +10,7 @@ function chainMessage(verdict: Verdict): string {
   return `The record is intact: its hash chain holds over ${counted(verdict.rows, "call")}.${trimmed}`;
 }
 
-export function activityEndpoints({ runtime }: Desk): Endpoints<"calls" | "overview"> {
+export function activityEndpoints({ runtime }: ConsoleContext): Endpoints<"calls" | "overview"> {
   const text = z.string().optional();
   return {
     calls: {

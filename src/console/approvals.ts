@@ -1,12 +1,12 @@
 /** The pending requests and the grants of all running servers. */
 import * as z from "zod";
-import { LOCAL } from "../gate/call.ts";
-import { Failure } from "../platform/failure.ts";
+import { Grants } from "../approval/grants.ts";
+import { Tickets } from "../approval/tickets.ts";
+import { Failure } from "../base/failure.ts";
+import { LOCAL } from "../base/principal.ts";
 import { VERSION } from "../platform/self.ts";
-import { Grants } from "../store/grants.ts";
 import { runningServers } from "../store/servers.ts";
-import { Tickets } from "../store/tickets.ts";
-import { CONSOLE, type Desk } from "./desk.ts";
+import { CONSOLE, type ConsoleContext } from "./context.ts";
 import type { Endpoints } from "./endpoint.ts";
 import type { Live } from "./protocol.ts";
 
@@ -16,7 +16,7 @@ const TOO_LATE = "This request has been answered elsewhere, or has expired.";
 const nameOf = (principal: string): string =>
   principal === LOCAL ? "a local client" : `a client over HTTP (${principal})`;
 
-function live({ runtime, secrets }: Desk): Live {
+function live({ runtime, secrets }: ConsoleContext): Live {
   const { store, audit } = runtime;
   return {
     version: VERSION,
@@ -41,12 +41,14 @@ function live({ runtime, secrets }: Desk): Live {
   };
 }
 
-export function approvalEndpoints(desk: Desk): Endpoints<"live" | "ticket" | "decide" | "revoke" | "reveal"> {
-  const { store } = desk.runtime;
+export function approvalEndpoints(
+  context: ConsoleContext,
+): Endpoints<"live" | "ticket" | "decide" | "revoke" | "reveal"> {
+  const { store } = context.runtime;
   const tickets = new Tickets(store);
   const byId = z.object({ id: z.string() });
   return {
-    live: { input: z.object({}), answer: () => live(desk) },
+    live: { input: z.object({}), answer: () => live(context) },
     ticket: {
       input: byId,
       answer({ id }) {
@@ -58,7 +60,7 @@ export function approvalEndpoints(desk: Desk): Endpoints<"live" | "ticket" | "de
     decide: {
       input: byId.extend({ decision: z.enum(["once", "session", "deny"]) }),
       answer({ id, decision }) {
-        const { config, locations } = desk.currentSettings();
+        const { config, locations } = context.currentSettings();
         if (decision !== "deny" && !config.approval.channels.includes("terminal")) {
           throw new Failure(
             "config",
@@ -79,9 +81,9 @@ export function approvalEndpoints(desk: Desk): Endpoints<"live" | "ticket" | "de
     reveal: {
       input: byId,
       answer({ id }) {
-        const secret = desk.secrets.get(id);
+        const secret = context.secrets.get(id);
         if (secret === undefined) throw new Failure("conflict", "This secret has been shown already.");
-        desk.secrets.delete(id);
+        context.secrets.delete(id);
         return secret.value;
       },
     },

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { ConsoleTarget } from "../approval/console_link.ts";
+import { randomId } from "../base/digest.ts";
 import type { Runtime } from "../gate/runtime.ts";
-import { randomId } from "../platform/digest.ts";
 import { LINK_MINUTES } from "./access.ts";
 import { activityEndpoints } from "./activity.ts";
 import { approvalEndpoints } from "./approvals.ts";
-import { Desk } from "./desk.ts";
+import { ConsoleContext } from "./context.ts";
 import { formEndpoints } from "./forms.ts";
 import { historyEndpoints } from "./history.ts";
 import { Launcher } from "./launcher.ts";
@@ -20,21 +20,21 @@ const START: Route = { view: "approvals" };
 export class WebConsole {
   readonly #launcher: Launcher;
 
-  private constructor(private readonly desk: Desk, private readonly server: ConsoleServer) {
-    this.#launcher = new Launcher(server, desk.runtime);
+  private constructor(private readonly context: ConsoleContext, private readonly server: ConsoleServer) {
+    this.#launcher = new Launcher(server, context.runtime);
   }
 
   static async start(runtime: Runtime, port = 0): Promise<WebConsole> {
     const page = await buildPage();
-    const desk = await Desk.open(runtime);
+    const context = await ConsoleContext.open(runtime);
     const endpoints = {
-      ...approvalEndpoints(desk),
-      ...historyEndpoints(desk),
-      ...activityEndpoints(desk),
-      ...settingsEndpoints(desk),
-      ...formEndpoints(desk),
+      ...approvalEndpoints(context),
+      ...historyEndpoints(context),
+      ...activityEndpoints(context),
+      ...settingsEndpoints(context),
+      ...formEndpoints(context),
     };
-    return new WebConsole(desk, new ConsoleServer(page, endpoints, port));
+    return new WebConsole(context, new ConsoleServer(page, endpoints, port));
   }
 
   /** Resolves when no page has been open, and no link made, for so long that nobody can be about to come in. */
@@ -49,7 +49,7 @@ export class WebConsole {
 
   /** Opens the person's browser. */
   async show(target?: ConsoleTarget): Promise<void> {
-    if (target && "secret" in target) this.desk.secrets.set(randomId("secret"), target.secret);
+    if (target && "secret" in target) this.context.secrets.set(randomId("secret"), target.secret);
     await this.#launcher.open(routeTo(target));
   }
 

@@ -1,15 +1,20 @@
 /** The forms that tool groups add to Settings. */
 import * as z from "zod";
+import { Failure } from "../base/failure.ts";
+import { Call } from "../gate/call.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
-import { Failure } from "../platform/failure.ts";
-import type { Desk } from "./desk.ts";
+import { CONSOLE, type ConsoleContext } from "./context.ts";
 import type { Endpoints } from "./endpoint.ts";
 
-export function formEndpoints(desk: Desk): Endpoints<"form" | "submitForm"> {
-  const { runtime } = desk;
+export function formEndpoints(context: ConsoleContext): Endpoints<"form" | "submitForm"> {
+  const { runtime } = context;
   const address = z.object({ id: z.string(), parameter: z.string().optional() });
+  const contextOf = (id: string, parameter?: string) => ({
+    call: new Call(runtime, `form:${id}`, { principal: CONSOLE }),
+    parameter,
+  });
   async function formNamed(id: string): Promise<SetupForm> {
-    const form = (await desk.forms()).find((form) => form.id === id);
+    const form = (await context.forms()).find((form) => form.id === id);
     if (form === undefined) throw new Failure("config", "That form belongs to a tool group that is off.");
     return form;
   }
@@ -17,7 +22,7 @@ export function formEndpoints(desk: Desk): Endpoints<"form" | "submitForm"> {
     form: {
       input: address,
       async answer({ id, parameter }) {
-        const { status, fields } = await (await formNamed(id)).read({ runtime, parameter });
+        const { status, fields } = await (await formNamed(id)).read(contextOf(id, parameter));
         return {
           status,
           fields: fields.map((field) => field.kind === "secret" ? { ...field, value: undefined } : field),
@@ -27,7 +32,7 @@ export function formEndpoints(desk: Desk): Endpoints<"form" | "submitForm"> {
     submitForm: {
       input: address.extend({ values: z.record(z.string(), z.string()) }),
       answer: async ({ id, parameter, values }) =>
-        await (await formNamed(id)).submit(values, { runtime, parameter }),
+        await (await formNamed(id)).submit(values, contextOf(id, parameter)),
     },
   };
 }

@@ -1,14 +1,14 @@
 import * as z from "zod";
+import { Failure } from "../base/failure.ts";
+import { Timeline } from "../changes/timeline.ts";
 import { Gate } from "../gate/gate.ts";
-import { Timeline } from "../gate/timeline.ts";
-import { Failure } from "../platform/failure.ts";
-import { CONSOLE, type Desk } from "./desk.ts";
+import { CONSOLE, type ConsoleContext } from "./context.ts";
 import type { Endpoints } from "./endpoint.ts";
 
 const MAX_CHANGES = 5000;
 
-export function historyEndpoints(desk: Desk): Endpoints<"changes" | "change" | "undo"> {
-  const timeline = new Timeline(desk.runtime, undefined);
+export function historyEndpoints(context: ConsoleContext): Endpoints<"changes" | "change" | "undo"> {
+  const timeline = new Timeline(context.runtime, undefined);
   const byId = z.object({ id: z.string() });
   return {
     changes: {
@@ -30,7 +30,7 @@ export function historyEndpoints(desk: Desk): Endpoints<"changes" | "change" | "
         answer: z.object({ token: z.string(), decision: z.enum(["once", "deny"]) }).optional(),
       }),
       async answer({ id, answer }) {
-        desk.currentSettings();
+        context.currentSettings();
         const caller = {
           principal: CONSOLE,
           channel: "console",
@@ -38,7 +38,11 @@ export function historyEndpoints(desk: Desk): Endpoints<"changes" | "change" | "
           uncapped: true,
           answer,
         } as const;
-        const { ask, isError, text } = await desk.runtime.service(Gate).call("history_undo", { id }, caller);
+        const { ask, isError, text } = await context.runtime.service(Gate).call(
+          "history_undo",
+          { id },
+          caller,
+        );
         if (answer?.decision === "deny") return { undone: false };
         if (ask) return { token: ask.token, preview: ask.request.preview };
         if (isError) throw new Failure("conflict", text.replace(/^Error: /, ""));

@@ -5,11 +5,11 @@
 import { spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { randomId } from "../base/digest.ts";
+import { asFailure, Failure } from "../base/failure.ts";
+import { writeOwnFile } from "../base/own_files.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { browserProgram, snapBrowserFolder } from "../platform/browser.ts";
-import { randomId } from "../platform/digest.ts";
-import { asFailure, Failure } from "../platform/failure.ts";
-import { writeOwnFile } from "../platform/own_files.ts";
 import { realPath } from "../platform/real_path.ts";
 import type { Route } from "./protocol.ts";
 import type { ConsoleServer } from "./server.ts";

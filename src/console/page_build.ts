@@ -1,6 +1,6 @@
 /** Builds the page from its sources. The release build runs this once, and embeds the result in its place. */
 import { fileURLToPath } from "node:url";
-import { Failure } from "../platform/failure.ts";
+import { Failure } from "../base/failure.ts";
 
 /** By URL path. */
 export type PageFiles = Readonly<

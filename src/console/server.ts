@@ -1,7 +1,7 @@
 /** The console's HTTP side: a page that holds no data, and an API that only that page can call. */
 import { readRequestBody } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { asFailure, attempting, Failure } from "../platform/failure.ts";
+import { asFailure, attempting, Failure } from "../base/failure.ts";
 import { foreignHeader, loopbackAudience } from "../policy/web_request.ts";
 import { Access } from "./access.ts";
 import type { Endpoint, Endpoints } from "./endpoint.ts";

@@ -1,13 +1,13 @@
 /** The keys of the config that the page can change. */
 import * as z from "zod";
+import { asFailure } from "../base/failure.ts";
 import { checkEdits, type ConfigEdit, editConfig, valueAt } from "../config/edit.ts";
 import { settingsFrom } from "../config/load.ts";
 import { usualProjectFolders } from "../config/path_rules.ts";
 import { configSchema } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import { asFailure } from "../platform/failure.ts";
 import { isWithin } from "../platform/paths.ts";
-import type { Desk } from "./desk.ts";
+import type { ConsoleContext } from "./context.ts";
 import type { Endpoints } from "./endpoint.ts";
 import type { Finding, SettingChange, SettingsView, SettingView } from "./protocol.ts";
 
@@ -46,15 +46,15 @@ function impliedRoots({ config, host, overrides }: Settings): string[] {
     : usualProjectFolders(host);
 }
 
-async function viewOf(desk: Desk): Promise<SettingsView> {
-  const settings = desk.currentSettings();
+async function viewOf(context: ConsoleContext): Promise<SettingsView> {
+  const settings = context.currentSettings();
   return {
     configFile: settings.locations.configFile,
     settings: EDITABLE.map(([section, key, label]) => {
       const value = valueAt(settings.config, key.split(".")) as SettingView["value"] | undefined;
       return { section, key, label, help: descriptionOf(key), value: value ?? impliedRoots(settings) };
     }),
-    forms: (await desk.forms()).map(({ id, title, description }) => ({ id, title, description })),
+    forms: (await context.forms()).map(({ id, title, description }) => ({ id, title, description })),
   };
 }
 
@@ -98,7 +98,9 @@ function warningsAbout(key: string, added: readonly string[], { host }: Settings
   ];
 }
 
-export function settingsEndpoints(desk: Desk): Endpoints<"settings" | "checkSettings" | "saveSettings"> {
+export function settingsEndpoints(
+  context: ConsoleContext,
+): Endpoints<"settings" | "checkSettings" | "saveSettings"> {
   const key = z.enum(EDITABLE.map(([, key]) => key));
   const entries = z.array(z.string()).max(500);
   const change = z.union([
@@ -107,17 +109,17 @@ export function settingsEndpoints(desk: Desk): Endpoints<"settings" | "checkSett
   ]);
   const input = z.object({ changes: z.array(change).max(EDITABLE.length) });
   return {
-    settings: { input: z.object({}), answer: () => viewOf(desk) },
+    settings: { input: z.object({}), answer: () => viewOf(context) },
     checkSettings: {
       input,
-      answer: ({ changes }) => changes.flatMap((change) => findingsOf(change, desk.currentSettings())),
+      answer: ({ changes }) => changes.flatMap((change) => findingsOf(change, context.currentSettings())),
     },
     saveSettings: {
       input,
       answer({ changes }) {
-        const settings = desk.currentSettings();
+        const settings = context.currentSettings();
         editConfig(settings.locations.configFile, ...changes.map((change) => editOf(change, settings)));
-        return viewOf(desk);
+        return viewOf(context);
       },
     },
   };

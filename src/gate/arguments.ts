@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { Failure } from "../base/failure.ts";
 import { complaint, Conformer, keyName } from "../config/conform.ts";
-import { Failure } from "../platform/failure.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_PROBLEMS = 5;

@@ -1,43 +1,17 @@
-import type { Decision } from "../approval/request.ts";
+import type { Caller } from "../approval/caller.ts";
+import { Failure } from "../base/failure.ts";
 import type { Config } from "../config/schema.ts";
-import { Failure } from "../platform/failure.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import type { JobInput, JobName, JobOutput } from "../sandbox/job.ts";
-import type { JobOptions } from "../sandbox/pool.ts";
+import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
+import type { JobOptions } from "../workers/pool.ts";
 import type { Runtime } from "./runtime.ts";
-
-/** The principal of stdio and the command line: whoever started the process. */
-export const LOCAL = "local";
-
-/** What the person approved in advance for a delegated task. Such calls never prompt. */
-export interface Mandate {
-  /** The only folder that the calls can see. A real path. */
-  readonly folder: string;
-  /** `write` covers what a session grant would; `delete` also covers deletes that history can undo. */
-  readonly allows: "read" | "write" | "delete";
-  /** History files every change under this id, so that one undo reverts them all. */
-  readonly changeId: string;
-}
-
-/** Who is calling, and how they can be reached. */
-export interface Caller {
-  /** Tickets, grants and cut-off output belong to a principal. */
-  readonly principal: string;
-  readonly signal?: AbortSignal;
-  progress?(message: string): void;
-  /** The caller can put a question to the person, and its answer counts as theirs. */
-  readonly canAsk?: boolean;
-  /** The caller is itself one of the person's channels, so it is asked whatever `approval.channels` says. */
-  readonly channel?: "terminal" | "console";
-  /** The reply to an earlier `ask` result. `decision` is missing when the form was dismissed. */
-  readonly answer?: { readonly token: string; readonly decision: Decision | undefined };
-  readonly mandate?: Mandate;
-  /** For a caller that has no use for `output_more`, such as a terminal. */
-  readonly uncapped?: boolean;
-}
+import type { Server } from "./server.ts";
 
 /** Thrown by `Plan.apply` when it changed nothing. With kind `conflict`, the gate plans again. */
 export class NotApplied extends Failure {}
+
+/** The jobs that only look. Those that change files run only when the gate applies an approved plan. */
+export type ToolJob = Exclude<JobName, `change.${string}` | `masks.${string}` | `index.${string}`>;
 
 /** One call, as a tool sees it. */
 export class Call {
@@ -50,20 +24,29 @@ export class Call {
   /** Those of them that may run later by themselves, though their real names do not say so. */
   readonly runsLater = new Set<string>();
 
-  constructor(readonly runtime: Runtime, readonly tool: string, readonly caller: Caller) {
+  readonly server: Server;
+  readonly #runtime: Runtime;
+
+  constructor(runtime: Runtime, readonly tool: string, readonly caller: Caller) {
+    this.server = this.#runtime = runtime;
     this.config = runtime.settings.config;
-    this.paths = caller.mandate ? runtime.paths.within(caller.mandate.folder) : runtime.paths;
+    this.paths = caller.delegation ? runtime.paths.within(caller.delegation.folder) : runtime.paths;
     this.signal = caller.signal ?? new AbortController().signal;
   }
 
   /** Runs a job in a permission-scoped worker. It stops when the call is cancelled. */
-  job<N extends JobName>(name: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
-    return this.runtime.workers.run(name, input, {
+  job<N extends ToolJob>(name: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
+    return this.#runtime.workers.run(name, input, this.jobOptions(options));
+  }
+
+  /** What ties a job to this call: its cancellation, its progress and the folder that it may see. */
+  jobOptions(options?: JobOptions): JobOptions {
+    return {
       signal: this.signal,
-      within: this.caller.mandate?.folder,
+      within: this.caller.delegation?.folder,
       onProgress: (message) => this.progress(message),
       ...options,
-    });
+    };
   }
 
   /** Checks an effect that only the work itself could discover, such as a member of an archive. */
@@ -72,7 +55,7 @@ export class Call {
   }
 
   progress(message: string): void {
-    this.caller.progress?.(this.runtime.redactor.redact(message));
+    this.caller.progress?.(this.server.redactor.redact(message));
   }
 
   /** Adds a bracketed line to the end of the result, which survives the output cap. */

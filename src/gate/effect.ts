@@ -1,4 +1,4 @@
-import { asFailure, type Failure } from "../platform/failure.ts";
+import { asFailure, type Failure } from "../base/failure.ts";
 import type { Call } from "./call.ts";
 
 /** Each kind has its own rate limit. */

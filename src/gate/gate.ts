@@ -4,16 +4,17 @@
  */
 import { Buffer } from "node:buffer";
 import { closest, distance } from "fastest-levenshtein";
-import { asFailure, Failure } from "../platform/failure.ts";
-import { isJsonObject } from "../platform/json.ts";
+import type { Caller } from "../approval/caller.ts";
+import { Channels, type Question } from "../approval/channels.ts";
+import { asFailure, Failure } from "../base/failure.ts";
+import { isJsonObject } from "../base/json.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import { scanNotice } from "../policy/redactor.ts";
 import type { Outcome } from "../store/audit.ts";
+import { auditedArguments, auditedText } from "../store/audit_summary.ts";
 import { ArgumentParser } from "./arguments.ts";
-import { auditedArguments, auditedText } from "./audit_summary.ts";
-import { Call, type Caller } from "./call.ts";
-import { ChangeRun, type Progress } from "./change.ts";
-import { Channels, type Question } from "./channels.ts";
+import { Call } from "./call.ts";
+import { ChangeRun, type Progress } from "./change_run.ts";
 import { checkEffects, effectsIn } from "./effect.ts";
 import { CUT_NOTICE_BYTES, Overflow } from "./overflow.ts";
 import type { Runtime } from "./runtime.ts";

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
-import { randomId } from "../platform/digest.ts";
-import { Failure } from "../platform/failure.ts";
-import { byteSize } from "../platform/wording.ts";
+import { randomId } from "../base/digest.ts";
+import { Failure } from "../base/failure.ts";
+import { byteSize } from "../base/wording.ts";
 
 /** Room under the cap for the line that says how to get the rest. */
 export const CUT_NOTICE_BYTES = 120;

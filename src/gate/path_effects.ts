@@ -1,6 +1,6 @@
 /** The effects of naming a path. This is the only place that turns a string into a CheckedPath. */
 import { basename, dirname, extname, join } from "node:path";
-import { asFailure, Failure } from "../platform/failure.ts";
+import { asFailure, Failure } from "../base/failure.ts";
 import { absolutePath, isNetworkPath, isWithin } from "../platform/paths.ts";
 import { lstatIfExists, realEntryPath, realPath, withLookAlikes } from "../platform/real_path.ts";
 import type { Access, CheckedPath } from "../policy/paths.ts";
@@ -37,13 +37,13 @@ export const removes = (path: string): Effect<CheckedPath<"delete">> =>
   on(path, "delete", { follow: false, mayBeNew: false });
 
 function claim(call: Call, spelled: string, real: string): void {
-  const { paths, runtime: { settings } } = call;
+  const { paths, server: { settings } } = call;
   call.claimed.add(real);
   const linked = settings.linkedStartUpFiles.some((target) => isWithin(real, target, paths.rules.os));
   // No list could keep up with what a home's settings folders start, so a root that wide gets no free writes there.
   const { home, os } = paths.rules;
   // The person's root counts, not a task's workspace, which the agent picks.
-  const root = call.runtime.paths.rootOf(real) ?? real;
+  const root = call.server.paths.rootOf(real) ?? real;
   const isSetting = isWithin(home, root, os) && isWithin(real, home, os) &&
     /^[\\/]?(\.|(Library|AppData|bin)([\\/]|$))/i.test(real.slice(home.length));
   if (linked || isSetting || (real !== spelled && paths.runsLater(spelled))) call.runsLater.add(real);

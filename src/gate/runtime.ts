@@ -1,11 +1,12 @@
 import type { Settings } from "../config/settings.ts";
 import { PathPolicy } from "../policy/paths.ts";
 import { Redactor } from "../policy/redactor.ts";
-import { WorkerPool } from "../sandbox/pool.ts";
 import { Audit } from "../store/audit.ts";
 import { Log } from "../store/log.ts";
 import { registerServer, type Registration, type Transport } from "../store/servers.ts";
 import { Store } from "../store/store.ts";
+import { WorkerPool } from "../workers/pool.ts";
+import type { Server } from "./server.ts";
 import type { Tool } from "./tool.ts";
 
 /** State that lives as long as the server: sessions, connections, caches. See `Runtime.service`. */
@@ -36,7 +37,7 @@ class Configured {
 }
 
 /** Everything that one running server owns. There is no other shared state. */
-export class Runtime {
+export class Runtime implements Server {
   readonly store: Store;
   readonly startedAt = Date.now();
   readonly #registration: Registration;
@@ -59,11 +60,9 @@ export class Runtime {
   get paths(): PathPolicy {
     return this.#configured.paths;
   }
-  /** For output. It does nothing when the person turned scanning off. */
   get redactor(): Redactor {
     return this.#configured.redactor;
   }
-  /** For what we store: always on. */
   get recordRedactor(): Redactor {
     return this.#configured.recordRedactor;
   }
@@ -77,7 +76,6 @@ export class Runtime {
     return this.#configured.log;
   }
 
-  /** This server's one instance of a class, made on first use. Its `close`, if any, runs at shutdown. */
   service<T extends object>(service: Service<T>): T {
     if (!this.#services.has(service)) this.#services.set(service, new service(this));
     return this.#services.get(service) as T;
@@ -96,4 +94,9 @@ export class Runtime {
     this.#registration.end();
     this.store.close();
   }
+}
+
+/** For the features behind the tools. The architecture test keeps this file out of a tool's imports. */
+export function runtimeOf({ server }: { readonly server: Server }): Runtime {
+  return server as Runtime;
 }

@@ -1,11 +1,11 @@
 /** A form that a group adds to the console's Settings. What is typed there never passes through a model. */
-import type { Runtime } from "./runtime.ts";
+import type { Call } from "./call.ts";
 import type { SetupState } from "./setup_state.ts";
 
 export type { SetupField } from "./setup_state.ts";
 
 export interface SetupContext {
-  readonly runtime: Runtime;
+  readonly call: Call;
   /** What the form was opened for, such as a project folder. An agent may have chosen it: check it. */
   readonly parameter: string | undefined;
 }

@@ -7,10 +7,10 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import type { Caller } from "../approval/caller.ts";
+import type { Question } from "../approval/channels.ts";
 import { FORM_ROOM, meaningOf, renderPreview } from "../approval/render.ts";
 import { type Decision, decisionsFor } from "../approval/request.ts";
-import type { Caller } from "../gate/call.ts";
-import type { Question } from "../gate/channels.ts";
 
 const FORM = "approval";
 const DECISIONS: readonly Decision[] = ["once", "session", "deny"];

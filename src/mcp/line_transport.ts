@@ -5,10 +5,10 @@ import {
   ProtocolErrorCode,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { isJsonObject } from "../platform/json.ts";
-import { decodeText } from "../platform/text.ts";
-import { sleepSync } from "../platform/timers.ts";
-import { byteSize } from "../platform/wording.ts";
+import { isJsonObject } from "../base/json.ts";
+import { decodeText } from "../base/text.ts";
+import { sleepSync } from "../base/timers.ts";
+import { byteSize } from "../base/wording.ts";
 import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limits.ts";
 
 const NEWLINE = 10;

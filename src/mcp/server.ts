@@ -1,4 +1,4 @@
-/** Turns the catalogue into an SDK server. One serves one connection, of any protocol revision. */
+/** KeyedMutex the catalogue into an SDK server. One serves one connection, of any protocol revision. */
 import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
@@ -11,7 +11,7 @@ import {
   type ServerContext,
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
-import { LOCAL } from "../gate/call.ts";
+import { LOCAL } from "../base/principal.ts";
 import { type CallResult, Gate } from "../gate/gate.ts";
 import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";

@@ -1,6 +1,6 @@
 /** Windows' pseudo-console, called directly: node-pty needs named pipes, which Deno opens only under `-A`. */
 import { Buffer } from "node:buffer";
-import { Failure } from "./failure.ts";
+import { Failure } from "../base/failure.ts";
 import type { Pty, PtyRequest } from "./pty.ts";
 
 const TRANSFER = {

@@ -1,4 +1,4 @@
-import { errorCode } from "./failure.ts";
+import { errorCode } from "../base/failure.ts";
 import { OS } from "./host.ts";
 import { Inotify, isWatchable } from "./inotify.ts";
 

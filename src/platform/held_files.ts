@@ -1,6 +1,6 @@
-import { errorCode } from "./failure.ts";
+import { errorCode } from "../base/failure.ts";
+import { sleepSync } from "../base/timers.ts";
 import type { Os } from "./host.ts";
-import { sleepSync } from "./timers.ts";
 
 const PAUSES_MS = [1, 2, 5, 10, 20, 50, 100, 200, 400, 800];
 

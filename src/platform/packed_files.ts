@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { sha256 } from "./digest.ts";
-import { withFileLock, writeOwnFile } from "./own_files.ts";
+import { sha256 } from "../base/digest.ts";
+import { withFileLock, writeOwnFile } from "../base/own_files.ts";
 
 /** Gzipped and in Base64, by their paths under node_modules. */
 export type PackedFiles = Readonly<Record<string, string>>;

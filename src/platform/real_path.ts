@@ -1,6 +1,6 @@
 /** Finds where a path really leads. It looks only at names, never at contents. */
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { asFailure, Failure, isMissing } from "./failure.ts";
+import { asFailure, Failure, isMissing } from "../base/failure.ts";
 import { OS } from "./host.ts";
 import { withoutVerbatimPrefix } from "./paths.ts";
 

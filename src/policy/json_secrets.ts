@@ -1,6 +1,6 @@
 /** Redaction for structured data, where a field's name can mark a secret that has no telling shape. */
-import { Failure } from "../platform/failure.ts";
-import { isJsonObject } from "../platform/json.ts";
+import { Failure } from "../base/failure.ts";
+import { isJsonObject } from "../base/json.ts";
 import { hasPlaceholder, type Redactor } from "./redactor.ts";
 import { findSecrets } from "./secret_patterns.ts";
 

@@ -1,5 +1,5 @@
-import { sha256 } from "../platform/digest.ts";
-import { Failure } from "../platform/failure.ts";
+import { sha256 } from "../base/digest.ts";
+import { Failure } from "../base/failure.ts";
 import { findSecrets, SECRET_REACH, type SecretSpan } from "./secret_patterns.ts";
 
 const PLACEHOLDER = /\[REDACTED:([a-z_]+):[0-9a-f]{8}\]/g;

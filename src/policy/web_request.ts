@@ -1,6 +1,6 @@
 /** The checks that every server of ours on a loopback port makes, since any web page can reach one. */
 import { randomBytes, timingSafeEqual } from "node:crypto";
-import { sha256 } from "../platform/digest.ts";
+import { sha256 } from "../base/digest.ts";
 
 export interface Audience {
   /** Values of the Host header, in lower case, such as `127.0.0.1:3778`. */

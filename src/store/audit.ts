@@ -1,6 +1,6 @@
 /** The record of every call. Each row's hash covers the row before it, whichever server wrote that. */
-import { sha256 } from "../platform/digest.ts";
-import { Failure, type FailureKind } from "../platform/failure.ts";
+import { sha256 } from "../base/digest.ts";
+import { Failure, type FailureKind } from "../base/failure.ts";
 import type { Store } from "./store.ts";
 
 /** `failed` is a result that reports a failure, such as a command's exit code; `pending` awaits the person. */

@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
+import { asFailure, isMissing } from "../base/failure.ts";
+import { localTime } from "../base/local_time.ts";
+import { withFileLock } from "../base/own_files.ts";
+import { visibleLine } from "../base/wording.ts";
 import type { Config } from "../config/schema.ts";
 import { LOG_LEVELS, logLevel } from "../config/sections/log.ts";
 import type { Settings } from "../config/settings.ts";
-import { asFailure, isMissing } from "../platform/failure.ts";
-import { localTime } from "../platform/local_time.ts";
-import { withFileLock } from "../platform/own_files.ts";
 import { lstatIfExists, realPath } from "../platform/real_path.ts";
-import { visibleLine } from "../platform/wording.ts";
 import type { Redactor } from "../policy/redactor.ts";
 
 export type LogLevel = Config["log"]["level"];

@@ -1,6 +1,6 @@
 /** Which servers are running. Each holds a file lock, which the OS frees on any exit and no pid can fake. */
 import { join } from "node:path";
-import { randomId } from "../platform/digest.ts";
+import { randomId } from "../base/digest.ts";
 import type { Store } from "./store.ts";
 
 export type Transport = "stdio" | "http" | "cli";

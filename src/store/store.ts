@@ -1,8 +1,8 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { attempting, Failure } from "../base/failure.ts";
+import { withFileLock } from "../base/own_files.ts";
 import type { Locations } from "../config/settings.ts";
-import { attempting, Failure } from "../platform/failure.ts";
-import { withFileLock } from "../platform/own_files.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { MIGRATIONS } from "./migrations/mod.ts";
 
 const BUSY_TIMEOUT_MS = 10_000;
 

@@ -1,8 +1,8 @@
 /** Answers that arrive from outside the call, as those of a terminal or the console do. */
 import assert from "node:assert/strict";
+import { Tickets } from "../../src/approval/tickets.ts";
 import { locate } from "../../src/config/load.ts";
 import { Store } from "../../src/store/store.ts";
-import { Tickets } from "../../src/store/tickets.ts";
 import { Workspace } from "../support/workspace.ts";
 
 function decide(ws, { ticket }, decision) {

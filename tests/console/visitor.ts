@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { locate } from "../../src/config/load.ts";
 import { KEY_HEADER } from "../../src/console/protocol.ts";
+import { currentHost } from "../../src/platform/host.ts";
 import { Audit } from "../../src/store/audit.ts";
 import { runningServers } from "../../src/store/servers.ts";
 import { Store } from "../../src/store/store.ts";
-import { locate } from "../../src/config/load.ts";
-import { currentHost } from "../../src/platform/host.ts";
 import { eventually } from "../support/programs.ts";
 import type { Workspace } from "../support/workspace.ts";
 

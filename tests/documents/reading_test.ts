@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
 import { deflateSync } from "node:zlib";
-import { read as readDocument } from "../../src/sandbox/jobs/documents/mod.ts";
+import { read as readDocument } from "../../src/documents/mod.ts";
 import { Workspace } from "../support/workspace.ts";
 import { docx, fixture, inlineCell, paragraph, pdf, run, xlsx, zip } from "./builders.ts";
 
@@ -105,7 +105,7 @@ Deno.test("fs_read reads documents", async (t) => {
     includes(
       await read(path),
       'Sheets: "Sales", "Odds & ends", "Empty" (hidden)',
-      "|  | A | B | C | D |\n| --- | --- | --- | --- | --- |\n| 1 | City | Amount | Day | Share |\n" +
+      "|  | A | B | C | D |\n| --- | --- | --- | --- | --- |\n| 1 | City | Amount | Day | WalkSlice |\n" +
         "| 2 | Zürich | 0.1 | 2026-03-04 | 12.5% |\n| 3 | 東京 \\| east | 0.2 | 2026-12-31 18:30:00 |  |\n" +
         "| 5 | Total | 0.3 |  |  |",
     );

@@ -1,11 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import {
-  cellRange,
-  columnLetters,
-  columnNumber,
-  selectPages,
-} from "../../src/sandbox/jobs/documents/selections.ts";
+import { cellRange, columnLetters, columnNumber, selectPages } from "../../src/documents/selections.ts";
 
 const SEEDED = { seed: 8 };
 const upTo = (max: number) => fc.integer({ min: 1, max });

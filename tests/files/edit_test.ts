@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { sha256 } from "../../src/platform/digest.ts";
+import { sha256 } from "../../src/base/digest.ts";
 import { posixTest } from "../support/programs.ts";
 import { OTHER_TOKEN, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { applyPatch } from "diff";
 import * as fc from "fast-check";
+import { splice } from "../../src/files/edit/splice.ts";
+import { unifiedDiff } from "../../src/files/edit/unified_diff.ts";
+import { LineFinder } from "../../src/files/read/line_window.ts";
 import { fittingStart } from "../../src/gate/overflow.ts";
-import { splice } from "../../src/sandbox/jobs/edit/splice.ts";
-import { unifiedDiff } from "../../src/sandbox/jobs/edit/unified_diff.ts";
-import { LineFinder } from "../../src/sandbox/jobs/read/line_window.ts";
 
 const RUNS = { seed: 7, numRuns: 1000 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 60, size: "max" });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { growthOf, times, type Trial } from "../../scripts/bench/growth.ts";
 import type { Row } from "../../scripts/bench/measure.ts";
-import { ALL_DOMAINS, html, page, TestPortal } from "../portal/support/test_portal.ts";
+import { ALL_DOMAINS, html, page, TestPortal } from "../tools/portal/support/test_portal.ts";
 
 const USUAL = { elements: 300, blocks: 100, placed: 20, rows: 500, groups: 20, settings: 100 };
 const BLOCKS_A_PAGE = 10;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { growthOf, times } from "../../scripts/bench/growth.ts";
 import type { Row } from "../../scripts/bench/measure.ts";
 import { source } from "../../scripts/bench/small_rows.ts";
-import { defaultKey, Sshd } from "../ssh/sshd.ts";
+import { defaultKey, Sshd } from "../tools/ssh/sshd.ts";
 
 const USUAL = { bytes: 1_000_000, commands: 20, hosts: 50, knownHosts: 500 };
 

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { growthOf, times } from "../../scripts/bench/growth.ts";
 import type { Row } from "../../scripts/bench/measure.ts";
 import { source } from "../../scripts/bench/small_rows.ts";
-import { answers, calls, says, TestProvider } from "../tasks/provider.ts";
+import { answers, calls, says, TestProvider } from "../tools/tasks/provider.ts";
 
 const USUAL = { bytes: 10_000, turns: 10, callsInTurn: 6, stored: 30, models: 50 };
 const COMPLETED = /"status": "completed"/;

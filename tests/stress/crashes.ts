@@ -12,7 +12,7 @@ import {
   snapshotOf,
   sql,
   startServer,
-} from "../history/support.ts";
+} from "../changes/support.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const FILES = ["f0", "f1", "f2", "f3", "f4", "f5"];
@@ -101,7 +101,7 @@ export async function survivesKills({ kills, seed, acrossVolumes = false }) {
       const [start, old, next] = [snapshotOf(ws.root), contentsIn(ws.root), foresee(ws, effect)];
       await new Promise((resolve) => setTimeout(resolve, 2));
       const since = new Date().toISOString();
-      // A rehearsal warms the server up, and shows how long the window is.
+      // A dryRun warms the server up, and shows how long the window is.
       const made = await run(tool, args);
       assert.deepEqual(contentsIn(ws.root), next);
       const undone = await run("history_undo", { id: changeIn(made.text) });

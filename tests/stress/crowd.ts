@@ -1,6 +1,6 @@
 /** Several servers on one home, all at work on the same files. */
 import assert from "node:assert/strict";
-import { sql } from "../history/support.ts";
+import { sql } from "../changes/support.ts";
 import { Workspace } from "../support/workspace.ts";
 
 export async function crowd({ servers, calls }) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { locationsOf, snapshotOf, startServer } from "../history/support.ts";
+import { locationsOf, snapshotOf, startServer } from "../changes/support.ts";
 import { testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 

@@ -1,11 +1,11 @@
 /** `deno task stress [NAME…]`: the scenarios of the quick tests, at length. SEED repeats a run. */
 import assert from "node:assert/strict";
+import { startServer } from "../changes/support.ts";
+import { Workspace } from "../support/workspace.ts";
 import { survivesKills } from "./crashes.ts";
 import { crowd } from "./crowd.ts";
 import { undoAll } from "./model.ts";
 import { soak } from "./soak.ts";
-import { startServer } from "../history/support.ts";
-import { Workspace } from "../support/workspace.ts";
 
 const MAX_GROWTH_MB = 15;
 const seed = Number(Deno.env.get("SEED") ?? Date.now() % 1_000_000);

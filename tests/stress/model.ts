@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { changeIn, ownVolumes, snapshotOf, startServer } from "../history/support.ts";
+import { changeIn, ownVolumes, snapshotOf, startServer } from "../changes/support.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const name = fc.constantFrom(

@@ -1,6 +1,6 @@
 /** One server, many calls: it must not keep anything for each. Reads /proc, so Linux only. */
 import assert from "node:assert/strict";
-import { startServer } from "../history/support.ts";
+import { startServer } from "../changes/support.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const SAMPLES = 20;

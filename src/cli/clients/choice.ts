@@ -1,10 +1,10 @@
 /** What `install` and `uninstall` share: choosing clients, and changing each one's file. */
 import { Argument, type Command } from "commander";
+import { asFailure, Failure } from "../../base/failure.ts";
+import { visibleLine } from "../../base/wording.ts";
 import { CLIENT_NAMES, type ClientName } from "../../platform/client_files.ts";
-import { asFailure, Failure } from "../../platform/failure.ts";
 import type { Host } from "../../platform/host.ts";
 import { isPersonalBuild, NAME } from "../../platform/self.ts";
-import { visibleLine } from "../../platform/wording.ts";
 import { existingFolder } from "../folders.ts";
 import { ClientConfig } from "./client_config.ts";
 

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { Failure } from "../../base/failure.ts";
 import { Jsonc } from "../../config/jsonc.ts";
 import { TextFile } from "../../config/text_file.ts";
 import {
@@ -10,7 +11,6 @@ import {
   clientFiles,
   type ClientName,
 } from "../../platform/client_files.ts";
-import { Failure } from "../../platform/failure.ts";
 import type { Host } from "../../platform/host.ts";
 import { NAME } from "../../platform/self.ts";
 import { parseToml, withTomlTable } from "./toml.ts";

@@ -1,8 +1,8 @@
 /** Edits a TOML table statement by statement, so that all other lines and comments stay as they were. */
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
-import { isJsonObject } from "../../platform/json.ts";
-import { Failure } from "../../platform/failure.ts";
+import { Failure } from "../../base/failure.ts";
+import { isJsonObject } from "../../base/json.ts";
 
 type Table = Record<string, unknown>;
 

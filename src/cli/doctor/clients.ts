@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { asFailure } from "../../platform/failure.ts";
+import { asFailure } from "../../base/failure.ts";
 import { NAME, selfLaunch } from "../../platform/self.ts";
 import { type ClientConfig, type Entry, namesIn } from "../clients/client_config.ts";
 import { commandLineOf, isPredecessor, optionsIn } from "../clients/entry.ts";

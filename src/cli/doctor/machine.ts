@@ -1,16 +1,16 @@
 /** Checks that try things out on this machine, as the server would do them. */
 import { existsSync } from "node:fs";
+import { asFailure } from "../../base/failure.ts";
+import { Confinement } from "../../commands/confinement/confinement.ts";
+import { findShell, launchIn, type Shell } from "../../commands/shells/shell.ts";
+import { TerminalProcess } from "../../commands/terminal/terminal.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { asFailure } from "../../platform/failure.ts";
 import { isNetworkPath, isWithin } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
 import { isPersonalBuild } from "../../platform/self.ts";
-import { Confinement } from "../../sandbox/confinement/confinement.ts";
-import { runToEnd } from "../../sandbox/processes/child.ts";
-import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
-import { TerminalProcess } from "../../sandbox/processes/terminal.ts";
-import { findShell, launchIn, type Shell } from "../../sandbox/shells/shell.ts";
+import { runToEnd } from "../../processes/child.ts";
+import { ChildEnvironment } from "../../processes/environment.ts";
 import { dialogCommands } from "../helper_programs.ts";
 import { type Finding, note, ok, problem, warning } from "./finding.ts";
 

@@ -1,6 +1,6 @@
 import { Fragment, type VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import { grouped, visibleLine } from "../../platform/wording.ts";
+import { grouped, visibleLine } from "../../base/wording.ts";
 import type { CallFilter, CallRow, ToolUse } from "../protocol.ts";
 import { useAnswer, useKeys, useSettled } from "./hooks.ts";
 import { Button, Empty, Notice, ViewHeader } from "./parts.tsx";

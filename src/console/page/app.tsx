@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { counted } from "../../platform/wording.ts";
+import { counted } from "../../base/wording.ts";
 import type { Live, Route } from "../protocol.ts";
 import { Activity } from "./activity.tsx";
 import { Approvals } from "./approvals.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Decision, Operation } from "../../approval/request.ts";
-import { visibleLine } from "../../platform/wording.ts";
+import { visibleLine } from "../../base/wording.ts";
 import type { GrantView, Live, TicketSummary } from "../protocol.ts";
 import { ask } from "./client.ts";
 import { useAction, useAnswer, useKeys, useListKeys } from "./hooks.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { FileDiff } from "../../approval/request.ts";
-import { counted, grouped } from "../../platform/wording.ts";
+import { counted, grouped } from "../../base/wording.ts";
 import { Button } from "./parts.tsx";
 import { type Row, rowsOf } from "./patch.ts";
 import { Untrusted } from "./text.tsx";

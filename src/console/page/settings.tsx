@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Finding, SettingChange, SettingView } from "../protocol.ts";
 import { ask } from "./client.ts";
+import { Field, FormPanel, Switch } from "./fields.tsx";
+import { GroupForm } from "./group_form.tsx";
 import { useAction, useAnswer, useSettled } from "./hooks.ts";
 import { Button, Notice, ViewHeader } from "./parts.tsx";
 import { addressOf } from "./route.ts";
-import { GroupForm } from "./group_form.tsx";
-import { Field, FormPanel, Switch } from "./fields.tsx";
 import { Untrusted } from "./text.tsx";
 
 const SECTIONS = [

@@ -1,6 +1,6 @@
 /** How names, contents and times are shown. */
 import type { VNode } from "preact";
-import { visibleLine, visibleText } from "../../platform/wording.ts";
+import { visibleLine, visibleText } from "../../base/wording.ts";
 
 const UNPRINTABLE = /([\p{C}\p{Zl}\p{Zp}])/u;
 

@@ -1,12 +1,12 @@
 /** The person's own `cloudflared`, carrying one loopback origin. It is never told a key. */
 import { join } from "node:path";
+import { Failure } from "../../base/failure.ts";
+import { writeOwnFile } from "../../base/own_files.ts";
+import { visibleText } from "../../base/wording.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { Failure } from "../../platform/failure.ts";
-import { writeOwnFile } from "../../platform/own_files.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
-import { visibleText } from "../../platform/wording.ts";
-import { Child } from "../../sandbox/processes/child.ts";
-import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
+import { Child } from "../../processes/child.ts";
+import { ChildEnvironment } from "../../processes/environment.ts";
 import { withoutUrlKeys } from "./keys.ts";
 
 /** `api.` is where it asks for a tunnel, and shows up when that fails. */

@@ -8,9 +8,9 @@ import {
   readRequestBody,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { isJsonObject } from "../../base/json.ts";
+import { byteSize } from "../../base/wording.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { isJsonObject } from "../../platform/json.ts";
-import { byteSize } from "../../platform/wording.ts";
 import { isTooDeep, MAX_MESSAGE_DEPTH } from "../message_limits.ts";
 import { createMcpServer, type Identity, type McpOptions } from "../server.ts";
 import { Admission } from "./admission.ts";

@@ -1,7 +1,7 @@
 /** The keys that open the HTTP transport. Each is a principal of its own, so a new key starts with no grants. */
+import { sha256 } from "../../base/digest.ts";
 import { Secrets } from "../../config/secrets.ts";
 import type { Locations } from "../../config/settings.ts";
-import { sha256 } from "../../platform/digest.ts";
 import { newSecret, sameSecret } from "../../policy/web_request.ts";
 
 /** A tunnel has its own key, so that what is pasted into a web service never makes its holder local. */

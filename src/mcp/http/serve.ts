@@ -1,5 +1,5 @@
 /** MCP over Streamable HTTP, on loopback. */
-import { asFailure, errorCode, Failure } from "../../platform/failure.ts";
+import { asFailure, errorCode, Failure } from "../../base/failure.ts";
 import { stopSignal } from "../../platform/stop_signal.ts";
 import { announceEndpoint } from "../../store/endpoints.ts";
 import type { McpOptions } from "../server.ts";

@@ -1,9 +1,9 @@
 /** Brings a file of the Python server into the store, once, and leaves the file as it is. */
 import { basename } from "node:path";
 import type * as z from "zod";
-import { attempting } from "../../platform/failure.ts";
+import { attempting } from "../../base/failure.ts";
+import { counted } from "../../base/wording.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
-import { counted } from "../../platform/wording.ts";
 import type { Store } from "../store.ts";
 import { parseRecords } from "./records.ts";
 

@@ -1,6 +1,6 @@
 /** Reads the JSON Lines files of the Python server, which several processes wrote with no lock. */
 import type * as z from "zod";
-import { decodeText, formatOf } from "../../platform/text.ts";
+import { decodeText, formatOf } from "../../base/text.ts";
 
 export interface Records<T> {
   readonly records: T[];

@@ -1,5 +1,5 @@
+import { Failure } from "../../base/failure.ts";
 import type { Call } from "../../gate/call.ts";
-import { Failure } from "../../platform/failure.ts";
 
 export function requireBatchSize({ config }: Call, size: number): void {
   const limit = config.security.rate_limit_files_per_operation;

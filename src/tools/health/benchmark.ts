@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { type Call, LOCAL } from "../../gate/call.ts";
+import { Failure } from "../../base/failure.ts";
+import { writeOwnFile } from "../../base/own_files.ts";
+import { LOCAL } from "../../base/principal.ts";
+import type { Call } from "../../gate/call.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import { writeOwnFile } from "../../platform/own_files.ts";
 import { trivialCommand } from "../../platform/system_load.ts";
-import { runToEnd } from "../../sandbox/processes/child.ts";
-import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
+import { runToEnd } from "../../processes/child.ts";
+import { ChildEnvironment } from "../../processes/environment.ts";
 import { Audit } from "../../store/audit.ts";
 import { Store } from "../../store/store.ts";
 import { rounded } from "./figures.ts";
@@ -30,9 +31,9 @@ function writeAndDelete(folder: string): Promise<number> {
   });
 }
 
-async function startShell({ runtime, signal }: Call): Promise<number> {
-  const env = await runtime.service(ChildEnvironment).get();
-  const launch = { ...trivialCommand(runtime.settings.host.os, env), env };
+async function startShell({ server, signal }: Call): Promise<number> {
+  const env = await server.service(ChildEnvironment).get();
+  const launch = { ...trivialCommand(server.settings.host.os, env), env };
   return medianMs(async () => {
     const { code } = await runToEnd(launch, { timeoutMs: 2000, maxBytes: 1000, signal });
     if (code !== 0) throw new Failure("system", `${launch.program} ended with ${code}.`);
@@ -40,9 +41,9 @@ async function startShell({ runtime, signal }: Call): Promise<number> {
 }
 
 /** In a store of its own, so that the real audit holds only real calls. */
-async function recordCalls(folder: string, { runtime, tool }: Call): Promise<number> {
+async function recordCalls(folder: string, { server, tool }: Call): Promise<number> {
   const places = { data: folder, history: join(folder, "history"), database: join(folder, "store.db") };
-  const store = new Store({ ...runtime.settings.locations, ...places });
+  const store = new Store({ ...server.settings.locations, ...places });
   try {
     const audit = new Audit(store, RUNS);
     const entry = { pid: Deno.pid, principal: LOCAL, tool, args: "{}", detail: null, approval: null };
@@ -60,7 +61,7 @@ export const mcpBenchmark = defineTool({
   impact: "read",
   input: {},
   async run(_, _args, call) {
-    const folder = Deno.makeTempDirSync({ dir: call.runtime.settings.locations.data, prefix: "benchmark-" });
+    const folder = Deno.makeTempDirSync({ dir: call.server.settings.locations.data, prefix: "benchmark-" });
     try {
       return jsonOutput({
         unit: `ms, median of ${RUNS}`,

@@ -1,9 +1,9 @@
 import type { Call } from "../../gate/call.ts";
-import { findHelper } from "../../gate/helper_program.ts";
 import { defineTool } from "../../gate/tool.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { VERSION } from "../../platform/self.ts";
-import { runToEnd } from "../../sandbox/processes/child.ts";
+import { runToEnd } from "../../processes/child.ts";
+import { findHelper } from "../../processes/helper_program.ts";
 import { auditTotals } from "./figures.ts";
 import { untagged } from "./untagged.ts";
 
@@ -13,23 +13,23 @@ const SECRET_KEY = /(password|passphrase|secret|token|key|authorization|headers)
 const URL_SECRETS = /(?<=^[a-z][\w+.-]*:\/\/)[^/]*(?=@)|(?<=[?&][^=&]+=)[^&]+/gi;
 
 /** Secrets do not belong in the config, but they get there. They are masked even with scanning off. */
-function masked(value: unknown, { runtime }: Call): string {
+function masked(value: unknown, { server }: Call): string {
   const json = JSON.stringify(value, (key, item: unknown) => {
     if (SECRET_KEY.test(key) && typeof item !== "number" && typeof item !== "boolean") return item && MASK;
     return typeof item === "string" && item.includes("://") ? item.replace(URL_SECRETS, MASK) : item;
   }, 2);
-  return untagged(runtime.recordRedactor.redact(json));
+  return untagged(server.recordRedactor.redact(json));
 }
 
 /** The first line that a program prints for its version, or null if it is not installed. */
-async function versionOf(name: string, flag: string, { runtime, signal }: Call): Promise<string | null> {
-  const found = await findHelper(name, runtime);
+async function versionOf(name: string, flag: string, { server, signal }: Call): Promise<string | null> {
+  const found = await findHelper(name, server);
   if (found === undefined) return null;
   // Away from any project, whose files could tell a version manager what to start.
-  const launch = { ...found, args: [flag], cwd: runtime.settings.locations.data };
+  const launch = { ...found, args: [flag], cwd: server.settings.locations.data };
   const run = await runToEnd(launch, { timeoutMs: 10_000, maxBytes: 2000, signal }).catch(() => undefined);
   if (run?.code !== 0) return `${found.program} does not run`;
-  return (run.stdout.text(runtime.redactor) || run.stderr.text(runtime.redactor)).trim().split(
+  return (run.stdout.text(server.redactor) || run.stderr.text(server.redactor)).trim().split(
     /\r?\n/,
     1,
   )[0] ?? "";
@@ -50,24 +50,24 @@ export const getCapabilities = defineTool({
   impact: "read",
   input: {},
   async run(_, _args, call) {
-    const { runtime, caller, paths: { rules }, config: { security, shell, approval } } = call;
-    const { settings } = runtime;
-    const { Confinement } = await import("../../sandbox/confinement/confinement.ts");
+    const { server, caller, paths: { rules }, config: { security, shell, approval } } = call;
+    const { settings } = server;
+    const { Confinement } = await import("../../commands/confinement/confinement.ts");
     const limitsIn = (name: string, section: object) =>
       Object.entries(section).filter(([key]) => /^(max|rate_limit)_/.test(key)).map((
         [key, value],
       ) => [`${name}.${key}`, value]);
     return masked({
       version: VERSION,
-      transport: runtime.transport,
+      transport: server.transport,
       read_only: settings.readOnly,
       groups: Object.fromEntries(settings.groups),
-      tools: runtime.tools.size,
+      tools: server.tools.size,
       roots: rules.roots,
       readonly_roots: rules.readonly,
       limits: Object.fromEntries([...limitsIn("security", security), ...limitsIn("shell", shell)]),
       approval: { channels: approval.channels, client_can_ask: caller.canAsk ?? false },
-      commands: settings.groups.has("shell") ? await runtime.service(Confinement).status() : "off",
+      commands: settings.groups.has("shell") ? await server.service(Confinement).status() : "off",
       secret_scanning: security.secret_scanning_enabled,
     }, call);
   },
@@ -79,7 +79,7 @@ export const mcpDiag = defineTool({
   impact: "read",
   input: {},
   async run(_, _args, call) {
-    const { locations, groups, warnings } = call.runtime.settings;
+    const { locations, groups, warnings } = call.server.settings;
     const programs = Object.entries({ node: "--version", npm: "--version", git: "--version", ssh: "-V" });
     const versions = await Promise.all(
       programs.map(async ([name, flag]) => [name, await versionOf(name, flag, call)]),
@@ -95,7 +95,7 @@ export const mcpDiag = defineTool({
       config_exists: lstatIfExists(locations.configFile) !== undefined,
       data_dir: locations.data,
       database: locations.database,
-      log: call.runtime.log.file,
+      log: call.server.log.file,
       allowed_paths: call.paths.rules.roots,
       ssh_enabled: groups.has("ssh"),
       shell_enabled: groups.has("shell"),
@@ -110,6 +110,6 @@ export const mcpListTools = defineTool({
   description: "List this server's tools.",
   impact: "read",
   input: {},
-  run: (_, _args, { runtime }) =>
-    [...runtime.tools.values()].map(({ name, description }) => `- ${name}: ${description}`).join("\n"),
+  run: (_, _args, { server }) =>
+    [...server.tools.values()].map(({ name, description }) => `- ${name}: ${description}`).join("\n"),
 });

@@ -1,4 +1,5 @@
-import { type Call, LOCAL } from "../../gate/call.ts";
+import { LOCAL } from "../../base/principal.ts";
+import type { Call } from "../../gate/call.ts";
 import type { AuditFilter } from "../../store/audit.ts";
 
 export const rounded = (value: number, digits: number): number => Number(value.toFixed(digits));
@@ -12,7 +13,7 @@ export function visibleTo({ caller: { principal } }: Call): AuditFilter {
 }
 
 export function auditTotals(call: Call): { total_operations: number; failed: number } {
-  const { audit } = call.runtime;
+  const { audit } = call.server;
   return {
     total_operations: audit.count(visibleTo(call)),
     failed: audit.count({ ...visibleTo(call), outcome: "error" }),

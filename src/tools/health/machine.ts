@@ -1,15 +1,15 @@
 import { statfs } from "node:fs/promises";
 import * as z from "zod";
+import { asFailure, Failure } from "../../base/failure.ts";
+import { byteSize, visibleLine } from "../../base/wording.ts";
 import { loadSettings } from "../../config/load.ts";
 import type { Call } from "../../gate/call.ts";
-import { findHelper } from "../../gate/helper_program.ts";
 import { reads } from "../../gate/path_effects.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import { asFailure, Failure } from "../../platform/failure.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { VERSION } from "../../platform/self.ts";
 import { memory, parseProcessListing, processListing } from "../../platform/system_load.ts";
-import { byteSize, visibleLine } from "../../platform/wording.ts";
+import { findHelper } from "../../processes/helper_program.ts";
 import { auditTotals, percent, rounded } from "./figures.ts";
 
 const gigabytes = (bytes: number): number => rounded(bytes / 1024 ** 3, 2);
@@ -31,7 +31,7 @@ async function diskOf(path: string): Promise<Record<string, number | string>> {
 }
 
 /** Of the file as it is now, which may have been edited since the server started. */
-function configState({ runtime: { settings } }: Call): object {
+function configState({ server: { settings } }: Call): object {
   try {
     return { config_valid: true, config_warnings: loadSettings(settings.overrides, settings.host).warnings };
   } catch (error) {
@@ -53,7 +53,7 @@ export const healthCheck = defineTool({
       platform: `${Deno.build.os} ${Deno.osRelease()} ${Deno.build.arch}`,
       hostname: Deno.hostname(),
       uptime_seconds: Deno.osUptime(),
-      disk: await diskOf(call.runtime.settings.host.home),
+      disk: await diskOf(call.server.settings.host.home),
       memory: { total_gb: gigabytes(total), free_gb: gigabytes(free), free_pct: percent(free, total) },
       ...configState(call),
       audit: auditTotals(call),
@@ -89,9 +89,9 @@ export const healthProcesses = defineTool({
     "Windows it is the seconds used so far.",
   impact: "read",
   input: { top: z.int().min(1).default(10) },
-  async run(_, { top }, { runtime }) {
-    const { program, args, cpuUnit } = processListing(runtime.settings.host.os);
-    const found = await findHelper(program, runtime);
+  async run(_, { top }, { server }) {
+    const { program, args, cpuUnit } = processListing(server.settings.host.os);
+    const found = await findHelper(program, server);
     const listing = found &&
       await outputOf(found.program, args, { env: { ...found.env, LC_ALL: "C" }, timeoutMs: 30_000 });
     if (!listing) {

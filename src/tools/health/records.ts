@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
+import { LOCAL } from "../../base/principal.ts";
 import { logLevel } from "../../config/sections/log.ts";
-import { LOCAL } from "../../gate/call.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
 import { percent, visibleTo } from "./figures.ts";
 import { untagged } from "./untagged.ts";
 
@@ -13,7 +13,7 @@ export const mcpAuditLog = defineTool({
   impact: "read",
   input: { n: z.int().min(1).default(50) },
   run(_, { n }, call) {
-    const rows = call.runtime.audit.list(visibleTo(call), n).reverse().map((row) =>
+    const rows = call.server.audit.list(visibleTo(call), n).reverse().map((row) =>
       JSON.stringify({
         timestamp: row.at / 1000,
         tool: row.tool,
@@ -45,7 +45,7 @@ export const mcpLog = defineTool({
       );
     }
     const { mcp_log_max_lines: most } = call.config.log;
-    const { lines, cut } = call.runtime.log.tail(Math.min(n, most), level);
+    const { lines, cut } = call.server.log.tail(Math.min(n, most), level);
     if (n > most) call.note(`At most ${most} lines are shown (log.mcp_log_max_lines).`);
     if (cut) call.note("Older lines were not read (log.mcp_log_max_bytes).");
     return lines.join("\n") || `The log has nothing of level ${level} or worse.`;
@@ -61,7 +61,7 @@ export const getMetrics = defineTool({
   impact: "read",
   input: {},
   run(_, _args, call) {
-    const { audit, startedAt } = call.runtime;
+    const { audit, startedAt } = call.server;
     const usage = audit.usage({ ...visibleTo(call), since: startedAt, pid: Deno.pid });
     const total = (field: "calls" | "errors") => usage.reduce((sum, row) => sum + row[field], 0);
     return jsonOutput({

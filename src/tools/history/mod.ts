@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { parseMoment } from "../../base/moments.ts";
+import { timelineOf } from "../../changes/timeline.ts";
+import { planUndo, undoes } from "../../changes/undo.ts";
 import { reads } from "../../gate/path_effects.ts";
-import { Timeline } from "../../gate/timeline.ts";
 import { defineTool, type Group } from "../../gate/tool.ts";
-import { planUndo, undoes } from "../../gate/undo.ts";
-import { parseMoment } from "../../platform/moments.ts";
 import { changeInFull, changeList } from "./wording.ts";
 
 const momentOf = (typed: string | undefined) => typed === undefined ? undefined : parseMoment(typed);
@@ -23,7 +23,7 @@ const list = defineTool({
   },
   effects: ({ path }) => path === undefined ? undefined : reads(path),
   run(path, { since, limit, before }, call) {
-    const changes = new Timeline(call.runtime, call.paths).list({
+    const changes = timelineOf(call).list({
       path,
       since: momentOf(since),
       limit: limit + 1,
@@ -43,7 +43,7 @@ const diff = defineTool({
     "Text that was written or edited has the diff that was approved. Other actions are listed with their sizes.",
   impact: "read",
   input: { id: z.string().optional() },
-  run: (_, { id }, call) => changeInFull(new Timeline(call.runtime, call.paths).show(id)),
+  run: (_, { id }, call) => changeInFull(timelineOf(call).show(id)),
 });
 
 const undo = defineTool({

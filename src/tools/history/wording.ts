@@ -1,7 +1,7 @@
 import type { FileDiff } from "../../approval/request.ts";
-import type { ChangeSummary } from "../../gate/timeline.ts";
-import { momentText } from "../../platform/moments.ts";
-import { counted, visibleLine } from "../../platform/wording.ts";
+import { momentText } from "../../base/moments.ts";
+import { counted, visibleLine } from "../../base/wording.ts";
+import type { ChangeSummary } from "../../changes/timeline.ts";
 
 const LISTED_ACTIONS = 3;
 

@@ -1,13 +1,12 @@
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
+import { toTheMinute } from "../../base/local_time.ts";
+import { counted, grouped } from "../../base/wording.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import { toTheMinute } from "../../platform/local_time.ts";
-import { counted, grouped } from "../../platform/wording.ts";
-import { type JournalEntry, MAX_RANKED } from "../../store/journal.ts";
-import { termsOf } from "../../store/journal_query.ts";
-import { earlierImport } from "../../store/python/import.ts";
 import { untagged } from "../health/untagged.ts";
-import { openJournal, pythonJournalFile } from "./opened.ts";
+import { type JournalEntry, MAX_RANKED } from "./journal.ts";
+import { JournalStore, openJournal } from "./opened.ts";
+import { termsOf } from "./query.ts";
 import { MAX_TEXT_LENGTH, requireText } from "./text.ts";
 
 const MAX_QUERY_LENGTH = 500;
@@ -102,14 +101,13 @@ export const journalStats = defineTool({
   impact: "read",
   input: {},
   run(_, _args, call) {
-    const { store, settings } = call.runtime;
     const { total_entries, tags, categories } = openJournal(call, { json: true }).stats();
     return jsonOutput({
       total_entries,
       tags: Object.fromEntries(tags.slice(0, MAX_TAGS_SHOWN)),
       more_tags: Math.max(0, tags.length - MAX_TAGS_SHOWN) || undefined,
       categories: Object.fromEntries(categories),
-      import: earlierImport(store, pythonJournalFile(settings)),
+      import: call.server.service(JournalStore).imported(),
     });
   },
 });
@@ -121,7 +119,7 @@ export const journalExport = defineTool({
   input: { format: z.enum(["json", "markdown"]).default("json") },
   run(_, { format }, call) {
     const entries = openJournal(call, { json: format === "json" }).all();
-    if (format === "json") return untagged(call.runtime.redactor.redact(jsonOutput(entries)));
+    if (format === "json") return untagged(call.server.redactor.redact(jsonOutput(entries)));
     return ["# Journal", ...entries.map((entry) => `## ${heading(entry)}\n\n${entry.content}`)].join("\n\n");
   },
 });

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { attempting } from "../../base/failure.ts";
+import { localTime, toTheMinute } from "../../base/local_time.ts";
+import { withFileLock } from "../../base/own_files.ts";
+import { encodeText, formatOf } from "../../base/text.ts";
 import { defineTool } from "../../gate/tool.ts";
-import { attempting } from "../../platform/failure.ts";
-import { localTime, toTheMinute } from "../../platform/local_time.ts";
-import { withFileLock } from "../../platform/own_files.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
-import { encodeText, formatOf } from "../../platform/text.ts";
 import { requireText } from "./text.ts";
 
 /** People edit the inbox by hand, so a note follows its encoding and line ending, and starts a line. */
@@ -31,9 +31,9 @@ export const noteQuick = defineTool({
   impact: "add",
   input: { content: z.string() },
   unaudited: ["content"],
-  plan(_, { content }, { runtime }) {
+  plan(_, { content }, { server }) {
     requireText(content);
-    const inbox = join(runtime.settings.locations.data, "inbox.md");
+    const inbox = join(server.settings.locations.data, "inbox.md");
     return {
       preview: { title: `Add a note to ${inbox}`, body: content },
       approval: undefined,

@@ -3,8 +3,9 @@ import * as z from "zod";
 import type { Settings } from "../../config/settings.ts";
 import type { Call } from "../../gate/call.ts";
 import { expandHome } from "../../platform/paths.ts";
-import { Journal } from "../../store/journal.ts";
-import { describeImport, importOnce } from "../../store/python/import.ts";
+import { describeImport, earlierImport, importOnce, type ImportReport } from "../../store/python/import.ts";
+import type { Store } from "../../store/store.ts";
+import { Journal } from "./journal.ts";
 
 const pythonEntry = z.object({
   id: z.int(),
@@ -19,15 +20,30 @@ export function pythonJournalFile({ config, host, locations }: Settings): string
   return resolve(locations.home, folder, "journal.jsonl");
 }
 
-/** The journal, with the Python server's entries in it. The call that brings them in says so, unless it answers in JSON. */
+/** A service: the journal's tables, and the import of the Python server's entries into them. */
+export class JournalStore {
+  constructor(private readonly host: { readonly store: Store; readonly settings: Settings }) {}
+
+  /** What came from the Python server's journal. */
+  imported(): ImportReport | undefined {
+    return earlierImport(this.host.store, pythonJournalFile(this.host.settings));
+  }
+
+  /** `report` is set if this is the call that brought the Python server's entries in. */
+  open(): { journal: Journal; report: ImportReport | undefined } {
+    const { store, settings } = this.host;
+    const journal = new Journal(store);
+    const source = { file: pythonJournalFile(settings), schema: pythonEntry };
+    return { journal, report: importOnce(store, source, (entries) => journal.insert(entries)) };
+  }
+}
+
+/** The call that imports the Python server's entries says so, unless it answers in JSON. */
 export function openJournal(call: Call, { json = false } = {}): Journal {
-  const { store, settings, log } = call.runtime;
-  const journal = new Journal(store);
-  const source = { file: pythonJournalFile(settings), schema: pythonEntry };
-  const report = importOnce(store, source, (entries) => journal.insert(entries));
+  const { journal, report } = call.server.service(JournalStore).open();
   if (report) {
     if (!json) call.note(describeImport(report));
-    log.write(report.unreadable.length > 0 ? "WARNING" : "INFO", describeImport(report));
+    call.server.log.write(report.unreadable.length > 0 ? "WARNING" : "INFO", describeImport(report));
   }
   return journal;
 }

@@ -1,5 +1,5 @@
-import { Failure } from "../../platform/failure.ts";
-import { grouped } from "../../platform/wording.ts";
+import { Failure } from "../../base/failure.ts";
+import { grouped } from "../../base/wording.ts";
 
 export const MAX_TEXT_LENGTH = 100_000;
 

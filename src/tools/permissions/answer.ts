@@ -1,17 +1,17 @@
 /** Answering a ticket from the agent's side. Approving takes a code that only the person has seen. */
 import * as z from "zod";
+import { Approvals } from "../../approval/approvals.ts";
+import { Channels } from "../../approval/channels.ts";
 import { LOCK_MINUTES } from "../../approval/codes.ts";
 import { meaningOf } from "../../approval/render.ts";
-import { Approvals } from "../../gate/approvals.ts";
+import { resourceOf } from "../../approval/ticket_reply.ts";
+import type { Ticket } from "../../approval/tickets.ts";
+import { Failure } from "../../base/failure.ts";
 import type { Call } from "../../gate/call.ts";
-import { Channels } from "../../gate/channels.ts";
 import { defineTool } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import type { Ticket } from "../../store/tickets.ts";
-import { resourceOf } from "../../gate/ticket_reply.ts";
 
 function openTicket(call: Call, id: string): Ticket {
-  const ticket = call.runtime.service(Approvals).tickets.get(id.trim());
+  const ticket = call.server.service(Approvals).tickets.get(id.trim());
   if (ticket?.principal !== call.caller.principal) throw new Failure("input", `Ticket not found: ${id}.`);
   if (ticket.status !== "pending") {
     throw new Failure(
@@ -39,8 +39,8 @@ export const fsApprove = defineTool({
     level: z.enum(["single", "session"]).default("single"),
   },
   run(_, { ticket_id, confirm_code, level: asked }, call) {
-    const { tickets } = call.runtime.service(Approvals);
-    const { codes } = call.runtime.service(Channels);
+    const { tickets } = call.server.service(Approvals);
+    const { codes } = call.server.service(Channels);
     const ticket = openTicket(call, ticket_id);
     const locked = new Failure(
       "refused",
@@ -71,7 +71,7 @@ export const fsDeny = defineTool({
   input: { ticket_id: z.string() },
   run(_, { ticket_id }, call) {
     const ticket = openTicket(call, ticket_id);
-    call.runtime.service(Approvals).tickets.withdraw(ticket.id);
+    call.server.service(Approvals).tickets.withdraw(ticket.id);
     return `Denied access to ${resourceOf(ticket)}`;
   },
 });

@@ -1,5 +1,5 @@
-import { Approvals } from "../../gate/approvals.ts";
-import { resourceOf } from "../../gate/ticket_reply.ts";
+import { Approvals } from "../../approval/approvals.ts";
+import { resourceOf } from "../../approval/ticket_reply.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 
 const secondsUntil = (time: number): number => Math.round((time - Date.now()) / 1000);
@@ -10,7 +10,7 @@ export const securityPending = defineTool({
   impact: "read",
   input: {},
   run(_, __, call) {
-    const pending = call.runtime.service(Approvals).tickets.pending().filter(({ principal }) =>
+    const pending = call.server.service(Approvals).tickets.pending().filter(({ principal }) =>
       principal === call.caller.principal
     );
     if (pending.length === 0) return "No pending permission requests";
@@ -33,7 +33,7 @@ export const securityStats = defineTool({
   impact: "read",
   input: {},
   run(_, __, call) {
-    const approvals = call.runtime.service(Approvals);
+    const approvals = call.server.service(Approvals);
     const counts = approvals.tickets.countByStatus(call.caller.principal);
     const grants = approvals.grantsOf(call);
     return jsonOutput({

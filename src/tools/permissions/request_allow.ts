@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Approvals } from "../../gate/approvals.ts";
+import { Approvals } from "../../approval/approvals.ts";
+import { Failure } from "../../base/failure.ts";
 import { writes } from "../../gate/path_effects.ts";
 import { defineTool } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
 
 export const fsRequestAllow = defineTool({
   name: "fs_request_allow",
@@ -42,7 +42,7 @@ export const fsRequestAllow = defineTool({
         session: { label, scopes: [scope] },
       },
       apply() {
-        const grant = call.runtime.service(Approvals).grantFor(call, "write", scope);
+        const grant = call.server.service(Approvals).grantFor(call, "write", scope);
         return `Granted ${grant?.level === "session" ? "session" : "single"} access to ${path}`;
       },
     };

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { Approvals } from "../../gate/approvals.ts";
+import { Approvals } from "../../approval/approvals.ts";
+import { Failure } from "../../base/failure.ts";
+import { counted } from "../../base/wording.ts";
 import { reads } from "../../gate/path_effects.ts";
 import { defineTool } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { counted } from "../../platform/wording.ts";
 
 export const securityRevoke = defineTool({
   name: "security_revoke",
@@ -14,7 +14,7 @@ export const securityRevoke = defineTool({
   input: { resource: z.string().min(1), operation: z.string().optional() },
   effects: ({ resource }) => reads(resource).orFailure(),
   run(path, { resource, operation = "*" }, call) {
-    const approvals = call.runtime.service(Approvals);
+    const approvals = call.server.service(Approvals);
     const { os } = call.paths.rules;
     const touches = (other: string) =>
       other === resource ||

@@ -1,11 +1,11 @@
 /** Runs git on a repository whose config cannot be trusted to name programs. */
 import { join } from "node:path";
+import { Failure } from "../../base/failure.ts";
 import type { Call } from "../../gate/call.ts";
-import { QUIET_GIT } from "../../gate/commands/repositories.ts";
-import { findHelper } from "../../gate/helper_program.ts";
-import { Failure } from "../../platform/failure.ts";
+import type { RepositoryLayout } from "../../git/layout.ts";
+import { QUIET_GIT } from "../../git/repositories.ts";
 import type { Environment } from "../../platform/programs.ts";
-import type { Repository } from "../../sandbox/jobs/projects/repository.ts";
+import { findHelper } from "../../processes/helper_program.ts";
 import { parseStatus, type Status } from "./porcelain.ts";
 
 /** For all of one call's runs together. */
@@ -27,7 +27,7 @@ export interface Inspection extends Status {
 
 export class Git {
   static async for(call: Call): Promise<Git> {
-    const git = await findHelper("git", call.runtime);
+    const git = await findHelper("git", call.server);
     if (git === undefined) {
       throw new Failure("config", "git was not found on the PATH, outside the allowed folders.");
     }
@@ -44,7 +44,7 @@ export class Git {
     private readonly signal: AbortSignal,
   ) {}
 
-  async inspect(repository: Repository): Promise<Inspection> {
+  async inspect(repository: RepositoryLayout): Promise<Inspection> {
     const { path, mayHaveFilters, mayHaveRemotes, mayHaveSubmodules } = repository;
     const disabledFilters = mayHaveFilters ? await this.#ownFilters(path) : [];
     const overrides = disabledFilters.flatMap((name) =>

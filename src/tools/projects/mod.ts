@@ -1,14 +1,14 @@
 import { dirname } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
+import { counted, visibleLine } from "../../base/wording.ts";
 import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { reads } from "../../gate/path_effects.ts";
 import { defineTool, type Group, type Prompt } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
-import { counted, visibleLine } from "../../platform/wording.ts";
-import { survey } from "./survey.ts";
+import { survey } from "./status.ts";
 import { type Row, rowsOf, table } from "./wording.ts";
 
 const PATH = z.string().optional().describe("Default: all allowed folders");

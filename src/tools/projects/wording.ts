@@ -1,7 +1,7 @@
 import { basename, relative } from "node:path";
-import { counted, grouped, visibleLine } from "../../platform/wording.ts";
+import { counted, grouped, visibleLine } from "../../base/wording.ts";
 import type { Inspection } from "./git.ts";
-import type { Report, Survey } from "./survey.ts";
+import type { Report, Survey } from "./status.ts";
 
 export interface Row {
   readonly name: string;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { runs } from "../../gate/command_effect.ts";
+import { runs } from "../../commands/effect.ts";
 import { defineTool } from "../../gate/tool.ts";
 import { timeout, timeoutSeconds, unconfined, where } from "./fields.ts";
 
@@ -17,7 +17,7 @@ the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or 
   openWorld: true,
   effects: runs,
   async plan(command, args, call) {
-    const { planCommand, runOnce } = await import("./run_once.ts");
+    const { planCommand, runOnce } = await import("../../commands/run_once.ts");
     return planCommand(
       command,
       "Run a command",
@@ -34,7 +34,7 @@ export const shScript = defineTool({
   impact: "read",
   effects: ({ script, working_dir, shell }) => runs({ command: script, working_dir, shell, readOnly: true }),
   async run(command, args, call) {
-    const { runOnce } = await import("./run_once.ts");
+    const { runOnce } = await import("../../commands/run_once.ts");
     return runOnce(command, timeoutSeconds(args.timeout, call), call);
   },
 });

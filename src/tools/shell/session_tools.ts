@@ -1,15 +1,15 @@
 import * as z from "zod";
+import type { Session } from "../../commands/sessions/session.ts";
+import type { Sessions } from "../../commands/sessions/sessions.ts";
 import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { timeout, timeoutSeconds, where } from "./fields.ts";
-import type { Session } from "./session.ts";
-import type { Sessions } from "./sessions.ts";
 
 const session_id = z.string();
 
 const sessions = async (call: Call): Promise<Sessions> =>
-  call.runtime.service((await import("./sessions.ts")).Sessions);
+  call.server.service((await import("../../commands/sessions/sessions.ts")).Sessions);
 
 const session = async (id: string, call: Call): Promise<Session> => (await sessions(call)).find(id, call);
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
+import type { Background } from "../../commands/background.ts";
+import { runs } from "../../commands/effect.ts";
 import type { Call } from "../../gate/call.ts";
-import { runs } from "../../gate/command_effect.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import type { Background } from "./background.ts";
 import { unconfined, where } from "./fields.ts";
 
 const background = async (call: Call): Promise<Background> =>
-  call.runtime.service((await import("./background.ts")).Background);
+  call.server.service((await import("../../commands/background.ts")).Background);
 
 export const shSpawn = defineTool({
   name: "sh_spawn",

@@ -1,7 +1,7 @@
 /** The names in the person's SSH config. OpenSSH can resolve a name, but cannot list them. */
 import { globSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { attempting } from "../../platform/failure.ts";
+import { attempting } from "../../base/failure.ts";
 import type { Host } from "../../platform/host.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { sshConfigFile } from "./openssh.ts";

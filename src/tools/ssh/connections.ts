@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
 import { type Call, NotApplied } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool, jsonOutput, type Plan } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
 import { hostAliases } from "./aliases.ts";
 import { fingerprint, type OfferedKey, rememberKey, UnknownKey } from "./host_keys.ts";
 import { OpenSsh, sshConfigFile } from "./openssh.ts";
@@ -17,7 +17,7 @@ interface Target {
 }
 
 /** Keys that the person approves here go in a file of ours, so that their own files stay as they left them. */
-const ownKnownHosts = ({ runtime }: Call): string => join(runtime.settings.locations.data, "known_hosts");
+const ownKnownHosts = ({ server }: Call): string => join(server.settings.locations.data, "known_hosts");
 
 function leadsTo(host: string): Effect<Target> {
   return new Effect("remote", async (call) => {
@@ -36,7 +36,7 @@ async function connect(
   approved: OfferedKey | undefined,
   call: Call,
 ): Promise<string> {
-  const sessions = call.runtime.service(Sessions);
+  const sessions = call.server.service(Sessions);
   const { dial } = await import("./dial.ts");
   const accepts = ({ name, blob }: OfferedKey) => name === approved?.name && blob === approved.blob;
   if (approved) rememberKey(approved, ownKnownHosts(call));
@@ -57,7 +57,7 @@ async function connect(
 /** Planning sends nothing: even the name of a host can carry data out. An unknown key is met on connecting. */
 function planConnection(target: Target, call: Call): Plan {
   const { to, route, ssh } = target;
-  const sessions = call.runtime.service(Sessions);
+  const sessions = call.server.service(Sessions);
   const title = `Connect to ${to.host} over SSH`;
   const open = sessions.openTo(to);
   if (open) {
@@ -103,9 +103,9 @@ export const sshListHosts = defineTool({
   description: "List the hosts in the person's SSH config.",
   impact: "read",
   input: {},
-  run(_, _args, { runtime, caller }) {
-    const { host } = runtime.settings;
-    const open = runtime.service(Sessions).of(caller.principal).filter(({ isOpen }) => isOpen);
+  run(_, _args, { server, caller }) {
+    const { host } = server.settings;
+    const open = server.service(Sessions).of(caller.principal).filter(({ isOpen }) => isOpen);
     return [...new Set([...hostAliases(host), ...open.map(({ to }) => to.host)])].map((name) => {
       const session = open.find(({ to }) => to.host === name);
       return session ? `${name} (connected: ${session.id})` : name;
@@ -133,7 +133,7 @@ export const sshDisconnect = defineTool({
   input: { session_id: z.string() },
   run(_, { session_id }, call) {
     const session = sessionNamed(session_id, call);
-    call.runtime.service(Sessions).remove(session);
+    call.server.service(Sessions).remove(session);
     return `Disconnected from ${session.to.host}.`;
   },
 });

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { Duplex } from "node:stream";
 // @ts-types="./ssh2.d.ts"
 import ssh2, { type Client } from "ssh2";
-import { Failure } from "../../platform/failure.ts";
+import { Failure } from "../../base/failure.ts";
 import { OS } from "../../platform/host.ts";
 import { proxyShellLine } from "../../platform/openssh.ts";
 import type { Environment } from "../../platform/programs.ts";

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { ApprovalNeed } from "../../approval/request.ts";
+import { Failure } from "../../base/failure.ts";
+import { commandText } from "../../commands/verdicts/script.ts";
+import type { Verdict } from "../../commands/verdicts/verdict.ts";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import { commandText } from "../../policy/commands/script.ts";
-import type { Verdict } from "../../policy/commands/verdict.ts";
 import { RemotePaths } from "../../policy/remote_paths.ts";
-import { describeRun } from "../../sandbox/processes/report.ts";
+import { describeRun } from "../../processes/report.ts";
 import { timeout, timeoutSeconds } from "../shell/fields.ts";
 import { runRemotely } from "./remote_run.ts";
 import { reaches, type Session } from "./sessions.ts";
@@ -22,8 +22,8 @@ function runsOn(sessionId: string, typed: string): Effect<RemoteCommand> {
   return new Effect("command", async (call) => {
     const session = await reaches(sessionId).check(call);
     const text = commandText(typed);
-    const { judgeRemote } = await import("../../policy/commands/remote.ts");
-    const { reasonsFor } = await import("../../policy/commands/verdict.ts");
+    const { judgeRemote } = await import("../../commands/verdicts/remote.ts");
+    const { reasonsFor } = await import("../../commands/verdicts/verdict.ts");
     const verdict = judgeRemote(text, {
       lists: call.config.security.commands,
       allowed: call.config.ssh.remote_allow_prefix,
@@ -82,7 +82,7 @@ export const sshExec = defineTool({
         if (finished.survives) {
           call.note("The host did not confirm the end: the command may still be running there.");
         }
-        return describeRun(finished, seconds, call.runtime.redactor);
+        return describeRun(finished, seconds, call.server.redactor);
       },
     };
   },

@@ -1,7 +1,7 @@
 /** Whether a host is the one that it claims to be. */
 import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
-import { attempting, Failure } from "../../platform/failure.ts";
+import { attempting, Failure } from "../../base/failure.ts";
 import type { OpenSsh } from "./openssh.ts";
 
 interface KnownKey {

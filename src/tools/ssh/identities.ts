@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 // @ts-types="./ssh2.d.ts"
 import ssh2, { type Agent, type AuthMethod, type ParsedKey } from "ssh2";
-import { errorCode, isMissing } from "../../platform/failure.ts";
+import { errorCode, isMissing } from "../../base/failure.ts";
 import type { Hop } from "./route.ts";
 
 export interface Identities {

@@ -1,16 +1,16 @@
 /** The person's own OpenSSH, which alone knows what their config and known_hosts files mean. */
 import { userInfo } from "node:os";
 import { join, normalize, relative } from "node:path";
+import { Failure } from "../../base/failure.ts";
 import type { Call } from "../../gate/call.ts";
-import { findHelper } from "../../gate/helper_program.ts";
-import { Failure } from "../../platform/failure.ts";
 import type { Host } from "../../platform/host.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Environment } from "../../platform/programs.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { Redactor } from "../../policy/redactor.ts";
-import { runToEnd } from "../../sandbox/processes/child.ts";
-import { ChildEnvironment } from "../../sandbox/processes/environment.ts";
+import { runToEnd } from "../../processes/child.ts";
+import { ChildEnvironment } from "../../processes/environment.ts";
+import { findHelper } from "../../processes/helper_program.ts";
 
 const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
 const VERBATIM = new Redactor(undefined);
@@ -23,11 +23,11 @@ export class OpenSsh {
   readonly host: Host;
 
   static async for(call: Call): Promise<OpenSsh> {
-    return new OpenSsh(call, await call.runtime.service(ChildEnvironment).get());
+    return new OpenSsh(call, await call.server.service(ChildEnvironment).get());
   }
 
   private constructor(private readonly call: Call, readonly env: Environment) {
-    this.host = call.runtime.settings.host;
+    this.host = call.server.settings.host;
   }
 
   /** Every value of every option that applies to a destination, by its lower-case name. */
@@ -62,8 +62,8 @@ export class OpenSsh {
   }
 
   async #run(name: string, args: readonly string[], goodCodes: readonly number[]): Promise<string> {
-    const { runtime, signal } = this.call;
-    const { program } = await findHelper(name, runtime) ?? {};
+    const { server, signal } = this.call;
+    const { program } = await findHelper(name, server) ?? {};
     if (program === undefined) {
       throw new Failure("config", `${name} was not found. Install the OpenSSH client.`);
     }

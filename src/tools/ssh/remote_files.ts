@@ -1,8 +1,8 @@
 /** Files on a host, over SFTP. */
 import { Buffer } from "node:buffer";
 import { posix } from "node:path";
-import { randomId } from "../../platform/digest.ts";
-import { Failure } from "../../platform/failure.ts";
+import { randomId } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
 import type { Session } from "./sessions.ts";
 import type { Callback, Sftp, Stats } from "./ssh2.d.ts";
 

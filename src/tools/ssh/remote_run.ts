@@ -1,8 +1,8 @@
 import { constants } from "node:os";
-import { Failure } from "../../platform/failure.ts";
+import { Failure } from "../../base/failure.ts";
 import { Redactor } from "../../policy/redactor.ts";
-import { CappedOutput } from "../../sandbox/processes/capped_output.ts";
-import type { Finished, Limits } from "../../sandbox/processes/child.ts";
+import { CappedOutput } from "../../processes/capped_output.ts";
+import type { Finished, Limits } from "../../processes/child.ts";
 import type { Channel, Client } from "./ssh2.d.ts";
 
 /** How long output may go on after the exit, for a background process keeps the channel open. */

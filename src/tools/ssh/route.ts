@@ -1,6 +1,6 @@
 /** The way to a host, as `ssh` would take it. */
 import { hostname as localName, userInfo } from "node:os";
-import { Failure } from "../../platform/failure.ts";
+import { Failure } from "../../base/failure.ts";
 import { defaultAgent, pathsInList } from "../../platform/openssh.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { type KnownKeys, knownKeys } from "./host_keys.ts";

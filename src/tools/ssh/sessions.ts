@@ -1,8 +1,8 @@
+import { randomId } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { afterSeconds } from "../../base/timers.ts";
 import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
-import { randomId } from "../../platform/digest.ts";
-import { Failure } from "../../platform/failure.ts";
-import { afterSeconds } from "../../platform/timers.ts";
 import type { Connection } from "./dial.ts";
 import type { OfferedKey } from "./host_keys.ts";
 import type { Client } from "./ssh2.d.ts";
@@ -119,8 +119,8 @@ export class Sessions {
   }
 }
 
-export function sessionNamed(id: string, { runtime, caller }: Call): Session {
-  const session = runtime.service(Sessions).of(caller.principal).find((session) => session.id === id);
+export function sessionNamed(id: string, { server, caller }: Call): Session {
+  const session = server.service(Sessions).of(caller.principal).find((session) => session.id === id);
   if (session === undefined) throw new Failure("input", `There is no SSH session ${id}. Call ssh_connect.`);
   return session;
 }

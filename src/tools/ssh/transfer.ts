@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
+import { byteSize } from "../../base/wording.ts";
+import { planFileChange } from "../../changes/file_change.ts";
 import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
-import { planFileChange } from "../../gate/file_change.ts";
 import { reads, writes } from "../../gate/path_effects.ts";
 import { defineTool, type Plan } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import { byteSize } from "../../platform/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { RemotePaths } from "../../policy/remote_paths.ts";
 import {

@@ -2,10 +2,10 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { Stream } from "openai/streaming";
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
+import { byteSize } from "../../base/wording.ts";
 import { MIB } from "../../config/sections/fields.ts";
-import { Failure } from "../../platform/failure.ts";
 import { NAME, VERSION } from "../../platform/self.ts";
-import { byteSize } from "../../platform/wording.ts";
 import { isLoopback } from "../../policy/loopback.ts";
 import { holdsError, ProviderError, providerError } from "./provider_error.ts";
 import { type Provider, withoutKey } from "./providers.ts";

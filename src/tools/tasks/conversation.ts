@@ -1,11 +1,11 @@
 /** The agent loop: ask the model, run the tools that it calls, and go on until it answers. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../base/failure.ts";
+import { counted, grouped } from "../../base/wording.ts";
 import type { Config } from "../../config/schema.ts";
-import { Failure } from "../../platform/failure.ts";
-import { counted, grouped } from "../../platform/wording.ts";
-import { NO_WORK, type TaskWork } from "../../store/tasks.ts";
 import { ProviderError } from "./provider_error.ts";
 import type { Provider } from "./providers.ts";
+import { NO_WORK, type TaskWork } from "./records.ts";
 import type { Reply } from "./reply.ts";
 import { argumentsOf, type Toolbox } from "./toolbox.ts";
 import { addTokens } from "./usage.ts";

@@ -1,10 +1,11 @@
 /** Following and stopping tasks that were started earlier. */
 import * as z from "zod";
-import { type Call, LOCAL } from "../../gate/call.ts";
+import { Failure } from "../../base/failure.ts";
+import { LOCAL } from "../../base/principal.ts";
+import type { Call } from "../../gate/call.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
 import { VERSION } from "../../platform/self.ts";
-import type { Task } from "../../store/tasks.ts";
+import type { Task } from "./records.ts";
 import { reportOn, statusOf, WAIT_SECONDS, waitFor } from "./report.ts";
 import { defaultPair } from "./route.ts";
 import { TaskRunner } from "./runner.ts";
@@ -20,13 +21,13 @@ function isVisible({ caller: { principal }, paths }: Call, task: Task): boolean 
 }
 
 function visibleTasks(call: Call): Task[] {
-  return call.runtime.service(TaskRunner).tasks.latest(TASKS_LOOKED_AT).filter((task) =>
+  return call.server.service(TaskRunner).tasks.latest(TASKS_LOOKED_AT).filter((task) =>
     isVisible(call, task)
   );
 }
 
 function taskNamed(call: Call, id: string): Task {
-  const task = call.runtime.service(TaskRunner).tasks.get(id);
+  const task = call.server.service(TaskRunner).tasks.get(id);
   if (task && isVisible(call, task)) return task;
   const recent = visibleTasks(call).slice(0, RECENT_TASKS).map((known) => known.id);
   throw new Failure("input", `There is no task ${id}. Recent tasks: ${recent.join(", ") || "none"}.`);
@@ -67,7 +68,7 @@ export const cancelTask = defineTool({
   input: { task_id: z.string() },
   async run(_checked, { task_id }, call) {
     const { id } = taskNamed(call, task_id);
-    call.runtime.service(TaskRunner).cancel(id);
+    call.server.service(TaskRunner).cancel(id);
     return reportOn(call, await waitFor(call, id, CANCEL_WAIT_SECONDS));
   },
 });
@@ -92,7 +93,7 @@ export const tasksStatus = defineTool({
     }));
     return jsonOutput({
       version: VERSION,
-      default: defaultPair(call.runtime.settings),
+      default: defaultPair(call.server.settings),
       default_workspace: default_workspace ?? roots[0] ?? null,
       workspaces: roots,
       limits,

@@ -1,7 +1,7 @@
 /** The many shapes of a provider's error, read into one. */
 import * as z from "zod";
-import { Failure } from "../../platform/failure.ts";
-import { isJsonObject } from "../../platform/json.ts";
+import { Failure } from "../../base/failure.ts";
+import { isJsonObject } from "../../base/json.ts";
 
 const MAX_MESSAGE_CHARS = 500;
 

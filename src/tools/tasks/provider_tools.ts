@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { Failure } from "../../base/failure.ts";
+import { withoutLogin } from "../../base/wording.ts";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import { withoutLogin } from "../../platform/wording.ts";
 import {
   type Model,
   problemWith,
@@ -18,7 +18,7 @@ const LISTING_SECONDS = 20;
 
 /** Sends requests to a provider that the person has set up. */
 const reaches = (id: string): Effect<Provider> =>
-  new Effect("remote", (call) => requireUsable(providerNamed(call.runtime.settings, id)));
+  new Effect("remote", (call) => requireUsable(providerNamed(call.server.settings, id)));
 
 export const listProviders = defineTool({
   name: "list_providers",
@@ -27,7 +27,7 @@ export const listProviders = defineTool({
     "Reads the settings only: `ready` does not mean that a local server is running. Keys are never shown.",
   impact: "read",
   input: {},
-  run(_checked, _args, { runtime: { settings } }) {
+  run(_checked, _args, { server: { settings } }) {
     const providers = providersOf(settings).map((provider) => {
       const problem = problemWith(provider);
       const { id, name, needs_key, key } = provider;
@@ -63,7 +63,7 @@ export const listModels = defineTool({
     return reaches(provider);
   },
   async run(asked, args, call) {
-    const { settings } = call.runtime;
+    const { settings } = call.server;
     const pair = defaultPair(settings);
     const providers = args.provider === undefined
       ? providersOf(settings)

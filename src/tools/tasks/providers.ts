@@ -1,7 +1,7 @@
 /** The presets, the config and the stored keys, put together. */
+import { Failure } from "../../base/failure.ts";
 import { Secrets } from "../../config/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
-import { Failure } from "../../platform/failure.ts";
 import { PRESETS } from "./presets.ts";
 
 export interface Model {

@@ -1,6 +1,6 @@
 /** Puts a model's reply together from the pieces of a stream. */
 import * as z from "zod";
-import type { Tokens } from "../../store/tasks.ts";
+import type { Tokens } from "./records.ts";
 import { tokensIn } from "./usage.ts";
 
 const text = z.string().nullish();

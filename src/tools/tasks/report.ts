@@ -1,17 +1,16 @@
 /** A task as its caller sees it. */
 import * as z from "zod";
+import { filesChangedBy } from "../../changes/timeline.ts";
 import type { Call } from "../../gate/call.ts";
 import { jsonOutput } from "../../gate/tool.ts";
-import { pathsIn } from "../../sandbox/file_action.ts";
-import { History } from "../../store/history.ts";
-import type { Task } from "../../store/tasks.ts";
+import type { Task } from "./records.ts";
 import { TaskRunner } from "./runner.ts";
 import { costOf } from "./usage.ts";
 
 export const WAIT_SECONDS = z.int().min(0).max(600).optional();
 
 export function waitFor(call: Call, id: string, seconds: number): Promise<Task> {
-  return call.runtime.service(TaskRunner).settled(id, {
+  return call.server.service(TaskRunner).settled(id, {
     seconds,
     signal: call.signal,
     onStep: ({ work }) => call.progress(`${id}: step ${work.steps}`),
@@ -42,14 +41,6 @@ export function statusOf({ id, status, started_at, updated_at, terms, work }: Ta
   };
 }
 
-/** From history rather than from the model, which may say anything. */
-function changedFiles({ runtime, paths }: Call, changeId: string): string[] {
-  const actions = new History(runtime.store).actionsOf(changeId).map(({ action }) => action)
-    .filter((action) => !("implied" in action && action.implied));
-  return [...new Set(actions.flatMap(pathsIn))].filter((path) => paths.denial(path, false) === undefined)
-    .sort();
-}
-
 /** The result, or for a task that still runs, its status and what to do next. */
 export function reportOn(call: Call, task: Task): string {
   if (task.status === "running") {
@@ -59,7 +50,8 @@ export function reportOn(call: Call, task: Task): string {
     });
   }
   const { terms: { change_id }, work: { answer } } = task;
-  const files = changedFiles(call, change_id);
+  // From history rather than from the model, which may say anything.
+  const files = filesChangedBy(call, change_id);
   return jsonOutput({
     ...statusOf(task),
     files_changed: files,

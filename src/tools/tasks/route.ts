@@ -1,6 +1,6 @@
 /** Which model gets a task: the one named, or the person's default. Never a guess. */
+import { Failure } from "../../base/failure.ts";
 import type { Settings } from "../../config/settings.ts";
-import { Failure } from "../../platform/failure.ts";
 import { type Provider, providerNamed, providersOf } from "./providers.ts";
 
 export interface Route {

@@ -1,17 +1,17 @@
 import * as z from "zod";
 import type { Preview } from "../../approval/request.ts";
+import { randomId } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { counted, grouped } from "../../base/wording.ts";
 import { type Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { reads } from "../../gate/path_effects.ts";
 import { defineTool, type Output } from "../../gate/tool.ts";
-import { randomId } from "../../platform/digest.ts";
-import { Failure } from "../../platform/failure.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
-import { counted, grouped } from "../../platform/wording.ts";
 import { isLoopback } from "../../policy/loopback.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
-import type { TaskTerms } from "../../store/tasks.ts";
 import { type Provider, requireUsable, withoutKey } from "./providers.ts";
+import type { TaskTerms } from "./records.ts";
 import { reportOn, WAIT_SECONDS, waitFor } from "./report.ts";
 import { type Route, routeFor } from "./route.ts";
 import { TaskRunner } from "./runner.ts";
@@ -28,7 +28,7 @@ const ACCESS_IN_WORDS: Readonly<Record<TaskTerms["access"], string>> = {
 
 const delegates = (named: { provider?: string; model?: string }): Effect<Route> =>
   new Effect("remote", (call) => {
-    const route = routeFor(call.runtime.settings, named);
+    const route = routeFor(call.server.settings, named);
     requireUsable(route.provider);
     return route;
   });
@@ -79,7 +79,7 @@ function previewOf(call: Call, provider: Provider, terms: TaskTerms, prompt: str
   const { max_steps, max_total_tokens } = call.config.tasks;
   const destination = url.protocol === "http:" ? `${url.host}, unencrypted` : url.host;
   const seconds = terms.timeout_ms / 1000;
-  const hasTools = toolsFor(call.runtime, terms.access).some(({ name }) => name.startsWith("fs_"));
+  const hasTools = toolsFor(call.server, terms.access).some(({ name }) => name.startsWith("fs_"));
   return {
     title: `Delegate a task to ${terms.model} at ${provider.name}`,
     details: [
@@ -121,7 +121,7 @@ export const runTask = defineTool({
   },
   effects: (args) => ({ route: delegates(args), workspace: worksIn(args.working_directory) }),
   plan({ route: { provider, model, isDefault }, workspace }, args, call) {
-    const { runtime, caller, config: { tasks: limits } } = call;
+    const { server, caller, config: { tasks: limits } } = call;
     const prompt = promptFor(call, args);
     const timeout = args.timeout ?? limits.default_timeout_seconds * 1000;
     const timeout_ms = Math.min(timeout, limits.max_timeout_seconds * 1000);
@@ -141,11 +141,11 @@ export const runTask = defineTool({
       access,
       timeout_ms,
       notes,
-      title: runtime.recordRedactor.redact(withoutKey(args.prompt, provider)).trim().slice(0, TITLE_CHARS),
+      title: server.recordRedactor.redact(withoutKey(args.prompt, provider)).trim().slice(0, TITLE_CHARS),
       change_id: randomId("chg"),
       price: limits.prices[provider.id]?.[model],
     };
-    const runner = runtime.service(TaskRunner);
+    const runner = server.service(TaskRunner);
     runner.requireRoom();
 
     async function apply(): Promise<Output> {
@@ -158,9 +158,7 @@ export const runTask = defineTool({
         limits,
       });
       // A command at the terminal ends with its call, and would take the task with it.
-      const seconds = runtime.transport === "cli"
-        ? Infinity
-        : args.wait_seconds ?? args.esperar_segundos ?? 0;
+      const seconds = server.transport === "cli" ? Infinity : args.wait_seconds ?? args.esperar_segundos ?? 0;
       try {
         const task = await waitFor(call, id, seconds);
         return {

@@ -1,20 +1,14 @@
 /** Starts this server's tasks, within the limits, and sees each one to an end that is on record. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { randomId } from "../../base/digest.ts";
+import { asFailure, Failure } from "../../base/failure.ts";
+import { counted } from "../../base/wording.ts";
 import { NotApplied } from "../../gate/call.ts";
-import type { Runtime } from "../../gate/runtime.ts";
-import { randomId } from "../../platform/digest.ts";
-import { asFailure, Failure } from "../../platform/failure.ts";
-import { counted } from "../../platform/wording.ts";
-import {
-  INTERRUPTED,
-  type Task,
-  Tasks,
-  type TaskStatus,
-  type TaskTerms,
-  type TaskWork,
-} from "../../store/tasks.ts";
+import type { Server } from "../../gate/server.ts";
+import type { Store } from "../../store/store.ts";
 import { type Assignment, Conversation, LimitReached } from "./conversation.ts";
 import { type Provider, withoutKey } from "./providers.ts";
+import { INTERRUPTED, type Task, Tasks, type TaskStatus, type TaskTerms, type TaskWork } from "./records.ts";
 import { Toolbox } from "./toolbox.ts";
 
 const HOUR_MS = 3_600_000;
@@ -33,12 +27,12 @@ export class TaskRunner {
   readonly tasks: Tasks;
   readonly #live = new Map<string, Live>();
 
-  constructor(private readonly runtime: Runtime) {
-    this.tasks = new Tasks(runtime.store);
+  constructor(private readonly server: Server & { readonly store: Store }) {
+    this.tasks = new Tasks(server.store);
   }
 
   requireRoom(): void {
-    const { max_concurrent, max_per_hour } = this.runtime.settings.config.tasks;
+    const { max_concurrent, max_per_hour } = this.server.settings.config.tasks;
     if (this.tasks.running().length >= max_concurrent) {
       const limit = `${counted(max_concurrent, "task")} at once (tasks.max_concurrent)`;
       throw new NotApplied("limit", `The limit is ${limit}. Wait for one to end, or cancel one.`);
@@ -53,7 +47,7 @@ export class TaskRunner {
 
   /** Returns the new task's id at once. */
   start(principal: string, terms: TaskTerms, assignment: Assignment): string {
-    const { store, serverId, settings } = this.runtime;
+    const { store, serverId, settings } = this.server;
     const id = randomId("task");
     store.transaction(() => {
       this.requireRoom();
@@ -105,8 +99,8 @@ export class TaskRunner {
     const { signal } = controller;
     const record = (status: TaskStatus, work: TaskWork) =>
       this.tasks.update(id, status, this.#scrubbed(work, assignment.provider));
-    const mandate = { folder: terms.workspace, allows: terms.access, changeId: terms.change_id };
-    const toolbox = new Toolbox(this.runtime, { principal: id, signal, mandate });
+    const delegation = { folder: terms.workspace, allows: terms.access, changeId: terms.change_id };
+    const toolbox = new Toolbox(this.server, { principal: id, signal, delegation });
     const conversation = new Conversation(assignment, toolbox, signal, (work) => record("running", work));
 
     const outOfTime = new LimitReached(
@@ -134,7 +128,7 @@ export class TaskRunner {
   }
 
   #scrubbed(work: TaskWork, provider: Provider): TaskWork {
-    const scrub = (text: string) => this.runtime.recordRedactor.redact(withoutKey(text, provider));
+    const scrub = (text: string) => this.server.recordRedactor.redact(withoutKey(text, provider));
     return {
       ...work,
       answer: work.answer && scrub(work.answer),

@@ -1,17 +1,17 @@
 /** The tools that a delegated model gets: our own, through the same gate as any caller. */
-import type { Caller, Mandate } from "../../gate/call.ts";
+import type { Caller, Delegation } from "../../approval/caller.ts";
+import { Failure } from "../../base/failure.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { Gate } from "../../gate/gate.ts";
 import { listing } from "../../gate/listing.ts";
-import type { Runtime } from "../../gate/runtime.ts";
+import type { Server } from "../../gate/server.ts";
 import type { Tool } from "../../gate/tool.ts";
-import { Failure } from "../../platform/failure.ts";
-import { isJsonObject } from "../../platform/json.ts";
 import type { ToolCall } from "./reply.ts";
 
 /** Few, because a local model's whole context may be 4,000 tokens. */
 const READING = ["fs_read", "fs_list", "fs_tree", "fs_find", "fs_search", "output_more"];
 const WRITING = [...READING, "fs_write", "fs_edit", "fs_create_directory"];
-const OFFERED: Readonly<Record<Mandate["allows"], readonly string[]>> = {
+const OFFERED: Readonly<Record<Delegation["allows"], readonly string[]>> = {
   read: READING,
   write: WRITING,
   delete: [...WRITING, "fs_move", "fs_delete", "fs_delete_directory"],
@@ -23,8 +23,8 @@ export interface ToolResult {
 }
 
 /** A tool that the person switched off stays off. */
-export function toolsFor(runtime: Runtime, allows: Mandate["allows"]): Tool[] {
-  return OFFERED[allows].flatMap((name) => runtime.tools.get(name) ?? []);
+export function toolsFor(server: Server, allows: Delegation["allows"]): Tool[] {
+  return OFFERED[allows].flatMap((name) => server.tools.get(name) ?? []);
 }
 
 /** The arguments of a call, or undefined if the model garbled them. */
@@ -41,8 +41,8 @@ export class Toolbox {
   readonly names: readonly string[];
   readonly definitions: readonly object[];
 
-  constructor(private readonly runtime: Runtime, private readonly caller: Caller & { mandate: Mandate }) {
-    const tools = toolsFor(runtime, caller.mandate.allows);
+  constructor(private readonly server: Server, private readonly caller: Caller & { delegation: Delegation }) {
+    const tools = toolsFor(server, caller.delegation.allows);
     this.names = tools.map(({ name }) => name);
     this.definitions = tools.map((tool) => ({
       type: "function",
@@ -64,14 +64,14 @@ export class Toolbox {
         failed: true,
       };
     }
-    const result = await this.runtime.service(Gate).call(name, args, this.caller);
+    const result = await this.server.service(Gate).call(name, args, this.caller);
     return { text: result.text, failed: result.isError };
   }
 
   /** The config can change while a task runs. */
   #withdrawnConsent(): string | undefined {
-    const { tools, settings, paths } = this.runtime;
-    const { folder, allows } = this.caller.mandate;
+    const { tools, settings, paths } = this.server;
+    const { folder, allows } = this.caller.delegation;
     if (!tools.has("run_task")) return "The person has switched delegation off.";
     if (allows === "delete" && !settings.config.tasks.allow_dangerous) {
       return "The person has switched tasks.allow_dangerous off.";

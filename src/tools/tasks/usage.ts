@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Price, Tokens } from "../../store/tasks.ts";
+import type { Price, Tokens } from "./records.ts";
 
 const amount = z.number().min(0).catch(0);
 const details = <Name extends string>(name: Name) =>

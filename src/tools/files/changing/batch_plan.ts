@@ -1,11 +1,11 @@
 /** What the batch tools share: merging repeats, and going on past entries that fail. */
 import type { FileDiff } from "../../../approval/request.ts";
+import { asFailure, Failure } from "../../../base/failure.ts";
+import { counted } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
+import type { FileStep } from "../../../changes/file_step.ts";
 import type { Call } from "../../../gate/call.ts";
-import { planFileChange } from "../../../gate/file_change.ts";
 import type { Plan } from "../../../gate/tool.ts";
-import { asFailure, Failure } from "../../../platform/failure.ts";
-import { counted } from "../../../platform/wording.ts";
-import type { FileStep } from "../../../sandbox/file_step.ts";
 
 export const MAX_BATCH_ENTRIES = 10_000;
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { planFileChange } from "../../../gate/file_change.ts";
+import { byteSize, counted, grouped } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
 import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { byteSize, counted, grouped } from "../../../platform/wording.ts";
 import { MAX_BATCH_ENTRIES } from "./batch_plan.ts";
 
 export const fsCompress = defineTool({
@@ -16,7 +16,7 @@ export const fsCompress = defineTool({
   input: { paths: z.array(z.string()).min(1).max(MAX_BATCH_ENTRIES), output_path: z.string() },
   effects: ({ paths, output_path }) => ({ sources: paths.map(reads), output: writes(output_path) }),
   async plan({ sources, output }, _, call) {
-    const { files, bytes, state, notes } = await call.job("archive.surveySources", { sources, output });
+    const { files, bytes, state, notes } = await call.job("archive.measureSources", { sources, output });
     notes.forEach((note) => call.note(note));
     let size = 0;
     return planFileChange(call, {

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { planFileChange, type StepResult } from "../../../gate/file_change.ts";
+import { byteSize, grouped } from "../../../base/wording.ts";
+import { planFileChange, type StepResult } from "../../../changes/file_change.ts";
 import { removes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { byteSize, grouped } from "../../../platform/wording.ts";
 import { MAX_BATCH_ENTRIES, planBatch } from "./batch_plan.ts";
 
 export const fsDelete = defineTool({

@@ -1,11 +1,11 @@
 import * as z from "zod";
+import { counted } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
+import type { FileStep } from "../../../changes/file_step.ts";
 import type { Call } from "../../../gate/call.ts";
-import { planFileChange } from "../../../gate/file_change.ts";
 import { edits } from "../../../gate/path_effects.ts";
 import { defineTool, type Plan } from "../../../gate/tool.ts";
-import { counted } from "../../../platform/wording.ts";
-import type { FileStep } from "../../../sandbox/file_step.ts";
-import type { JobInput } from "../../../sandbox/job.ts";
+import type { JobInput } from "../../../workers/job.ts";
 import { MAX_BATCH_ENTRIES, planBatch } from "./batch_plan.ts";
 import { expectedSha256, replacement } from "./fields.ts";
 

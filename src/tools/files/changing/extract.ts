@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { byteSize, counted, grouped, visibleLine } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
+import type { FileStep } from "../../../changes/file_step.ts";
+import type { Member } from "../../../files/archive/extract.ts";
 import type { Call } from "../../../gate/call.ts";
-import { planFileChange } from "../../../gate/file_change.ts";
 import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { isWithin } from "../../../platform/paths.ts";
-import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
-import type { FileStep } from "../../../sandbox/file_step.ts";
-import type { Member } from "../../../sandbox/jobs/archive/extract.ts";
 
 const ESCAPES = "it would land outside the folder";
 

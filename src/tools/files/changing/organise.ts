@@ -1,9 +1,9 @@
 /** Making folders, and moving and copying. */
 import * as z from "zod";
-import { planFileChange } from "../../../gate/file_change.ts";
+import { counted } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
 import { creates, reads, removes, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { counted } from "../../../platform/wording.ts";
 import { requireBatchSize } from "../batch_limit.ts";
 import { MAX_BATCH_ENTRIES } from "./batch_plan.ts";
 

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { planFileChange } from "../../../gate/file_change.ts";
+import { Failure } from "../../../base/failure.ts";
+import { counted } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
+import { snapshotName } from "../../../files/snapshot/name.ts";
 import { creates, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { counted } from "../../../platform/wording.ts";
-import { snapshotName } from "../../../policy/snapshot_name.ts";
 
 const NAME_TRIES = 60;
 

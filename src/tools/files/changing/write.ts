@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { planFileChange } from "../../../gate/file_change.ts";
+import { Failure } from "../../../base/failure.ts";
+import { byteSize, grouped } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
 import { writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { byteSize, grouped } from "../../../platform/wording.ts";
 import { MAX_BATCH_ENTRIES, planBatch } from "./batch_plan.ts";
 import { expectedSha256 } from "./fields.ts";
 

@@ -1,12 +1,12 @@
 import { basename, dirname } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { isSnapshotName } from "../../../files/snapshot/name.ts";
 import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
-import { isSnapshotName } from "../../../policy/snapshot_name.ts";
 
 async function defaultBaseline(call: Call, path: CheckedPath): Promise<CheckedPath> {
   const backup = await call.check(reads(`${path}.bak`).orFailure());

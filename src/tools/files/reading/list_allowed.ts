@@ -12,7 +12,7 @@ export const fsListAllowed = defineTool({
     if (roots.length === 0) return "No folder is allowed yet. Ask the person to run `personal-mcp init`.";
     const types = await call.job("read.types", { paths: roots });
     const lines = roots.map((root, i) => {
-      const frozen = call.runtime.settings.readOnly || readonly.some((folder) => isWithin(root, folder, os));
+      const frozen = call.server.settings.readOnly || readonly.some((folder) => isWithin(root, folder, os));
       return `${root}${types[i] === undefined ? " (does not exist)" : frozen ? " (read-only)" : ""}`;
     });
     return `Allowed folders:\n${lines.join("\n")}`;

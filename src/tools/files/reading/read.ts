@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { readText } from "./read_text.ts";
 
 /** Room under the output cap for the notes that follow the text. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { counted } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { counted } from "../../../platform/wording.ts";
 
 export const fsReadMedia = defineTool({
   name: "fs_read_media",

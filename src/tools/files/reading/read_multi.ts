@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
+import { asFailure, Failure } from "../../../base/failure.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { asFailure, Failure } from "../../../platform/failure.ts";
 import { requireBatchSize } from "../batch_limit.ts";
 import { readText } from "./read_text.ts";
 

@@ -1,7 +1,7 @@
+import { Failure } from "../../../base/failure.ts";
+import { documentKind } from "../../../files/document_kind.ts";
+import type { TextRequest, TextSlice } from "../../../files/read/text.ts";
 import type { Call } from "../../../gate/call.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { documentKind } from "../../../policy/documents.ts";
-import type { TextRequest, TextSlice } from "../../../sandbox/jobs/read/text.ts";
 
 export interface DocumentPart {
   readonly pages?: string;

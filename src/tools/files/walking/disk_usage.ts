@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { byteSize, counted, grouped, visibleLine } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
-import type { Usage } from "../../../sandbox/jobs/walk/usage.ts";
-import { Crew } from "./crew.ts";
-import { inWalkOrder } from "./gathering.ts";
+import type { Usage } from "../../../search/find/usage.ts";
+import { ParallelRunner } from "../../../search/parallel_runner.ts";
+import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
+import { inWalkOrder } from "../../../search/walk_results.ts";
 import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange, whole } from "./parameters.ts";
-import { noteSkipped, survey } from "./survey.ts";
 
 function sum(parts: readonly Usage[], relative = ""): Usage {
   const total = (key: "bytes" | "files") => parts.reduce((all, part) => all + part[key], 0);
@@ -35,7 +35,11 @@ export const fsDiskUsage = defineTool({
   async run(root, args, call) {
     const { top_n, depth, exclude } = args;
     const request = { root, options: { bulk: true, exclude }, limit: Infinity, depth, ...sizeRange(args) };
-    const { found, skipped } = await survey(new Crew(call), ["walk.usage", request], "sizes");
+    const { found, skipped } = await walkInParallel(
+      new ParallelRunner(call),
+      ["find.usage", request],
+      "sizes",
+    );
     noteSkipped(call, skipped);
     const folders = [...Map.groupBy(found, ({ relative }) => relative)].map(([name, parts]) =>
       sum(parts, name)

@@ -1,12 +1,12 @@
 import * as z from "zod";
+import { byteSize, counted, grouped, visibleLine } from "../../../base/wording.ts";
+import type { Skipped } from "../../../files/walk/skipped.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { byteSize, counted, grouped, visibleLine } from "../../../platform/wording.ts";
-import type { Copies, SizedFiles } from "../../../sandbox/jobs/duplicates/mod.ts";
-import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
-import { Crew } from "./crew.ts";
+import type { Copies, SizedFiles } from "../../../search/find/duplicates.ts";
+import { ParallelRunner } from "../../../search/parallel_runner.ts";
+import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
 import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange } from "./parameters.ts";
-import { noteSkipped, survey } from "./survey.ts";
 
 /** What one job is given: this many bytes, with opening a file priced at `OPEN_BYTES`. */
 const BATCH_BYTES = 8 * 1024 * 1024;
@@ -26,18 +26,18 @@ function repeatedIn(lists: readonly (Float64Array | Int32Array)[]): (value: numb
 
 /** The files that agree in size and in how they start. They are read in walk order, which disks do best. */
 async function lookAlikes(
-  crew: Crew,
+  runner: ParallelRunner,
   root: string,
   packs: readonly SizedFiles[],
 ): Promise<{ groups: Group[]; skipped: Skipped[] }> {
   const isRepeatedSize = repeatedIn(packs.map(({ sizes }) => sizes));
   const waiting = packs.toReversed();
   const read: { files: SizedFiles; sums: Int32Array; skipped: Skipped }[] = [];
-  await crew.finish({
+  await runner.finish({
     next: () => waiting.pop(),
     async work(pack, signal) {
       const files = { ...pack, sizes: pack.sizes.map((size) => isRepeatedSize(size) ? size : 0) };
-      read.push({ files, ...await crew.call.job("duplicates.checksums", { root, files }, { signal }) });
+      read.push({ files, ...await runner.call.job("duplicates.checksums", { root, files }, { signal }) });
     },
     status: () => `Comparing files: ${Math.round(100 * read.length / packs.length)}% looked at`,
   });
@@ -58,13 +58,13 @@ async function lookAlikes(
 }
 
 async function compare(
-  crew: Crew,
+  runner: ParallelRunner,
   root: string,
   packs: readonly SizedFiles[],
 ): Promise<{ found: Copies[]; skipped: Skipped[] }> {
-  const { groups: waiting, skipped: unread } = await lookAlikes(crew, root, packs);
+  const { groups: waiting, skipped: unread } = await lookAlikes(runner, root, packs);
   const results: { found: Copies[]; skipped: Skipped }[] = [];
-  await crew.finish({
+  await runner.finish({
     next() {
       const groups = [];
       for (let bytes = 0, group; bytes < BATCH_BYTES && (group = waiting.pop());) {
@@ -74,7 +74,7 @@ async function compare(
       return groups.length > 0 ? groups : undefined;
     },
     work: async (groups, signal) =>
-      void results.push(await crew.call.job("duplicates.copies", { root, groups }, { signal })),
+      void results.push(await runner.call.job("duplicates.copies", { root, groups }, { signal })),
     status: () => `Comparing files: ${counted(waiting.length, "group")} to go`,
   });
   return {
@@ -110,16 +110,16 @@ export const fsFindDuplicates = defineTool({
   effects: ({ path }) => reads(path),
   async run(root, args, call) {
     const { recursive, extensions, exclude } = args;
-    const crew = new Crew(call);
+    const runner = new ParallelRunner(call);
     const options = { depth: recursive ? undefined : 1, contents: true, skip: true, exclude };
-    const files = await survey(crew, ["duplicates.sizedFiles", {
+    const files = await walkInParallel(runner, ["duplicates.sizedFiles", {
       root,
       options,
       limit: Infinity,
       extensions,
       ...sizeRange(args),
     }]);
-    const { found, skipped } = await compare(crew, root, files.found);
+    const { found, skipped } = await compare(runner, root, files.found);
     noteSkipped(call, files.skipped, ...skipped);
     if (found.length === 0) return `No duplicates found${recursive ? "" : " (subfolders need recursive)"}`;
     found.sort((a, b) => recoverable(b) - recoverable(a) || (a.sha256 < b.sha256 ? -1 : 1));

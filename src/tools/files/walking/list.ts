@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { grouped, visibleLine } from "../../../base/wording.ts";
 import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { grouped, visibleLine } from "../../../platform/wording.ts";
-import type { FindRequest, FoundEntry } from "../../../sandbox/jobs/walk/find.ts";
-import { Crew } from "./crew.ts";
+import type { FindRequest, FoundEntry } from "../../../search/find/entries.ts";
+import { ParallelRunner } from "../../../search/parallel_runner.ts";
+import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
 import { MAX_RESULTS, sizeBounds, sizeRange, whole, wildcard } from "./parameters.ts";
-import { noteSkipped, survey } from "./survey.ts";
 
 const DAY_MS = 86_400_000;
 const KINDS = { file: "file", folder: "dir", link: "link", special: "special" };
@@ -25,7 +25,11 @@ function row({ kind, size, modified }: FoundEntry, name: string): string {
 }
 
 async function entries(request: FindRequest, call: Call): Promise<FoundEntry[]> {
-  const { found, more, skipped } = await survey(new Crew(call), ["walk.find", request], "names");
+  const { found, more, skipped } = await walkInParallel(
+    new ParallelRunner(call),
+    ["find.entries", request],
+    "names",
+  );
   if (more) {
     call.note(`showing the first ${request.limit}; there are more: narrow the request or raise max_results`);
   }

@@ -1,12 +1,12 @@
 import * as z from "zod";
+import { byteSize, counted, visibleLine } from "../../../base/wording.ts";
+import type { Skipped } from "../../../files/walk/skipped.ts";
 import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { byteSize, counted, visibleLine } from "../../../platform/wording.ts";
-import type { Skipped } from "../../../sandbox/jobs/walk/skipped.ts";
-import { PARALLEL_JOBS } from "../../../sandbox/pool.ts";
-import { Crew } from "./crew.ts";
-import { noteSkipped } from "./survey.ts";
+import { ParallelRunner } from "../../../search/parallel_runner.ts";
+import { noteSkipped } from "../../../search/parallel_walk.ts";
+import { PARALLEL_JOBS } from "../../../workers/pool.ts";
 
 const TAGS = { file: "[FILE]", folder: "[DIR]", link: "[LINK]", special: "[SPECIAL]" };
 /** Fewer files are not worth a second worker, and more would keep other calls waiting. */
@@ -23,7 +23,7 @@ async function measure(
   const starts = Array.from({ length: Math.ceil(files.length / batch) }, (_, i) => i * batch);
   const sizes = new Float64Array(files.length).fill(NaN);
   const skipped: Skipped[] = [];
-  await new Crew(call).finish({
+  await new ParallelRunner(call).finish({
     next: () => starts.shift(),
     async work(start, signal) {
       const part = await call.job("walk.sizes", { root, names: files.slice(start, start + batch) }, {

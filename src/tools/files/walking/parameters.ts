@@ -1,7 +1,7 @@
 /** Parameters that several walking tools share. */
 import * as z from "zod";
-import { Failure } from "../../../platform/failure.ts";
-import type { SizeRange } from "../../../sandbox/jobs/walk/size_range.ts";
+import { Failure } from "../../../base/failure.ts";
+import type { SizeRange } from "../../../search/find/size_range.ts";
 
 export const MAX_RESULTS = 100_000;
 const MAX_PATTERNS = 200;

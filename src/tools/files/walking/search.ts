@@ -1,16 +1,16 @@
 import { basename, dirname } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { namedFormat } from "../../../base/text.ts";
+import { counted, visibleLine } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
-import { namedFormat } from "../../../platform/text.ts";
-import { counted, visibleLine } from "../../../platform/wording.ts";
-import type { Hit } from "../../../sandbox/jobs/search/scan.ts";
-import { Crew } from "./crew.ts";
-import { inWalkOrder } from "./gathering.ts";
+import type { Hit } from "../../../search/contents/scan.ts";
+import { ParallelRunner } from "../../../search/parallel_runner.ts";
+import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
+import { inWalkOrder } from "../../../search/walk_results.ts";
 import { EXCLUDE_MANUAL, MAX_RESULTS, patterns, whole } from "./parameters.ts";
-import { noteSkipped, survey } from "./survey.ts";
 
 const MAX_PATTERN_LENGTH = 4000;
 const MAX_CONTEXT = 100;
@@ -91,7 +91,7 @@ Links, binary files and files over 10 MB are skipped and named. Bytes that do no
     if (isFile === false && !isDirectory) {
       throw new Failure("input", `${path} is a pipe, socket or device, which cannot be searched.`);
     }
-    const { found, more, skipped } = await survey(new Crew(call), ["search.scan", {
+    const { found, more, skipped } = await walkInParallel(new ParallelRunner(call), ["search.scan", {
       root: isFile ? dirname(path) : path,
       options: isFile ? { only: [basename(path)] } : {
         contents: true,

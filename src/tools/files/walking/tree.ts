@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { visibleLine } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { visibleLine } from "../../../platform/wording.ts";
 import { EXCLUDE_MANUAL, MAX_RESULTS, patterns, whole } from "./parameters.ts";
 
 export const fsTree = defineTool({

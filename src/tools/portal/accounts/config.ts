@@ -1,10 +1,10 @@
 /** The portal's own configuration. */
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { sha256 } from "../../../base/digest.ts";
+import { Failure } from "../../../base/failure.ts";
+import { isJsonObject, valueAt } from "../../../base/json.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { sha256 } from "../../../platform/digest.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { isJsonObject, valueAt } from "../../../platform/json.ts";
 import { changesPortal, type Portal, readsPortal } from "../connection/portal.ts";
 import { planOnPortal, requireConfirm, settled } from "../connection/writing.ts";
 import { toggle } from "../records/arguments.ts";

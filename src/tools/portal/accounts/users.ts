@@ -1,8 +1,8 @@
 /** A user's groups and permissions, and the password of the account in use. */
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import { defineTool, type Plan, type Tool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import type { JsonObject } from "../../../platform/json.ts";
 import { heldBy, holdingsPath, ownId, selfLockout } from "../checks/lockout.ts";
 import { changesPortal, type Portal, readsPortal } from "../connection/portal.ts";
 import { CANNOT_BE_UNDONE, planOnPortal, requireConfirm, settled } from "../connection/writing.ts";

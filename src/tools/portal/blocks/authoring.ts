@@ -1,11 +1,11 @@
 /** The authoring rules at the levels in force, for one block. */
+import { Failure } from "../../../base/failure.ts";
+import { type JsonObject, listAt, objectAt, stringsAt, valueAt } from "../../../base/json.ts";
+import { lineNumberAt } from "../../../base/text.ts";
+import { byteSize } from "../../../base/wording.ts";
 import { ruleLevels } from "../../../config/sections/portal.ts";
 import type { Settings } from "../../../config/settings.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { type JsonObject, listAt, objectAt, stringsAt, valueAt } from "../../../platform/json.ts";
 import { expandHome } from "../../../platform/paths.ts";
-import { lineNumberAt } from "../../../platform/text.ts";
-import { byteSize } from "../../../platform/wording.ts";
 import type { Portal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
 import { variable } from "../connection/setup.ts";
@@ -76,7 +76,7 @@ export async function checkAuthoring(
     if (restoring || !("type" in changed)) return [];
     throw new Failure("input", 'Only blocks of type "html" can be made here.');
   }
-  const findings = (await findingsOf(after, levelsInForce(portal.call.runtime.settings)))
+  const findings = (await findingsOf(after, levelsInForce(portal.call.server.settings)))
     .filter(({ field }) => (field === "css" ? "css" : "json_data") in changed);
   const errors = findings.filter(({ level }) => level === "error");
   if (errors.length === 0) return findings.map(findingLine);

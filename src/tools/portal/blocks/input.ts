@@ -1,11 +1,11 @@
 /** The arguments that describe a block, and the fields that they stand for. */
 import { delimiter, dirname } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { filterKeys, type JsonObject, valueAt } from "../../../base/json.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { Effect } from "../../../gate/effect.ts";
 import { reads } from "../../../gate/path_effects.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { filterKeys, type JsonObject, valueAt } from "../../../platform/json.ts";
 import { absolutePath, isWithin } from "../../../platform/paths.ts";
 import { realPath } from "../../../platform/real_path.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
@@ -49,7 +49,7 @@ export function readsCode({ html_file, css_file }: BlockArguments): Files<Effect
 
 /** `origin` is the portal that the code is meant for, if any. */
 async function codeIn(call: Call, path: CheckedPath, origin: string | undefined): Promise<string[]> {
-  const { host } = call.runtime.settings;
+  const { host } = call.server.settings;
   const roots = variable(host, "PORTAL_FILE_ROOTS")?.split(delimiter).filter(Boolean);
   if (roots?.every((root) => !isWithin(path, realPath(absolutePath(root, host, Deno.cwd())), host.os))) {
     throw new Failure("refused", `Access denied: ${path}: it is outside PORTAL_FILE_ROOTS.`);

@@ -1,13 +1,6 @@
 /** Puts blocks on a page's grid. Pure. */
-import { Failure } from "../../../platform/failure.ts";
-import {
-  filterKeys,
-  type JsonObject,
-  numberOf,
-  objectAt,
-  stringsAt,
-  valueAt,
-} from "../../../platform/json.ts";
+import { Failure } from "../../../base/failure.ts";
+import { filterKeys, type JsonObject, numberOf, objectAt, stringsAt, valueAt } from "../../../base/json.ts";
 import { type Breakpoint, BREAKPOINTS } from "../checks/structure.ts";
 
 export interface Box {

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { type JsonObject, listAt, objectAt, stringsAt, valueAt } from "../../../base/json.ts";
+import { counted } from "../../../base/wording.ts";
 import { defineTool, jsonOutput } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { type JsonObject, listAt, objectAt, stringsAt, valueAt } from "../../../platform/json.ts";
-import { counted } from "../../../platform/wording.ts";
 import { structureProblems, withGrid } from "../checks/structure.ts";
 import { changesPortal } from "../connection/portal.ts";
 import { requireConfirm } from "../connection/writing.ts";
@@ -40,7 +40,7 @@ const validateBlock = defineTool({
         level: "error",
         message,
       })),
-      ...await findingsOf(block, levelsInForce(call.runtime.settings)),
+      ...await findingsOf(block, levelsInForce(call.server.settings)),
     ];
     const { error: errors = [], warn: warnings = [] } = Object.groupBy(findings, ({ level }) => level);
     const summary = `${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}`;

@@ -1,6 +1,6 @@
 /** Keeps the portal, and the account in use, from losing access. */
-import { Failure } from "../../../platform/failure.ts";
-import type { JsonObject } from "../../../platform/json.ts";
+import { Failure } from "../../../base/failure.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import type { Portal } from "../connection/portal.ts";
 import { type Kind, kindOf, labelOf } from "../records/kinds.ts";
 import { asRecords, getRecord, type Inventory, recordPath } from "../records/reading.ts";

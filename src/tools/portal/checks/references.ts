@@ -1,5 +1,5 @@
 /** Which records point at which. */
-import { type JsonObject, listAt, stringsAt, valueAt } from "../../../platform/json.ts";
+import { type JsonObject, listAt, stringsAt, valueAt } from "../../../base/json.ts";
 import { type KindName, kindOf, labelOf } from "../records/kinds.ts";
 import type { Inventory } from "../records/reading.ts";
 

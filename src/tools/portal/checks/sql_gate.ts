@@ -1,5 +1,5 @@
-import { Failure } from "../../../platform/failure.ts";
-import { type JsonObject, objectAt } from "../../../platform/json.ts";
+import { Failure } from "../../../base/failure.ts";
+import { type JsonObject, objectAt } from "../../../base/json.ts";
 import type { KindName } from "../records/kinds.ts";
 
 /** Refuses a modification of unknown or unlimited reach, or returns the warning if the caller allowed it. */

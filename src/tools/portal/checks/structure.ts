@@ -1,7 +1,7 @@
 /** The shapes inside `json_data` that the portal relies on but does not check. */
 import * as z from "zod";
-import { Failure } from "../../../platform/failure.ts";
-import { isJsonObject, type JsonObject, objectAt, valueAt } from "../../../platform/json.ts";
+import { Failure } from "../../../base/failure.ts";
+import { isJsonObject, type JsonObject, objectAt, valueAt } from "../../../base/json.ts";
 import type { KindName } from "../records/kinds.ts";
 
 export const BREAKPOINTS = ["lg", "md", "sm"] as const;

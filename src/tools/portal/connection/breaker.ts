@@ -1,4 +1,4 @@
-import { Failure } from "../../../platform/failure.ts";
+import { Failure } from "../../../base/failure.ts";
 
 /** Leaves a failing portal alone for a while. After the pause, one more failure starts the next. */
 export class Breaker {

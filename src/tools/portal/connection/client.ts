@@ -1,10 +1,10 @@
 /** HTTP to one portal: login, and sending a request again only when that cannot do a thing twice. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, type FailureKind } from "../../../base/failure.ts";
+import { listAt, parseExactly, valueAt } from "../../../base/json.ts";
+import { decodeText } from "../../../base/text.ts";
+import { byteSize } from "../../../base/wording.ts";
 import type { Config } from "../../../config/schema.ts";
-import { Failure, type FailureKind } from "../../../platform/failure.ts";
-import { listAt, parseExactly, valueAt } from "../../../platform/json.ts";
-import { decodeText } from "../../../platform/text.ts";
-import { byteSize } from "../../../platform/wording.ts";
 import { Breaker } from "./breaker.ts";
 import type { Credentials } from "./setup.ts";
 

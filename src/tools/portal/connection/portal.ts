@@ -1,10 +1,10 @@
 /** The effects of reaching a portal, and the handle that they yield. */
 import { join } from "node:path";
+import { Failure } from "../../../base/failure.ts";
 import type { Call } from "../../../gate/call.ts";
 import { Effect } from "../../../gate/effect.ts";
-import type { Runtime } from "../../../gate/runtime.ts";
+import type { Server } from "../../../gate/server.ts";
 import { jsonOutput } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { absolutePath } from "../../../platform/paths.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { JsonSecrets } from "../../../policy/json_secrets.ts";
@@ -25,7 +25,7 @@ export class Connections {
   #awaited: { readonly folder: string; readonly savedAt: number | undefined } | undefined;
   readonly #clients = new Map<string, PortalClient>();
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly server: Server) {}
 
   /** Switches to `folder` once the person has saved its form, and not before. */
   awaitSetup(folder: string): void {
@@ -34,7 +34,7 @@ export class Connections {
 
   /** Where the search for a project starts, in order. Desktop clients give a server no useful working folder. */
   folders(): string[] {
-    const { config, host, pathRules: { roots } } = this.runtime.settings;
+    const { config, host, pathRules: { roots } } = this.server.settings;
     if (this.#awaited && savedAt(this.#awaited.folder) !== this.#awaited.savedAt) {
       this.chosenFolder = this.#awaited.folder;
       this.#awaited = undefined;
@@ -49,7 +49,7 @@ export class Connections {
   }
 
   client(credentials: Credentials): PortalClient {
-    const limits = this.runtime.settings.config.portal;
+    const limits = this.server.settings.config.portal;
     const key = JSON.stringify([credentials, limits]);
     const client = this.#clients.get(key) ?? new PortalClient(credentials, limits);
     this.#clients.set(key, client);
@@ -73,8 +73,8 @@ export class Portal {
   #signal: AbortSignal | undefined;
 
   static async inForce(call: Call): Promise<Portal> {
-    const project = call.runtime.service(Connections).project();
-    if (project && await needsConfirming(call.runtime, project)) {
+    const project = call.server.service(Connections).project();
+    if (project && await needsConfirming(call.server, project)) {
       throw new Failure(
         "config",
         `${project.path} may have come with the repository, so it is not used until the person confirms it. ` +
@@ -85,10 +85,10 @@ export class Portal {
   }
 
   private constructor(readonly call: Call, project: Project | undefined) {
-    this.setup = resolveSetup(call.runtime.settings, project);
+    this.setup = resolveSetup(call.server.settings, project);
     this.origin = this.setup.credentials.origin;
-    this.client = call.runtime.service(Connections).client(this.setup.credentials);
-    this.secrets = new JsonSecrets(call.runtime.recordRedactor, this.setup.credentials.apiKey);
+    this.client = call.server.service(Connections).client(this.setup.credentials);
+    this.secrets = new JsonSecrets(call.server.recordRedactor, this.setup.credentials.apiKey);
     this.#signal = call.signal;
   }
 

@@ -1,10 +1,10 @@
 /** `.zuar-portal/config.json`: which portal a folder works with. */
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { asFailure, Failure, isMissing } from "../../../platform/failure.ts";
-import { writeOwnFile } from "../../../platform/own_files.ts";
+import { asFailure, Failure, isMissing } from "../../../base/failure.ts";
+import { writeOwnFile } from "../../../base/own_files.ts";
+import { decodeText } from "../../../base/text.ts";
 import { realPath } from "../../../platform/real_path.ts";
-import { decodeText } from "../../../platform/text.ts";
 
 const MAX_BYTES = 10_000_000;
 

@@ -1,7 +1,7 @@
 /** Layers the project file, the PORTAL_* variables and our config into what is in force. */
 import { join, resolve } from "node:path";
+import { Failure } from "../../../base/failure.ts";
 import type { Settings } from "../../../config/settings.ts";
-import { Failure } from "../../../platform/failure.ts";
 import type { Host } from "../../../platform/host.ts";
 import { expandHome } from "../../../platform/paths.ts";
 import { isLoopback } from "../../../policy/loopback.ts";

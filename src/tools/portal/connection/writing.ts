@@ -1,7 +1,7 @@
 /** What every write to a portal has in common. */
+import { asFailure, Failure } from "../../../base/failure.ts";
 import { NotApplied } from "../../../gate/call.ts";
 import type { Plan } from "../../../gate/tool.ts";
-import { asFailure, Failure } from "../../../platform/failure.ts";
 import { PortalError } from "./client.ts";
 import type { Portal } from "./portal.ts";
 

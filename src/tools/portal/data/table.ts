@@ -1,5 +1,5 @@
 /** Rows from the portal, and what can be said about each column. */
-import { listAt, numberOf, valueAt } from "../../../platform/json.ts";
+import { listAt, numberOf, valueAt } from "../../../base/json.ts";
 import { namesSecret } from "../../../policy/json_secrets.ts";
 import { PortalError } from "../connection/client.ts";
 import type { Portal } from "../connection/portal.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { sha256 } from "../../../base/digest.ts";
+import { Failure } from "../../../base/failure.ts";
+import { listAt, valueAt } from "../../../base/json.ts";
+import { counted } from "../../../base/wording.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { sha256 } from "../../../platform/digest.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { listAt, valueAt } from "../../../platform/json.ts";
-import { counted } from "../../../platform/wording.ts";
 import { checkModification } from "../checks/sql_gate.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
 import { CANNOT_BE_UNDONE, planOnPortal, requireConfirm, settled } from "../connection/writing.ts";

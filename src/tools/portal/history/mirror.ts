@@ -2,19 +2,19 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { findHelper } from "../../../gate/helper_program.ts";
-import { sha256 } from "../../../platform/digest.ts";
-import { asFailure, Failure } from "../../../platform/failure.ts";
-import { isJsonObject, type JsonObject, parseExactly } from "../../../platform/json.ts";
-import { writeOwnFile } from "../../../platform/own_files.ts";
+import { sha256 } from "../../../base/digest.ts";
+import { asFailure, Failure } from "../../../base/failure.ts";
+import { isJsonObject, type JsonObject, parseExactly } from "../../../base/json.ts";
+import { writeOwnFile } from "../../../base/own_files.ts";
+import { withoutLogin } from "../../../base/wording.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import { realPath } from "../../../platform/real_path.ts";
-import { withoutLogin } from "../../../platform/wording.ts";
+import { findHelper } from "../../../processes/helper_program.ts";
 import type { Portal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
 import { writableFields } from "../records/fields.ts";
 import { type Kind, MIRRORED_NAMES } from "../records/kinds.ts";
-import { type Commit, Repository } from "./repository.ts";
+import { type Commit, MirrorRepository } from "./repository.ts";
 
 /** Says which portal the repository is the history of. */
 const MARKER = "zuar-portal.json";
@@ -37,11 +37,11 @@ function fileOf(kind: Kind, id: string): string {
 
 export class Mirror {
   static async ifGitIsInstalled(portal: Portal): Promise<Mirror | undefined> {
-    const git = await findHelper("git", portal.call.runtime);
+    const git = await findHelper("git", portal.call.server);
     if (git === undefined) return undefined;
     const mirror = new Mirror(
       portal,
-      new Repository(realPath(portal.setup.mirror.folder), git.program, git.env),
+      new MirrorRepository(realPath(portal.setup.mirror.folder), git.program, git.env),
     );
     const refusal = await mirror.#refusal();
     if (refusal === undefined) return mirror;
@@ -59,7 +59,7 @@ export class Mirror {
     return mirror;
   }
 
-  private constructor(private readonly portal: Portal, readonly repository: Repository) {}
+  private constructor(private readonly portal: Portal, readonly repository: MirrorRepository) {}
 
   get description(): string {
     const { push } = this.portal.setup.mirror;
@@ -91,7 +91,7 @@ export class Mirror {
     const { call, setup: { mirror: { push }, project } } = this.portal;
     if (push === undefined) return;
     try {
-      const { home, os } = call.runtime.settings.host;
+      const { home, os } = call.server.settings.host;
       const local = project && await this.repository.localFolderOf(push.remote, home);
       if (local && isWithin(realPath(local), realPath(project.folder), os)) {
         throw new Failure(

@@ -1,13 +1,13 @@
 /** A git repository: the one that holds a portal's history, or a project's own. */
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { Failure } from "../../../platform/failure.ts";
+import { Failure } from "../../../base/failure.ts";
+import { writeOwnFile } from "../../../base/own_files.ts";
 import { OS } from "../../../platform/host.ts";
-import { writeOwnFile } from "../../../platform/own_files.ts";
 import { absolutePath } from "../../../platform/paths.ts";
 import type { Environment } from "../../../platform/programs.ts";
 import { Redactor } from "../../../policy/redactor.ts";
-import { runToEnd } from "../../../sandbox/processes/child.ts";
+import { runToEnd } from "../../../processes/child.ts";
 import type { PushTarget } from "../connection/setup.ts";
 
 const TIME_LIMIT_MS = 20_000;
@@ -38,7 +38,7 @@ export interface Commit {
   readonly message: string;
 }
 
-export class Repository {
+export class MirrorRepository {
   constructor(readonly folder: string, private readonly program: string, private readonly env: Environment) {}
 
   get exists(): boolean {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import type { JsonObject } from "../../../base/json.ts";
+import { counted, withoutLogin } from "../../../base/wording.ts";
 import { defineTool, jsonOutput } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import type { JsonObject } from "../../../platform/json.ts";
-import { counted, withoutLogin } from "../../../platform/wording.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
 import { expectedUpdatedAt, recordId, toggle } from "../records/arguments.ts";
 import { diffOf } from "../records/diff.ts";

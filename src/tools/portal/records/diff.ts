@@ -1,5 +1,5 @@
 /** Records as lines, so that a diff of a block shows its code rather than one long JSON string. */
-import { isJsonObject } from "../../../platform/json.ts";
+import { isJsonObject } from "../../../base/json.ts";
 
 function lines(value: unknown, path: string): string[] {
   if (typeof value === "string" && value.includes("\n")) {
@@ -18,7 +18,7 @@ function lines(value: unknown, path: string): string[] {
 
 /** Unified-diff hunks. `undefined` is a record that does not exist. */
 export async function diffOf(before: unknown, after: unknown): Promise<string> {
-  const { unifiedDiff } = await import("../../../sandbox/jobs/edit/unified_diff.ts");
+  const { unifiedDiff } = await import("../../../files/edit/unified_diff.ts");
   const text = (side: unknown) => side === undefined ? "" : `${lines(side, "").join("\n")}\n`;
   return unifiedDiff(text(before), text(after)).replace(/\n$/, "");
 }

@@ -1,8 +1,8 @@
 /** From what the caller gave and what the portal holds to the body of a write. */
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { filterKeys, isJsonObject, type JsonObject, listAt, valueAt } from "../../../base/json.ts";
 import { complaint, keyName } from "../../../config/conform.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { filterKeys, isJsonObject, type JsonObject, listAt, valueAt } from "../../../platform/json.ts";
 import type { Kind } from "./kinds.ts";
 
 function isReadOnly(kind: Kind, field: string): boolean {

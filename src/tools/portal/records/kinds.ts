@@ -1,6 +1,6 @@
 /** The 18 kinds of record. All that differs between them is in this table. */
 import * as z from "zod";
-import type { JsonObject } from "../../../platform/json.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import type { Domain } from "../connection/setup.ts";
 
 export type Verb = "list" | "get" | "create" | "update" | "delete";

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { ConsoleLink } from "../../../approval/console_link.ts";
 import type { FileDiff } from "../../../approval/request.ts";
+import { sha256 } from "../../../base/digest.ts";
+import { asFailure, Failure } from "../../../base/failure.ts";
+import { filterKeys, type JsonObject } from "../../../base/json.ts";
 import type { Output, Plan } from "../../../gate/tool.ts";
-import { sha256 } from "../../../platform/digest.ts";
-import { asFailure, Failure } from "../../../platform/failure.ts";
-import { filterKeys, type JsonObject } from "../../../platform/json.ts";
 import type { Portal } from "../connection/portal.ts";
 import { CANNOT_BE_UNDONE, planOnPortal } from "../connection/writing.ts";
 import { Mirror } from "../history/mirror.ts";
@@ -160,7 +160,7 @@ async function send(
 }
 
 function requireConsole({ call }: Portal): void {
-  if (call.runtime.service(ConsoleLink).available) return;
+  if (call.server.service(ConsoleLink).available) return;
   throw new Failure(
     "refused",
     "A new API key is shown only to the person, in a browser, and there is no desktop here. " +
@@ -172,7 +172,7 @@ function requireConsole({ call }: Portal): void {
 async function handOver({ call, origin }: Portal, record: JsonObject): Promise<JsonObject> {
   try {
     if (typeof record.key !== "string") throw new Failure("system", "The reply that held it was lost.");
-    await call.runtime.service(ConsoleLink).open({
+    await call.server.service(ConsoleLink).open({
       secret: { label: `New API key for ${origin}`, value: record.key },
     });
     call.note("The key is waiting for the person in the console, which shows it once.");

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Failure } from "../../../platform/failure.ts";
-import { isJsonObject, type JsonObject, valueAt } from "../../../platform/json.ts";
-import { grouped } from "../../../platform/wording.ts";
+import { Failure } from "../../../base/failure.ts";
+import { isJsonObject, type JsonObject, valueAt } from "../../../base/json.ts";
+import { grouped } from "../../../base/wording.ts";
 import { PortalError, type Query } from "../connection/client.ts";
 import type { Portal } from "../connection/portal.ts";
 import { idOf, type Kind, type KindName, kindOf } from "./kinds.ts";

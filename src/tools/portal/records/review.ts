@@ -1,8 +1,8 @@
 /** Every write of a record passes through here, whichever tool it came by, and meets every check. */
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "../../../platform/failure.ts";
-import { filterKeys, type JsonObject, nestsDeeperThan } from "../../../platform/json.ts";
-import { counted } from "../../../platform/wording.ts";
+import { Failure } from "../../../base/failure.ts";
+import { filterKeys, type JsonObject, nestsDeeperThan } from "../../../base/json.ts";
+import { counted } from "../../../base/wording.ts";
 import { checkAuthoring, withCodeAsLists } from "../blocks/authoring.ts";
 import { checkLockout } from "../checks/lockout.ts";
 import { dependentsOf, referenceProblems, referencesOf } from "../checks/references.ts";

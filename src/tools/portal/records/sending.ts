@@ -1,8 +1,8 @@
 /** One approved change, sent so that a fault of the network makes no duplicate and loses no update. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "../../../platform/failure.ts";
-import { filterKeys, isJsonObject, type JsonObject, valueAt } from "../../../platform/json.ts";
+import { Failure } from "../../../base/failure.ts";
+import { filterKeys, isJsonObject, type JsonObject, valueAt } from "../../../base/json.ts";
 import { PortalError, type PortalRequest } from "../connection/client.ts";
 import type { Portal } from "../connection/portal.ts";
 import { settled } from "../connection/writing.ts";

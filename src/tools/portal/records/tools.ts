@@ -1,8 +1,8 @@
 /** One set of tools for every kind of record. */
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import { defineTool, jsonOutput } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import type { JsonObject } from "../../../platform/json.ts";
 import type { Query } from "../connection/client.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
 import type { Domain } from "../connection/setup.ts";

@@ -1,8 +1,8 @@
 /** Binding a folder to a portal: the same steps for the form and for the tool. */
-import { Call, LOCAL } from "../../../gate/call.ts";
+import { Failure } from "../../../base/failure.ts";
+import type { Call } from "../../../gate/call.ts";
 import { writes } from "../../../gate/path_effects.ts";
-import type { Runtime } from "../../../gate/runtime.ts";
-import { Failure } from "../../../platform/failure.ts";
+import type { Server } from "../../../gate/server.ts";
 import { lstatIfExists } from "../../../platform/real_path.ts";
 import { Connections } from "../connection/portal.ts";
 import { type ProjectFile, projectPath, readProject, writeProject } from "../connection/project.ts";
@@ -13,7 +13,7 @@ import { asRecord } from "../records/reading.ts";
 
 /** The folder to set up: the one named, or else the one that this server works in. */
 export async function projectFolder(call: Call, named: string | undefined): Promise<string> {
-  const connections = call.runtime.service(Connections);
+  const connections = call.server.service(Connections);
   const folder = named ?? [connections.project()?.folder, ...connections.folders()]
     .find((candidate) => candidate !== undefined && call.paths.rootOf(candidate) !== undefined);
   if (folder === undefined) {
@@ -24,14 +24,10 @@ export async function projectFolder(call: Call, named: string | undefined): Prom
   return checked;
 }
 
-export function formCall(runtime: Runtime): Call {
-  return new Call(runtime, "configure_project", { principal: LOCAL });
-}
-
 /** A .gitignore does nothing for a file that is tracked already. */
-export async function requireUntracked(runtime: Runtime, folder: string): Promise<void> {
+export async function requireUntracked(server: Server, folder: string): Promise<void> {
   const path = projectPath(folder);
-  if (!await isTracked(runtime, path)) return;
+  if (!await isTracked(server, path)) return;
   throw new Failure(
     "refused",
     `Git tracks ${path}, so a key in it would be committed. Remove it with git rm first.`,
@@ -40,14 +36,14 @@ export async function requireUntracked(runtime: Runtime, folder: string): Promis
 
 /** Saves `file` with these credentials, once the portal has accepted them. Returns a sentence. */
 export async function bind(
-  runtime: Runtime,
+  server: Server,
   folder: string,
   credentials: Credentials,
   file: ProjectFile,
 ): Promise<string> {
-  await requireUntracked(runtime, folder);
+  await requireUntracked(server, folder);
   const { origin: url, apiKey, userId } = credentials;
-  const connections = runtime.service(Connections);
+  const connections = server.service(Connections);
   const user = kindOf("user");
   // A login may answer a wrong key with a redirect, so only a call that needs the session proves the key.
   const me = asRecord(
@@ -56,7 +52,7 @@ export async function bind(
   );
   writeProject(folder, { ...file, portal: { ...file.portal, url, apiKey, userId }, binding: { url } });
   const saved = readProject(folder);
-  if (saved) confirm(runtime, saved);
+  if (saved) confirm(server, saved);
   connections.chosenFolder = folder;
   return `${folder} is bound to ${url}, as ${labelOf(user, me)}.`;
 }

@@ -1,9 +1,9 @@
 /** The console's form, in which the key is typed where no model sees it. */
+import { Failure } from "../../../base/failure.ts";
 import type { SetupField, SetupForm } from "../../../gate/setup_form.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { readProject } from "../connection/project.ts";
 import { credentialsOf, portalOrigin } from "../connection/setup.ts";
-import { bind, formCall, projectFolder } from "./binding.ts";
+import { bind, projectFolder } from "./binding.ts";
 
 const flag = (name: string, label: string, on = false): SetupField => ({
   name,
@@ -19,8 +19,7 @@ export const portalForm: SetupForm = {
     "Binds a project folder to a portal. The key is checked with a real login, then kept in that folder's " +
     ".zuar-portal/config.json, which git ignores and no tool can read.",
 
-  async read({ runtime, parameter }) {
-    const call = formCall(runtime);
+  async read({ call, parameter }) {
     const folder = await projectFolder(call, parameter).catch((error) =>
       parameter ? Promise.reject(error) : undefined
     );
@@ -69,10 +68,10 @@ export const portalForm: SetupForm = {
     };
   },
 
-  async submit(values, { runtime, parameter }) {
+  async submit(values, { call, parameter }) {
     const text = (name: string) => values[name]?.trim() || undefined;
     const on = (name: string) => values[name] === "true";
-    const folder = await projectFolder(formCall(runtime), text("folder") ?? parameter);
+    const folder = await projectFolder(call, text("folder") ?? parameter);
     const file = readProject(folder)?.file ?? {};
     const { portal, vc } = file;
     // A stored secret is kept only for the address that it was given for.
@@ -86,7 +85,7 @@ export const portalForm: SetupForm = {
     if (credentials === undefined) {
       throw new Failure("input", "Fill in the portal's URL, the API key and the user ID.");
     }
-    return bind(runtime, folder, credentials, {
+    return bind(call.server, folder, credentials, {
       ...file,
       safety: {
         readOnly: on("readOnly"),

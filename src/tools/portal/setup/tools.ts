@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { ConsoleLink } from "../../../approval/console_link.ts";
+import { asFailure, Failure } from "../../../base/failure.ts";
+import { valueAt } from "../../../base/json.ts";
+import { withoutLogin } from "../../../base/wording.ts";
 import type { Call } from "../../../gate/call.ts";
 import { Effect } from "../../../gate/effect.ts";
 import { defineTool, jsonOutput, type Plan, type Tool } from "../../../gate/tool.ts";
-import { asFailure, Failure } from "../../../platform/failure.ts";
-import { valueAt } from "../../../platform/json.ts";
-import { withoutLogin } from "../../../platform/wording.ts";
 import { levelsInForce } from "../blocks/authoring.ts";
 import { Connections, type Portal, readsPortal } from "../connection/portal.ts";
 import { type Project, type ProjectFile, projectPath, readProject } from "../connection/project.ts";
@@ -16,7 +16,7 @@ import { bind, projectFolder, requireUntracked } from "./binding.ts";
 import { portalForm } from "./form.ts";
 
 async function planBinding(call: Call, folder: string, credentials: Credentials): Promise<Plan> {
-  await requireUntracked(call.runtime, folder);
+  await requireUntracked(call.server, folder);
   const { file = {} } = readProject(folder) ?? {};
   if (file.portal?.url ?? file.binding?.url) {
     throw new Failure(
@@ -37,7 +37,7 @@ async function planBinding(call: Call, folder: string, credentials: Credentials)
       resources: [credentials.origin, folder],
       basis: JSON.stringify([folder, decisionsIn(file)]),
     },
-    apply: () => bind(call.runtime, folder, credentials, file),
+    apply: () => bind(call.server, folder, credentials, file),
   };
 }
 
@@ -55,7 +55,7 @@ function decisionsIn({ portal, binding, safety, vc }: ProjectFile): string[] {
 }
 
 /** Choosing a project changes which portal later calls reach, so the person is asked. */
-function planSwitch({ runtime }: Call, project: Project, unconfirmed: boolean): Plan {
+function planSwitch({ server }: Call, project: Project, unconfirmed: boolean): Plan {
   return {
     preview: {
       title: `Work with the portal set-up in ${project.path}`,
@@ -64,8 +64,8 @@ function planSwitch({ runtime }: Call, project: Project, unconfirmed: boolean): 
     },
     approval: { operation: "connect", resources: [project.path], basis: fingerprint(project) },
     apply() {
-      confirm(runtime, project);
-      runtime.service(Connections).chosenFolder = project.folder;
+      confirm(server, project);
+      server.service(Connections).chosenFolder = project.folder;
       return `This server now works with ${project.path}, until it restarts.`;
     },
   };
@@ -94,7 +94,7 @@ export const configureProject = defineTool({
     const credentials = credentialsOf("The call", { url: portal_url, apiKey: api_key, userId: user_id });
     if (credentials !== undefined) return planBinding(call, folder, credentials);
     const project = readProject(folder);
-    if (project && await needsConfirming(call.runtime, project)) return planSwitch(call, project, true);
+    if (project && await needsConfirming(call.server, project)) return planSwitch(call, project, true);
     if (ui === false || interactive === false) {
       if (project?.file.portal?.url === undefined) {
         throw new Failure("input", "Without the form, give portal_url, api_key and user_id.");
@@ -105,9 +105,9 @@ export const configureProject = defineTool({
       preview: { title: `Open the portal form for ${folder}` },
       approval: undefined,
       async apply() {
-        const connections = call.runtime.service(Connections);
+        const connections = call.server.service(Connections);
         connections.awaitSetup(folder);
-        await call.runtime.service(ConsoleLink).open({ form: portalForm.id, parameter: folder });
+        await call.server.service(ConsoleLink).open({ form: portalForm.id, parameter: folder });
         return `The form for ${folder} is open in the person's browser. Once they have saved it, call get_capabilities.`;
       },
     };
@@ -153,7 +153,7 @@ export const getCapabilities = defineTool({
       writes: Object.fromEntries(
         Object.entries(closed).map(([domain, reason]) => [domain, reason ?? "allowed, with approval"]),
       ),
-      blocking_rules: Object.entries(levelsInForce(call.runtime.settings)).filter(([, level]) =>
+      blocking_rules: Object.entries(levelsInForce(call.server.settings)).filter(([, level]) =>
         level === "error"
       ).map(([rule]) => rule),
     });
@@ -169,7 +169,7 @@ export const getMetrics = (counted: readonly Tool[]): Tool =>
     impact: "read",
     input: {},
     effects: () => readsPortal().orFailure(),
-    run(portal, _, { runtime: { audit, startedAt }, caller }) {
+    run(portal, _, { server: { audit, startedAt }, caller }) {
       const ours = audit.rows({ pid: Deno.pid, since: startedAt, principal: caller.principal });
       const rows = ours.filter(({ tool, outcome }) =>
         outcome !== "pending" && counted.some(({ name }) => name === tool)

@@ -1,6 +1,6 @@
 /** Guesses a brand's colours from its site. Only colours leave this file, never the page's words. */
 import { colord } from "colord";
-import { Failure } from "../../../platform/failure.ts";
+import { Failure } from "../../../base/failure.ts";
 import { visitHtml } from "../blocks/html_tokens.ts";
 import { fetchPublic, type Network } from "./public_web.ts";
 

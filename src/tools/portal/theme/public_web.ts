@@ -4,7 +4,7 @@ import { lookup } from "node:dns/promises";
 import * as http from "node:http";
 import * as https from "node:https";
 import ipaddr from "ipaddr.js";
-import { Failure } from "../../../platform/failure.ts";
+import { Failure } from "../../../base/failure.ts";
 
 const MAX_REDIRECTS = 4;
 const MAX_BYTES = 1024 * 1024;

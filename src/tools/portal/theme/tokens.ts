@@ -3,7 +3,7 @@ import { type Colord, colord, extend } from "colord";
 import a11y from "colord/plugins/a11y";
 import mix from "colord/plugins/mix";
 import names from "colord/plugins/names";
-import { Failure } from "../../../platform/failure.ts";
+import { Failure } from "../../../base/failure.ts";
 import type { Choices } from "./choices.ts";
 
 // The package's types describe its plug-ins as CommonJS, though they load as modules.

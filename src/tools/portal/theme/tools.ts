@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
 import type { Call } from "../../../gate/call.ts";
 import { Effect } from "../../../gate/effect.ts";
 import { defineTool, jsonOutput } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
 import { choices } from "./choices.ts";
 
 /** Only the site is kept, as that is what the person is asked about. */

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { type JsonObject, listAt, stringsAt, valueAt } from "../../../base/json.ts";
+import { writeOwnFile } from "../../../base/own_files.ts";
+import { counted } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { Failure } from "../../../platform/failure.ts";
-import { type JsonObject, listAt, stringsAt, valueAt } from "../../../platform/json.ts";
-import { writeOwnFile } from "../../../platform/own_files.ts";
-import { counted } from "../../../platform/wording.ts";
 import { dependentsOf, referencesOf } from "../checks/references.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
@@ -14,7 +14,7 @@ import { type KindName, kindOf, labelOf, nameOf } from "../records/kinds.ts";
 import { planRecords } from "../records/plan.ts";
 import { getRecord, Inventory } from "../records/reading.ts";
 import { reviewDelete } from "../records/review.ts";
-import { scoreOf, survey } from "./survey.ts";
+import { scoreOf, survey } from "./inventory.ts";
 
 const limit = z.int().min(1).max(1000).default(100);
 

@@ -1,0 +1,23 @@
+/** The files under `src/tools/` that may make file calls on the main thread, each with its reason. */
+export const DIRECT_IO: Readonly<Record<string, string>> = {
+  "tools/ssh/aliases.ts": "Reads ~/.ssh/config, which is closed to workers.",
+  "tools/ssh/identities.ts": "Reads the person's SSH keys, which are closed to workers.",
+  "tools/ssh/host_keys.ts": "Adds to our own known_hosts.",
+  "tools/ssh/openssh.ts": "Looks for the SSH config and known_hosts files.",
+  "tools/journal/note_quick.ts": "Keeps the inbox in our own data folder.",
+  "tools/health/benchmark.ts": "Times writes in a scratch folder under our own data folder.",
+  "tools/health/machine.ts": "Asks how full a disk is.",
+  "tools/ssh/transfer.ts": "Not yet moved to a job.",
+  "tools/projects/mod.ts": "Not yet moved to a job.",
+  "tools/tasks/run_task.ts": "Not yet moved to a job.",
+  "tools/files/walking/search.ts": "Not yet moved to a job.",
+  "tools/health/configuration.ts": "Not yet moved to a job.",
+  "tools/portal/history/mirror.ts": "Not yet moved to a job.",
+  "tools/portal/history/repository.ts": "Not yet moved to a job.",
+  "tools/portal/blocks/input.ts": "Not yet moved to a job.",
+  "tools/portal/connection/project.ts": "Not yet moved to a job.",
+  "tools/portal/connection/trust.ts": "Not yet moved to a job.",
+  "tools/portal/connection/portal.ts": "Not yet moved to a job.",
+  "tools/portal/setup/binding.ts": "Not yet moved to a job.",
+  "tools/portal/upkeep/tools.ts": "Not yet moved to a job.",
+};

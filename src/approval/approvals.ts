@@ -1,0 +1,148 @@
+/** Decides whether a plan is approved: by a delegation, an answered ticket or a grant. */
+import { sha256 } from "../base/digest.ts";
+import { Failure } from "../base/failure.ts";
+import { OS } from "../platform/host.ts";
+import { isWithin } from "../platform/paths.ts";
+import type { AskingCall } from "./caller.ts";
+import { requireDelegated } from "./delegation.ts";
+import { type Grant, Grants } from "./grants.ts";
+import type { ApprovalHost } from "./host.ts";
+import { type ApprovalNeed, leavesGrant, type Operation, type Preview, type Scope } from "./request.ts";
+import { type Ticket, Tickets } from "./tickets.ts";
+
+const MAX_PENDING = 100;
+const UNCONFINED = "unconfined ";
+
+export interface Permit {
+  /** For the audit. */
+  readonly source: string;
+  refund?(): void;
+}
+
+export interface Asking {
+  readonly need: ApprovalNeed;
+  readonly preview: Preview;
+  /** Identifies the tool and its arguments. */
+  readonly callKey: string;
+}
+
+/** Of the grants that cover a scope, a session grant comes first, so that a single one is not spent for nothing. */
+function covering(
+  grants: readonly Grant[],
+  operation: Operation,
+  { folder, target = folder, subject = "" }: Scope,
+): Grant | undefined {
+  const fitting = grants.filter((grant) =>
+    grant.operation === operation && grant.subject === subject &&
+    (grant.folder === "" ? target === "" : isWithin(target, grant.folder, OS))
+  );
+  return fitting.find((grant) => grant.level === "session") ?? fitting[0];
+}
+
+function remoteWarning({ caller }: AskingCall): string[] {
+  return caller.principal.startsWith("tunnel:")
+    ? ["This request comes from the internet, through your tunnel."]
+    : [];
+}
+
+export class Approvals {
+  readonly tickets: Tickets;
+  readonly grants: Grants;
+
+  constructor(private readonly host: ApprovalHost) {
+    this.tickets = new Tickets(host.store);
+    this.grants = new Grants(host.store);
+  }
+
+  grantsOf({ caller }: AskingCall): Grant[] {
+    return this.grants.heldIn(this.host.serverId).filter((grant) => grant.principal === caller.principal);
+  }
+
+  grantFor(call: AskingCall, operation: Operation, scope: Scope): Grant | undefined {
+    return covering(this.grantsOf(call), operation, scope);
+  }
+
+  /** Spends what allows this change, or returns the ticket that awaits the person. Throws if they denied it. */
+  permitOrTicket(call: AskingCall, asking: Asking): Permit | Ticket {
+    const { principal, delegation } = call.caller;
+    const { need } = asking;
+    if (delegation) {
+      requireDelegated(delegation, need);
+      return { source: "task mandate" };
+    }
+    const fingerprint = sha256(JSON.stringify([asking.callKey, need.operation, need.resources, need.basis]));
+    const ticket = this.tickets.find(principal, fingerprint);
+    // An answer about this very change outranks any grant, a denial above all.
+    if (ticket && ticket.status !== "pending" && this.tickets.spend(ticket.id)) return this.#answered(ticket);
+    // Once told of the denial, the caller may ask the person again, but not fall back on a grant.
+    const wasDenied = this.tickets.wasDenied(principal, fingerprint);
+    const granted = wasDenied ? undefined : this.#granted(call, need);
+    if (ticket?.status !== "pending") return granted ?? this.#open(call, asking, fingerprint);
+    if (granted) this.tickets.revoke(ticket.id);
+    else this.tickets.adopt(ticket.id, this.host.serverId);
+    return granted ?? ticket;
+  }
+
+  #answered(ticket: Ticket): Permit {
+    const { id, level, channel, request } = ticket;
+    if (level === null) {
+      throw new Failure(
+        "denied",
+        `Denied by the person: ${request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
+      );
+    }
+    // The server that asked had stopped by the time of the answer, so its grant is ours.
+    if (leavesGrant(request, level)) this.grants.give({ ...ticket, server_id: this.host.serverId }, level);
+    return { source: `${level} by ${channel}`, refund: () => this.tickets.refund(id) };
+  }
+
+  #granted(call: AskingCall, need: ApprovalNeed): Permit | undefined {
+    if (!need.session?.scopes.length) return undefined;
+    const held = this.grantsOf(call);
+    const used = need.session.scopes.map((scope) => covering(held, need.operation, scope));
+    if (!used.every((grant) => grant !== undefined)) return undefined;
+    const single = [...new Set(used)].filter((grant) => grant.level === "once" && !need.standing);
+    for (const grant of single) this.grants.revoke(grant.id);
+    return {
+      source: single.length ? "single grant" : "session grant",
+      refund: () => single.forEach((grant) => this.grants.add(grant)),
+    };
+  }
+
+  /** Without confinement, a changed file could make a granted command do anything, so the grant ends. */
+  lapseCommandGrants(changedPaths: readonly string[]): void {
+    for (const { id, folder } of this.grants.withSubjectPrefix("execute", UNCONFINED)) {
+      if (changedPaths.some((path) => isWithin(path, folder, OS) || isWithin(folder, path, OS))) {
+        this.grants.revoke(id);
+      }
+    }
+  }
+
+  #open(call: AskingCall, { need, preview }: Asking, fingerprint: string): Ticket {
+    if ((this.tickets.countByStatus(call.caller.principal).pending ?? 0) >= MAX_PENDING) {
+      throw new Failure(
+        "limit",
+        `${MAX_PENDING} requests already await the person. Wait, or withdraw some with fs_deny.`,
+      );
+    }
+    const { basis: _, session, ...shown } = need;
+    const { ticket_seconds, session_minutes } = call.config.approval;
+    const redact = (value: unknown) =>
+      typeof value === "string" ? this.host.redactor.redactForReview(value) : value;
+    const redacted: Preview = JSON.parse(JSON.stringify(preview, (_key, value) => redact(value)));
+    return this.tickets.open({
+      server_id: this.host.serverId,
+      principal: call.caller.principal,
+      fingerprint,
+      expires_at: Date.now() + ticket_seconds * 1000,
+      request: {
+        ...shown,
+        tool: call.tool,
+        preview: { ...redacted, warnings: [...remoteWarning(call), ...redacted.warnings ?? []] },
+        // A one-shot process would take its grant with it.
+        session: this.host.transport === "cli" ? undefined : session,
+        sessionMinutes: session_minutes,
+      },
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import type { Config } from "../config/schema.ts";
+import type { Decision } from "./request.ts";
+
+/** What the person approved in advance for a delegated task. Such calls never prompt. */
+export interface Delegation {
+  /** The only folder that the calls can see. A real path. */
+  readonly folder: string;
+  /** `write` covers what a session grant would; `delete` also covers deletes that history can undo. */
+  readonly allows: "read" | "write" | "delete";
+  /** History files every change under this id, so that one undo reverts them all. */
+  readonly changeId: string;
+}
+
+/** Who is calling, and how they can be reached. */
+export interface Caller {
+  /** Tickets, grants and cut-off output belong to a principal. */
+  readonly principal: string;
+  readonly signal?: AbortSignal;
+  progress?(message: string): void;
+  /** The caller can put a question to the person, and its answer counts as theirs. */
+  readonly canAsk?: boolean;
+  /** The caller is itself one of the person's channels, so it is asked whatever `approval.channels` says. */
+  readonly channel?: "terminal" | "console";
+  /** The reply to an earlier `ask` result. `decision` is missing when the form was dismissed. */
+  readonly answer?: { readonly token: string; readonly decision: Decision | undefined };
+  readonly delegation?: Delegation;
+  /** For a caller that has no use for `output_more`, such as a terminal. */
+  readonly uncapped?: boolean;
+}
+
+/** What approval needs to know of a tool call. */
+export interface AskingCall {
+  readonly tool: string;
+  readonly caller: Caller;
+  readonly config: Config;
+  readonly signal: AbortSignal;
+}

@@ -1,0 +1,69 @@
+import { runningServers } from "../store/servers.ts";
+import type { Store } from "../store/store.ts";
+import type { Level, Operation } from "./request.ts";
+import type { Ticket } from "./tickets.ts";
+
+export interface Grant {
+  readonly id: number;
+  readonly server_id: string;
+  readonly principal: string;
+  readonly operation: Operation;
+  readonly folder: string;
+  readonly subject: string;
+  readonly level: Level;
+  readonly expires_at: number;
+}
+
+/** Standing permissions. Each belongs to one run of one server, so a restart ends it. */
+export class Grants {
+  constructor(private readonly store: Store) {}
+
+  give({ server_id, principal, request }: Ticket, level: Level): void {
+    const expires_at = Date.now() + request.sessionMinutes * 60_000;
+    const scopes = new Map(
+      request.session?.scopes.map((scope) => [`${scope.folder}\0${scope.subject}`, scope]),
+    );
+    for (const { folder, subject = "" } of scopes.values()) {
+      this.add({ server_id, principal, operation: request.operation, folder, subject, level, expires_at });
+    }
+  }
+
+  add(grant: Omit<Grant, "id">): void {
+    this.store.run(
+      "INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+      grant.server_id,
+      grant.principal,
+      grant.operation,
+      grant.folder,
+      grant.subject,
+      grant.level,
+      grant.expires_at,
+    );
+  }
+
+  heldIn(serverId: string): Grant[] {
+    return this.store.all<Grant>(
+      "SELECT * FROM grants WHERE server_id = ? AND expires_at > ?",
+      serverId,
+      Date.now(),
+    );
+  }
+
+  /** Across all servers. */
+  withSubjectPrefix(operation: Operation, prefix: string): Grant[] {
+    return this.store.all<Grant>(
+      "SELECT * FROM grants WHERE operation = ? AND instr(subject, ?) = 1",
+      operation,
+      prefix,
+    );
+  }
+
+  /** The grants of every running server. */
+  active(): Grant[] {
+    return runningServers(this.store).flatMap((server) => this.heldIn(server.id));
+  }
+
+  revoke(id: number): boolean {
+    return this.store.run("DELETE FROM grants WHERE id = ?", id) === 1;
+  }
+}

@@ -1,0 +1,149 @@
+import { randomId } from "../base/digest.ts";
+import { runningServers } from "../store/servers.ts";
+import type { Store } from "../store/store.ts";
+import { Grants } from "./grants.ts";
+import { type ApprovalRequest, type Channel, type Decision, leavesGrant, type Level } from "./request.ts";
+
+/** Answered tickets are kept this long for `security_stats`, then dropped with their previews. */
+const KEPT_MS = 60 * 60_000;
+
+export interface Ticket {
+  readonly id: string;
+  readonly server_id: string;
+  readonly principal: string;
+  readonly fingerprint: string;
+  readonly request: ApprovalRequest;
+  readonly status: "pending" | "approved" | "denied" | "revoked";
+  readonly level: Level | null;
+  readonly channel: Channel | null;
+  readonly created_at: number;
+  readonly expires_at: number;
+}
+
+type Row = Omit<Ticket, "request"> & { readonly request: string };
+export type NewTicket = Pick<Ticket, "server_id" | "principal" | "fingerprint" | "request" | "expires_at">;
+
+const fromRow = (row: Row): Ticket => ({ ...row, request: JSON.parse(row.request) });
+
+/** Requests for approval. They live in the store so that a terminal or the console can answer any server's. */
+export class Tickets {
+  constructor(private readonly store: Store) {}
+
+  get(id: string): Ticket | undefined {
+    return this.#where("id = ?", id)[0];
+  }
+
+  isOpen(id: string): boolean {
+    const sql = "SELECT 1 FROM tickets WHERE id = ? AND status = 'pending' AND expires_at > ?";
+    return this.store.get(sql, id, Date.now()) !== undefined;
+  }
+
+  pending(): Ticket[] {
+    return this.#where("status = 'pending' AND expires_at > ? ORDER BY created_at", Date.now());
+  }
+
+  /** Unexpired tickets whose answer, if they have one, has not been acted on yet. */
+  unspent(principal: string): Ticket[] {
+    return this.#where("principal = ? AND NOT spent AND expires_at > ?", principal, Date.now());
+  }
+
+  /** Whether the person's latest word on exactly this change was a denial. */
+  wasDenied(principal: string, fingerprint: string): boolean {
+    const answered = "fingerprint = ? AND principal = ? AND channel != 'agent' AND expires_at > ?";
+    return this.#where(`${answered} ORDER BY rowid DESC LIMIT 1`, fingerprint, principal, Date.now())[0]
+      ?.status === "denied";
+  }
+
+  /** The unspent ticket for exactly this change. An answered one comes first. */
+  find(principal: string, fingerprint: string): Ticket | undefined {
+    return this.#where(
+      "fingerprint = ? AND principal = ? AND NOT spent AND expires_at > ? ORDER BY status = 'pending'",
+      fingerprint,
+      principal,
+      Date.now(),
+    )[0];
+  }
+
+  open(ticket: NewTicket): Ticket {
+    const id = randomId("perm");
+    const now = Date.now();
+    this.store.run("DELETE FROM tickets WHERE expires_at < ?", now - KEPT_MS);
+    this.store.run(
+      `INSERT INTO tickets (id, server_id, principal, fingerprint, request, status, created_at, expires_at)
+       VALUES (?, ?, ?, ?, ?, 'pending', ?, ?)`,
+      id,
+      ticket.server_id,
+      ticket.principal,
+      ticket.fingerprint,
+      JSON.stringify(ticket.request),
+      now,
+      ticket.expires_at,
+    );
+    return { ...ticket, id, status: "pending", level: null, channel: null, created_at: now };
+  }
+
+  /** Hands a pending ticket to the server that now asks, which is the one that a grant would go to. */
+  adopt(id: string, serverId: string): void {
+    this.store.run("UPDATE tickets SET server_id = ? WHERE id = ? AND status = 'pending'", serverId, id);
+  }
+
+  /** Records the person's answer. False if the ticket is no longer open, or does not offer that level. */
+  decide(id: string, decision: Decision, channel: Channel): boolean {
+    return this.store.transaction(() => {
+      const ticket = this.get(id);
+      if (ticket === undefined || !this.isOpen(id)) return false;
+      if (decision === "session" && !ticket.request.session) return false;
+      const [status, level] = decision === "deny" ? ["denied", null] : ["approved", decision];
+      const expiry = Date.now() + ticket.expires_at - ticket.created_at;
+      this.store.run(
+        "UPDATE tickets SET status = ?, level = ?, channel = ?, expires_at = ? WHERE id = ?",
+        status,
+        level,
+        channel,
+        expiry,
+        id,
+      );
+      if (
+        decision !== "deny" && leavesGrant(ticket.request, decision) &&
+        runningServers(this.store).some((server) => server.id === ticket.server_id)
+      ) {
+        new Grants(this.store).give(ticket, decision);
+        // From here on the grant speaks, so that revoking it leaves nothing behind.
+        this.spend(id);
+      }
+      return true;
+    });
+  }
+
+  /** Claims a ticket's answer. Of several calls that try, exactly one succeeds. */
+  spend(id: string): boolean {
+    return this.store.run("UPDATE tickets SET spent = 1 WHERE id = ? AND NOT spent", id) === 1;
+  }
+
+  refund(id: string): void {
+    this.store.run("UPDATE tickets SET spent = 0 WHERE id = ? AND status = 'approved'", id);
+  }
+
+  /** Denies a ticket on the caller's own behalf, so that there is no denial left to tell it of. */
+  withdraw(id: string): void {
+    if (this.decide(id, "deny", "agent")) this.spend(id);
+  }
+
+  revoke(id: string): void {
+    this.store.run("UPDATE tickets SET status = 'revoked', spent = 1 WHERE id = ?", id);
+  }
+
+  countByStatus(principal: string): Record<string, number> {
+    const rows = this.store.all<{ state: string; total: number }>(
+      `SELECT iif(status = 'pending' AND expires_at <= ?, 'expired', status) AS state, count(*) AS total
+       FROM tickets WHERE principal = ? GROUP BY state`,
+      Date.now(),
+      principal,
+    );
+    return Object.fromEntries(rows.map(({ state, total }) => [state, total]));
+  }
+
+  #where(condition: string, ...values: (string | number)[]): Ticket[] {
+    return this.store.all<Row>(`SELECT * FROM tickets WHERE ${condition}`, ...values).map(fromRow);
+  }
+}

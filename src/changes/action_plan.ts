@@ -1,0 +1,193 @@
+/** From inspected actions to a Plan: what the person sees, what they may grant, and how it is applied. */
+import { Approvals } from "../approval/approvals.ts";
+import type { ApprovalNeed, FileDiff } from "../approval/request.ts";
+import { asFailure, Failure } from "../base/failure.ts";
+import { byteSize, grouped } from "../base/wording.ts";
+import { type Call, NotApplied } from "../gate/call.ts";
+import type { Plan } from "../gate/tool.ts";
+import { isWithin } from "../platform/paths.ts";
+import { ChangeExecutor, type OpenChange, type Work } from "./executor.ts";
+import { bytesToKeep, describeAction, type FileAction, isImplied, isLost, pathsIn } from "./file_action.ts";
+import type { ChangeHeader } from "./history.ts";
+import type { Inspection } from "./jobs/inspect.ts";
+
+export interface Proposal {
+  readonly title: string;
+  readonly details?: readonly string[];
+  readonly diffs?: readonly FileDiff[];
+  readonly basis: string;
+  readonly inspection: Inspection;
+  /** One list for each step. A list is taken wholly or not at all. */
+  readonly steps: readonly (readonly Work[])[];
+  /** A step that fails is reported and the others go on. Otherwise it takes the others back with it. */
+  readonly independent?: boolean;
+}
+
+export interface Applied {
+  /** For each step, why it was not taken. */
+  readonly failures: readonly (Failure | undefined)[];
+  /** Missing if nothing changed. */
+  readonly changeId: string | undefined;
+}
+
+/** Why history cannot keep what these actions replace, or undefined if it can. */
+function whyNotKept(
+  call: Call,
+  actions: readonly FileAction[],
+  { unkeepable }: Inspection,
+): string | undefined {
+  if (unkeepable !== undefined) {
+    return `${unkeepable} cannot be copied to history, which is on another volume`;
+  }
+  const needed = actions.reduce((sum, action) => sum + bytesToKeep(action), 0);
+  const { max_bytes } = call.config.history;
+  if (needed <= max_bytes) return undefined;
+  return `it replaces ${byteSize(needed)}, and history keeps ${byteSize(max_bytes)} (history.max_bytes)`;
+}
+
+/** The gate plans again after a `conflict`. This words one that it should only report. */
+export function lastingConflict({ message }: Failure): NotApplied {
+  return new NotApplied("system", `Conflict: ${message}`);
+}
+
+/** A start-up file may be a link to a file of any name, which an undo or a folder's move can reach too. */
+function runsLaterByLink(call: Call, actions: readonly FileAction[]): string | undefined {
+  const { os } = call.paths.rules;
+  const touched = actions.filter((action) => !isImplied(action)).flatMap(pathsIn);
+  const [named] = call.runsLater;
+  return named ??
+    call.server.settings.linkedStartUpFiles.find((target) =>
+      touched.some((path) => isWithin(path, target, os) || isWithin(target, path, os))
+    );
+}
+
+function effectOf(action: FileAction): "deleted" | "overwritten" | "edited" | "moved" | "new" {
+  if (action.op === "delete" || action.op === "rmdir") return "deleted";
+  if (action.op === "rewrite") return action.offset === 0 && !action.spliced ? "overwritten" : "edited";
+  return action.op === "move" ? "moved" : "new";
+}
+
+const destroys = (action: FileAction): boolean =>
+  action.op === "delete" || effectOf(action) === "overwritten";
+
+/** "31 entries: 1 overwritten, 30 new", if there are several. */
+function tally(actions: readonly FileAction[]): string[] {
+  const named = actions.filter((action) => !isImplied(action));
+  const groups = Map.groupBy(
+    [...named.filter(destroys), ...named.filter((action) => !destroys(action))],
+    effectOf,
+  );
+  const counts = [...groups].map(([effect, { length }]) => `${grouped(length)} ${effect}`);
+  return named.length > 1 ? [`${grouped(named.length)} entries: ${counts.join(", ")}`] : [];
+}
+
+const unkept = (work: Work): Work =>
+  bytesToKeep(work.action) > 0 || work.action.op === "delete"
+    ? { ...work, action: { ...work.action, ...{ keep: false } } }
+    : work;
+
+export class ActionPlan implements Omit<Plan, "apply"> {
+  readonly preview: Plan["preview"];
+  readonly approval: ApprovalNeed | undefined;
+  readonly #steps: Proposal["steps"];
+
+  constructor(private readonly call: Call, private readonly proposal: Proposal) {
+    const { title, details = [], diffs, inspection, steps } = proposal;
+    const actions = steps.flat().map(({ action }) => action);
+    const loss = whyNotKept(call, actions, inspection);
+    this.#steps = loss === undefined ? steps : steps.map((step) => step.map(unkept));
+    const runsLater = inspection.runsLater ?? runsLaterByLink(call, actions);
+    const warnings = [
+      loss !== undefined && `This cannot be undone: ${loss}.`,
+      runsLater !== undefined &&
+      `This changes ${runsLater}, which may run later by itself, as a hook or start-up file does.`,
+    ].filter((warning) => warning !== false);
+    const skipped = inspection.steps.flatMap(({ failure }) =>
+      failure ? [`left out: ${failure.message}`] : []
+    );
+    // One file whose diff is shown needs no line of its own.
+    const obvious = actions.length === 1 && actions[0]?.op !== "delete" &&
+      diffs?.some(({ patch }) => patch !== "");
+    // A form shows only the first lines, so what is lost comes first.
+    const destroying = obvious ? [] : actions.filter(destroys);
+    const others = obvious ? [] : actions.filter((action) => !destroys(action));
+    const listed = [
+      ...tally(actions),
+      ...destroying.map(describeAction),
+      ...details,
+      ...inspection.notes,
+      ...others.map(describeAction),
+      ...skipped,
+    ];
+    this.preview = { title, details: listed, warnings, diffs };
+    this.approval = actions.length === 0 ? undefined : this.#need(actions, warnings.length === 0);
+  }
+
+  #need(actions: readonly FileAction[], ordinary: boolean): ApprovalNeed {
+    const { inspection: { scopes }, basis } = this.proposal;
+    const need = {
+      resources: [...new Set(scopes.map(({ target }) => target))],
+      basis: `${ordinary} ${basis}`,
+    };
+    if (actions.some(({ op }) => op === "delete")) {
+      return { ...need, operation: "delete", undoable: ordinary };
+    }
+    if (!ordinary) return { ...need, operation: "write" };
+    const folders = [...new Set(scopes.map(({ folder }) => folder))];
+    return { ...need, operation: "write", session: { label: `writes under ${folders.join(", ")}`, scopes } };
+  }
+
+  /** Throws `NotApplied` if a failure left everything as it was. */
+  async apply(): Promise<Applied> {
+    const { call, proposal: { title } } = this;
+    if (this.approval === undefined) return { failures: [], changeId: undefined };
+    const { principal, delegation } = call.caller;
+    const executor = call.server.service(ChangeExecutor);
+    const header: ChangeHeader = {
+      id: delegation?.changeId ?? executor.history.unusedId(),
+      principal,
+      tool: call.tool,
+      title: delegation ? `Delegated task in ${delegation.folder}` : call.server.recordRedactor.redact(title),
+    };
+    let change: OpenChange | undefined;
+    try {
+      const failures = await executor.make(call, header, (opened) => this.#takeSteps(change = opened));
+      return { failures, changeId: change?.done.length ? header.id : undefined };
+    } catch (error) {
+      const { kind, message } = asFailure(error);
+      if (!change?.done.length) throw new NotApplied(kind, message);
+      const made = change.done.map(({ action }) => describeAction(action));
+      throw new Failure(kind, `${message}\nThe change stopped part-way, after:\n${made.join("\n")}`);
+    } finally {
+      if (change?.done.length) this.#announce(change);
+    }
+  }
+
+  async #takeSteps(change: OpenChange): Promise<(Failure | undefined)[]> {
+    const { independent } = this.proposal;
+    const failures: (Failure | undefined)[] = [];
+    for (const step of this.#steps) {
+      const first = independent ? change.done.length : 0;
+      try {
+        for (const work of step) await change.take(work);
+        failures.push(undefined);
+      } catch (error) {
+        const failure = asFailure(error);
+        // Once something was done, it may be our own step that is in the way, and planning again would not help.
+        const stale = failure.kind === "conflict" && change.done.length === 0;
+        await change.rollBack(first);
+        if (stale || failure.kind === "cancelled") throw failure;
+        if (!independent) throw failure.kind === "conflict" ? lastingConflict(failure) : failure;
+        failures.push(failure);
+      }
+    }
+    return failures;
+  }
+
+  #announce({ done, header }: OpenChange): void {
+    const { call } = this;
+    const lost = done.some(({ action }) => isLost(action));
+    call.note(`change ${header.id}${lost ? ", which cannot be undone" : ""}`);
+    call.server.service(Approvals).lapseCommandGrants(done.flatMap(({ action }) => pathsIn(action)));
+  }
+}

@@ -1,0 +1,266 @@
+/** Takes approved actions, one change at a time among all of a person's servers, and records each in history. */
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { asFailure, attempting, Failure } from "../base/failure.ts";
+import { KeyedMutex } from "../base/keyed_mutex.ts";
+import type { Call } from "../gate/call.ts";
+import { type Runtime, runtimeOf } from "../gate/runtime.ts";
+import { Attributes } from "../platform/attributes.ts";
+import { runningServers } from "../store/servers.ts";
+import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
+import type { JobOptions } from "../workers/pool.ts";
+import { completeDraft } from "./drafts.ts";
+import { type FileAction, inverse, isLost, pathsIn } from "./file_action.ts";
+import { type ActionRecord, type ChangeHeader, type Descent, History, type Patch } from "./history.ts";
+import { ACROSS_VOLUMES, type Attempt, foreseenMethod } from "./jobs/attempt.ts";
+
+const MINUTE_MS = 60_000;
+const SPARED_MS = 60 * MINUTE_MS;
+const COLLECT_EVERY_MS = 5 * MINUTE_MS;
+const LOCK_PATIENCE_MS = 45_000;
+/** Stopping these jobs half-way would be worse than waiting for them. */
+const TO_THE_END = { timeoutMs: Infinity, signal: undefined };
+
+export interface Work {
+  readonly action: FileAction;
+  readonly bytes?: Uint8Array;
+  readonly patch?: Patch;
+  /** Set when the action reverts an earlier one. */
+  readonly descent?: Descent;
+}
+
+/** Runs one of the jobs that a tool cannot. */
+export function changeJob<N extends Extract<JobName, `change.${string}`>>(
+  call: Call,
+  name: N,
+  input: JobInput<N>,
+  options?: JobOptions,
+): Promise<JobOutput<N>> {
+  return runtimeOf(call).workers.run(name, input, call.jobOptions(options));
+}
+
+function newToken(): string {
+  return crypto.randomUUID().replaceAll("-", "").slice(-16);
+}
+
+export function reverting({ action, token, lineage, inverted }: ActionRecord): Work {
+  return { action: inverse(action, token), descent: { lineage, inverted: !inverted } };
+}
+
+/** One change while it is being made. */
+export class OpenChange {
+  /** The actions that have happened, in order. */
+  readonly done: ActionRecord[] = [];
+
+  constructor(
+    private readonly call: Call,
+    private readonly history: History,
+    readonly header: ChangeHeader,
+  ) {}
+
+  /** Either the action happens and is recorded, or this throws and the person's files are as they were. */
+  async take(work: Work, cancellable = true): Promise<void> {
+    const { call, history, header } = this;
+    const { action, bytes, patch } = work;
+    const token = newToken();
+    const descent = work.descent ?? { lineage: token, inverted: false };
+    if (cancellable) call.signal.throwIfAborted();
+    const attributes = call.server.service(Attributes);
+    const foreseen = foreseenMethod(action);
+    const method = foreseen && action.op === "rewrite" && attributes.areOwn(action.path)
+      ? undefined
+      : foreseen;
+    const id = history.begin(header, { action, token, method, ...descent }, patch);
+    const record = { id, changeId: header.id, at: Date.now(), token, ...descent };
+    const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : TO_THE_END;
+    let attempt: Attempt = { action, token };
+    let happened: FileAction | typeof ACROSS_VOLUMES | undefined;
+    try {
+      for (let withoutRename = false; typeof happened !== "object"; withoutRename = true) {
+        const prepared = await changeJob(call, "change.prepare", {
+          action,
+          token,
+          method,
+          bytes,
+          withoutRename,
+        }, preparing);
+        happened = prepared.happened;
+        if (happened) continue;
+        if (!completeDraft(prepared, attributes)) {
+          await changeJob(call, "change.settle", attempt, TO_THE_END);
+          continue;
+        }
+        history.ready(id, prepared);
+        attempt = prepared;
+        happened = await changeJob(call, "change.commit", prepared, TO_THE_END);
+      }
+    } catch (error) {
+      happened = await changeJob(call, "change.settle", attempt, TO_THE_END).catch((failure) => {
+        // The row stays open, and the next change or start settles it.
+        call.server.log.write(
+          "WARNING",
+          `Could not tidy up after ${header.id}: ${asFailure(failure).message}`,
+        );
+        throw error;
+      });
+      if (happened === undefined) {
+        this.#record(() => history.forget([record]));
+        throw error;
+      }
+      call.note(`The change was made, but not tidied up: ${asFailure(error).message}`);
+    }
+    const finished = happened;
+    this.done.push({ ...record, action: finished });
+    this.#record(() => history.done(id, finished));
+  }
+
+  /** Reverts the actions from number `first` on, as far as that is possible. True if all of them were. */
+  async rollBack(first: number): Promise<boolean> {
+    const taken = this.done.slice(first);
+    if (taken.some(({ action }) => isLost(action))) return false;
+    try {
+      for (const record of taken.toReversed()) await this.take(reverting(record), false);
+    } catch {
+      return false;
+    }
+    const both = this.done.splice(first);
+    // What an undo took out of history is now kept by the action that put it back, so those rows stay.
+    if (taken.length > 0 && taken.every(({ token, lineage }) => token === lineage)) {
+      this.#record(() => this.history.expire(both.map(({ id }) => id)));
+    }
+    return true;
+  }
+
+  /** The outcome is on the disk already. If the store cannot take it, the open row leads recovery there. */
+  #record(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.call.note(`History will be completed at the next change: ${asFailure(error).message}`);
+    }
+  }
+}
+
+export class ChangeExecutor {
+  readonly history: History;
+  readonly #folder: string;
+  readonly #mutex = new KeyedMutex();
+  #collectedAt = 0;
+
+  constructor(private readonly runtime: Runtime) {
+    this.history = new History(runtime.store);
+    this.#folder = runtime.settings.locations.history;
+    for (const name of ["kept", "staging"]) {
+      Deno.mkdirSync(join(this.#folder, name), { recursive: true, mode: 0o700 });
+    }
+  }
+
+  /** A name for a private folder that workers can write. If this server dies, the next one removes it. */
+  stagingFolder(): string {
+    return join(this.#folder, "staging", `${this.runtime.serverId}.${newToken()}`);
+  }
+
+  async make<T>(call: Call, header: ChangeHeader, work: (change: OpenChange) => Promise<T>): Promise<T> {
+    try {
+      return await this.#exclusively(call.signal, () => work(new OpenChange(call, this.history, header)));
+    } finally {
+      await this.#collect().catch((error) => this.#warn("collect history", error));
+    }
+  }
+
+  async recover(): Promise<void> {
+    const staging = join(this.#folder, "staging");
+    const staged = Array.from(Deno.readDirSync(staging), ({ name }) => name);
+    const running = staged.length === 0 ? [] : runningServers(this.runtime.store);
+    for (const name of staged.filter((name) => !running.some(({ id }) => name.startsWith(`${id}.`)))) {
+      await Deno.remove(join(staging, name), { recursive: true }).catch(() => {});
+    }
+    if (this.history.open().length === 0) return;
+    await this.#mutex.run([this.#folder], async () => {
+      using lock = this.#openLock();
+      // A server that holds the lock is alive, and has settled everything but its own action.
+      if (lock.tryLockSync(true)) await this.#settleOpenActions();
+    });
+  }
+
+  /** Removes what has expired, and what is beyond the budget. */
+  async collect({ everything = false } = {}): Promise<void> {
+    const { max_bytes, max_days } = this.runtime.settings.config.history;
+    const now = this.#collectedAt = Date.now();
+    const oldest = now - max_days * 24 * 60 * MINUTE_MS;
+    this.history.expireOpenBefore(oldest);
+    this.history.expireBeyond({
+      maxBytes: everything ? 0 : max_bytes,
+      oldest,
+      spareSince: everything ? Infinity : now - SPARED_MS,
+    });
+    await this.#discardExpired();
+  }
+
+  #collect(): Promise<void> {
+    return Date.now() - this.#collectedAt > COLLECT_EVERY_MS ? this.collect() : this.#discardExpired();
+  }
+
+  async #discardExpired(): Promise<void> {
+    const expired = this.history.expired();
+    if (expired.length === 0) return;
+    await this.runtime.workers.run("change.discard", expired.map(({ token }) => token), TO_THE_END);
+    this.history.forget(expired);
+  }
+
+  #openLock(): Deno.FsFile {
+    const path = join(this.#folder, "lock");
+    return attempting(`open ${path}`, () => Deno.openSync(path, { create: true, write: true, mode: 0o600 }));
+  }
+
+  #exclusively<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const deadline = Date.now() + LOCK_PATIENCE_MS;
+    return this.#mutex.run([this.#folder], async () => {
+      using lock = this.#openLock();
+      // A blocking wait could be neither cancelled nor timed.
+      for (let pause = 1; !lock.tryLockSync(true); pause = Math.min(pause + 1, 8)) {
+        if (Date.now() > deadline) {
+          throw new Failure(
+            "limit",
+            "Another personal-mcp server is still making a change. Try again shortly.",
+          );
+        }
+        await delay(pause, undefined, { signal });
+      }
+      await this.#settleOpenActions();
+      return await work();
+    });
+  }
+
+  /** With the lock held, an open action can only be one that a dead or failing server left behind. */
+  async #settleOpenActions(): Promise<void> {
+    const { paths, settings, workers } = this.runtime;
+    for (const record of this.history.open()) {
+      const reachable = pathsIn(record.action).every((path) =>
+        paths.refusal(path, "write", record.action.kind === "folder") === undefined
+      );
+      if (!reachable || settings.readOnly) continue;
+      try {
+        const happened = await workers.run("change.settle", record, TO_THE_END);
+        this.history.markInterrupted(record.changeId);
+        if (happened) this.history.done(record.id, happened);
+        else this.history.forget([record]);
+      } catch (error) {
+        this.#warn(`recover ${record.changeId}`, error);
+      }
+    }
+  }
+
+  #warn(action: string, error: unknown): void {
+    this.runtime.log.write("WARNING", `Could not ${action}: ${asFailure(error).message}`);
+  }
+}
+
+/** Finishes or rolls back what a killed server left half-done. Call it at start; it never throws. */
+export async function recoverInterruptedChanges(runtime: Runtime): Promise<void> {
+  try {
+    await runtime.service(ChangeExecutor).recover();
+  } catch (error) {
+    runtime.log.write("WARNING", `Could not recover interrupted changes: ${asFailure(error).message}`);
+  }
+}

@@ -1,0 +1,142 @@
+/**
+ * The units that history is made of. A tool's steps are lowered to these; each one happens wholly or not at
+ * all, and each has an inverse that is an action too. That is why an undo can itself be undone.
+ */
+import { byteSize, counted } from "../base/wording.ts";
+
+/**
+ * Tells whether an entry is still what it was: `sha256:…` of a file's content, `stat:…` (size and time) of a
+ * large file, `link:…` of a link's target, or `tree:…` of the names, sizes and times in a folder.
+ */
+export type EntryState = string;
+
+export interface Extent {
+  readonly kind: "file" | "folder" | "link";
+  readonly files: number;
+  readonly bytes: number;
+}
+
+/** Where new content comes from. `given` bytes travel beside the action, so that they are never stored. */
+export type Source =
+  | { readonly type: "given" }
+  | { readonly type: "copy" | "staged"; readonly path: string }
+  | { readonly type: "kept"; readonly token: string };
+
+interface Common extends Extent {
+  readonly path: string;
+  /** What the action rests on and what it leaves. Either is missing until it can be known. */
+  readonly before?: EntryState;
+  readonly after?: EntryState;
+}
+
+/** An `implied` folder is made only to hold something else, and stays while it is in use. */
+export interface FolderAction extends Common {
+  readonly op: "mkdir" | "rmdir";
+  readonly implied: boolean;
+  readonly mode?: number;
+}
+
+export type Transfer =
+  | Common & { readonly op: "create"; readonly source: Source }
+  | Common & { readonly op: "move"; readonly from: string }
+  | Common & { readonly op: "delete"; readonly keep: boolean };
+
+/** Replaces a file's bytes from `offset` on. `bytes` counts the new ones, `replaced` the old. */
+export interface Rewrite extends Common {
+  readonly op: "rewrite";
+  readonly source: Source;
+  /** An append starts at `end`, wherever that is by the time it is made. */
+  readonly offset: number | "end";
+  readonly replaced: number;
+  readonly keep: boolean;
+  /** Only some of the text differs, though all of it is written. */
+  readonly spliced?: boolean;
+  /** The modification time that the file had, and the one to give it. */
+  readonly oldTime?: number;
+  readonly newTime?: number;
+}
+
+export type FileAction = FolderAction | Transfer | Rewrite;
+
+export function pathsIn(action: FileAction): string[] {
+  return action.op === "move" ? [action.from, action.path] : [action.path];
+}
+
+export function isImplied(action: FileAction): boolean {
+  return "implied" in action && action.implied;
+}
+
+/** The bytes that history must hold to undo the action. */
+export function bytesToKeep(action: FileAction): number {
+  if (isLost(action)) return 0;
+  return action.op === "delete" ? action.bytes : action.op === "rewrite" ? action.replaced : 0;
+}
+
+/** Whether the action destroys something of which history has no copy. */
+export function isLost(action: FileAction): boolean {
+  return "keep" in action && !action.keep;
+}
+
+/** The action that reverts a finished one, whose displaced content history keeps under `token`. */
+export function inverse(action: FileAction, token: string): FileAction {
+  const { path, kind, files, bytes, before, after } = action;
+  const common = { path, kind, files, bytes, before: after, after: before };
+  const source = { type: "kept", token } as const;
+  switch (action.op) {
+    case "mkdir":
+    case "rmdir":
+      return { ...action, op: action.op === "mkdir" ? "rmdir" : "mkdir" };
+    case "create":
+      return { ...common, op: "delete", keep: true };
+    case "delete":
+      return { ...common, op: "create", source };
+    case "move":
+      return { ...common, op: "move", from: path, path: action.from };
+    case "rewrite": {
+      const { offset, replaced, spliced, oldTime: newTime } = action;
+      return {
+        ...common,
+        op: "rewrite",
+        source,
+        offset,
+        spliced,
+        newTime,
+        bytes: replaced,
+        replaced: bytes,
+        keep: true,
+      };
+    }
+  }
+}
+
+function sizeNote(action: FileAction): string {
+  if (action.kind === "link") return " (link)";
+  if (action.kind === "folder") {
+    return ` (folder, ${counted(action.files, "file")}, ${byteSize(action.bytes)})`;
+  }
+  // A staged file is made only after approval, so its size is not known before.
+  const unknown = "source" in action && action.source.type === "staged" && action.bytes === 0;
+  return unknown ? "" : ` (${byteSize(action.bytes)})`;
+}
+
+/** One line for a preview or a listing. */
+export function describeAction(action: FileAction): string {
+  const sized = action.path + sizeNote(action);
+  switch (action.op) {
+    case "mkdir":
+      return `create folder ${action.path}`;
+    case "rmdir":
+      return `remove folder ${action.path}${action.implied ? " if it is empty" : ""}`;
+    case "delete":
+      return `delete ${sized}`;
+    case "move":
+      return `move ${action.from} to ${sized}`;
+    case "create":
+      if (action.source.type === "copy") return `copy ${action.source.path} to ${sized}`;
+      return `${action.source.type === "kept" ? "restore" : "create"} ${sized}`;
+    case "rewrite":
+      if (action.offset === 0) return action.spliced ? `edit ${action.path}` : `overwrite ${sized}`;
+      if (action.bytes > 0 || action.replaced === 0) return `append to ${sized}`;
+      return `cut the last ${byteSize(action.replaced)} from ${action.path}`;
+  }
+}

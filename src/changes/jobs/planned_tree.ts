@@ -1,0 +1,85 @@
+/** The disk as it will be after some actions, so that each action of a list is checked in its turn. */
+import { dirname, join } from "node:path";
+import { isWithin } from "../../platform/paths.ts";
+import { lstatIfExists } from "../../platform/real_path.ts";
+import type { JobContext } from "../../workers/job.ts";
+import type { EntryState, Extent } from "../file_action.ts";
+import { pathKey } from "./disk.ts";
+
+/** An entry that is on the disk today, perhaps under another name, or one that an action will make. */
+export type PlannedEntry =
+  | { readonly at: string; readonly info: Deno.FileInfo }
+  | Extent & { readonly at?: undefined; readonly state?: EntryState };
+
+export function kindOf(entry: PlannedEntry): Extent["kind"] | "special" {
+  if (entry.at === undefined) return entry.kind;
+  const { isFile, isDirectory, isSymlink } = entry.info;
+  return isFile ? "file" : isDirectory ? "folder" : isSymlink ? "link" : "special";
+}
+
+function onDisk(at: string): PlannedEntry | undefined {
+  const info = lstatIfExists(at);
+  return info && { at, info };
+}
+
+export class PlannedTree {
+  /** Undefined marks an entry that will be gone. */
+  readonly #changes = new Map<string, PlannedEntry | undefined>();
+  /** Folders with a change somewhere under them. */
+  readonly #disturbed = new Set<string>();
+
+  constructor(private readonly context: JobContext) {}
+
+  find(path: string): PlannedEntry | undefined {
+    for (let above = path; above !== dirname(above); above = dirname(above)) {
+      const key = pathKey(above, this.context);
+      if (!this.#changes.has(key)) continue;
+      const entry = this.#changes.get(key);
+      if (above === path) return entry;
+      if (entry?.at === undefined || !entry.info.isDirectory) return undefined;
+      return onDisk(join(entry.at, path.slice(above.length)));
+    }
+    return onDisk(path);
+  }
+
+  isChanged(path: string): boolean {
+    return this.#changes.has(pathKey(path, this.context));
+  }
+
+  /** Whether a folder's contents will differ from what a look at the disk shows. */
+  isDisturbed(folder: string): boolean {
+    return this.#disturbed.has(pathKey(folder, this.context));
+  }
+
+  isEmpty(folder: string): boolean {
+    const at = this.find(folder)?.at;
+    const today = at === undefined ? [] : Array.from(Deno.readDirSync(at));
+    return today.every(({ name }) => !this.find(join(folder, name))) &&
+      this.#changesUnder(pathKey(folder, this.context)).every(([, entry]) => !entry);
+  }
+
+  set(path: string, entry: PlannedEntry | undefined): void {
+    const key = pathKey(path, this.context);
+    for (const [inner] of this.#changesUnder(key)) this.#changes.delete(inner);
+    this.#changes.set(key, entry);
+    for (let above = dirname(key); !this.#disturbed.has(above); above = dirname(above)) {
+      this.#disturbed.add(above);
+    }
+  }
+
+  /** Foresees at `to` what will then be at `from`. */
+  duplicate(from: string, to: string): void {
+    const source = pathKey(from, this.context);
+    const inner = this.#changesUnder(source);
+    this.set(to, this.find(from));
+    for (const [key, entry] of inner) this.set(to + key.slice(source.length), entry);
+  }
+
+  /** Outermost first. */
+  #changesUnder(folder: string): [string, PlannedEntry | undefined][] {
+    if (!this.#disturbed.has(folder)) return [];
+    return [...this.#changes]
+      .filter(([key]) => key !== folder && isWithin(key, folder, this.context.paths.rules.os))
+      .sort(([a], [b]) => a.length - b.length);
+  }
+}

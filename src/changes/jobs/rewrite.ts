@@ -1,0 +1,174 @@
+/**
+ * Replaces a file's content. Normally a draft is renamed over it. Where that would part it from its hard
+ * links, its owner, its attributes or a program that is appending to it, it is written in place, and a torn
+ * write is rolled back from history.
+ */
+import { Buffer } from "node:buffer";
+import { attempting, Failure } from "../../base/failure.ts";
+import { chunksOf, openRegular } from "../../files/read/regular_file.ts";
+import { lstatIfExists } from "../../platform/real_path.ts";
+import type { JobContext } from "../../workers/job.ts";
+import type { Rewrite } from "../file_action.ts";
+import { type Attempt, type Performer, type Preparation, scratchBeside } from "./attempt.ts";
+import {
+  assertStillReal,
+  changedMeanwhile,
+  createFile,
+  giveMode,
+  giveOwner,
+  keptPath,
+  removeEntry,
+  setTime,
+  timeOf,
+  writeChunks,
+} from "./disk.ts";
+import { hasState, measureEntry, statState } from "./entry_state.ts";
+
+const startOf = ({ offset }: Rewrite): number => offset === "end" ? 0 : offset;
+
+/** Holds the new content of an in-place write. */
+const spoolPath = (token: string, context: JobContext): string =>
+  scratchBeside(keptPath(token, context), token).draft;
+
+function newContent({ action: { source }, bytes }: Attempt<Rewrite> & Preparation, context: JobContext) {
+  if (source.type === "given") return bytes ? [bytes] : [];
+  return chunksOf(source.type === "kept" ? keptPath(source.token, context) : source.path, context);
+}
+
+/** The draft's size, or undefined if the folder or the file's owner rules a draft out. */
+function tryDraft(draft: string, content: Iterable<Uint8Array>, original: Deno.FileInfo): number | undefined {
+  let size;
+  try {
+    size = createFile(draft, content, { mode: 0o600, sync: true });
+  } catch (error) {
+    if (error instanceof Deno.errors.PermissionDenied) return undefined;
+    throw error;
+  }
+  if (!giveOwner(draft, original)) return void removeEntry(draft);
+  giveMode(draft, original.mode);
+  return size;
+}
+
+function overwrite(action: Rewrite, content: Iterable<Uint8Array>, time: number | undefined): void {
+  const start = startOf(action);
+  using file = openRegular(action.path, { write: true });
+  file.seekSync(start, Deno.SeekMode.Start);
+  file.truncateSync(start + writeChunks(file, content));
+  file.syncDataSync();
+  restoreTime(action.path, time);
+}
+
+function restoreTime(path: string, time: number | undefined): void {
+  try {
+    if (time !== undefined) setTime(path, time);
+  } catch (error) {
+    // Only its owner may set a file's time.
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+  }
+}
+
+/** Appends whatever else is being appended at the same moment, where seeking to the end would overwrite it. */
+function append({ path }: Rewrite, content: Iterable<Uint8Array>): void {
+  using file = openRegular(path, { append: true });
+  writeChunks(file, content);
+  file.syncDataSync();
+}
+
+function asWritten(action: Rewrite, context: JobContext): Rewrite {
+  if (action.after?.startsWith("sha256:")) return action;
+  const like = startOf(action) > 0 ? "stat:" : undefined;
+  return { ...action, after: measureEntry(action.path, context, { like })?.state };
+}
+
+function readFrom(path: string, offset: number, context: JobContext): Buffer {
+  return Buffer.concat([...chunksOf(path, context, offset)]);
+}
+
+/** The old content is saved after the draft is made, so a missing draft alone may be one not yet begun. */
+function wasRenamed({ action, token }: Attempt<Rewrite>, context: JobContext): boolean {
+  const { path, before, keep } = action;
+  if (lstatIfExists(scratchBeside(path, token).draft) || (keep && !lstatIfExists(keptPath(token, context)))) {
+    return false;
+  }
+  return !hasState(path, before, context);
+}
+
+/** Whether an interrupted in-place write got to its end. If it left the file torn, that is repaired. */
+function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext): boolean {
+  const [kept, spool] = [keptPath(token, context), spoolPath(token, context)];
+  if (!lstatIfExists(spool)) return !hasState(action.path, action.before, context);
+  const now = readFrom(action.path, startOf(action), context);
+  const next = readFrom(spool, 0, context);
+  if (now.equals(next)) {
+    restoreTime(action.path, action.newTime);
+    return true;
+  }
+  if (!lstatIfExists(kept)) return false;
+  const old = readFrom(kept, 0, context);
+  // Anything but the start of the new over the rest of the old is someone's later work, and is left alone.
+  const differing = now.findIndex((byte, i) => byte !== next[i]);
+  const cut = differing < 0 ? now.length : differing;
+  const torn = !now.equals(old) && now.subarray(cut).equals(old.subarray(cut));
+  if (torn) overwrite(action, [old], action.oldTime);
+  return false;
+}
+
+export const rewrite: Performer<Rewrite> = {
+  prepare(attempt, context) {
+    const { action, token } = attempt;
+    const { path, source } = action;
+    assertStillReal(path, context);
+    const info = lstatIfExists(path);
+    if (!info?.isFile) throw changedMeanwhile(path);
+    const offset = action.offset === "end" ? info.size : action.offset;
+    const before = action.offset === "end"
+      ? statState(info)
+      : action.before ?? measureEntry(path, context)?.state;
+    if (source.type === "kept" && offset === 0 && action.after?.startsWith("sha256:")) {
+      if (!hasState(keptPath(source.token, context), action.after, context)) {
+        throw new Failure("system", `History's copy of ${path} is damaged, so it was not restored.`);
+      }
+    }
+
+    const { draft } = scratchBeside(path, token);
+    const mayRename = !attempt.withoutRename && action.offset === 0 && (info.nlink ?? 1) <= 1;
+    const drafted = mayRename ? tryDraft(draft, newContent(attempt, context), info) : undefined;
+    const inPlace = drafted === undefined;
+    const save = (target: string, content: Iterable<Uint8Array>) =>
+      attempting(
+        `save to history (${context.historyFolder})`,
+        () => createFile(target, content, { mode: 0o600, sync: inPlace }),
+      );
+    const bytes = drafted ?? save(spoolPath(token, context), newContent(attempt, context));
+    if (action.keep || inPlace) save(keptPath(token, context), chunksOf(path, context, offset));
+    if (!inPlace && action.newTime !== undefined) setTime(draft, action.newTime);
+    const known = { ...action, offset, before, bytes, replaced: info.size - offset, oldTime: timeOf(info) };
+    return { action: known, token, method: inPlace ? "in_place" : "draft" };
+  },
+
+  commit({ action, token, method }, context) {
+    const { path } = action;
+    if (!hasState(path, action.before, context)) throw changedMeanwhile(path);
+    assertStillReal(path, context);
+    if (method === "draft") Deno.renameSync(scratchBeside(path, token).draft, path);
+    else {
+      const spool = spoolPath(token, context);
+      if (action.replaced === 0 && action.newTime === undefined) append(action, chunksOf(spool, context));
+      else overwrite(action, chunksOf(spool, context), action.newTime);
+      removeEntry(spool);
+      if (!action.keep) removeEntry(keptPath(token, context));
+    }
+    return asWritten(action, context);
+  },
+
+  settle(attempt, context) {
+    const { action, token, method } = attempt;
+    const { draft } = scratchBeside(action.path, token);
+    const happened = method !== undefined && lstatIfExists(action.path)?.isFile &&
+      (method === "draft" ? wasRenamed(attempt, context) : settleInPlace(attempt, context));
+    if (!happened || !action.keep) removeEntry(keptPath(token, context));
+    removeEntry(draft);
+    removeEntry(spoolPath(token, context));
+    return happened ? asWritten(action, context) : undefined;
+  },
+};

@@ -1,0 +1,158 @@
+/** A service: the background processes of this server, and the orphans of earlier ones. */
+import { LOCAL } from "../base/principal.ts";
+import { type Call, NotApplied } from "../gate/call.ts";
+import type { Runtime } from "../gate/runtime.ts";
+import { jsonOutput, type Plan } from "../gate/tool.ts";
+import { endTree, isStillRunning } from "../platform/processes.ts";
+import { Child, outliving } from "../processes/child.ts";
+import { describeImport } from "../store/python/import.ts";
+import type { CheckedCommand } from "./check.ts";
+import { findById, SHORT_ID } from "./ids.ts";
+import { noteBlocking, type Ready, readyToStart } from "./launch.ts";
+import { planCommand } from "./plan.ts";
+import { type SpawnRecord, SpawnRecords } from "./spawn_records.ts";
+import { RecentLines, RING_LINES } from "./terminal/recent_lines.ts";
+
+/** How many processes that have ended can still be read. */
+const ENDED_KEPT = 20;
+
+interface Spawned extends SpawnRecord {
+  readonly checked: CheckedCommand;
+  readonly ready: Ready;
+  readonly child: Child;
+  readonly output: RecentLines;
+  status: "running" | "exited" | "killed";
+  ended?: { readonly code: number; readonly at: number };
+}
+
+export class Background {
+  readonly #records: SpawnRecords;
+  readonly #own = new Set<Spawned>();
+  #closed = false;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#records = new SpawnRecords(runtime.store);
+    const report = this.#records.importPython(LOCAL, runtime.recordRedactor);
+    if (report) runtime.log.write("INFO", describeImport(report));
+  }
+
+  plan(command: CheckedCommand, call: Call): Plan {
+    this.#requireRoom(call);
+    return planCommand(command, "Start a background process", () => this.#start(command, call));
+  }
+
+  async read(id: string, count: number, call: Call): Promise<string> {
+    const found = await this.#find(id, call);
+    if (!("child" in found)) {
+      return `[status: orphaned, pid=${found.pid}]\nIts output went to the server that started it.`;
+    }
+    const { text, more } = found.output.last(count || RING_LINES, this.runtime.redactor);
+    await found.ready.requireStillMasked();
+    if (more) {
+      call.note(`Earlier output is left out. The last ${RING_LINES} lines are kept; n: 0 gives them all.`);
+    }
+    const code = found.status === "exited" ? found.ended?.code : undefined;
+    if (code) noteBlocking(found.checked, text, call);
+    const ending = code === undefined ? "" : `\nExit code: ${code}`;
+    return `[status: ${found.status}, pid=${found.pid}]\n${text || "(no output)"}${ending}`;
+  }
+
+  async kill(id: string, call: Call): Promise<string> {
+    const found = await this.#find(id, call);
+    const name = `${found.id.slice(0, SHORT_ID)} (pid=${found.pid})`;
+    if ("child" in found) {
+      if (found.ended) return `${name} had already ended.`;
+      found.status = "killed";
+      await found.child.end();
+    } else {
+      await endTree(found.pid);
+      this.#records.remove(found.id);
+    }
+    return `Killed ${name} and its children.`;
+  }
+
+  async list(call: Call): Promise<object[]> {
+    const named = ({ id, pid, command }: SpawnRecord) => ({ spawn_id: id.slice(0, SHORT_ID), pid, command });
+    const own = this.#ownedBy(call).map((each) => ({
+      ...named(each),
+      status: each.status,
+      uptime_seconds: Math.round(((each.ended?.at ?? Date.now()) - each.started_at) / 1000),
+    }));
+    const orphans = (await this.#orphans(call)).map((each) => ({
+      ...named(each),
+      status: "orphaned",
+      note: `owner pid ${each.owner_pid} no longer running -- use sh_spawn_kill to stop it`,
+    }));
+    return [...own, ...orphans];
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const { child } of this.#own) child.abandon();
+  }
+
+  async #start(checked: CheckedCommand, call: Call): Promise<string> {
+    const ready = await readyToStart(checked, { lifetime: "background" }, call);
+    this.#requireRoom(call);
+    const output = new RecentLines();
+    const child = new Child(
+      outliving(ready.launch),
+      (chunk) => output.push(chunk),
+      (chunk) => output.push(chunk),
+    );
+    const record: SpawnRecord = {
+      id: crypto.randomUUID(),
+      pid: child.pid,
+      started_at: Date.now(),
+      server_id: this.runtime.serverId,
+      owner_pid: Deno.pid,
+      principal: call.caller.principal,
+      command: this.runtime.recordRedactor.redact(checked.text),
+    };
+    const spawned: Spawned = { ...record, checked, ready, child, output, status: "running" };
+    this.#own.add(spawned);
+    // A record that cannot be removed now is dropped when a later server finds its process gone.
+    child.exited.then((code) => this.#ended(spawned, code)).catch(() => {});
+    this.#records.add(record);
+    const message = `Spawned ${record.id.slice(0, SHORT_ID)} (pid=${child.pid}). Read it with sh_spawn_read.`;
+    return jsonOutput({ spawn_id: record.id, pid: child.pid, message });
+  }
+
+  #ended(spawned: Spawned, code: number): void {
+    spawned.ended = { code, at: Date.now() };
+    if (spawned.status === "running") spawned.status = "exited";
+    for (const old of [...this.#own].filter(({ ended }) => ended).slice(0, -ENDED_KEPT)) {
+      this.#own.delete(old);
+    }
+    if (!this.#closed) this.#records.remove(spawned.id);
+  }
+
+  #requireRoom({ config: { shell } }: Call): void {
+    if ([...this.#own].filter(({ ended }) => !ended).length < shell.max_spawns) return;
+    throw new NotApplied(
+      "limit",
+      `${shell.max_spawns} background processes are running (shell.max_spawns). End one with sh_spawn_kill.`,
+    );
+  }
+
+  #ownedBy({ caller }: Call): Spawned[] {
+    return [...this.#own].filter(({ principal }) => principal === caller.principal);
+  }
+
+  async #find(id: string, call: Call): Promise<Spawned | SpawnRecord> {
+    const own = this.#ownedBy(call);
+    return findById(
+      own.some((each) => each.id.startsWith(id)) ? own : await this.#orphans(call),
+      id,
+      "sh_spawn_list",
+    );
+  }
+
+  /** Forgets those that have ended, and so those whose pid now belongs to another process. */
+  async #orphans({ caller }: Call): Promise<SpawnRecord[]> {
+    const records = this.#records.ownerless(caller.principal);
+    const alive = await Promise.all(records.map(({ pid, started_at }) => isStillRunning(pid, started_at)));
+    records.forEach(({ id }, i) => alive[i] || this.#records.remove(id));
+    return records.filter((_, i) => alive[i]);
+  }
+}

@@ -1,0 +1,151 @@
+/** From the text of a command to a verdict, and to how it would be run. */
+import { delimiter, isAbsolute } from "node:path";
+import { Failure } from "../base/failure.ts";
+import type { Call } from "../gate/call.ts";
+import { QUIET_GIT } from "../git/repositories.ts";
+import type { Environment } from "../platform/programs.ts";
+import { realIfVisible } from "../platform/real_path.ts";
+import { ChildEnvironment } from "../processes/environment.ts";
+import { Confinement, type Confining } from "./confinement/confinement.ts";
+import { startingFolder } from "./folders.ts";
+import { Programs } from "./programs.ts";
+import { Review } from "./review.ts";
+import type { CarriedState } from "./shells/carried_state.ts";
+import { findShell, type Shell } from "./shells/shell.ts";
+import { parseCmd } from "./verdicts/cmd.ts";
+import { checksOut } from "./verdicts/git_changes.ts";
+import { parsePosix } from "./verdicts/posix.ts";
+import { commandText, type Script } from "./verdicts/script.ts";
+import {
+  describeFinding,
+  type Finding,
+  judge,
+  reasonsFor,
+  strictest,
+  type Verdict,
+} from "./verdicts/verdict.ts";
+
+export interface CommandRequest {
+  readonly command: string;
+  readonly working_dir?: string;
+  readonly shell?: string;
+  readonly unconfined?: boolean;
+  /** Refuse it unless all of it is read-only. */
+  readonly readOnly?: boolean;
+  /** The variables that a session has changed. */
+  readonly variables?: CarriedState["exported"];
+}
+
+export interface ExaminedCommand {
+  readonly text: string;
+  readonly script: Script;
+  readonly verdict: Verdict;
+  readonly shell: Shell;
+  readonly folder: string;
+  readonly env: Environment;
+  /** Also what a grant for it covers, and what an approval rests on. */
+  readonly needs: Confining;
+  /** The ignore files that its repositories take from outside. */
+  readonly ignoreFiles: readonly string[];
+  /** Why it will run without confinement, if it will. */
+  readonly unconfined: string | undefined;
+}
+
+declare const allowed: unique symbol;
+
+/** A command that the policy does not refuse. It may still need approval. */
+export type CheckedCommand = ExaminedCommand & { readonly [allowed]: true };
+
+/** With one of these changed, a program may load or start something that no check here has seen. */
+const STEERING =
+  /^(GIT_|LD_|DYLD_|BASH_|ENV$|HOME$|XDG_CONFIG|CDPATH$|RIPGREP_|GREP_|NODE_OPTIONS$|POSIXLY)/i;
+
+async function parse(text: string, shell: Shell, call: Call): Promise<Script> {
+  if (shell.dialect === "cmd") return parseCmd(text);
+  if (shell.dialect !== "powershell") return parsePosix(text, shell.dialect);
+  const { PowerShellParser } = await import("./shells/powershell_parser.ts");
+  const env = await call.server.service(ChildEnvironment).get();
+  return call.server.service(PowerShellParser).parse(text, shell, env);
+}
+
+export async function examine(call: Call, request: CommandRequest): Promise<ExaminedCommand> {
+  const { server, paths } = call;
+  const text = commandText(request.command);
+  const folder = startingFolder(paths, request.working_dir);
+  const env = await server.service(ChildEnvironment).get();
+  const shell = findShell(request.shell, server.settings, env);
+  const [script, status] = await Promise.all([
+    parse(text, shell, call),
+    server.service(Confinement).status(),
+  ]);
+
+  const programs = new Programs(paths, { ...env, PATH: request.variables?.PATH ?? env.PATH ?? "" }, folder);
+  const judged = judge(script, {
+    lists: call.config.security.commands,
+    resolve: (name) => programs.resolve(name),
+  });
+  const confined = status.confined && !request.unconfined;
+  const working = judged.level !== "read-only";
+  const review = new Review(call, { folder, confined, working });
+  const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);
+  const verdict = strictest([...findings, ...circumstantial(request, text)]);
+
+  const mode = working || review.runsPrograms ? "work" : "inspect";
+  const needs: Confining = {
+    mode,
+    paths,
+    projects: review.projects,
+    gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
+    checksOut: working && findings.every((finding) => finding.level === "read-only" || checksOut(finding)),
+    tracked: review.tracked,
+    roams: review.roams,
+    programs: [realIfVisible(shell.path), ...programs.found],
+    files: [...review.repositories.flatMap(({ settings }) => settings), ...working ? gitSettings(call) : []],
+  };
+  const unconfined = confined ? undefined : status.confined ? "The agent asked for that." : status.summary;
+  return {
+    text,
+    script,
+    verdict,
+    shell,
+    folder,
+    needs,
+    unconfined,
+    ignoreFiles: review.repositories.map(({ ignoreFile }) => ignoreFile),
+    env: mode === "work" ? env : { ...env, ...QUIET_GIT },
+  };
+}
+
+/** For `git init` and `git clone`, which start outside any repository. */
+function gitSettings({ paths }: Call): string[] {
+  return [".gitconfig", ".config/git/config"].map((name) => `${paths.rules.home}/${name}`);
+}
+
+function circumstantial({ unconfined, variables = {} }: CommandRequest, part: string): Finding[] {
+  const steering = Object.keys(variables).find((name) => STEERING.test(name)) ??
+    (variables.PATH?.split(delimiter).every(isAbsolute) === false
+      ? "PATH to hold a relative folder"
+      : undefined);
+  return [
+    ...unconfined ? ["it is to run without confinement"] : [],
+    ...steering ? [`this session has changed ${steering}`] : [],
+  ].map((why) => ({ part, level: "once", why }));
+}
+
+export function requireAllowed(command: ExaminedCommand, { readOnly }: CommandRequest): CheckedCommand {
+  const { verdict } = command;
+  if (verdict.level === "refuse") {
+    throw new Failure("refused", `Access denied: nothing was run. ${reasonsFor(verdict).join("\n")}`);
+  }
+  const changing = readOnly && verdict.findings.find(({ level }) => level !== "read-only");
+  if (changing) {
+    throw new Failure(
+      "refused",
+      `Access denied: nothing was run, because every part of a script must be read-only ` +
+        `(security.commands.readonly_prefix). ${
+          describeFinding(changing)
+        } Use sh_exec, which can ask the person.`,
+    );
+  }
+  return command as CheckedCommand;
+}

@@ -1,0 +1,256 @@
+/** The second look at each part of a command line: at the paths and repositories that it touches here. */
+import { basename, dirname, join, relative } from "node:path";
+import { asFailure } from "../base/failure.ts";
+import type { Call } from "../gate/call.ts";
+import { Repositories, type Repository } from "../git/repositories.ts";
+import { lstatIfExists } from "../platform/real_path.ts";
+import { Folders, type PathCheck } from "./folders.ts";
+import { isOurselves } from "./programs.ts";
+import { findFlag } from "./verdicts/arguments.ts";
+import { writesGitConfig } from "./verdicts/git_changes.ts";
+import { subjectOf } from "./verdicts/grants.ts";
+import { splitGit } from "./verdicts/inspection_git.ts";
+import type { Reading } from "./verdicts/reading.ts";
+import { type Finding, OURSELVES_REFUSED } from "./verdicts/verdict.ts";
+
+export interface Circumstances {
+  readonly folder: string;
+  readonly confined: boolean;
+  /** Some part of the line is more than read-only, and the others share its wider view. */
+  readonly working: boolean;
+}
+
+const raised = (finding: Finding, level: Finding["level"], why: string): Finding => ({
+  ...finding,
+  level,
+  why,
+});
+
+const refused = (finding: Finding, path: string, refusal: string): Finding =>
+  raised(finding, "refuse", `${path}: ${refusal.replace(/\.$/, "")}`);
+
+/** Given a folder, these print the files in it with no flag to say so. */
+const ENTERS_FOLDERS = new Set(["diff", "type", "get-content"]);
+
+/** Given a path outside its repository, `git diff` compares any files. */
+const LEAVES_FOLDER = /^([\\/~]|[a-z]:[\\/])|(^|[\\/])\.\.($|[\\/])/i;
+
+/** Whether it is a git command that prints only what its repository holds. */
+function staysInRepository({ reading, command }: Finding): boolean {
+  const args = splitGit(command?.args ?? []).rest;
+  return reading?.git !== undefined &&
+    args.every(({ kind, text }) => kind !== "dynamic" && !LEAVES_FOLDER.test(text)) &&
+    findFlag(args, "--no-index --untracked --no-exclude-standard --contents --ignore-revs-file") ===
+      undefined;
+}
+
+export class Review {
+  readonly #folders: Folders;
+  readonly #byFolder = new Map<string, Promise<Repository | string | undefined>>();
+  /** Read-only parts that could show more than was checked. */
+  readonly #unchecked = new Set<Finding>();
+  /** The folders in which git, or anything that is more than read-only, may run. */
+  readonly #places = new Set<string>();
+  readonly repositories: Repository[] = [];
+  /** A repository's config names a program, which may need to write. */
+  runsPrograms = false;
+
+  constructor(private readonly call: Call, private readonly circumstances: Circumstances) {
+    this.#folders = new Folders(call.paths, circumstances.folder);
+  }
+
+  get tracked(): string[] {
+    return [...new Set(this.repositories.flatMap(({ tracked }) => tracked))];
+  }
+  get roams(): boolean {
+    return [...this.#unchecked].some((finding) => !staysInRepository(finding));
+  }
+
+  async of(findings: readonly Finding[]): Promise<Finding[]> {
+    const { confined, working } = this.circumstances;
+    // In a loop, a later `cd` comes before an earlier command.
+    if (
+      findings.some(({ reading, command }) => reading?.enters !== undefined && command?.runs === "repeatedly")
+    ) {
+      this.#folders.lose();
+    }
+    const reviewed: Finding[] = [];
+    for (const finding of findings) reviewed.push(await this.#part(finding));
+    // A build script may well run git.
+    if (working) await Promise.all([...this.#places].map((folder) => this.#repository(folder)));
+
+    const [tracked] = this.roams && confined && !working ? await this.#everTracked() : [];
+    return reviewed.map((finding) => {
+      if (!this.#unchecked.has(finding)) return finding;
+      const isGit = staysInRepository(finding);
+      const why = "it could print files that were not checked";
+      if (!confined) return this.#asking(finding, `${why}, and nothing confines it`);
+      if (working || this.runsPrograms) return raised(finding, "once", `${why}, such as the project's .env`);
+      return tracked === undefined || isGit
+        ? finding
+        : raised(finding, "once", `${why}, and ${basename(tracked)} cannot be hidden while git runs`);
+    });
+  }
+
+  /** The denied files that are, or whose contents are, in the repositories that git is to run in. */
+  async #everTracked(): Promise<readonly string[]> {
+    if (this.tracked.length > 0) return this.tracked;
+    const repositories = this.call.server.service(Repositories);
+    return (await Promise.all(
+      this.repositories.map(({ top }) => repositories.everTracked(top).catch(() => [".git"])),
+    )).flat();
+  }
+
+  async #part(finding: Finding): Promise<Finding> {
+    const { reading, writes, command } = finding;
+    const denied = (path: string, { refusal = "" }: PathCheck) => refused(finding, path, refusal);
+    if (writes) {
+      const checked = this.#folders.check(writes.text, "write");
+      return checked.refusal && !this.#isOwnTemporary(writes.text) ? denied(writes.text, checked) : finding;
+    }
+    if (reading?.enters !== undefined) {
+      const checked = this.#folders.enter(reading.enters, command?.runs ?? "maybe");
+      return checked.refusal ? denied(reading.enters ?? "", checked) : finding;
+    }
+    const gitFolder = command?.program === "git"
+      ? splitGit(command.args).folders.map(({ text }) => text).join("/") || "."
+      : "";
+    if (reading === undefined) {
+      const named = this.#named(finding);
+      if (named.level === "refuse") return named;
+      if (this.circumstances.confined && writesGitConfig(finding)) {
+        return raised(
+          finding,
+          "refuse",
+          "it writes git's config, which confinement protects. Repeat it with unconfined: true",
+        );
+      }
+      return gitFolder ? await this.#git(named, gitFolder) : this.#placed(named);
+    }
+
+    // With no path, a command that lists names lists those of its folder.
+    let certain = reading.shows !== "anything" &&
+      (reading.paths.length > 0 || this.#folders.check(".").certain);
+    for (const word of reading.paths) {
+      const isRelative = gitFolder !== "" && gitFolder !== "." && !/^([a-z]:)?[\\/~]/i.test(word.text);
+      const checked = isRelative
+        ? this.#folders.check(`${gitFolder}/${word.text}`)
+        : this.#folders.checkWord(word);
+      if (checked.refusal && !this.#isOwnTemporary(word.text)) return denied(word.text, checked);
+      certain &&= checked.certain;
+    }
+    // An option that we do not know could turn what we took for a pattern or a value into a file to print.
+    certain &&= reading.shows !== "contents" ||
+      ![...reading.paths, ...command?.args ?? []].some(({ kind, text }) =>
+        kind !== "literal" || this.#folders.couldExpose(text, ENTERS_FOLDERS.has(command?.program ?? ""))
+      );
+    const reviewed = reading.git ? await this.#git(finding, gitFolder) : finding;
+    if (!certain && reviewed.level === "read-only") this.#unchecked.add(reviewed);
+    return reviewed;
+  }
+
+  /** Which arguments of a build tool are paths is not known, so one that looks like a closed path only asks. */
+  #named(finding: Finding): Finding {
+    for (const { kind, text } of finding.command?.args ?? []) {
+      if (kind !== "literal" || /\s/.test(text)) continue;
+      const path = text.replace(/^-[^=]*=?/, "");
+      if (isOurselves(path)) return raised(finding, "refuse", OURSELVES_REFUSED);
+      const { refusal } = this.#folders.check(path);
+      if (refusal === undefined) continue;
+      const why = `${path} is closed to tools, and this command could show, copy or change it`;
+      return raised(finding, "once", finding.level === "once" ? `${why}; ${finding.why}` : why);
+    }
+    return finding;
+  }
+
+  /** A grant is for a folder, so it cannot cover a command that may run anywhere. */
+  #placed(finding: Finding): Finding {
+    if (finding.level === "read-only") return finding;
+    const { certain, found } = this.#folders.check(".");
+    for (const { real, isFolder } of found) if (isFolder) this.#places.add(real);
+    const isAnywhere = !certain || !found.some(({ isFolder }) => isFolder);
+    return isAnywhere ? raised(finding, "once", "which folder it runs in is not known") : finding;
+  }
+
+  #isOwnTemporary(path: string): boolean {
+    return this.circumstances.confined && this.circumstances.working && /^\/tmp\/[^/]+$/.test(path);
+  }
+
+  async #git(finding: Finding, folder: string): Promise<Finding> {
+    const several = splitGit(finding.command?.args ?? []).folders.length > 1;
+    const { refusal, certain, found } = this.#folders.check(folder);
+    if (refusal) return refused(finding, folder, refusal);
+    if (!certain || several || !found.some(({ isFolder }) => isFolder)) {
+      return raised(finding, "once", "which repository it runs in is not known");
+    }
+    for (const { real } of found.filter(({ isFolder }) => isFolder)) {
+      this.#places.add(real);
+      const repository = await this.#repository(real);
+      if (typeof repository === "string") return raised(finding, "once", repository);
+      if (!repository && !this.circumstances.confined && finding.reading?.shows === "anything") {
+        return raised(finding, "once", "outside a repository it could print any file");
+      }
+      const why = repository && finding.reading && await this.#objection(repository, finding.reading);
+      if (why) return this.#asking(finding, why);
+    }
+    return finding;
+  }
+
+  async #objection({ top, programs, tracked }: Repository, { git }: Reading): Promise<string | undefined> {
+    if (programs.length > 0) {
+      this.runsPrograms = true;
+      return `the repository's config names a program for it to run (${programs[0]})`;
+    }
+    if (!this.circumstances.confined && this.call.paths.rootOf(top) === undefined) {
+      return "its repository starts outside the allowed folders";
+    }
+    if (git === "names") return undefined;
+    try {
+      const history = git === "history" && tracked.length === 0;
+      const [file] = history ? await this.call.server.service(Repositories).everTracked(top) : tracked;
+      return file &&
+        `git could print ${relative(top, file)}, which is denied but was added to the repository`;
+    } catch (error) {
+      return `its history could hold a denied file (${asFailure(error).message})`;
+    }
+  }
+
+  /** A git command that only looks can be granted for a session. Another could then read any file unasked. */
+  #asking(finding: Finding, why: string): Finding {
+    const args = splitGit(finding.command?.args ?? []).rest;
+    return staysInRepository(finding)
+      ? { ...raised(finding, "ask", why), subject: subjectOf("git", args.slice(0, 1)) }
+      : raised(finding, "once", why);
+  }
+
+  /** The repository around a folder, or why it cannot be told. */
+  #repository(folder: string): Promise<Repository | string | undefined> {
+    const inspect = async () => {
+      try {
+        const repository = await this.call.server.service(Repositories).around(folder);
+        if (repository) this.repositories.push(repository);
+        return repository;
+      } catch (error) {
+        return `its repository could not be checked (${asFailure(error).message})`;
+      }
+    };
+    const known = this.#byFolder.get(folder) ?? inspect();
+    this.#byFolder.set(folder, known);
+    return known;
+  }
+
+  /** The repository of each folder that the line works in, or the folder itself. */
+  get projects(): string[] {
+    const projectOf = (folder: string) => {
+      for (
+        let at = folder;
+        this.call.paths.rootOf(at) !== undefined && at !== dirname(at);
+        at = dirname(at)
+      ) {
+        if (lstatIfExists(join(at, ".git"))) return at;
+      }
+      return folder;
+    };
+    return [...new Set([...this.#places].map(projectOf))];
+  }
+}

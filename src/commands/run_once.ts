@@ -1,0 +1,26 @@
+import type { Call } from "../gate/call.ts";
+import type { Output } from "../gate/tool.ts";
+import { runToEnd } from "../processes/child.ts";
+import { describeRun } from "../processes/report.ts";
+import type { CheckedCommand } from "./check.ts";
+import { noteBlocking, readyToStart, reportingNewAutorunFiles } from "./launch.ts";
+import { whileReporting } from "./progress.ts";
+
+export { planCommand } from "./plan.ts";
+
+export async function runOnce(command: CheckedCommand, seconds: number, call: Call): Promise<Output> {
+  const limits = {
+    timeoutMs: seconds * 1000,
+    maxBytes: call.config.shell.max_output_bytes,
+    signal: call.signal,
+  };
+  const { launch, requireStillMasked } = await readyToStart(command, { lifetime: "call" }, call);
+  const finished = await whileReporting(
+    call,
+    () => reportingNewAutorunFiles(command, call, () => runToEnd(launch, limits)),
+  );
+  await requireStillMasked();
+  const output = describeRun(finished, seconds, call.server.redactor);
+  if (output.failed || finished.stderr.bytes > 0) noteBlocking(command, output.text, call);
+  return output;
+}

@@ -1,0 +1,2 @@
+export { compress, measureSources } from "./compress.ts";
+export { inflate, listMembers } from "./extract.ts";

@@ -1,0 +1,153 @@
+/** Git's ignore rules, as they stand in one folder of a repository. */
+import { dirname, join, sep } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { fnmatchSource } from "../../policy/fnmatch.ts";
+import type { JobContext } from "../../workers/job.ts";
+import type { Listed, Listing } from "./listing.ts";
+
+const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
+const MAX_COMPILED = 2000;
+const NONE: ReadonlySet<string> = new Set();
+const GIT = /^\.git$/;
+const GITIGNORE = /^\.gitignore$/;
+
+interface Compiled {
+  readonly rules: Ignore;
+  /** Passes every name that a rule could match, and is far quicker than the rules. */
+  readonly names: RegExp;
+}
+
+/** The rules of one ignore file. Paths are given to them with their first `base` characters cut off. */
+interface Layer extends Compiled {
+  readonly base: number;
+}
+
+/** By their text, so that a changed file is never judged by its old rules. */
+class CompiledRules {
+  readonly #known = new Map<string, Compiled>();
+
+  of(text: string, caseBlind: boolean): Compiled {
+    const known = this.#known.get(text);
+    if (known) return known;
+    const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "" && !line.startsWith("#"));
+    const names = lines.map((line, id) => fnmatchSource(lastName(line), "$", id)).join("|");
+    const compiled = {
+      rules: emptyRules(caseBlind).add(text),
+      names: new RegExp(names || "(?!)", caseBlind ? "siu" : "su"),
+    };
+    if (this.#known.size >= MAX_COMPILED) this.#known.clear();
+    this.#known.set(text, compiled);
+    return compiled;
+  }
+}
+
+/** For the listings that the index keeps: what these layers made of each, last time. */
+class Verdicts extends WeakMap<Listing, { layers: readonly Layer[]; names: ReadonlySet<string> }> {}
+
+const emptyRules = (ignorecase: boolean): Ignore => ignore({ ignorecase, allowRelativePaths: true });
+
+/** A pattern for the last name in a rule, widened wherever git's syntax goes beyond `*`. */
+function lastName(rule: string): string {
+  if (/\[[^\]]*\//.test(rule)) return "*";
+  const name = rule.replace(/^!/, "").replace(/\/?\s*$/, "").split("/").at(-1) ?? "";
+  const widened = name.replace(/[[\\].*/s, "*").replaceAll("?", "*") || "*";
+  return /\s$/.test(rule) ? `*${widened}*` : widened;
+}
+
+/** Like git, this takes a link, or a file that it cannot read, as empty. */
+function ignoreText(file: string, look = Deno.lstatSync): string {
+  try {
+    const { isFile, size } = look(file);
+    return isFile && size <= MAX_IGNORE_FILE_BYTES ? new TextDecoder().decode(Deno.readFileSync(file)) : "";
+  } catch {
+    return "";
+  }
+}
+
+function exists(path: string): boolean {
+  try {
+    return Boolean(Deno.lstatSync(path));
+  } catch {
+    return false;
+  }
+}
+
+function below({ base }: Layer, path: string): string {
+  return sep === "/" ? path.slice(base) : path.slice(base).replaceAll(sep, "/");
+}
+
+export class GitIgnore {
+  /** `layers` has the innermost file first. */
+  private constructor(private readonly layers: readonly Layer[]) {}
+
+  /** The rules that reach `folder` from the allowed folders above it. `known` saves asking twice. */
+  static above(
+    folder: string,
+    context: JobContext,
+    known: Map<string, GitIgnore | undefined>,
+  ): GitIgnore | undefined {
+    const parent = dirname(folder);
+    if (parent === folder || context.paths.rootOf(parent) === undefined) return undefined;
+    if (!known.has(parent)) {
+      known.set(
+        parent,
+        GitIgnore.inside(parent, undefined, GitIgnore.above(parent, context, known), context),
+      );
+    }
+    return known.get(parent);
+  }
+
+  /** The rules for the entries of `folder`, or undefined outside a repository. */
+  static inside(
+    folder: string,
+    listing: Listing | undefined,
+    outer: GitIgnore | undefined,
+    context: JobContext,
+  ): GitIgnore | undefined {
+    const isTop = listing?.has(GIT) ?? exists(join(folder, ".git"));
+    if (!isTop && !outer) return undefined;
+    const { caseBlind } = context.paths.rules;
+    const layers = (isTop || !outer ? [] : outer.layers).map((layer) => {
+      if (!layer.names.test(folder.slice(folder.lastIndexOf(sep) + 1))) return layer;
+      const path = `${below(layer, folder)}/`;
+      if (!layer.rules.ignores(path)) return layer;
+      // The walk is in this folder all the same, so its entries are judged by their own names.
+      const exception = `!/${path.replace(/[\\*?[]/g, "\\$&")}`;
+      return { ...layer, rules: emptyRules(caseBlind).add(layer.rules).add(exception) };
+    });
+    const text = [
+      isTop ? ignoreText(context.globalIgnoreFile, Deno.statSync) : "",
+      isTop ? ignoreText(join(folder, ".git", "info", "exclude")) : "",
+      listing?.has(GITIGNORE) ?? true ? ignoreText(join(folder, ".gitignore")) : "",
+    ].join("\n").replace(/^\n+$/, "");
+    if (text !== "") {
+      layers.unshift({ ...context.kept(CompiledRules).of(text, caseBlind), base: join(folder, sep).length });
+    }
+    return new GitIgnore(layers);
+  }
+
+  /** The names to ignore in the listing of a folder, whose path `prefix` ends in a separator. */
+  ignoredIn(listing: Listing, prefix: string, context: JobContext): ReadonlySet<string> {
+    const { layers } = this;
+    const verdicts = context.kept(Verdicts);
+    const known = verdicts.get(listing);
+    const isSame = (layer: Layer, i: number) =>
+      layer.rules === layers[i]?.rules && layer.base === layers[i].base;
+    if (known?.layers.length === layers.length && known.layers.every(isSame)) return known.names;
+    const ignored = listing.items.filter((item) => this.#ignores(item, prefix));
+    const names = ignored.length === 0 ? NONE : new Set(ignored.map(({ name }) => name));
+    verdicts.set(listing, { layers, names });
+    return names;
+  }
+
+  #ignores({ name, kind }: Listed, prefix: string): boolean {
+    for (const layer of this.layers) {
+      if (!layer.names.test(name)) continue;
+      const { ignored, unignored } = layer.rules.test(
+        below(layer, prefix + name) + (kind === "folder" ? "/" : ""),
+      );
+      if (ignored || unignored) return ignored;
+    }
+    return false;
+  }
+}

@@ -1,0 +1,2 @@
+export { children, sizes } from "./sizes.ts";
+export { tree } from "./tree.ts";

@@ -1,0 +1,51 @@
+import { counted, visibleLine } from "../../base/wording.ts";
+import type { JobContext } from "../../workers/job.ts";
+import { type Entry, Walk, type WalkOptions } from "./walker.ts";
+
+interface TreeRequest {
+  readonly root: string;
+  readonly options: Pick<WalkOptions, "exclude" | "skip" | "gitIgnore">;
+  readonly levels: number;
+  readonly maxEntries: number;
+}
+
+const MARKS = { file: "", folder: "/", link: "@", special: "|" };
+
+function drawn(entries: readonly Entry[]): string[] {
+  // From the bottom up, it is known at each line whether a level goes on below it.
+  const goesOn: boolean[] = [];
+  return entries.toReversed().map(({ name, kind, depth }) => {
+    const stems = Array.from({ length: depth - 1 }, (_, level) => goesOn[level] ? "│   " : "    ");
+    const branch = goesOn[depth - 1] ? "├── " : "└── ";
+    goesOn.length = depth;
+    goesOn[depth - 1] = true;
+    return stems.join("") + branch + visibleLine(name) + MARKS[kind];
+  }).reverse();
+}
+
+/** A tree that is too large loses its deepest levels, not its later folders. */
+export function tree(
+  { root, options, levels, maxEntries }: TreeRequest,
+  context: JobContext,
+): { lines: string[]; notes: string[] } {
+  const walkTo = (depth: number) => {
+    const walk = new Walk(root, context, { ...options, depth, showSkipped: true });
+    return { depth, entries: walk.entries().take(maxEntries + 1).toArray(), notes: walk.notes() };
+  };
+  let shown = walkTo(levels);
+  if (shown.entries.length <= maxEntries) return { lines: drawn(shown.entries), notes: shown.notes };
+  shown = walkTo(1);
+  for (
+    let next = walkTo(2);
+    next.entries.length <= maxEntries && next.depth < levels;
+    next = walkTo(next.depth + 1)
+  ) {
+    shown = next;
+  }
+  const part = shown.entries.length > maxEntries
+    ? "the start of the first level"
+    : counted(shown.depth, "level");
+  const cut = `showing ${part}, to stay within ${counted(maxEntries, "entry", "entries")}; ` +
+    "ask for a subfolder or raise max_entries";
+  return { lines: drawn(shown.entries.slice(0, maxEntries)), notes: [cut, ...shown.notes] };
+}

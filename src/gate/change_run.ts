@@ -1,0 +1,120 @@
+/** The middle of the pipeline, for changing tools: plan, preview, approval, apply. */
+import { Approvals, type Permit } from "../approval/approvals.ts";
+import { Channels, type Question } from "../approval/channels.ts";
+import { renderPreview } from "../approval/render.ts";
+import { ticketReply } from "../approval/ticket_reply.ts";
+import type { Ticket } from "../approval/tickets.ts";
+import { sha256 } from "../base/digest.ts";
+import { Failure } from "../base/failure.ts";
+import { KeyedMutex } from "../base/keyed_mutex.ts";
+import { type Call, NotApplied } from "./call.ts";
+import type { Output, Plan } from "./tool.ts";
+
+/** How long a change keeps planning anew while other writers get there first. */
+const CONFLICT_PATIENCE_MS = 20_000;
+const MAX_ROUNDS = 4;
+
+export type Progress =
+  | { readonly stage: "done" | "dry_run" | "pending"; readonly output: Output }
+  | { readonly stage: "ask"; readonly question: Question };
+
+export interface Change {
+  readonly args: Readonly<Record<string, unknown>>;
+  /** Checks the effects afresh, and gives the function that plans on them. */
+  prepare(): Promise<() => Plan | Promise<Plan>>;
+}
+
+interface Waiting {
+  readonly ticket: Ticket;
+  readonly notice: string | undefined;
+}
+
+/** Takes one call of a changing tool as far as it can go. */
+export class ChangeRun {
+  /** What allowed the change, once something has. */
+  permit: Permit | undefined;
+  readonly #approvals: Approvals;
+  readonly #started = Date.now();
+  readonly #channels: Channels;
+  /** Identifies the tool and its arguments. */
+  readonly #callKey: string;
+
+  constructor(private readonly call: Call, private readonly change: Change) {
+    this.#approvals = call.server.service(Approvals);
+    this.#channels = call.server.service(Channels);
+    this.#callKey = sha256(JSON.stringify([call.tool, { ...change.args, dry_run: undefined }]));
+  }
+
+  async run(): Promise<Progress> {
+    const { call } = this;
+    const answered = this.#channels.takeAnswer(call, this.#callKey);
+    // One wait for a dialog is all that fits in a client's time limit.
+    for (let wait = true;; wait = false) {
+      const next = await this.#advance();
+      if ("stage" in next) return next;
+
+      const { ticket } = next;
+      const skipClient = answered?.ticket.id === ticket.id;
+      const round = (answered?.round ?? 0) + 1;
+      if (round > MAX_ROUNDS && !skipClient) throw this.#giveUp(ticket);
+      const question = await this.#channels.ask(call, { ticket, callKey: this.#callKey, round }, {
+        skipClient,
+        wait,
+      });
+      if (question) return { stage: "ask", question };
+      call.signal.throwIfAborted();
+      if (this.#approvals.tickets.isOpen(ticket.id) || !wait) return this.#pending(next);
+    }
+  }
+
+  /** Plans, and applies if that is approved, again and again while other writers get in between. */
+  async #advance(): Promise<Progress | Waiting> {
+    const mutex = this.call.server.service(KeyedMutex);
+    while (true) {
+      const plan = await this.change.prepare();
+      const next = await mutex.run(this.call.claimed, async () => this.#attempt(await plan()));
+      if (next !== "conflict") return next;
+    }
+  }
+
+  #giveUp(ticket: Ticket): Failure {
+    this.#approvals.tickets.withdraw(ticket.id);
+    return new Failure(
+      "conflict",
+      `The target changed each of the ${MAX_ROUNDS} times that the person was asked. Nothing was done. ` +
+        "Stop what is writing to it first.",
+    );
+  }
+
+  async #attempt(plan: Plan): Promise<Progress | Waiting | "conflict"> {
+    const { approval: need, preview, notice } = plan;
+    if (this.change.args.dry_run) {
+      return { stage: "dry_run", output: `Dry run: nothing was changed.\n${renderPreview(preview)}` };
+    }
+    this.call.signal.throwIfAborted();
+    if (need !== undefined) {
+      const found = this.#approvals.permitOrTicket(this.call, { need, preview, callKey: this.#callKey });
+      if ("fingerprint" in found) return { ticket: found, notice };
+      this.permit = found;
+    }
+    try {
+      return { stage: "done", output: await plan.apply() };
+    } catch (error) {
+      if (!(error instanceof NotApplied)) throw error;
+      this.permit?.refund?.();
+      this.permit = undefined;
+      if (error.kind === "conflict" && Date.now() - this.#started < CONFLICT_PATIENCE_MS) return "conflict";
+      throw error;
+    }
+  }
+
+  #pending({ ticket, notice }: Waiting): Progress {
+    const reply = ticketReply(ticket, {
+      dialogOpen: this.#channels.dialogs.isOpen(ticket.id),
+      terminal: this.call.config.approval.channels.includes("terminal"),
+    });
+    // Clients parse the reply as JSON, so nothing may follow it.
+    this.call.notes.clear();
+    return { stage: "pending", output: notice === undefined ? reply : `${notice}\n\n${reply}` };
+  }
+}

@@ -1,0 +1,89 @@
+/** What can be told of a repository from its files, which spares most repositories a second run of git. */
+import { Buffer } from "node:buffer";
+import { fstatSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fill, withFile } from "../platform/open_file.ts";
+
+export interface RepositoryLayout {
+  readonly path: string;
+  /** A linked worktree of another repository. */
+  readonly isWorktree: boolean;
+  /** Its git folder has no HEAD, so git cannot say what lies in it. */
+  readonly isHollow: boolean;
+  /** An operation that was begun and not finished, such as "merge". */
+  readonly unfinished: string | undefined;
+  /** False only if its config certainly names no filter program. */
+  readonly mayHaveFilters: boolean;
+  /** False only if its config certainly names no remote. */
+  readonly mayHaveRemotes: boolean;
+  /** False only if its index certainly lists no submodule. */
+  readonly mayHaveSubmodules: boolean;
+}
+
+/** A section's name can be neither quoted nor split, so a config without these holds no such key. */
+const NAMES_FILTER = /\[\s*(filter|lfs\s*[".])/i;
+const NAMES_REMOTE = /\[\s*remote/i;
+const INCLUDES = /\[\s*include/i;
+const IS_BARE = /^[ \t]*bare[ \t]*=[ \t]*true\b/im;
+/** Mode 160000, as an index entry stores it. */
+const SUBMODULE_MODE = Buffer.from([0, 0, 0xe0, 0]);
+const UNFINISHED: Readonly<Record<string, string>> = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  BISECT_LOG: "bisect",
+};
+const UNKNOWN: Omit<RepositoryLayout, "path"> = {
+  isWorktree: false,
+  isHollow: false,
+  unfinished: undefined,
+  mayHaveFilters: true,
+  mayHaveRemotes: true,
+  mayHaveSubmodules: true,
+};
+
+/**
+ * `dotGit` describes the `.git` in `path`: a folder, or a file that names one. Undefined if that is a bare
+ * repository, as people keep beside its worktrees: the files in `path` are not its work.
+ */
+export function inspectRepository(path: string, dotGit: Deno.FileInfo): RepositoryLayout | undefined {
+  try {
+    const link = dotGit.isFile ? textOf(join(path, ".git")).replace(/^gitdir: |[\r\n]+$/g, "") : ".git";
+    const own = dotGit.isDirectory ? join(path, link) : Deno.realPathSync(resolve(path, link));
+    const names = Array.from(Deno.readDirSync(own), ({ name }) => name.toLowerCase());
+    const holds = (name: string) => names.includes(name.toLowerCase());
+    if (!holds("HEAD")) return { ...UNKNOWN, path, isHollow: true };
+    const isWorktree = holds("commondir");
+    const config = isWorktree ? "" : textOf(join(own, "config"));
+    if (!holds("index") && IS_BARE.test(config)) return undefined;
+    // Where the config lies elsewhere, or in several files, git is the one to say what it holds.
+    const isScattered = link !== ".git" || isWorktree || holds("config.worktree") || INCLUDES.test(config);
+    return {
+      path,
+      isWorktree,
+      isHollow: false,
+      unfinished: Object.entries(UNFINISHED).find(([name]) => holds(name))?.[1],
+      mayHaveFilters: isScattered || NAMES_FILTER.test(config),
+      mayHaveRemotes: isScattered || NAMES_REMOTE.test(config),
+      mayHaveSubmodules: names.some((name) => name.startsWith("sharedindex.")) ||
+        (holds("index") && bytesOf(join(own, "index")).includes(SUBMODULE_MODE)),
+    };
+  } catch {
+    // It is broken, or its git folder lies outside the roots. Running git shows which.
+    return { ...UNKNOWN, path };
+  }
+}
+
+/** Nothing of the content is shown. */
+function bytesOf(file: string): Buffer {
+  return withFile(file, (descriptor) => {
+    const bytes = Buffer.allocUnsafe(fstatSync(descriptor).size);
+    return bytes.subarray(0, fill(descriptor, bytes));
+  }, () => false);
+}
+
+function textOf(file: string): string {
+  return bytesOf(file).toString();
+}

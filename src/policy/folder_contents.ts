@@ -1,0 +1,53 @@
+/** Whether an entry may go along when the folder that holds it is moved, copied, deleted or restored. */
+import { Failure } from "../base/failure.ts";
+import { pathsOf } from "../platform/paths.ts";
+import type { Access, Denial, PathPolicy } from "./paths.ts";
+
+export interface ContainedEntry {
+  /** The folder that was named. */
+  readonly folder: string;
+  /** Where the entry is and where it will be. Either is missing if that end is history. */
+  readonly source: string | undefined;
+  readonly target: string | undefined;
+  readonly isFolder: boolean;
+}
+
+export function holdsHidden(folder: string, rule: string): Failure {
+  return new Failure(
+    "refused",
+    `Access denied: ${folder} holds entries that are hidden from tools (${rule}), so it cannot be moved or ` +
+      "deleted whole. Take its other entries one by one, or leave it to the person.",
+  );
+}
+
+/** Packages ship test keys and certificate bundles, which match `paths_deny` and are not the person's secrets. */
+function inDependencies(path: string, paths: PathPolicy): boolean {
+  const root = paths.rootOf(path) ?? path;
+  const { dirname, relative } = pathsOf(paths.rules.os);
+  for (let above = dirname(path); above.length > root.length; above = dirname(above)) {
+    if (paths.denial(above, true, "delete")?.kind === "bulk" || paths.skips(relative(root, above), true)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/** Throws if the entry may not go along. A `hidden` one is denied at both ends, and goes along unseen. */
+export function judge(
+  { folder, source, target, isFolder }: ContainedEntry,
+  paths: PathPolicy,
+): "hidden" | "plain" {
+  const denialAt = (path: string | undefined, access: Access): Denial | undefined => {
+    const denial = path === undefined ? undefined : paths.denial(path, isFolder, access);
+    return denial?.kind === "bulk" ? undefined : denial;
+  };
+  const [leaving, arriving] = [denialAt(source, "delete"), denialAt(target, "write")];
+  if (!leaving && !arriving) return "plain";
+  const staysSecret = (source === undefined || leaving?.kind === "secret") &&
+    (target === undefined || denialAt(target, "read")?.kind === "secret");
+  if (staysSecret && [source, target].every((path) => path === undefined || inDependencies(path, paths))) {
+    return "hidden";
+  }
+  if (leaving) throw holdsHidden(folder, leaving.rule);
+  throw new Failure("refused", `Access denied: ${target} would be hidden from tools (${arriving?.rule}).`);
+}

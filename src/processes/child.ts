@@ -1,0 +1,134 @@
+/** Running a program on pipes. */
+import { attempting } from "../base/failure.ts";
+import { OS } from "../platform/host.ts";
+import { endGroup, endTree } from "../platform/processes.ts";
+import type { Environment } from "../platform/programs.ts";
+import { CappedOutput } from "./capped_output.ts";
+
+/** How long a pipe may stay open after the exit, for a grandchild that got away holds it for ever. */
+const DRAIN_MS = 200;
+const READ_BYTES = 64 * 1024;
+
+export interface Launch {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** The whole environment. */
+  readonly env: Environment;
+  readonly cwd?: string;
+  /** For cmd, which has quoting rules of its own: the arguments are joined as they are. */
+  readonly verbatim?: boolean;
+}
+
+/** The chunk is valid only until the call returns. */
+type Sink = (chunk: Uint8Array) => void;
+
+/** A process in a group of its own, with no stdin. */
+export class Child {
+  readonly pid: number;
+  /** The exit code, once the output is in. Whatever it left running in its group has been ended. */
+  readonly exited: Promise<number>;
+  readonly #process: Deno.ChildProcess;
+  readonly #readers: ReadableStreamBYOBReader[];
+  #running = true;
+  #ending: Promise<void> | undefined;
+
+  constructor({ program, args, env, cwd, verbatim }: Launch, stdout: Sink, stderr: Sink) {
+    this.#process = attempting(`start ${program}`, () =>
+      new Deno.Command(program, {
+        args: [...args],
+        env,
+        cwd,
+        clearEnv: true,
+        detached: OS !== "windows",
+        windowsRawArguments: verbatim,
+        stdin: "null",
+        stdout: "piped",
+        stderr: "piped",
+      }).spawn());
+    this.pid = this.#process.pid;
+    const [out, err] = [
+      this.#process.stdout.getReader({ mode: "byob" }),
+      this.#process.stderr.getReader({ mode: "byob" }),
+    ];
+    this.#readers = [out, err];
+    this.exited = this.#finish(Promise.allSettled([pump(out, stdout), pump(err, stderr)]));
+  }
+
+  async end(): Promise<void> {
+    if (this.#running) await (this.#ending ??= endTree(this.pid));
+    await this.exited;
+  }
+
+  /** Lets this server exit while the process goes on. */
+  abandon(): void {
+    this.#process.unref();
+    this.#stopReading();
+  }
+
+  async #finish(drained: Promise<unknown>): Promise<number> {
+    const { code } = await this.#process.status;
+    this.#running = false;
+    await this.#ending;
+    endGroup(this.pid);
+    const timer = setTimeout(() => this.#stopReading(), DRAIN_MS);
+    await drained;
+    clearTimeout(timer);
+    return code;
+  }
+
+  #stopReading(): void {
+    for (const reader of this.#readers) reader.cancel().catch(() => {});
+  }
+}
+
+/** Reads into one buffer again and again. A new one for each read would pile up between garbage collections. */
+async function pump(reader: ReadableStreamBYOBReader, sink: Sink): Promise<void> {
+  for (let read = await reader.read(new Uint8Array(READ_BYTES)); !read.done;) {
+    sink(read.value);
+    read = await reader.read(new Uint8Array(read.value.buffer));
+  }
+}
+
+export interface Limits {
+  readonly timeoutMs: number;
+  /** For each of stdout and stderr. */
+  readonly maxBytes: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Finished {
+  readonly code: number;
+  /** Why we ended it, if we did. */
+  readonly stopped: "timeout" | "cancelled" | undefined;
+  readonly stdout: CappedOutput;
+  readonly stderr: CappedOutput;
+}
+
+/** A timeout or cancellation ends the whole tree, and keeps what was printed until then. */
+export async function runToEnd(launch: Launch, { timeoutMs, maxBytes, signal }: Limits): Promise<Finished> {
+  signal?.throwIfAborted();
+  const [stdout, stderr] = [new CappedOutput(maxBytes), new CappedOutput(maxBytes)];
+  const child = new Child(launch, (chunk) => stdout.push(chunk), (chunk) => stderr.push(chunk));
+  let stopped: Finished["stopped"];
+  const stop = (reason: Finished["stopped"]) => {
+    stopped ??= reason;
+    void child.end();
+  };
+  const cancel = () => stop("cancelled");
+  const timer = setTimeout(stop, timeoutMs, "timeout");
+  signal?.addEventListener("abort", cancel);
+  const code = await child.exited;
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", cancel);
+  return { code, stopped, stdout, stderr };
+}
+
+/** Merges the output, and throws it away once nobody reads it. The exit code comes back by descriptor 4. */
+const RELAY =
+  'exec 3>&1; exit $({ { "$@" 2>&1 3>&- 4>&-; echo $? >&4; } | { command -p cat >&3 || command -p cat >/dev/null; }; } 4>&1)';
+
+/** The same program, in a form that a broken pipe does not end when this server has gone. */
+export function outliving(launch: Launch): Launch {
+  if (OS === "windows") return launch;
+  return { ...launch, program: "/bin/sh", args: ["-c", RELAY, "sh", launch.program, ...launch.args] };
+}

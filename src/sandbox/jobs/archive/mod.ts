@@ -1,2 +1,0 @@
-export { compress, surveySources } from "./compress.ts";
-export { inflate, listMembers } from "./extract.ts";

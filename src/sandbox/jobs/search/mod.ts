@@ -1,2 +1,0 @@
-export { changed, learn } from "./learning.ts";
-export { scan } from "./scan.ts";

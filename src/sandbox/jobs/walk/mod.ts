@@ -1,4 +1,0 @@
-export { find } from "./find.ts";
-export { children, sizes } from "./sizes.ts";
-export { tree } from "./tree.ts";
-export { usage } from "./usage.ts";

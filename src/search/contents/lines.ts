@@ -1,0 +1,102 @@
+/** Matches the lines of one text. The pattern never sees a secret, so no answer can depend on one. */
+import { visibleText } from "../../base/wording.ts";
+import type { Redactor } from "../../policy/redactor.ts";
+import { findSecrets, type SecretSpan } from "../../policy/secret_patterns.ts";
+import { MASK, type Pattern } from "./pattern.ts";
+
+const SHOWN_CHARACTERS = 240;
+const SHOWN_BEFORE_MATCH = 80;
+
+export interface Match {
+  /** Where the line starts in the text. */
+  readonly start: number;
+  /** Where the match starts in the text. */
+  readonly at: number;
+}
+
+export class Lines {
+  /** A private key is known by lines other than its own, so a text that may hold one is scanned whole. */
+  #wholeScan: Map<number, SecretSpan[]> | false | undefined;
+
+  constructor(readonly text: string, private readonly redactor: Redactor) {}
+
+  /** The first match in each of the first `limit` lines that have one. */
+  matches({ regex, clue }: Pattern, limit: number): Match[] {
+    const { text } = this;
+    const matches: Match[] = [];
+    for (let start = 0; start < text.length && matches.length < limit; start = this.after(start)) {
+      if (clue) {
+        clue.lastIndex = start;
+        const found = clue.exec(text);
+        if (!found) break;
+        start = this.startOf(found.index);
+      }
+      const at = this.#search(regex, start);
+      if (at >= 0) matches.push({ start, at });
+    }
+    return matches;
+  }
+
+  /** The start of the line that holds `position`. */
+  startOf(position: number): number {
+    return position === 0 ? 0 : this.text.lastIndexOf("\n", position - 1) + 1;
+  }
+
+  /** The start of the next line, or the end of the text. */
+  after(start: number): number {
+    return this.text.indexOf("\n", start) + 1 || this.text.length;
+  }
+
+  /** A line for output: redacted, and if it is long, cut down to the part around `at`. */
+  shown(start: number, at = start): string {
+    const end = this.#endOf(start);
+    const from = this.#whole(Math.max(start, Math.min(at - SHOWN_BEFORE_MATCH, end - SHOWN_CHARACTERS)));
+    const to = this.#whole(Math.min(end, from + SHOWN_CHARACTERS));
+    const hasSecret = this.#secrets(start, end).length > 0;
+    const part = hasSecret ? this.redactor.redactSlice(this.text, from, to) : this.text.slice(from, to);
+    return (from > start ? "…" : "") + part.replace(/\p{Cc}/gu, visibleText) + (to < end ? "…" : "");
+  }
+
+  /** Moves a cut out of the middle of a surrogate pair. */
+  #whole(position: number): number {
+    return (this.text.charCodeAt(position) & 0xfc00) === 0xdc00 ? position + 1 : position;
+  }
+
+  #endOf(start: number): number {
+    const newline = this.text.indexOf("\n", start);
+    const end = newline < 0 ? this.text.length : newline;
+    return end > start && this.text[end - 1] === "\r" ? end - 1 : end;
+  }
+
+  #search(regex: RegExp, start: number): number {
+    const end = this.#endOf(start);
+    const secrets = this.#secrets(start, end);
+    let masked = "", position = start;
+    for (const secret of secrets) {
+      masked += this.text.slice(position, secret.start) + MASK;
+      position = secret.end;
+    }
+    const index = (masked + this.text.slice(position, end)).search(regex);
+    if (index < 0) return -1;
+    return secrets.reduce(
+      (at, secret) => at > secret.start ? at + secret.end - secret.start - 1 : at,
+      start + index,
+    );
+  }
+
+  #secretsByLine(): Map<number, SecretSpan[]> {
+    let start = 0, next = this.after(0);
+    return Map.groupBy(findSecrets(this.text), (span) => {
+      while (next <= span.start) [start, next] = [next, this.after(next)];
+      return start;
+    });
+  }
+
+  #secrets(start: number, end: number): readonly SecretSpan[] {
+    if (this.redactor.key === undefined) return [];
+    this.#wholeScan ??= this.text.includes("PRIVATE KEY") && this.#secretsByLine();
+    if (this.#wholeScan) return this.#wholeScan.get(start) ?? [];
+    return findSecrets(this.text.slice(start, end))
+      .map((span) => ({ ...span, start: start + span.start, end: start + span.end }));
+  }
+}

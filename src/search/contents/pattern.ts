@@ -1,0 +1,104 @@
+/** A search pattern as a regular expression, with the plain texts that any match must hold. */
+import { type AST, RegExpParser } from "@eslint-community/regexpp";
+import { Failure } from "../../base/failure.ts";
+import { literal } from "../../policy/fnmatch.ts";
+import { inJavaScript } from "./dialect.ts";
+import { Needles } from "./needles.ts";
+
+/** Stands for a secret while a line is matched. */
+export const MASK = "\ufffc";
+
+/** Groups and letter classes. Compiling many more would take seconds, and cannot be stopped. */
+const MAX_PARTS = 800;
+
+export interface PatternRequest {
+  readonly pattern: string;
+  readonly literal: boolean;
+  readonly caseSensitive: boolean;
+}
+
+/** A matching line holds at least one text of every clause. */
+export type Clauses = readonly (readonly string[])[];
+
+export interface Pattern {
+  /** For one line, without its line break. */
+  readonly regex: RegExp;
+  readonly clauses: Clauses;
+  /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
+  readonly clue: RegExp | undefined;
+  /** The clue again, for the bytes of a whole file. */
+  readonly needles: Needles | undefined;
+}
+
+function regexOf(source: string, flags: string): RegExp {
+  try {
+    return new RegExp(source, flags);
+  } catch (error) {
+    const reason = (error as Error).message.split(": ").at(-1);
+    throw new Failure(
+      "input",
+      `The pattern is not a valid regular expression: ${reason}. Write it as for JavaScript (\\b, \\u{41}, ` +
+        "\\p{Script=Greek}), or set literal to true to search for it as it is.",
+    );
+  }
+}
+
+const shortest = (clause: readonly string[]): number => Math.min(...clause.map((text) => text.length));
+
+function strongest(clauses: Clauses): readonly string[] | undefined {
+  return clauses.toSorted((a, b) => shortest(b) - shortest(a) || a.length - b.length)[0];
+}
+
+function clausesOfChoice(alternatives: readonly AST.Alternative[]): Clauses {
+  const each = alternatives.map(({ elements }) => clausesOfSequence(elements));
+  if (each.length === 1) return each.flat();
+  const best = each.map(strongest);
+  return best.every((clause) => clause !== undefined) ? [best.flat()] : [];
+}
+
+function clausesOfSequence(elements: readonly AST.Element[]): Clauses {
+  const clauses: (readonly string[])[] = [];
+  let run = "";
+  for (const element of [...elements, undefined]) {
+    const character = element?.type === "Character" ? String.fromCodePoint(element.value) : MASK;
+    if (character !== MASK && character.isWellFormed()) {
+      run += character;
+      continue;
+    }
+    if (run !== "") clauses.push([run]);
+    run = "";
+    if (element?.type === "Quantifier" && element.min > 0) {
+      clauses.push(...clausesOfSequence([element.element]));
+    }
+    if (element?.type === "CapturingGroup" || (element?.type === "Group" && !element.modifiers)) {
+      clauses.push(...clausesOfChoice(element.alternatives));
+    }
+  }
+  return clauses;
+}
+
+export function compilePattern({ pattern, literal: isLiteral, caseSensitive }: PatternRequest): Pattern {
+  const [leading = "", modes = ""] = (!isLiteral && /^\(\?([ims]+|-i)\)/.exec(pattern)) || [];
+  const caseBlind = modes !== "-i" && (!caseSensitive || modes.includes("i"));
+  const source = isLiteral ? literal(pattern) : inJavaScript(pattern.slice(leading.length));
+  if (!isLiteral && source.split(/\(|\\p\{L/).length > MAX_PARTS) {
+    throw new Failure(
+      "limit",
+      "The pattern has too many groups and classes. Split it into several searches.",
+    );
+  }
+  const regex = regexOf(source, caseBlind ? "isu" : "su");
+  const { alternatives } = new RegExpParser().parsePattern(source, 0, source.length, {
+    unicode: true,
+  });
+  const clauses = clausesOfChoice(alternatives);
+  if (clauses.some((clause) => clause.every((text) => text.includes("\n")))) {
+    throw new Failure(
+      "input",
+      "Lines are matched one at a time, so a line break never matches. Use context.",
+    );
+  }
+  const texts = strongest(clauses);
+  const clue = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
+  return { regex, clauses, clue, needles: texts && Needles.of(texts) };
+}

@@ -1,0 +1,190 @@
+/** The job behind `fs_search`. */
+import vm from "node:vm";
+import { Failure } from "../../base/failure.ts";
+import { extensionTest, fileSelection } from "../../files/walk/name_pattern.ts";
+import type { Entry } from "../../files/walk/walker.ts";
+import { withFile } from "../../platform/open_file.ts";
+import type { JobContext } from "../../workers/job.ts";
+import { Probe } from "../index/signature.ts";
+import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
+import { Lines, type Match } from "./lines.ts";
+import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
+import { isLossy, textOf, TextReader } from "./text_reader.ts";
+
+/** What a pattern may take over one file: enough for a sound one on a busy machine. */
+const PATTERN_MS = 1000;
+const PATTERN_MS_PER_CHARACTER = 0.0005;
+
+/** Setting the time limit wakes another thread, so small files are matched several at a time. */
+const BATCH_CHARACTERS = 256 * 1024;
+
+export interface ScanRequest extends SliceRequest, PatternRequest {
+  readonly output: "lines" | "files" | "count";
+  readonly context: number;
+  readonly encoding: string;
+  readonly extensions?: readonly string[];
+  readonly include?: readonly string[];
+}
+
+export interface ShownLine {
+  readonly number: number;
+  readonly text: string;
+}
+
+/** One matching line, or for the other outputs one matching file. */
+export interface Hit extends Found {
+  readonly count: number;
+  readonly line?: ShownLine;
+  /** Lines of context that no earlier hit has shown. */
+  readonly around?: readonly ShownLine[];
+}
+
+/** Ending a worker does not stop a runaway regular expression, but a `node:vm` timeout does. */
+class TimeLimit {
+  readonly #scope = vm.createContext({});
+  readonly #script = new vm.Script("work()");
+
+  /** Whether `work` finished in time. */
+  run(timeout: number, work: () => void): boolean {
+    this.#scope.work = work;
+    try {
+      this.#script.runInContext(this.#scope, { timeout: Math.ceil(timeout) });
+      return true;
+    } catch (error) {
+      if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      return false;
+    } finally {
+      this.#scope.work = undefined;
+    }
+  }
+}
+
+/** The shares of one search follow each other, and need its pattern compiled only once. */
+class LastPattern {
+  #key = "";
+  #pattern: Pattern | undefined;
+
+  of(request: PatternRequest): Pattern {
+    const key = `${request.literal} ${request.caseSensitive} ${request.pattern}`;
+    if (!this.#pattern || key !== this.#key) this.#pattern = compilePattern(request);
+    this.#key = key;
+    return this.#pattern;
+  }
+}
+
+function lineHits(relative: string, lines: Lines, matches: readonly Match[], context: number): Hit[] {
+  let position = 0, number = 1, shownUntil = 0;
+  return matches.map(({ start, at }, i) => {
+    for (; position < start; position = lines.after(position)) number++;
+    const around: ShownLine[] = [];
+    for (let n = 1, before = start; n <= context && before > shownUntil; n++) {
+      before = lines.startOf(before - 1);
+      around.unshift({ number: number - n, text: lines.shown(before) });
+    }
+    shownUntil = lines.after(start);
+    for (let n = 1; n <= context && shownUntil < (matches[i + 1]?.start ?? lines.text.length); n++) {
+      around.push({ number: number + n, text: lines.shown(shownUntil) });
+      shownUntil = lines.after(shownUntil);
+    }
+    return { relative, count: 1, line: { number, text: lines.shown(start, at) }, around };
+  });
+}
+
+class Scan {
+  readonly #share: WalkSlice<Hit>;
+  readonly #pattern: Pattern;
+  readonly #reader: TextReader;
+  readonly #batch: { readonly relative: string; readonly lines: Lines }[] = [];
+  #batchCharacters = 0;
+
+  constructor(private readonly request: ScanRequest, private readonly context: JobContext) {
+    this.#pattern = context.kept(LastPattern).of(request);
+    this.#reader = context.kept(TextReader);
+    this.#share = new WalkSlice(request, context);
+  }
+
+  run(): SliceResult<Hit> {
+    const { request: { extensions, include, limit }, context: { paths } } = this;
+    const share = this.#share;
+    const hasExtension = extensionTest(extensions);
+    const isIncluded = include?.length
+      ? fileSelection(this.request.root, include, paths.rules.caseBlind)
+      : undefined;
+    const probe = share.index && new Probe(this.#pattern.clauses);
+    const needsNoReading = (file: Entry) => {
+      const isSelected = hasExtension(file.name) && isIncluded?.(file) !== false;
+      const verdict = isSelected ? probe && share.index?.judge(file, probe) : "unselected";
+      if (verdict && verdict !== "no match") share.walk.leaveOut(file, verdict);
+      return verdict !== undefined;
+    };
+    for (const entry of share.entries(needsNoReading)) {
+      if (entry.kind !== "file") continue;
+      if (share.isOverdue()) share.rest.push(entry.relative);
+      else this.#read(entry);
+      if (this.#batchCharacters > BATCH_CHARACTERS) this.#matchBatch();
+      if (share.found.length > limit) break;
+    }
+    this.#matchBatch();
+    return share.result();
+  }
+
+  #read(entry: Entry): void {
+    const { context } = this;
+    context.checkpoint();
+    let text;
+    try {
+      text = withFile(entry.path, (file) => this.#textToMatch(file, entry), (text) => text !== undefined);
+    } catch (error) {
+      return this.#share.walk.failed(entry, error);
+    }
+    if (text === undefined) return;
+    this.#batch.push({ relative: entry.relative, lines: new Lines(text, context.redactor) });
+    this.#batchCharacters += text.length;
+  }
+
+  /** Undefined if the file cannot be searched, which is noted, or cannot match. */
+  #textToMatch(file: number, entry: Entry): string | undefined {
+    const { walk } = this.#share;
+    const { clue, needles } = this.#pattern;
+    const read = this.#reader.read(file, this.request.encoding);
+    if (typeof read === "string") return void walk.leaveOut(entry, read);
+    if (isLossy(read)) walk.leaveOut(entry, "undecodable");
+    if (!("text" in read) && needles?.mayBeIn(this.#reader.view, read.length) === false) return undefined;
+    const text = textOf(read);
+    return clue && text.search(clue) < 0 ? undefined : text;
+  }
+
+  #matchBatch(): void {
+    if (this.#batch.length === 0) return;
+    let current = "";
+    const finished = this.context.kept(TimeLimit).run(
+      PATTERN_MS + this.#batchCharacters * PATTERN_MS_PER_CHARACTER,
+      () => {
+        for (const { relative, lines } of this.#batch.splice(0)) this.#match(current = relative, lines);
+      },
+    );
+    this.#batchCharacters = 0;
+    if (finished) return;
+    throw new Failure(
+      "limit",
+      `The pattern took too long on ${current} and was stopped. Nested repeats such as (a+)+, or .* ` +
+        "on very long lines, do that. Simplify the pattern, or exclude the file.",
+    );
+  }
+
+  #match(relative: string, lines: Lines): void {
+    const { output, limit, context } = this.request;
+    const { found } = this.#share;
+    const matches = lines.matches(
+      this.#pattern,
+      { lines: limit + 1 - found.length, files: 1, count: Infinity }[output],
+    );
+    if (output === "lines") {
+      for (const hit of lineHits(relative, lines, matches, context)) found.push(hit);
+    } else if (matches.length > 0) found.push({ relative, count: matches.length });
+  }
+}
+
+export function scan(request: ScanRequest, context: JobContext): SliceResult<Hit> {
+  return new Scan(request, context).run();
+}

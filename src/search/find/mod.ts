@@ -1,0 +1,2 @@
+export { entries } from "./entries.ts";
+export { usage } from "./usage.ts";

@@ -1,0 +1,1 @@
+export { build, changed } from "./build.ts";

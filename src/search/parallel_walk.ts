@@ -1,0 +1,85 @@
+/** Runs a walking job over a whole tree: through the index when it knows the tree, and on every core. */
+import { mergeSkipped, skipNotes, type Skipped } from "../files/walk/skipped.ts";
+import type { Call } from "../gate/call.ts";
+import { runtimeOf } from "../gate/runtime.ts";
+import type { JobInput, JobOutput } from "../workers/job.ts";
+import { IndexManager } from "./index/manager.ts";
+import type { Subject } from "./index/tree_index.ts";
+import { ParallelRunner, type WorkQueue } from "./parallel_runner.ts";
+import { WalkResults } from "./walk_results.ts";
+import type { Found, SliceRequest, SliceResult } from "./walk_slice.ts";
+
+/** A whole walk that takes less work than this is not worth an index. */
+const MS_WORTH_INDEXING = 40;
+
+type SlicedJob = "find.entries" | "find.usage" | "duplicates.sizedFiles" | "search.scan";
+
+type FoundBy<N> = JobOutput<N> extends SliceResult<infer T extends Found> ? T : never;
+
+export interface ParallelWalk<T> {
+  /** In walk order if there was a limit. */
+  readonly found: T[];
+  /** There is more beyond the limit. */
+  readonly more: boolean;
+  readonly skipped: Skipped;
+}
+
+export function noteSkipped(call: Call, ...skipped: Skipped[]): void {
+  for (const note of skipNotes(mergeSkipped(skipped))) call.note(note);
+}
+
+/** `subject` is what an index would have to know to help. Without one, none is used. */
+export async function walkInParallel<N extends SlicedJob>(
+  runner: ParallelRunner,
+  [job, input]: readonly [N, JobInput<N>],
+  subject?: Subject,
+): Promise<ParallelWalk<FoundBy<N>>> {
+  type Result = SliceResult<FoundBy<N>>;
+  const { call } = runner;
+  const { root, options, limit } = input as SliceRequest;
+  const asked = (changes: Partial<SliceRequest>) => ({ ...input as SliceRequest, ...changes }) as JobInput<N>;
+  const results = new WalkResults<FoundBy<N>>(limit);
+  const isWholeTree = !options.only && options.depth === undefined;
+  let workedMs = 0;
+  const queue: WorkQueue<string[]> = {
+    next: () => results.next(),
+    async work(only, signal) {
+      const working = call.job(job, asked({ options: { ...options, only } }), { signal });
+      if (only[0] === "" && isWholeTree) runtimeOf(call).workers.expectSharing();
+      const result = await working as Result;
+      workedMs += result.ms;
+      results.add(result);
+    },
+    status: () => `Still looking through ${root}`,
+  };
+  const begin = () => results.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
+
+  if (subject === undefined || !isWholeTree) {
+    begin();
+    await runner.finish(queue);
+  } else {
+    const indexes = call.server.service(IndexManager);
+    const scope = { root, options, subject };
+    const worthLearning = await indexes.serve(scope, async (index) => {
+      const within = call.caller.delegation?.folder;
+      const first = await index?.run(job, asked({ indexed: subject }), { signal: call.signal, within }).catch(
+        (error) => {
+          // An index that was dropped meanwhile is done without.
+          if (index.worker.alive || call.signal.aborted) throw error;
+        },
+      ) as Result | undefined;
+      if (first) results.add(first);
+      else begin();
+      await runner.finish(queue);
+      if (first) return first.outdated;
+      return workedMs > MS_WORTH_INDEXING || results.found.length > limit;
+    });
+    if (worthLearning) indexes.request(scope);
+  }
+  const found = limit === Infinity ? results.found : results.sorted();
+  return {
+    found: found.slice(0, limit),
+    more: found.length > limit,
+    skipped: mergeSkipped(results.skipped),
+  };
+}

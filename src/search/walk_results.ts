@@ -1,0 +1,45 @@
+import type { Skipped } from "../files/walk/skipped.ts";
+import { PARALLEL_JOBS } from "../workers/pool.ts";
+import type { Found, SliceResult } from "./walk_slice.ts";
+
+const MAX_STARTS_PER_SHARE = 1024;
+
+/** The order of a walk: a folder's contents come before the names that merely start like it. */
+export function inWalkOrder(a: string, b: string): number {
+  let i = 0;
+  while (i < a.length && a.charCodeAt(i) === b.charCodeAt(i)) i++;
+  const rank = (path: string) => i >= path.length ? -2 : path[i] === "/" ? -1 : path.charCodeAt(i);
+  return rank(a) - rank(b);
+}
+
+/** Gathers the shares of one walk. With a limit, it keeps the first results in walk order, whoever finds them. */
+export class WalkResults<T extends Found> {
+  found: T[] = [];
+  readonly skipped: Skipped[] = [];
+  /** The next to be walked is last. */
+  readonly #rest: string[] = [];
+
+  constructor(private readonly limit: number) {}
+
+  add({ found, skipped, rest }: Omit<SliceResult<T>, "outdated" | "ms">): void {
+    this.skipped.push(skipped);
+    for (const start of rest.toReversed()) this.#rest.push(start);
+    for (const item of found) this.found.push(item);
+    if (found.length === 0 || this.found.length <= this.limit) return;
+    this.found = this.sorted().slice(0, this.limit + 1);
+  }
+
+  sorted(): T[] {
+    return this.found.sort((a, b) => inWalkOrder(a.relative, b.relative));
+  }
+
+  next(): string[] | undefined {
+    const last = this.found[this.limit]?.relative;
+    while (this.#rest.length > 0) {
+      const starts = this.#rest
+        .splice(-Math.min(MAX_STARTS_PER_SHARE, Math.ceil(this.#rest.length / PARALLEL_JOBS)))
+        .filter((start) => last === undefined || inWalkOrder(start, last) < 0);
+      if (starts.length > 0) return starts.sort(inWalkOrder);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+/** The entry point of a worker. It runs one job at a time, with only the permissions that it was given. */
+import { asFailure } from "./base/failure.ts";
+import { JOB_MODULES } from "./jobs.ts";
+import { PathPolicy } from "./policy/paths.ts";
+import { Redactor } from "./policy/redactor.ts";
+import {
+  type JobContext,
+  type JobReply,
+  type JobRequest,
+  Stop,
+  stopFailure,
+  type WorkerSetup,
+} from "./workers/job.ts";
+
+type Job = (input: unknown, context: JobContext) => unknown;
+
+const port = self as unknown as Pick<MessagePort, "onmessage"> & { postMessage(reply: JobReply): void };
+const loaded = new Map<string, Job>();
+
+async function load(name: string): Promise<Job> {
+  const [module, exported = ""] = name.split(".");
+  const job =
+    (await JOB_MODULES[module as keyof typeof JOB_MODULES]() as Record<string, unknown>)[exported] as Job;
+  loaded.set(name, job);
+  return job;
+}
+
+function contextFor(
+  { rules, redactionKey, historyFolder, globalIgnoreFile, stop, pooled }: WorkerSetup,
+): JobContext {
+  const instances = new Map<unknown, object>();
+  return {
+    paths: new PathPolicy(rules),
+    redactor: new Redactor(redactionKey),
+    historyFolder,
+    globalIgnoreFile,
+    progress: (progress) => port.postMessage({ progress }),
+    checkpoint() {
+      const reason = Atomics.load(stop, 0);
+      if (reason !== Stop.No) throw stopFailure(reason);
+    },
+    isPressed: () => pooled !== undefined && Atomics.load(pooled.pressed, 0) === 1,
+    kept<T extends object>(kind: new () => T): T {
+      if (!instances.has(kind)) instances.set(kind, new kind());
+      return instances.get(kind) as T;
+    },
+  };
+}
+
+// No stack ever leaves a worker, and taking one is most of what it costs to find that a file is missing.
+Error.stackTraceLimit = 0;
+
+port.onmessage = async ({ data: setup }: MessageEvent<WorkerSetup>) => {
+  const context = contextFor(setup);
+  port.onmessage = async ({ data: { job, input, within } }: MessageEvent<JobRequest>) => {
+    try {
+      const run = loaded.get(job) ?? await load(job);
+      const scoped = within === undefined ? context : { ...context, paths: context.paths.within(within) };
+      port.postMessage({ output: await run(input, scoped) });
+    } catch (error) {
+      const { kind, message } = asFailure(error);
+      port.postMessage({ failure: kind, message });
+    }
+  };
+  // If this fails, so does the job, which says why.
+  if (setup.pooled?.expected) await load(setup.pooled.expected).catch(() => {});
+  port.postMessage({ ready: true });
+};

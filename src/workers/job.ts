@@ -1,0 +1,77 @@
+/** The contract between the main thread and the workers that do all I/O on the person's files. */
+import { Failure, type FailureKind } from "../base/failure.ts";
+import type { PathPolicy, PathRules } from "../policy/paths.ts";
+import type { Redactor } from "../policy/redactor.ts";
+
+export interface JobContext {
+  /** For paths that a job finds by itself: the entries of a walk, the members of an archive. */
+  readonly paths: PathPolicy;
+  /** For slices, which must be redacted while their surroundings are at hand. */
+  readonly redactor: Redactor;
+  readonly historyFolder: string;
+  readonly globalIgnoreFile: string;
+  /** Throws if the call was cancelled or is out of time. Cheap: call it in every loop. */
+  checkpoint(): void;
+  /** Another job is waiting for a worker, or a core is idle. A job that can hand work back should. */
+  isPressed(): boolean;
+  progress(message: string): void;
+  /** This worker's one instance of a class, made on first use and kept from job to job. */
+  kept<T extends object>(kind: new () => T): T;
+}
+
+/** Filled in by `src/jobs.ts`. */
+// deno-lint-ignore no-empty-interface
+export interface JobModules {}
+
+/** "module.function", for every function that a job module exports. */
+export type JobName = { [M in keyof JobModules]: `${M}.${keyof JobModules[M] & string}` }[keyof JobModules];
+
+type JobNamed<N> = N extends `${infer M extends keyof JobModules}.${infer F}`
+  ? JobModules[M][F & keyof JobModules[M]]
+  : never;
+export type JobInput<N> = JobNamed<N> extends (input: infer I, context: JobContext) => unknown ? I : never;
+export type JobOutput<N> = JobNamed<N> extends (...args: never[]) => infer O ? Awaited<O> : never;
+
+export const enum Stop {
+  No,
+  Cancelled,
+  OutOfTime,
+}
+
+export function stopFailure(reason: Stop): Failure {
+  return reason === Stop.Cancelled
+    ? new Failure("cancelled", "The call was cancelled.")
+    : new Failure("limit", "The call ran out of time. Ask for less at once.");
+}
+
+/** What a worker of the pool is told as well. */
+export interface Pooled {
+  /** A job whose code to load before reporting ready. */
+  readonly expected: string | undefined;
+  /** Shared memory holding the answer to `JobContext.isPressed`. */
+  readonly pressed: Int32Array;
+}
+
+export interface WorkerSetup {
+  readonly rules: PathRules;
+  readonly redactionKey: string | undefined;
+  readonly historyFolder: string;
+  readonly globalIgnoreFile: string;
+  /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
+  readonly stop: Int32Array;
+  readonly pooled: Pooled | undefined;
+}
+
+export interface JobRequest {
+  readonly job: string;
+  readonly input: unknown;
+  /** Narrows the policy to one folder. */
+  readonly within: string | undefined;
+}
+
+export type JobReply =
+  /** Sent once, when the worker can take its first job. */
+  | { readonly ready: true }
+  | { readonly output: unknown }
+  | { readonly progress: string }
+  | { readonly failure: FailureKind; readonly message: string };

@@ -1,0 +1,119 @@
+import { Failure } from "../base/failure.ts";
+import type { Settings } from "../config/settings.ts";
+import { isNetworkPath } from "../platform/paths.ts";
+import {
+  type JobInput,
+  type JobName,
+  type JobOutput,
+  type JobReply,
+  type JobRequest,
+  type Pooled,
+  Stop,
+  stopFailure,
+  type WorkerSetup,
+} from "./job.ts";
+import { globalIgnoreFile, workerAccess } from "./permissions.ts";
+
+const DEFAULT_TIMEOUT_MS = 48_000;
+/** How long a job that was told to stop may take to notice, before its worker is ended. */
+const STOP_GRACE_MS = 1500;
+const WORKER_URL = new URL(import.meta.url.endsWith(".ts") ? "../worker.ts" : "./worker.js", import.meta.url);
+/** A bundle's chunks are loaded only when they are needed, which Deno counts as reading them. */
+const BUNDLE = import.meta.url.endsWith(".ts") || Deno.build.standalone ? [] : [import.meta.dirname ?? ""];
+
+/** A personal binary lacks the roots that were added after it was built, and cannot hand those on. */
+function held(name: "read" | "write", paths: readonly string[]): string[] {
+  return paths.filter((path) => Deno.permissions.querySync({ name, path }).state === "granted");
+}
+
+function permissionsFor(settings: Settings): Deno.PermissionOptions {
+  // Deno lists or stats a Windows share only with every permission. There the policy stands alone.
+  if (settings.pathRules.roots.some(isNetworkPath)) return "inherit";
+  const { read, write } = workerAccess(settings);
+  const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
+  return { ...none, read: held("read", [...read, ...BUNDLE]), write: held("write", write) };
+}
+
+export interface JobOptions {
+  readonly signal?: AbortSignal;
+  /** `Infinity` for a job that must not be cut short. */
+  readonly timeoutMs?: number;
+  readonly onProgress?: (message: string) => void;
+  readonly within?: string;
+}
+
+/** One permission-scoped worker. Give it one job at a time. */
+export class ScopedWorker {
+  /** Settles once the worker can take a job, or has failed to start. */
+  readonly started: Promise<void>;
+  readonly #worker: Worker;
+  readonly #stop = new Int32Array(new SharedArrayBuffer(4));
+  #job: PromiseWithResolvers<unknown> & Pick<JobOptions, "onProgress"> | undefined;
+  #ended: Failure | undefined;
+
+  constructor(settings: Settings, redactionKey: string | undefined, pooled?: Pooled) {
+    const permissions = permissionsFor(settings);
+    const { promise, resolve: start } = Promise.withResolvers<void>();
+    this.started = promise;
+    this.#worker = new Worker(WORKER_URL, { type: "module", deno: { permissions } });
+    this.#worker.onmessage = ({ data }: MessageEvent<JobReply>) => {
+      if ("output" in data) this.#job?.resolve(data.output);
+      else if ("progress" in data) this.#job?.onProgress?.(data.progress);
+      else if ("ready" in data) start();
+      else this.#job?.reject(new Failure(data.failure, data.message));
+    };
+    this.#worker.onerror = (event) => {
+      event.preventDefault();
+      this.end(new Failure("internal", `A file worker stopped: ${event.message}`));
+      start();
+    };
+    this.#worker.postMessage(
+      {
+        rules: settings.pathRules,
+        redactionKey,
+        historyFolder: settings.locations.history,
+        globalIgnoreFile: globalIgnoreFile(settings),
+        stop: this.#stop,
+        pooled,
+      } satisfies WorkerSetup,
+    );
+  }
+
+  get alive(): boolean {
+    return this.#ended === undefined;
+  }
+
+  async run<N extends JobName>(
+    job: N,
+    input: JobInput<N>,
+    { signal, timeoutMs = DEFAULT_TIMEOUT_MS, onProgress, within }: JobOptions = {},
+  ): Promise<JobOutput<N>> {
+    if (this.#ended) throw this.#ended;
+    if (signal?.aborted) throw stopFailure(Stop.Cancelled);
+    const timers: ReturnType<typeof setTimeout>[] = [];
+    const stop = (reason: Stop) => {
+      Atomics.store(this.#stop, 0, reason);
+      timers.push(setTimeout(() => this.end(stopFailure(reason)), STOP_GRACE_MS));
+    };
+    const cancel = () => stop(Stop.Cancelled);
+    Atomics.store(this.#stop, 0, Stop.No);
+    this.#worker.postMessage({ job, input, within } satisfies JobRequest);
+    this.#job = { ...Promise.withResolvers(), onProgress };
+    signal?.addEventListener("abort", cancel);
+    if (timeoutMs !== Infinity) timers.push(setTimeout(stop, timeoutMs, Stop.OutOfTime));
+    try {
+      return await this.#job.promise as JobOutput<N>;
+    } finally {
+      this.#job = undefined;
+      signal?.removeEventListener("abort", cancel);
+      timers.forEach(clearTimeout);
+    }
+  }
+
+  /** A job that is still running fails with `reason`. */
+  end(reason = stopFailure(Stop.Cancelled)): void {
+    this.#ended ??= reason;
+    this.#worker.terminate();
+    this.#job?.reject(reason);
+  }
+}

@@ -1,0 +1,223 @@
+/** The gate runs in this process, so that a test can wait until the index has caught up. */
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as fc from "fast-check";
+import { grouped } from "../../src/base/wording.ts";
+import { settingsFrom } from "../../src/config/load.ts";
+import { Gate } from "../../src/gate/gate.ts";
+import { Runtime } from "../../src/gate/runtime.ts";
+import { OS } from "../../src/platform/host.ts";
+import { IndexManager } from "../../src/search/index/manager.ts";
+import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
+import { eventually, posixTest } from "../support/programs.ts";
+import { Workspace } from "../support/workspace.ts";
+import { lineTexts, regexes } from "./support.ts";
+
+/** Until a file is this old, the index does not take its stamp as proof. */
+const SETTLED_MS = 3100;
+
+async function serve(ws, search) {
+  const config = { security: { paths_allow: [ws.root], rate_limit_commands_per_minute: 0 }, search };
+  const settings = settingsFrom(JSON.stringify(config), { tools: ["files"] }, {
+    os: OS,
+    home: ws.home,
+    env() {},
+  });
+  const runtime = new Runtime(settings, toolsOf(await loadGroups(settings)), "stdio");
+  const indexes = runtime.service(IndexManager);
+  const scope = { root: ws.root, options: { bulk: true }, subject: "contents" };
+  return {
+    async call(tool, args, signal?) {
+      const caller = { principal: "local", uncapped: true, signal };
+      return (await runtime.service(Gate).call(tool, { path: ws.root, ...args }, caller)).text;
+    },
+    settled: () => indexes.settled(),
+    isIndexed: (options = scope.options) =>
+      indexes.serve({ ...scope, options }, (index) => Promise.resolve(index !== undefined)),
+    async learn() {
+      indexes.request(scope);
+      await indexes.settled();
+      assert.ok(await this.isIndexed());
+    },
+    [Symbol.asyncDispose]: () => runtime.close(),
+  };
+}
+
+/** As a tool that hides its tracks would: the same size and the same modification time. */
+function overwrite(path, text) {
+  const { size, atime, mtime } = fs.statSync(path);
+  const bytes = Buffer.alloc(size, " ");
+  bytes.write(text);
+  fs.writeFileSync(path, bytes, { flag: "r+" });
+  fs.utimesSync(path, atime, mtime);
+}
+
+const FOLDERS = ["a", "b", "a/c"];
+const FILES = FOLDERS.flatMap((folder) => ["1", "2", "3"].map((name) => `${folder}/${name}`));
+
+const EDITS = {
+  write: (file, _, text) => fs.writeFileSync(file, text),
+  append: (file, _, text) => fs.appendFileSync(file, text),
+  utf16: (file, _, text) => fs.writeFileSync(file, `\ufeff${text}`, "utf16le"),
+  overwrite: (file, _, text) => overwrite(file, text),
+  save(file, _, text) {
+    fs.writeFileSync(`${file}~`, text);
+    fs.renameSync(`${file}~`, file);
+  },
+  remove: (file) => fs.rmSync(file),
+  rename: (file, other) => fs.renameSync(file, other),
+  link(file, other) {
+    fs.rmSync(other, { force: true });
+    fs.linkSync(file, other);
+  },
+  writeFromOutside(file, _, text, outside) {
+    fs.linkSync(file, outside);
+    overwrite(outside, text);
+    fs.rmSync(outside);
+  },
+  swapFolders(file, other, _, outside) {
+    const [one, two] = [file, other].map((path) => path.slice(0, -2));
+    for (const [from, to] of [[one, outside], [two, one], [outside, two]]) fs.renameSync(from, to);
+  },
+  remakeFolder(file, _, text) {
+    fs.rmSync(file.slice(0, -2), { recursive: true, force: true });
+    fs.mkdirSync(file.slice(0, -2), { recursive: true });
+    fs.writeFileSync(file, text);
+  },
+  makeFolder: (file) => fs.mkdirSync(`${file}.d`),
+  ignore: (file, other) => fs.writeFileSync(`${file.slice(0, -1)}.gitignore`, other.at(-1)),
+};
+
+const MODES = { "with watches": {}, "by checking": { watch_files: false } };
+
+for (const [mode, search] of Object.entries(MODES)) {
+  Deno.test(`after any edits, the index answers as the disk does: ${mode}`, async () => {
+    const step = fc.record({
+      edit: fc.constantFrom(...Object.keys(EDITS)),
+      files: fc.tuple(fc.constantFrom(...FILES), fc.constantFrom(...FILES)),
+      text: fc.array(lineTexts, { maxLength: 3 }).map((lines) => lines.join("\n")),
+      pattern: regexes,
+      case_sensitive: fc.boolean(),
+      catchUp: fc.boolean(),
+    });
+    // Each history has a tree of its own, made early enough for the index to trust its stamps.
+    const histories = [
+      ...await fc.sample(fc.array(step, { minLength: 8, maxLength: 8 }), { seed: 6, numRuns: 30 }),
+    ];
+    const starts = [...await fc.sample(lineTexts, { seed: 7, numRuns: FILES.length })];
+    await using ws = new Workspace({ files: { ".git/HEAD": "" } });
+    histories.forEach((_, tree) =>
+      FILES.forEach((file, i) => ws.write(`${tree}/${file}`, starts[i].padEnd(40)))
+    );
+    await using indexed = await serve(ws, search);
+    await using plain = await serve(ws, { index_max_mb: 0 });
+    await sleep(SETTLED_MS);
+    await indexed.learn();
+    let applied = 0;
+    for (const [tree, steps] of histories.entries()) {
+      const path = ws.path(String(tree));
+      for (const [i, { edit, files, text, pattern, case_sensitive, catchUp }] of steps.entries()) {
+        try {
+          EDITS[edit](
+            ...files.map((file) => ws.path(`${tree}/${file}`)),
+            text,
+            ws.path(`../outside-${tree}-${i}`),
+          );
+          applied++;
+        } catch (error) {
+          if (!error.code) throw error;
+        }
+        const questions = [
+          ["fs_search", { path, pattern, case_sensitive }],
+          ["fs_search", { path, pattern: text.split("\n")[0] || "alpha", output: "count" }],
+          ["fs_disk_usage", { path, depth: 2 }],
+          ["fs_find", { path }],
+        ];
+        for (const question of questions) {
+          const answer = await indexed.call(...question);
+          assert.doesNotMatch(answer, /^Error/);
+          assert.equal(answer, await plain.call(...question), JSON.stringify(steps.slice(0, i + 1)));
+        }
+        if (catchUp) await indexed.settled();
+      }
+    }
+    assert.ok(applied > 150 && await indexed.isIndexed() && !await plain.isIndexed());
+  });
+}
+
+posixTest("a watched folder whose path has come to lead to another is listed anew", async () => {
+  await using ws = new Workspace({ files: { "top/inner/old": "", "other/inner/new": "" } });
+  fs.mkdirSync(ws.path("held"));
+  await using server = await serve(ws, {});
+  await server.learn();
+  const found = async (path) =>
+    (await server.call("fs_find", { path: ws.path(path) })).match(/\w+(?= {2}0 B)/g);
+
+  // While something holds a removed folder open, its own watch says nothing.
+  const held = fs.openSync(ws.path("held"));
+  fs.rmdirSync(ws.path("held"));
+  ws.write("held/born", "");
+  assert.deepEqual(await found(""), ["born", "new", "old"]);
+  fs.closeSync(held);
+
+  fs.renameSync(ws.path("top"), ws.path("gone"));
+  fs.renameSync(ws.path("other"), ws.path("top"));
+  assert.deepEqual(await found("top/inner"), ["new"]);
+
+  await server.settled();
+  fs.renameSync(ws.path("top"), ws.path("other"));
+  fs.renameSync(ws.path("gone"), ws.path("top"));
+  assert.deepEqual(await found("top"), ["old"]);
+});
+
+Deno.test("a large tree", async (t) => {
+  // More changes than Linux's queue of 16,384 events holds, at two events each.
+  const names = Array.from(
+    { length: OS === "linux" ? 9000 : 900 },
+    (_, i) => `${String(i % 90).padStart(2, "0")}/${String(i).padStart(4, "0")}`,
+  ).sort();
+  await using ws = new Workspace({ files: Object.fromEntries(names.map((name) => [name, `old ${name}`])) });
+  const rows = (text) => text.split("\n").filter((line) => line[0] !== "[");
+  const total = (count) => new RegExp(`Total: ${grouped(count)} matching lines`);
+  await using server = await serve(ws, {});
+  const files = async (pattern, max_results) =>
+    rows(await server.call("fs_search", { pattern, output: "files", max_results }));
+
+  await t.step("its shares give the first results in order, and the search starts the index", async () => {
+    assert.deepEqual(await files("7$", 70), names.filter((name) => name.endsWith("7")).slice(0, 70));
+    await server.settled();
+    assert.ok(await server.isIndexed({ skip: true, gitIgnore: true }));
+    assert.deepEqual(await files("old", 10_000), names);
+  });
+
+  await t.step("changes that overflow the watches are all found", async () => {
+    for (const name of names) overwrite(ws.path(name), "new");
+    assert.deepEqual(await files("new", 10_000), names);
+    await server.settled();
+    overwrite(ws.path(names.at(-1)), "again");
+    assert.deepEqual(await files("again", 9), names.slice(-1));
+  });
+
+  await t.step("a cancelled search leaves the next one whole", async () => {
+    const stop = new AbortController();
+    const cancelled = server.call("fs_search", { pattern: "\\w", output: "count" }, stop.signal);
+    stop.abort();
+    assert.match(await cancelled, /cancelled/);
+    assert.match(
+      await server.call("fs_search", { pattern: "\\w", output: "count" }),
+      total(names.length),
+    );
+  });
+
+  await t.step("what does not fit the budget is read, and an idle index is dropped", async () => {
+    await using small = await serve(ws, { index_max_mb: 1, index_idle_seconds: 1 });
+    await small.learn();
+    assert.match(
+      await small.call("fs_search", { pattern: "new", output: "count" }),
+      total(names.length - 1),
+    );
+    await eventually(async () => !await sleep(1200).then(() => small.isIndexed()));
+  });
+});

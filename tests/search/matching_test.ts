@@ -1,0 +1,106 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { isCloudOnly } from "../../src/platform/cloud_files.ts";
+import { Redactor } from "../../src/policy/redactor.ts";
+import { inJavaScript } from "../../src/search/contents/dialect.ts";
+import { Lines } from "../../src/search/contents/lines.ts";
+import { compilePattern } from "../../src/search/contents/pattern.ts";
+import { folded, Probe, Signatures } from "../../src/search/index/signature.ts";
+import { lineTexts, regexes } from "./support.ts";
+
+Deno.test("neither the clue nor the signature rules out a line that matches", async () => {
+  const signatures = new Signatures(1 << 22);
+  let matched = 0, ruledOut = 0;
+  await fc.assert(
+    fc.property(regexes, fc.boolean(), lineTexts, (source, caseSensitive, text) => {
+      const pattern = compilePattern({ pattern: source, literal: false, caseSensitive });
+      const expected = new RegExp(inJavaScript(source), caseSensitive ? "u" : "iu").test(text);
+      const ascii = /^[ -~]*$/.test(text) ? new TextEncoder().encode(text) : undefined;
+      const mayMatch = new Probe(pattern.clauses).mayMatch(signatures, signatures.add({ text, ascii }));
+      assert.equal(new Lines(`${text}\n`, new Redactor("key")).matches(pattern, 9).length, Number(expected));
+      assert.ok(mayMatch || !expected);
+      matched += Number(expected);
+      ruledOut += Number(!mayMatch);
+    }),
+    { seed: 6, numRuns: 6000 },
+  );
+  assert.ok(matched > 1000 && ruledOut > 1000, `${matched} matched, ${ruledOut} ruled out`);
+});
+
+Deno.test("all characters that a case-blind pattern takes as equal fold alike", () => {
+  const cased = Array.from({ length: 0x20000 }, (_, code) => String.fromCodePoint(code))
+    .filter((character) => /[\p{Changes_When_Casemapped}\p{Changes_When_Casefolded}]/u.test(character));
+  const all = cased.join("");
+  for (const character of cased) {
+    for (const flags of character.length === 1 ? ["giu", "gi"] : ["giu"]) {
+      for (const twin of all.match(new RegExp(character, flags))) {
+        assert.deepEqual(folded(twin), folded(character), twin);
+      }
+    }
+  }
+});
+
+Deno.test("line by line, a search hides the same secrets as the redactor", async () => {
+  const parts = fc.constantFrom(
+    "\n",
+    "\n",
+    "\r\n",
+    " ",
+    "word",
+    `ghp_${"a1".repeat(18)}`,
+    "postgres://me:",
+    "pass@db",
+    "Server=x;",
+    "Password=",
+    "p4ss",
+    "Authorization: Bearer ",
+    "secret_access_key = ",
+    "A1b2".repeat(10),
+    "-----BEGIN PRIVATE KEY-----",
+    "-----END PRIVATE KEY-----",
+  );
+  const redactor = new Redactor("key");
+  const everything = compilePattern({ pattern: "^", literal: false, caseSensitive: true });
+  await fc.assert(
+    fc.property(fc.array(parts, { maxLength: 6 }), (chosen) => {
+      const text = `${chosen.join("")}\n`;
+      const lines = new Lines(text, redactor);
+      const shown = lines.matches(everything, 99).map(({ start }) => lines.shown(start));
+      assert.deepEqual(shown, redactor.redact(text).split(/\r?\n/).slice(0, -1));
+    }),
+    { seed: 6, numRuns: 10_000 },
+  );
+});
+
+Deno.test("a file with a size and no blocks is cloud-only where there are such files", () => {
+  const verdicts = (info) => ["linux", "darwin", "windows"].map((os) => isCloudOnly(info, os));
+  assert.deepEqual(verdicts({ size: 5000, blocks: 0 }), [false, true, true]);
+  assert.deepEqual(verdicts({ size: 300, blocks: 0 }), [false, true, false]);
+  assert.deepEqual(verdicts({ size: 5000, blocks: 16 }), [false, false, false]);
+  assert.deepEqual(verdicts({ size: 0, blocks: 0 }), [false, false, false]);
+});
+
+Deno.test("a pattern means what it does in Python", () => {
+  const cases = [
+    ["\\bcafé\\b", "un café noir", "café"],
+    ["\\bcaf\\b", "café", undefined],
+    ["é\\B.", "é été", "ét"],
+    ["\\w+", "¿año 日本?", "año"],
+    ["\\W+", "é, à", ", "],
+    ["[\\W_]+", "é_-à", "_-"],
+    ["[^\\W\\d]+", "1éa2", "éa"],
+    ["[\\W^]+", "a^ b", "^ "],
+    ["[\\w-.]+", " a-é.b ", "a-é.b"],
+    ["\\w+ {}", "f {}", "f {}"],
+    ["a{2}b{,1}", "aabb", "aab"],
+    ["[]a]+", "b]a", "]a"],
+    ["[^]a]+", "]abc", "bc"],
+    ["a]", "a]", "a]"],
+    ["[{\\]]+", "a{]", "{]"],
+    ["\\\\w", "a\\w", "\\w"],
+    ['\\"\\#', '"#', '"#'],
+  ];
+  for (const [pattern, text, match] of cases) {
+    assert.equal(new RegExp(inJavaScript(pattern), "u").exec(text)?.[0], match, pattern);
+  }
+});

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { FileWatches } from "../../src/platform/file_watches.ts";
+import { OS } from "../../src/platform/host.ts";
+import { Stamps } from "../../src/search/index/stamp.ts";
+import { run, testWith } from "../support/programs.ts";
+import { Workspace } from "../support/workspace.ts";
+
+Deno.test({
+  name: "once a folder on the way has moved, even there and back, no watch is trusted",
+  ignore: OS !== "linux",
+  async fn() {
+    await using ws = new Workspace({ files: { "a/b/file": "", "a/b/other": "" } });
+    const watches = await FileWatches.open(OS);
+    const path = ws.path("a/b/file");
+    const [watch] = watches.add(
+      [{ path, device: 0, isFolder: false }],
+      (folder) => folder.startsWith(ws.root),
+    );
+    fs.renameSync(ws.path("a/b/other"), ws.path("a/b/renamed"));
+    fs.appendFileSync(path, "x");
+    assert.deepEqual(new Set(watches.fired()), new Set([watch]));
+    fs.renameSync(ws.path("a"), ws.path("z"));
+    fs.renameSync(ws.path("z"), ws.path("a"));
+    assert.deepEqual([watches.fired(), watches.fired()], ["unknown", []]);
+    await watches.close();
+  },
+});
+
+testWith(["unshare", "mount"], "after a mount, no watch is trusted", () => {
+  const script = `
+    import { FileWatches } from "${import.meta.resolve("../../src/platform/file_watches.ts")}";
+    const watches = await FileWatches.open("linux");
+    const before = watches.fired();
+    new Deno.Command("mount", { args: ["-t", "tmpfs", "none", "/mnt"] }).outputSync();
+    console.log(JSON.stringify([before, watches.fired(), watches.fired()]));`;
+  const printed = run("unshare", ["--map-root-user", "--mount", Deno.execPath(), "eval", script]);
+  assert.deepEqual(JSON.parse(printed), [[], "unknown", []]);
+});
+
+Deno.test("a stamp proves nothing on a device whose times are as coarse as FAT's", () => {
+  const at = (time) => ({ size: 1, dev: 7, ino: 1, mtime: new Date(time), ctime: new Date(1e12) });
+  const stamps = new Stamps((time) => at(Number(time)));
+  const proves = (time) => stamps.of(time).provesUnchanged(stamps.of(time));
+  assert.deepEqual([1e12, 1e12 + 10, 1e12 + 3, 1e12].map(proves), [false, false, true, true]);
+});
+
+Deno.test("an entry whose mode has changed counts as another", () => {
+  const stamps = new Stamps((mode) => ({ size: 1, dev: 7, ino: 1, mode }));
+  assert.deepEqual([0o755, 0o444].map((mode) => stamps.of(0o755).isSameEntry(stamps.of(mode))), [
+    true,
+    false,
+  ]);
+});

@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { loadSettings } from "../../src/config/load.ts";
+import { WorkerPool } from "../../src/workers/pool.ts";
+import { Workspace } from "../support/workspace.ts";
+
+Deno.test("with the policy skipped, Deno itself keeps a worker inside the roots", async () => {
+  await using ws = new Workspace({ files: { "in.txt": "in", "../out.txt": "out", "../shared/a": "a" } });
+  ws.configure({ security: { paths_readonly: [ws.path("../shared")] } });
+  const pool = new WorkerPool(
+    loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined }),
+    undefined,
+  );
+  try {
+    assert.equal(await pool.run("read.wholeText", { path: ws.path("in.txt") }), "in");
+    for (const path of [ws.path("../out.txt"), ws.configFile]) {
+      await assert.rejects(pool.run("read.wholeText", { path }), /Requires read access/);
+    }
+    for (const into of [ws.path("../new"), ws.path("../shared/new")]) {
+      await assert.rejects(pool.run("snapshot.take", { folder: ws.root, into }), /Requires write access/);
+    }
+  } finally {
+    pool.close();
+  }
+});
