@@ -21,8 +21,9 @@ export async function buildPage(): Promise<PageFiles> {
 
 async function bundledScript(): Promise<string> {
   const args = ["bundle", "--quiet", "--platform=browser", "--minify", "main.tsx"];
-  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd: source("") })
-    .output();
+  // The first run downloads esbuild, perhaps through a proxy that only the system's certificates vouch for.
+  const options = { args, cwd: source(""), env: { DENO_TLS_CA_STORE: "mozilla,system" } };
+  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), options).output();
   const output = new TextDecoder().decode(success ? stdout : stderr);
   if (!success) throw new Failure("internal", `The console's page does not build: ${output}`);
   return output;

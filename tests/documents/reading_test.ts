@@ -105,7 +105,7 @@ Deno.test("fs_read reads documents", async (t) => {
     includes(
       await read(path),
       'Sheets: "Sales", "Odds & ends", "Empty" (hidden)',
-      "|  | A | B | C | D |\n| --- | --- | --- | --- | --- |\n| 1 | City | Amount | Day | WalkSlice |\n" +
+      "|  | A | B | C | D |\n| --- | --- | --- | --- | --- |\n| 1 | City | Amount | Day | Share |\n" +
         "| 2 | Zürich | 0.1 | 2026-03-04 | 12.5% |\n| 3 | 東京 \\| east | 0.2 | 2026-12-31 18:30:00 |  |\n" +
         "| 5 | Total | 0.3 |  |  |",
     );
