@@ -1,6 +1,7 @@
 /** Git's ignore rules, as they stand in one folder of a repository. */
 import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { isRepositoryRoot } from "../../git/root.ts";
 import { fnmatchSource } from "../../policy/fnmatch.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { Listed, Listing } from "./listing.ts";
@@ -64,14 +65,6 @@ function ignoreText(file: string, look = Deno.lstatSync): string {
   }
 }
 
-function exists(path: string): boolean {
-  try {
-    return Boolean(Deno.lstatSync(path));
-  } catch {
-    return false;
-  }
-}
-
 function below({ base }: Layer, path: string): string {
   return sep === "/" ? path.slice(base) : path.slice(base).replaceAll(sep, "/");
 }
@@ -104,7 +97,7 @@ export class GitIgnore {
     outer: GitIgnore | undefined,
     context: JobContext,
   ): GitIgnore | undefined {
-    const isTop = listing?.has(GIT) ?? exists(join(folder, ".git"));
+    const isTop = listing?.has(GIT) ?? isRepositoryRoot(folder);
     if (!isTop && !outer) return undefined;
     const { caseBlind } = context.paths.rules;
     const layers = (isTop || !outer ? [] : outer.layers).map((layer) => {

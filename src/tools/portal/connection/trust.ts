@@ -4,20 +4,16 @@ import { dirname, join, relative } from "node:path";
 import { sha256 } from "../../../base/digest.ts";
 import { writeOwnFile } from "../../../base/own_files.ts";
 import type { Server } from "../../../gate/server.ts";
+import { repositoryRoot } from "../../../git/root.ts";
 import { realPath } from "../../../platform/real_path.ts";
 import { findHelper } from "../../../processes/helper_program.ts";
 import { MirrorRepository } from "../history/repository.ts";
 import { type Project, projectPath } from "./project.ts";
 
-function workTreeOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : workTreeOf(dirname(folder));
-}
-
 /** Whether git tracks the file that `path` leads to. Undefined if there is no git to ask. */
 export async function isTracked(server: Server, path: string): Promise<boolean | undefined> {
   const real = realPath(path);
-  const top = workTreeOf(dirname(real));
+  const top = repositoryRoot(dirname(real));
   if (top === undefined) return false;
   const git = await findHelper("git", server);
   return git && new MirrorRepository(top, git.program, git.env).tracks(relative(top, real));
