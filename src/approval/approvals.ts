@@ -11,7 +11,6 @@ import { type ApprovalNeed, leavesGrant, type Operation, type Preview, type Scop
 import { type Ticket, Tickets } from "./tickets.ts";
 
 const MAX_PENDING = 100;
-const UNCONFINED = "unconfined ";
 
 export interface Permit {
   /** For the audit. */
@@ -30,10 +29,10 @@ export interface Asking {
 function covering(
   grants: readonly Grant[],
   operation: Operation,
-  { folder, target = folder, subject = "" }: Scope,
+  { folder, target = folder, subject = "", unconfined = false }: Scope,
 ): Grant | undefined {
   const fitting = grants.filter((grant) =>
-    grant.operation === operation && grant.subject === subject &&
+    grant.operation === operation && grant.subject === subject && Boolean(grant.unconfined) === unconfined &&
     (grant.folder === "" ? target === "" : isWithin(target, grant.folder, OS))
   );
   return fitting.find((grant) => grant.level === "session") ?? fitting[0];
@@ -72,7 +71,7 @@ export class Approvals {
     }
     const fingerprint = sha256(JSON.stringify([asking.callKey, need.operation, need.resources, need.basis]));
     const ticket = this.tickets.find(principal, fingerprint);
-    // An answer about this very change outranks any grant, a denial above all.
+    // An answer to this exact change takes precedence over any grant, above all a denial.
     if (ticket && ticket.status !== "pending" && this.tickets.spend(ticket.id)) return this.#answered(ticket);
     // Once told of the denial, the caller may ask the person again, but not fall back on a grant.
     const wasDenied = this.tickets.wasDenied(principal, fingerprint);
@@ -91,7 +90,7 @@ export class Approvals {
         `Denied by the person: ${request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
       );
     }
-    // The server that asked had stopped by the time of the answer, so its grant is ours.
+    // If the server that asked stopped before the answer, no grant was made, so make it for this server.
     if (leavesGrant(request, level)) this.grants.give({ ...ticket, server_id: this.host.serverId }, level);
     return { source: `${level} by ${channel}`, refund: () => this.tickets.refund(id) };
   }
@@ -111,7 +110,7 @@ export class Approvals {
 
   /** Without confinement, a changed file could make a granted command do anything, so the grant ends. */
   lapseCommandGrants(changedPaths: readonly string[]): void {
-    for (const { id, folder } of this.grants.withSubjectPrefix("execute", UNCONFINED)) {
+    for (const { id, folder } of this.grants.unconfined()) {
       if (changedPaths.some((path) => isWithin(path, folder, OS) || isWithin(folder, path, OS))) {
         this.grants.revoke(id);
       }
@@ -139,7 +138,7 @@ export class Approvals {
         ...shown,
         tool: call.tool,
         preview: { ...redacted, warnings: [...remoteWarning(call), ...redacted.warnings ?? []] },
-        // A one-shot process would take its grant with it.
+        // A command-line call exits at once, so a session grant would be of no use.
         session: this.host.transport === "cli" ? undefined : session,
         sessionMinutes: session_minutes,
       },

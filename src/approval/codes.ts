@@ -9,7 +9,7 @@ export class Codes {
   readonly #byTicket = new Map<string, { codes: Record<Level, string>; expiresAt: number }>();
   #wrongGuesses: number[] = [];
 
-  /** Each level has its own code, so the person chooses the reach by choosing which one to tell. */
+  /** Each level has its own code, so the person chooses the level by choosing which code to read out. */
   issue(ticketId: string, expiresAt: number): Record<Level, string> {
     for (const [id, entry] of this.#byTicket) if (entry.expiresAt <= Date.now()) this.#byTicket.delete(id);
     const once = randomInt(1e6);
@@ -20,13 +20,13 @@ export class Codes {
     return codes;
   }
 
-  /** Counted across all tickets, or opening new ones would buy new guesses. */
+  /** Counted across all tickets, or each new ticket would allow more guesses. */
   get locked(): boolean {
     this.#wrongGuesses = this.#wrongGuesses.filter((at) => at > Date.now() - LOCK_MINUTES * 60_000);
     return this.#wrongGuesses.length >= MAX_WRONG_GUESSES;
   }
 
-  /** The session code also buys the narrower level. */
+  /** The session code also works for `once`. */
   verify(ticketId: string, level: Level, guess: string): boolean {
     if (this.locked) return false;
     const codes = this.#byTicket.get(ticketId)?.codes;

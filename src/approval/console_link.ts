@@ -69,7 +69,7 @@ export class ConsoleLink {
       );
     }
     const request = { overrides: this.server.settings.overrides, target };
-    // An earlier console may have closed itself since, for lack of visitors.
+    // An earlier console may have exited since, after being idle.
     const reply = await this.#console?.ask(request) ??
       await (this.#console = new ConsoleProcess()).ask(request);
     if (reply === undefined) {
@@ -90,7 +90,7 @@ class ConsoleProcess {
       detached: true,
       windowsHide: true,
     });
-    // Either failure ends the replies, which is how `ask` learns of it.
+    // Either failure closes the reply stream, which `ask` notices.
     this.#child.on("error", () => this.#child.stdout.destroy());
     this.#child.stdin.on("error", () => {});
     this.#replies = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();

@@ -10,6 +10,7 @@ export interface Grant {
   readonly operation: Operation;
   readonly folder: string;
   readonly subject: string;
+  readonly unconfined: 0 | 1;
   readonly level: Level;
   readonly expires_at: number;
 }
@@ -23,14 +24,15 @@ export class Grants {
     const scopes = new Map(
       request.session?.scopes.map((scope) => [`${scope.folder}\0${scope.subject}`, scope]),
     );
-    for (const { folder, subject = "" } of scopes.values()) {
-      this.add({ server_id, principal, operation: request.operation, folder, subject, level, expires_at });
+    const common = { server_id, principal, operation: request.operation, level, expires_at };
+    for (const { folder, subject = "", unconfined } of scopes.values()) {
+      this.add({ ...common, folder, subject, unconfined: unconfined ? 1 : 0 });
     }
   }
 
   add(grant: Omit<Grant, "id">): void {
     this.store.run(
-      "INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
       grant.server_id,
       grant.principal,
       grant.operation,
@@ -38,6 +40,7 @@ export class Grants {
       grant.subject,
       grant.level,
       grant.expires_at,
+      grant.unconfined,
     );
   }
 
@@ -50,12 +53,8 @@ export class Grants {
   }
 
   /** Across all servers. */
-  withSubjectPrefix(operation: Operation, prefix: string): Grant[] {
-    return this.store.all<Grant>(
-      "SELECT * FROM grants WHERE operation = ? AND instr(subject, ?) = 1",
-      operation,
-      prefix,
-    );
+  unconfined(): Grant[] {
+    return this.store.all<Grant>("SELECT * FROM grants WHERE unconfined");
   }
 
   /** The grants of every running server. */

@@ -31,7 +31,7 @@ function fitted(lines: readonly string[], most: number, { lineLength }: Room): s
 
 const readable = (text: string): string => visibleText(text.replaceAll("\r\n", "\n").replace(/\n$/, ""));
 
-/** Of a long line that replaces another, the start that they share would crowd out the change. */
+/** When one long line replaces another, drop their common start so that the difference stays visible. */
 function fromFirstDifference(lines: readonly string[], { lineLength }: Room): string[] {
   const shown = [...lines];
   let removed: number[] = [];

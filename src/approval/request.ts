@@ -28,6 +28,8 @@ export interface Scope {
   readonly target?: string;
   /** Must be equal too: a program and subcommand, a host, a portal. */
   readonly subject?: string;
+  /** For a command that runs without confinement. Such a grant ends when our tools change its folder. */
+  readonly unconfined?: boolean;
 }
 
 export interface ApprovalNeed {
@@ -35,7 +37,7 @@ export interface ApprovalNeed {
   /** The paths, commands or records concerned. */
   readonly resources: readonly string[];
   /**
-   * The state that the plan rests on (content hashes, a resolved program), in any stable form. The gate adds
+   * The state that the plan depends on (content hashes, a resolved program), in any stable form. The gate adds
    * the tool and its arguments. If it changes before the change is made, the person is asked again.
    */
   readonly basis: string;

@@ -47,7 +47,7 @@ export class Tickets {
     return this.#where("principal = ? AND NOT spent AND expires_at > ?", principal, Date.now());
   }
 
-  /** Whether the person's latest word on exactly this change was a denial. */
+  /** Whether the person's latest answer to exactly this change was a denial. */
   wasDenied(principal: string, fingerprint: string): boolean {
     const answered = "fingerprint = ? AND principal = ? AND channel != 'agent' AND expires_at > ?";
     return this.#where(`${answered} ORDER BY rowid DESC LIMIT 1`, fingerprint, principal, Date.now())[0]
@@ -108,7 +108,7 @@ export class Tickets {
         runningServers(this.store).some((server) => server.id === ticket.server_id)
       ) {
         new Grants(this.store).give(ticket, decision);
-        // From here on the grant speaks, so that revoking it leaves nothing behind.
+        // The grant replaces the ticket, so that revoking the grant leaves no approval behind.
         this.spend(id);
       }
       return true;
@@ -124,7 +124,7 @@ export class Tickets {
     this.store.run("UPDATE tickets SET spent = 0 WHERE id = ? AND status = 'approved'", id);
   }
 
-  /** Denies a ticket on the caller's own behalf, so that there is no denial left to tell it of. */
+  /** Closes a ticket at the caller's request. The caller is not told of it as a denial later. */
   withdraw(id: string): void {
     if (this.decide(id, "deny", "agent")) this.spend(id);
   }

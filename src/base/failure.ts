@@ -1,6 +1,6 @@
 /**
- * Whose move it is next: the caller's (`input`, `limit`, `conflict`), the person's (`config`, `refused`,
- * `denied`), nobody's (`cancelled`), the machine's or a remote service's (`system`), or ours (`internal`).
+ * Says who can fix a failure: the caller (`input`, `limit`, `conflict`), the person (`config`, `refused`,
+ * `denied`), the machine or a remote service (`system`), or the maintainers (`internal`).
  */
 export type FailureKind =
   | "input"
@@ -15,8 +15,12 @@ export type FailureKind =
 
 /** An expected failure. Its message says what happened and what to do next, and is shown as it is. */
 export class Failure extends Error {
-  constructor(readonly kind: FailureKind, message: string) {
+  /** The message names the problem itself, so no "Error:" is put before it. */
+  readonly verbatim: boolean;
+
+  constructor(readonly kind: FailureKind, message: string, { verbatim = false } = {}) {
     super(message);
+    this.verbatim = verbatim || kind === "refused" || kind === "denied";
   }
 }
 

@@ -67,7 +67,7 @@ export interface PathCheck {
 }
 
 export class Folders {
-  /** As the shell spells them, for `cd ..` goes back the way that it came. */
+  /** With links unresolved, because the shell's `cd ..` removes the last name of that path. */
   #current: readonly string[];
   /** False once the shell may be in a folder that is not among them. */
   #known = true;

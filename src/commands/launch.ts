@@ -70,7 +70,7 @@ export function noteBlocking(
   call: Call,
 ): void {
   if (unconfined !== undefined) return;
-  // To offer an unconfined run for a denied file would be to invite asking for its contents.
+  // For a denied file, do not suggest an unconfined run: that would show its contents.
   const denied = new Set<string>();
   const output = printed.replace(MASKED, (line) => {
     const name = line.match(/[^\s'"‘’:]+/g)?.find((word) =>

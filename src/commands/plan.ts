@@ -58,7 +58,7 @@ function approvalOf(
     session: verdict.level === "once" ? undefined : {
       label: `${lead}${subjects.map((subject) => `\`${subject}\``).join(", ")} in ${projects.join(", ")}`,
       scopes: projects.flatMap((project) =>
-        subjects.map((subject) => ({ folder: project, subject: lead + subject }))
+        subjects.map((subject) => ({ folder: project, subject, unconfined: unconfined !== undefined }))
       ),
     },
   };

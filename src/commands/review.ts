@@ -1,4 +1,4 @@
-/** The second look at each part of a command line: at the paths and repositories that it touches here. */
+/** Checks each part of a command line against the disk: the paths and repositories that it touches. */
 import { basename, dirname, join, relative } from "node:path";
 import { asFailure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";

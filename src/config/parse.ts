@@ -1,4 +1,4 @@
-/** KeyedMutex the text of a config file into a Config, or says which key is wrong, where, and how to mend it. */
+/** Turns the text of a config file into a Config, or says which key is wrong, where, and how to mend it. */
 import { closest, distance } from "fastest-levenshtein";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { Failure } from "../base/failure.ts";

@@ -33,8 +33,17 @@ function live({ runtime, secrets }: ConsoleContext): Live {
           expiresAt: expires_at,
         }
       )),
-    grants: new Grants(store).active().map(({ id, operation, folder, subject, principal, expires_at }) => (
-      { id, operation, folder, subject, holder: `Held by ${nameOf(principal)}`, expiresAt: expires_at }
+    grants: new Grants(store).active().map((
+      { id, operation, folder, subject, unconfined, principal, expires_at },
+    ) => (
+      {
+        id,
+        operation,
+        folder,
+        subject: unconfined ? `unconfined ${subject}` : subject,
+        holder: `Held by ${nameOf(principal)}`,
+        expiresAt: expires_at,
+      }
     )),
     secrets: [...secrets].map(([id, { label }]) => ({ id, label })),
     lastCall: audit.recent(1)[0]?.id ?? 0,

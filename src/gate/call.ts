@@ -19,7 +19,7 @@ export class Call {
   readonly paths: PathPolicy;
   readonly signal: AbortSignal;
   readonly notes = new Set<string>();
-  /** The paths that this call may change. Calls that share one take turns. */
+  /** The paths that this call may change. Calls that share one run one after the other. */
   readonly claimed = new Set<string>();
   /** Those of them that may run later by themselves, though their real names do not say so. */
   readonly runsLater = new Set<string>();

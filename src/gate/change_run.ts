@@ -29,7 +29,7 @@ interface Waiting {
   readonly notice: string | undefined;
 }
 
-/** Takes one call of a changing tool as far as it can go. */
+/** Runs one call of a changing tool until it is done or must wait for the person. */
 export class ChangeRun {
   /** What allowed the change, once something has. */
   permit: Permit | undefined;
@@ -67,7 +67,7 @@ export class ChangeRun {
     }
   }
 
-  /** Plans, and applies if that is approved, again and again while other writers get in between. */
+  /** Plans, and applies the plan if it is approved. Retries when another writer changed the target meanwhile. */
   async #advance(): Promise<Progress | Waiting> {
     const mutex = this.call.server.service(KeyedMutex);
     while (true) {

@@ -31,7 +31,7 @@ export interface CallResult {
   readonly ask?: Question;
 }
 
-/** What the audit learns as a call goes along. */
+/** What the audit row needs, filled in as the call proceeds. */
 interface Trace {
   readonly at: number;
   readonly started: number;
@@ -42,8 +42,8 @@ interface Trace {
   failure?: Failure;
 }
 
-function errorText({ kind, message }: Failure): string {
-  if (/^(Access denied|Rate limit exceeded|Denied|Ticket|Invalid or missing)\b/.test(message)) return message;
+function errorText({ kind, message, verbatim }: Failure): string {
+  if (verbatim) return message;
   return kind === "internal" ? `Error: personal-mcp failed unexpectedly: ${message}` : `Error: ${message}`;
 }
 
@@ -104,7 +104,7 @@ export class Gate {
     const { recordRedactor: redactor, audit, log } = this.runtime;
     // Arguments that did not parse could hold anything under any name.
     const kept = args ?? { invalid: isJsonObject(given) ? Object.keys(given) : [] };
-    // Later lines may quote a file.
+    // Only the first line, since later ones may quote a file.
     const detail = failure ? auditedText(failure.message.split("\n", 1).join(), redactor) : null;
     const name = tool?.name ?? auditedText(call.tool, redactor);
     audit.append({
@@ -161,6 +161,7 @@ export class Gate {
       throw new Failure(
         "limit",
         `Rate limit exceeded: ${limit} ${kind} calls a minute (security.rate_limit_commands_per_minute). Try again in ${wait} s.`,
+        { verbatim: true },
       );
     }
   }

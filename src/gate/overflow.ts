@@ -5,7 +5,7 @@ import { byteSize } from "../base/wording.ts";
 
 /** Room under the cap for the line that says how to get the rest. */
 export const CUT_NOTICE_BYTES = 120;
-/** A page leaves room for its own such line, and for what the gate allows for and adds. */
+/** A later page leaves room for that line, and for the notes that the gate adds. */
 const PAGE_MARGIN_BYTES = 2 * CUT_NOTICE_BYTES + 400;
 const MAX_KEPT_CHARACTERS = 32 * 1024 * 1024;
 const MAX_KEPT_RESULTS = 32;

@@ -40,7 +40,7 @@ function claim(call: Call, spelled: string, real: string): void {
   const { paths, server: { settings } } = call;
   call.claimed.add(real);
   const linked = settings.linkedStartUpFiles.some((target) => isWithin(real, target, paths.rules.os));
-  // No list could keep up with what a home's settings folders start, so a root that wide gets no free writes there.
+  // Any file in the home's settings folders might be run at start-up, so no grant covers writes there.
   const { home, os } = paths.rules;
   // The person's root counts, not a task's workspace, which the agent picks.
   const root = call.server.paths.rootOf(real) ?? real;
@@ -76,7 +76,7 @@ function on<A extends Access>(
       // A new name without an extension may become a folder, so folder patterns apply to it.
       isFolder = lstatIfExists(real)?.isDirectory ?? (mayBeNew && extname(real) === "");
     } catch (error) {
-      // Why a forbidden path cannot be resolved is itself something that the caller may not learn.
+      // For a forbidden path, the reason that it cannot be resolved would reveal what is there.
       const reason = paths.refusal(named, access, false);
       throw reason === undefined ? asFailure(error) : deny(reason);
     }

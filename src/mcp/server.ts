@@ -1,4 +1,4 @@
-/** KeyedMutex the catalogue into an SDK server. One serves one connection, of any protocol revision. */
+/** Turns the catalogue into an SDK server. One serves one connection, of any protocol revision. */
 import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
@@ -84,7 +84,7 @@ function serveResources(server: Server, runtime: Runtime): void {
     "resources/list",
     async () => ({ resources: (await resources()).map(({ text: _, ...listed }) => listed) }),
   );
-  // Ours never change, so a subscription has nothing to report.
+  // Our resources never change, so a subscription has nothing to report.
   server.setRequestHandler("resources/subscribe", () => ({}));
   server.setRequestHandler("resources/unsubscribe", () => ({}));
   server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));

@@ -20,7 +20,7 @@ const XATTR_NOFOLLOW = 1;
 
 const ACL = "system.posix_acl_access";
 const DEFAULT_ACL = "system.posix_acl_default";
-/** These vouch for the old content, and a write in place would drop or renew them too. */
+/** These are signatures of the old content, and a write in place would drop or renew them too. */
 const OF_THE_CONTENT = /^security\.(capability|ima|evm)$/;
 /** The system gives a new file its own, and may let no program set them. */
 const OF_THE_SYSTEM = /^security\.|^com\.apple\.(provenance|macl|rootless)$/;

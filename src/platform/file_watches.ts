@@ -45,7 +45,7 @@ class Queue {
 const isOverflow = ({ mask }: WatchEvent): boolean => (mask & IN_Q_OVERFLOW) !== 0;
 
 /**
- * Each file has a watch of its own, since a folder hears nothing of a write through a hard link elsewhere.
+ * Each file has a watch of its own, since a folder's watch misses a write through a hard link elsewhere.
  * A watch follows its entry, not the path, so all are void once a folder on the way moves or a mount changes.
  */
 export class FileWatches {

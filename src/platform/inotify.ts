@@ -27,7 +27,7 @@ const LOCAL_FILE_SYSTEMS = Object.values({
   overlay: 0x794c7630,
 });
 
-/** Other file systems can change behind the kernel's back. Throws if `path` cannot be looked at. */
+/** Other file systems, such as network ones, can change without an event. Throws if `path` cannot be looked at. */
 export function isWatchable(path: string): boolean {
   return LOCAL_FILE_SYSTEMS.includes(statfsSync(path).type >>> 0);
 }

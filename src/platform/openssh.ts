@@ -15,7 +15,7 @@ export function pathsInList(list: string, env: Environment): string[] {
     .map((path) => path.replace(/^__PROGRAMDATA__/, () => env.PROGRAMDATA ?? "C:\\ProgramData"));
 }
 
-/** What starts a `ProxyCommand`: a shell that gives way to it, or on Windows `cmd`. */
+/** What starts a `ProxyCommand`: a shell that `exec`s it, or on Windows `cmd`. */
 export function proxyShellLine(command: string, os: Os): string {
   return os === "windows" ? command : `exec ${command}`;
 }

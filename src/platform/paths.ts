@@ -37,7 +37,7 @@ function sameOnWindows(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase() && one.toUpperCase() === other.toUpperCase();
 }
 
-/** KeyedMutex a path as someone typed it (`~`, a file URL, either slash on Windows) into an absolute one. */
+/** Turns a path as someone typed it (`~`, a file URL, either slash on Windows) into an absolute one. */
 export function absolutePath(typed: string, host: Pick<Host, "os" | "home">, base?: string): string {
   if (typed === "") throw new Failure("input", "The path is empty. Give an absolute path.");
   if (typed.includes("\0")) throw new Failure("input", "The path contains a NUL character.");

@@ -11,7 +11,7 @@ export interface PtyRequest {
   readonly verbatim?: boolean;
   readonly columns: number;
   readonly rows: number;
-  /** The program is held back while too much of its output is still being taken in. */
+  /** The program is paused while too much of its output is unprocessed. */
   onData(data: string): Promise<void>;
 }
 

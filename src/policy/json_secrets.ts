@@ -1,4 +1,4 @@
-/** Redaction for structured data, where a field's name can mark a secret that has no telling shape. */
+/** Redaction for structured data, where a field's name can mark a secret that has no recognisable format. */
 import { Failure } from "../base/failure.ts";
 import { isJsonObject } from "../base/json.ts";
 import { hasPlaceholder, type Redactor } from "./redactor.ts";
@@ -61,7 +61,7 @@ export class JsonSecrets {
     const marksIn = (text: string) => Map.groupBy(text.match(PLACEHOLDER) ?? [], (mark) => mark);
     return mapStrings(value, (text, named) => {
       if (!hasPlaceholder(text)) return text;
-      // With no original to look in, the redactor words the refusal.
+      // With an empty original, the redactor throws its own refusal.
       const restored = text.replace(
         PLACEHOLDER,
         (mark) => secrets.get(mark) ?? this.redactor.restore(mark, ""),

@@ -16,7 +16,7 @@ export class Redactor {
     return this.redactSlice(text, 0, text.length);
   }
 
-  /** For text that the person must judge. A "password" that could be code in disguise stays in view. */
+  /** For text that the person must judge. A "password" that could be shell code is not redacted, so that it can be judged. */
   redactForReview(text: string): string {
     if (this.key === undefined) return text;
     const inert = findSecrets(text).filter(({ start, end }) => !/[\s;&|$`(){}]/.test(text.slice(start, end)));

@@ -35,7 +35,7 @@ export interface Confining extends Needs, Omit<Wanted, "env"> {
 const DESKTOP =
   /^(DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_\w+|XDG_RUNTIME_DIR|SSH_A\w+|TMUX\w*|TMPDIR|TE?MP)$/;
 
-/** What holds for one version of the settings. */
+/** State that is cached for one version of the settings. */
 interface Prepared {
   readonly settings: Settings;
   readonly mechanism: Promise<Mechanism | string>;
@@ -57,13 +57,13 @@ export class Confinement {
       : { confined: true, summary: `Commands are confined with ${mechanism.name}.` };
   }
 
-  /** What is special in the roots, as of now. */
+  /** The entries in the roots that must now be hidden or protected. */
   marks(): Promise<readonly Mark[]> {
     const { roots, settings } = this.#current();
     return roots.marks(settings.pathRules.roots);
   }
 
-  /** Tells each file that must be hidden from any other that has had its name. */
+  /** Identifies each hidden file, so that a new file with the same name is noticed. */
   async secretFiles(): Promise<string[]> {
     return (await this.marks()).filter(({ kind }) => kind === "secret" || kind === "closed").map(
       ({ path }) => {
@@ -83,7 +83,7 @@ export class Confinement {
     const mechanism = await prepared.mechanism;
     if (typeof mechanism === "string") throw new Error(`Confinement is no longer available: ${mechanism}.`);
     const { paths, roams, mode } = confining;
-    // What a start-up file links to runs later just the same.
+    // The target of a linked start-up file also runs later.
     const marks = (await this.marks()).flatMap((mark) =>
       mark.kind === "runs-later" || mark.kind === "repository" ? asReal(mark) : mark
     );

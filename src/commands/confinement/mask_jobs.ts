@@ -33,7 +33,7 @@ const CLOCK_TICK_MS = 2100;
 const DEPENDENCIES = new Set(["node_modules", "site-packages"]);
 const GIT_RUNS = new Set(["config", "config.worktree", "hooks", "commondir"]);
 const GIT_BULK = new Set(["objects", "refs", "logs", "lfs", "rr-cache"]);
-/** Confinement replaces these, so there is nothing to find in them when the root is `/`. */
+/** Confinement mounts its own versions of these, so there is nothing to find in them when the root is `/`. */
 const REPLACED = new Set(["/proc", "/sys", "/dev", "/run"]);
 
 /** The listings of the folders that are new or have changed. */

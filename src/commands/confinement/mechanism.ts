@@ -35,7 +35,7 @@ function bubblewrap(name: string, bwrap: string, guard: SocketGuard): Mechanism 
     name,
     wrap({ program, args, env, cwd = "/" }, view, lifetime) {
       const { outside, options, inside } = view.network ? guard : NO_GUARD;
-      // Ctrl+C goes to bubblewrap too, which would die of it and take a REPL along.
+      // Ctrl+C goes to bubblewrap too, which would exit and end a REPL with it.
       const shielded = lifetime === "terminal";
       const [first = bwrap, ...rest] = [
         ...shielded ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "sh"] : [],

@@ -61,7 +61,7 @@ class Layers {
     return this.accessTo(path)?.startsWith("hidden") ?? false;
   }
 
-  /** Also pins the folders above it, or renaming one would leave the name free for a forgery. */
+  /** Also mounts the folders above it, or a command could rename one and put its own file at this path. */
   guard(path: string, access: Access): void {
     for (const folder of ancestors(path)) {
       if (this.accessTo(folder) === "write") this.paths.set(folder, "write");
@@ -119,7 +119,7 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
       if (!isFolder || !needs.gitFolders.some((folder) => within(folder, path))) freeze(path);
       else if (!withHooks.has(path)) freeze(`${path}/hooks`, "empty");
     } else if (kind === "objects") {
-      // Every file that was ever committed lies in there, merely compressed.
+      // The git folder holds every file that was ever committed.
       const inUse = needs.gitFolders.some((folder) => within(folder, dirname(path)));
       if (!working && needs.roams && !inUse) layers.paths.set(path, "empty");
     } else if (!layers.isHidden(path) && (tracked.has(path) || (kind === "secret" && isOwnEnv(path)))) {

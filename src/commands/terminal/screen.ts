@@ -1,4 +1,4 @@
-/** KeyedMutex what a program draws on a terminal into the text that a person would read there. */
+/** Turns what a program draws on a terminal into the text that a person would read there. */
 import xterm, { type IMarker } from "@xterm/headless";
 import type { Redactor } from "../../policy/redactor.ts";
 import { SECRET_REACH } from "../../policy/secret_patterns.ts";

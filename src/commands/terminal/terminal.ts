@@ -66,7 +66,7 @@ export class TerminalProcess {
     this.#activeAt = Date.now();
   }
 
-  /** A program that polls, as Node's REPL does, shows no read to the kernel, so its prompt must tell. */
+  /** A program that polls, as Node's REPL does, shows no read to the kernel, so we look for its prompt. */
   async #waitsForInput(): Promise<boolean> {
     const activeAt = this.#activeAt;
     if (Date.now() - activeAt < QUIET_MS || !this.#pty) return false;

@@ -198,7 +198,7 @@ function inspectWith(inspector: Inspector, args: readonly Word[], dialect: Diale
   return { shows: wide ? "anything" : shows, paths: here && paths.length === 0 ? [literal(".")] : paths };
 }
 
-/** A file in the project tells these which copy of themselves to run. */
+/** A file in the project decides which version of these programs is run. */
 const PICKS_VERSION = /^(dotnet|pnpm|yarn|cargo|rustc|flutter)$/;
 
 /** A program that the person listed and we know nothing about. `listed` arguments are those of the entry. */

@@ -8,7 +8,7 @@ import { type Reading, READS_NOTHING } from "./reading.ts";
 import type { Dialect, Script, SimpleCommand, Step, Word } from "./script.ts";
 import { unwrap } from "./wrappers.ts";
 
-/** From the mildest. A session grant can cover `ask`, but never `once`. */
+/** From least to most strict. A session grant can cover `ask`, but never `once`. */
 const LEVELS = ["read-only", "trusted", "ask", "once", "refuse"] as const;
 export type Level = typeof LEVELS[number];
 

@@ -1,4 +1,4 @@
-/** Who may come in, and as whom. */
+/** Authenticates a request, and finds its principal. */
 import type { Runtime } from "../../gate/runtime.ts";
 import { broadRoot } from "../../policy/broad_roots.ts";
 import { type Audience, foreignHeader, loopbackAudience } from "../../policy/web_request.ts";
@@ -8,7 +8,7 @@ import { HttpKeys } from "./keys.ts";
 import { refusal } from "./refusal.ts";
 
 const MCP_PATH = /^\/mcp(?:\/([^/]+))?\/?$/;
-/** A proxy that rewrites Host to loopback still gives itself away with one of these. */
+/** A proxy that rewrites Host to loopback can still be recognised by one of these headers. */
 const PROXY_HEADERS = [
   "forwarded",
   "x-forwarded-for",

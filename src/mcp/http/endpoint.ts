@@ -85,7 +85,7 @@ export class McpEndpoint {
     await Promise.all([this.#modern.close(), this.#sessions.close()]);
   }
 
-  /** The parsed body, or the Response that refuses it. A place is held from before the body is read. */
+  /** The parsed body, or the Response that refuses it. It counts against the limit before the body is read. */
   async #read(request: Request, completed: Promise<void>): Promise<unknown> {
     const { max_body_bytes, max_concurrent_requests } = this.#runtime.settings.config.http;
     const busy = () =>
@@ -115,7 +115,7 @@ export class McpEndpoint {
     return places === 0 || this.#holdPlaces(places, completed) ? message : busy();
   }
 
-  /** Gives the function that frees them early, or undefined if there is no room. */
+  /** Returns the function that releases the slots early, or undefined if none are free. */
   #holdPlaces(places: number, completed: Promise<void>): (() => void) | undefined {
     if (this.#inProgress + places > this.#runtime.settings.config.http.max_concurrent_requests) {
       return undefined;

@@ -45,7 +45,7 @@ const CANCELLATION = z.object({
 const ended = (): Response =>
   refusal(404, "The session has ended. Send initialize again.", undefined, SESSION_NOT_FOUND);
 
-/** The SDK never answers a cancelled request, whose connection would hold its place for good. */
+/** The SDK never answers a cancelled request, whose connection would count against the limit for ever. */
 function hangUp({ transport, streams }: Session, id: string | number): void {
   if (streams) transport.closeSSEStream(id);
   transport.send({ jsonrpc: "2.0", id, error: { code: REQUEST_CANCELLED, message: "Cancelled." } })
@@ -135,7 +135,7 @@ export class Sessions {
     return open === 0 && Date.now() - usedAt > this.runtime.settings.config.http.session_idle_seconds * 1000;
   }
 
-  /** Few clients say goodbye, so at the limit the session that has been idle longest gives way. */
+  /** Few clients close their sessions, so at the limit the one that has been idle longest is dropped. */
   #makeRoom(): boolean {
     const principals = this.keys.principals();
     for (const session of this.#sessions.values()) {

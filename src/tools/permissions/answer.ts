@@ -11,16 +11,16 @@ import type { Call } from "../../gate/call.ts";
 import { defineTool } from "../../gate/tool.ts";
 
 function openTicket(call: Call, id: string): Ticket {
+  const unusable = (message: string) => new Failure("input", message, { verbatim: true });
   const ticket = call.server.service(Approvals).tickets.get(id.trim());
-  if (ticket?.principal !== call.caller.principal) throw new Failure("input", `Ticket not found: ${id}.`);
+  if (ticket?.principal !== call.caller.principal) throw unusable(`Ticket not found: ${id}.`);
   if (ticket.status !== "pending") {
-    throw new Failure(
-      "input",
+    throw unusable(
       `Ticket already ${ticket.status}.${ticket.status === "approved" ? " Repeat the original call." : ""}`,
     );
   }
   if (ticket.expires_at <= Date.now()) {
-    throw new Failure("input", "Ticket expired. Repeat the original call for a new one.");
+    throw unusable("Ticket expired. Repeat the original call for a new one.");
   }
   return ticket;
 }

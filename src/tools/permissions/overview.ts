@@ -43,10 +43,11 @@ export const securityStats = defineTool({
       denied: 0,
       ...counts,
       session_grants: grants.filter(({ level }) => level === "session").length,
-      grants: grants.map(({ operation, folder, subject, level, expires_at }) => ({
+      grants: grants.map(({ operation, folder, subject, unconfined, level, expires_at }) => ({
         operation,
         resource: folder || subject,
         subject: (folder && subject) || undefined,
+        unconfined: unconfined ? true : undefined,
         level,
         expires_in_seconds: secondsUntil(expires_at),
       })),

@@ -13,7 +13,7 @@ import {
 } from "./providers.ts";
 import { defaultPair } from "./route.ts";
 
-/** A listing is quick, also where a first reply is not. */
+/** Listing models is quick, even where loading one for a first reply is slow. */
 const LISTING_SECONDS = 20;
 
 /** Sends requests to a provider that the person has set up. */

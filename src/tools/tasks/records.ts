@@ -20,7 +20,7 @@ export interface Price {
   readonly currency: string;
 }
 
-/** What was settled when the task began. */
+/** What was fixed when the task began. */
 export interface TaskTerms {
   readonly provider: string;
   readonly model: string;
@@ -28,7 +28,7 @@ export interface TaskTerms {
   readonly workspace: string;
   readonly access: "read" | "write" | "delete";
   readonly timeout_ms: number;
-  /** Where it got less than it asked for. */
+  /** Notes on limits that were lower than the caller asked for. */
   readonly notes: readonly string[];
   /** The start of the prompt. The rest is not kept. */
   readonly title: string;
@@ -36,7 +36,7 @@ export interface TaskTerms {
   readonly price?: Price;
 }
 
-/** What has come of it so far. */
+/** The task's results so far. */
 export interface TaskWork {
   readonly steps: number;
   readonly tokens: Tokens | null;
@@ -102,7 +102,7 @@ export class Tasks {
     return this.#select("started_at > ?", time);
   }
 
-  /** All that run, and so many that have ended. Newest first. */
+  /** All running tasks, and this many finished ones. Newest first. */
   latest(ended: number): Task[] {
     const newest = "SELECT id FROM tasks WHERE status <> 'running' ORDER BY started_at DESC LIMIT ?";
     return this.#select(`status = 'running' OR id IN (${newest})`, ended);
@@ -127,7 +127,7 @@ export class Tasks {
       .map((row) => ({ ...row, terms: JSON.parse(row.terms), work: JSON.parse(row.work) }));
   }
 
-  /** A server that was killed could not say so itself. */
+  /** A server that was killed could not mark its own tasks as interrupted. */
   #markOrphans(): void {
     const owners = this.store.all<{ id: string }>(
       "SELECT DISTINCT server_id AS id FROM tasks WHERE status = 'running'",

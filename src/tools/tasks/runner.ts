@@ -1,4 +1,4 @@
-/** Starts this server's tasks, within the limits, and sees each one to an end that is on record. */
+/** Starts this server's tasks, within the limits, and records how each one ends. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomId } from "../../base/digest.ts";
 import { asFailure, Failure } from "../../base/failure.ts";

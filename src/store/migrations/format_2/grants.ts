@@ -1,0 +1,3 @@
+export const GRANT_CHANGES = `
+  ALTER TABLE grants ADD COLUMN unconfined INTEGER NOT NULL DEFAULT 0;
+`;
