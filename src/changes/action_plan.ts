@@ -1,4 +1,4 @@
-/** From inspected actions to a Plan: what the person sees, what they may grant, and how it is applied. */
+/** Turns inspected actions into a Plan: the preview, the approval that it needs, and how to apply it. */
 import { Approvals } from "../approval/approvals.ts";
 import type { ApprovalNeed, FileDiff } from "../approval/request.ts";
 import { asFailure, Failure } from "../base/failure.ts";
@@ -6,28 +6,28 @@ import { byteSize, grouped } from "../base/wording.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import type { Plan } from "../gate/tool.ts";
 import { isWithin } from "../platform/paths.ts";
-import { ChangeExecutor, type OpenChange, type Work } from "./executor.ts";
-import { bytesToKeep, describeAction, type FileAction, isImplied, isLost, pathsIn } from "./file_action.ts";
+import { ChangeExecutor, type OpenChange, type PlannedAction } from "./executor.ts";
+import {
+  bytesToKeep,
+  describeAction,
+  type FileAction,
+  isImplied,
+  isIrreversible,
+  pathsIn,
+} from "./file_action.ts";
 import type { ChangeHeader } from "./history.ts";
 import type { Inspection } from "./jobs/inspect.ts";
 
-export interface Proposal {
+interface PlanOptions {
   readonly title: string;
   readonly details?: readonly string[];
   readonly diffs?: readonly FileDiff[];
   readonly basis: string;
   readonly inspection: Inspection;
-  /** One list for each step. A list is taken wholly or not at all. */
-  readonly steps: readonly (readonly Work[])[];
-  /** A step that fails is reported and the others go on. Otherwise it takes the others back with it. */
+  /** The actions of each step. A step is applied completely or not at all. */
+  readonly steps: readonly (readonly PlannedAction[])[];
+  /** A failed step is reported and the others continue. By default it rolls them all back. */
   readonly independent?: boolean;
-}
-
-export interface Applied {
-  /** For each step, why it was not taken. */
-  readonly failures: readonly (Failure | undefined)[];
-  /** Missing if nothing changed. */
-  readonly changeId: string | undefined;
 }
 
 /** Why history cannot keep what these actions replace, or undefined if it can. */
@@ -45,12 +45,12 @@ function whyNotKept(
   return `it replaces ${byteSize(needed)}, and history keeps ${byteSize(max_bytes)} (history.max_bytes)`;
 }
 
-/** The gate plans again after a `conflict`. This words one that it should only report. */
-export function lastingConflict({ message }: Failure): NotApplied {
+/** The gate plans again after a `conflict`. This wraps one that it should report instead. */
+export function finalConflict({ message }: Failure): NotApplied {
   return new NotApplied("system", `Conflict: ${message}`);
 }
 
-/** A start-up file may be a link to a file of any name, which an undo or a folder's move can reach too. */
+/** Finds a touched start-up file, also one that is a link to a file of another name. */
 function runsLaterByLink(call: Call, actions: readonly FileAction[]): string | undefined {
   const { os } = call.paths.rules;
   const touched = actions.filter((action) => !isImplied(action)).flatMap(pathsIn);
@@ -71,7 +71,7 @@ const destroys = (action: FileAction): boolean =>
   action.op === "delete" || effectOf(action) === "overwritten";
 
 /** "31 entries: 1 overwritten, 30 new", if there are several. */
-function tally(actions: readonly FileAction[]): string[] {
+function countByEffect(actions: readonly FileAction[]): string[] {
   const named = actions.filter((action) => !isImplied(action));
   const groups = Map.groupBy(
     [...named.filter(destroys), ...named.filter((action) => !destroys(action))],
@@ -81,21 +81,21 @@ function tally(actions: readonly FileAction[]): string[] {
   return named.length > 1 ? [`${grouped(named.length)} entries: ${counts.join(", ")}`] : [];
 }
 
-const unkept = (work: Work): Work =>
-  bytesToKeep(work.action) > 0 || work.action.op === "delete"
-    ? { ...work, action: { ...work.action, ...{ keep: false } } }
-    : work;
+const withoutBackup = (planned: PlannedAction): PlannedAction =>
+  "keep" in planned.action && (bytesToKeep(planned.action) > 0 || planned.action.op === "delete")
+    ? { ...planned, action: { ...planned.action, keep: false } }
+    : planned;
 
 export class ActionPlan implements Omit<Plan, "apply"> {
   readonly preview: Plan["preview"];
   readonly approval: ApprovalNeed | undefined;
-  readonly #steps: Proposal["steps"];
+  readonly #steps: PlanOptions["steps"];
 
-  constructor(private readonly call: Call, private readonly proposal: Proposal) {
-    const { title, details = [], diffs, inspection, steps } = proposal;
+  constructor(private readonly call: Call, private readonly options: PlanOptions) {
+    const { title, details = [], diffs, inspection, steps } = options;
     const actions = steps.flat().map(({ action }) => action);
     const loss = whyNotKept(call, actions, inspection);
-    this.#steps = loss === undefined ? steps : steps.map((step) => step.map(unkept));
+    this.#steps = loss === undefined ? steps : steps.map((step) => step.map(withoutBackup));
     const runsLater = inspection.runsLater ?? runsLaterByLink(call, actions);
     const warnings = [
       loss !== undefined && `This cannot be undone: ${loss}.`,
@@ -108,11 +108,11 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     // One file whose diff is shown needs no line of its own.
     const obvious = actions.length === 1 && actions[0]?.op !== "delete" &&
       diffs?.some(({ patch }) => patch !== "");
-    // A form shows only the first lines, so what is lost comes first.
+    // An approval form shows only the first lines, so destructive actions come first.
     const destroying = obvious ? [] : actions.filter(destroys);
     const others = obvious ? [] : actions.filter((action) => !destroys(action));
     const listed = [
-      ...tally(actions),
+      ...countByEffect(actions),
       ...destroying.map(describeAction),
       ...details,
       ...inspection.notes,
@@ -120,27 +120,27 @@ export class ActionPlan implements Omit<Plan, "apply"> {
       ...skipped,
     ];
     this.preview = { title, details: listed, warnings, diffs };
-    this.approval = actions.length === 0 ? undefined : this.#need(actions, warnings.length === 0);
+    this.approval = actions.length === 0 ? undefined : this.#approvalFor(actions, warnings.length === 0);
   }
 
-  #need(actions: readonly FileAction[], ordinary: boolean): ApprovalNeed {
-    const { inspection: { scopes }, basis } = this.proposal;
+  #approvalFor(actions: readonly FileAction[], routine: boolean): ApprovalNeed {
+    const { inspection: { scopes }, basis } = this.options;
     const need = {
       resources: [...new Set(scopes.map(({ target }) => target))],
-      basis: `${ordinary} ${basis}`,
+      basis: `${routine} ${basis}`,
     };
     if (actions.some(({ op }) => op === "delete")) {
-      return { ...need, operation: "delete", undoable: ordinary };
+      return { ...need, operation: "delete", undoable: routine };
     }
-    if (!ordinary) return { ...need, operation: "write" };
+    if (!routine) return { ...need, operation: "write" };
     const folders = [...new Set(scopes.map(({ folder }) => folder))];
     return { ...need, operation: "write", session: { label: `writes under ${folders.join(", ")}`, scopes } };
   }
 
-  /** Throws `NotApplied` if a failure left everything as it was. */
-  async apply(): Promise<Applied> {
-    const { call, proposal: { title } } = this;
-    if (this.approval === undefined) return { failures: [], changeId: undefined };
+  /** Returns each step's failure, if any. Throws `NotApplied` if a failure left everything unchanged. */
+  async apply(): Promise<{ failures: (Failure | undefined)[]; changeId?: string }> {
+    const { call, options: { title } } = this;
+    if (this.approval === undefined) return { failures: [] };
     const { principal, delegation } = call.caller;
     const executor = call.server.service(ChangeExecutor);
     const header: ChangeHeader = {
@@ -151,7 +151,7 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     };
     let change: OpenChange | undefined;
     try {
-      const failures = await executor.make(call, header, (opened) => this.#takeSteps(change = opened));
+      const failures = await executor.run(call, header, (opened) => this.#applySteps(change = opened));
       return { failures, changeId: change?.done.length ? header.id : undefined };
     } catch (error) {
       const { kind, message } = asFailure(error);
@@ -163,21 +163,21 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     }
   }
 
-  async #takeSteps(change: OpenChange): Promise<(Failure | undefined)[]> {
-    const { independent } = this.proposal;
+  async #applySteps(change: OpenChange): Promise<(Failure | undefined)[]> {
+    const { independent } = this.options;
     const failures: (Failure | undefined)[] = [];
     for (const step of this.#steps) {
       const first = independent ? change.done.length : 0;
       try {
-        for (const work of step) await change.take(work);
+        for (const planned of step) await change.apply(planned);
         failures.push(undefined);
       } catch (error) {
         const failure = asFailure(error);
-        // Once something was done, it may be our own step that is in the way, and planning again would not help.
+        // After our first action a conflict may be of our own making, so planning again would not help.
         const stale = failure.kind === "conflict" && change.done.length === 0;
         await change.rollBack(first);
         if (stale || failure.kind === "cancelled") throw failure;
-        if (!independent) throw failure.kind === "conflict" ? lastingConflict(failure) : failure;
+        if (!independent) throw failure.kind === "conflict" ? finalConflict(failure) : failure;
         failures.push(failure);
       }
     }
@@ -186,7 +186,7 @@ export class ActionPlan implements Omit<Plan, "apply"> {
 
   #announce({ done, header }: OpenChange): void {
     const { call } = this;
-    const lost = done.some(({ action }) => isLost(action));
+    const lost = done.some(({ action }) => isIrreversible(action));
     call.note(`change ${header.id}${lost ? ", which cannot be undone" : ""}`);
     call.server.service(Approvals).lapseCommandGrants(done.flatMap(({ action }) => pathsIn(action)));
   }

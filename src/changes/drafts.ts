@@ -1,9 +1,9 @@
-/** The only writes to the person's folders outside a worker: what no worker can give the draft that it made. */
+/** Completes a draft on the main thread, because workers may not create links or copy extended attributes. */
 import { dirname } from "node:path";
 import { attempting, Failure } from "../base/failure.ts";
 import type { Attributes } from "../platform/attributes.ts";
 import { realPath } from "../platform/real_path.ts";
-import { type Prepared, scratchBeside } from "./jobs/attempt.ts";
+import { type Attempt, scratchBeside } from "./jobs/attempt.ts";
 
 function inRealFolder(path: string): string {
   const folder = dirname(path);
@@ -11,8 +11,8 @@ function inRealFolder(path: string): string {
   throw new Failure("conflict", `${folder} was replaced in the meantime.`);
 }
 
-/** False if the draft cannot stand in for the file that it was to replace. */
-export function completeDraft({ draft, action, method, token }: Prepared, attributes: Attributes): boolean {
+/** False if the draft cannot be given the attributes of the file that it would replace. */
+export function completeDraft({ draft, action, method, token }: Attempt, attributes: Attributes): boolean {
   for (const { path, target, toFolder } of draft?.links ?? []) {
     attempting(`make a link for ${action.path}`, () => {
       Deno.symlinkSync(target, inRealFolder(path), { type: toFolder ? "dir" : "file" });

@@ -1,4 +1,4 @@
-/** Takes approved actions, one change at a time among all of a person's servers, and records each in history. */
+/** Applies approved actions and records them in history. A lock lets only one server do so at a time. */
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { asFailure, attempting, Failure } from "../base/failure.ts";
@@ -10,26 +10,26 @@ import { runningServers } from "../store/servers.ts";
 import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
 import { completeDraft } from "./drafts.ts";
-import { type FileAction, inverse, isLost, pathsIn } from "./file_action.ts";
-import { type ActionRecord, type ChangeHeader, type Descent, History, type Patch } from "./history.ts";
-import { ACROSS_VOLUMES, type Attempt, foreseenMethod } from "./jobs/attempt.ts";
+import { type FileAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
+import { type ActionRecord, type ChangeHeader, History, type Patch } from "./history.ts";
+import { ACROSS_VOLUMES, type Attempt, expectedMethod } from "./jobs/attempt.ts";
 
 const MINUTE_MS = 60_000;
-const SPARED_MS = 60 * MINUTE_MS;
+const MIN_RETENTION_MS = 60 * MINUTE_MS;
 const COLLECT_EVERY_MS = 5 * MINUTE_MS;
-const LOCK_PATIENCE_MS = 45_000;
+const LOCK_TIMEOUT_MS = 45_000;
 /** Stopping these jobs half-way would be worse than waiting for them. */
-const TO_THE_END = { timeoutMs: Infinity, signal: undefined };
+const UNINTERRUPTIBLE = { timeoutMs: Infinity, signal: undefined };
 
-export interface Work {
+/** An action that is ready to apply, with the data that is not part of its stored JSON. */
+export interface PlannedAction {
   readonly action: FileAction;
   readonly bytes?: Uint8Array;
   readonly patch?: Patch;
-  /** Set when the action reverts an earlier one. */
-  readonly descent?: Descent;
+  readonly reverts?: ActionRecord;
 }
 
-/** Runs one of the jobs that a tool cannot. */
+/** Runs a `change.*` job. Tools cannot call these. */
 export function changeJob<N extends Extract<JobName, `change.${string}`>>(
   call: Call,
   name: N,
@@ -43,11 +43,7 @@ function newToken(): string {
   return crypto.randomUUID().replaceAll("-", "").slice(-16);
 }
 
-export function reverting({ action, token, lineage, inverted }: ActionRecord): Work {
-  return { action: inverse(action, token), descent: { lineage, inverted: !inverted } };
-}
-
-/** One change while it is being made. */
+/** A change in progress. */
 export class OpenChange {
   /** The actions that have happened, in order. */
   readonly done: ActionRecord[] = [];
@@ -58,44 +54,36 @@ export class OpenChange {
     readonly header: ChangeHeader,
   ) {}
 
-  /** Either the action happens and is recorded, or this throws and the person's files are as they were. */
-  async take(work: Work, cancellable = true): Promise<void> {
+  /** Either the action is applied and recorded, or this throws and the person's files are unchanged. */
+  async apply({ action, bytes, patch, reverts }: PlannedAction, cancellable = true): Promise<void> {
     const { call, history, header } = this;
-    const { action, bytes, patch } = work;
-    const token = newToken();
-    const descent = work.descent ?? { lineage: token, inverted: false };
     if (cancellable) call.signal.throwIfAborted();
     const attributes = call.server.service(Attributes);
-    const foreseen = foreseenMethod(action);
-    const method = foreseen && action.op === "rewrite" && attributes.areOwn(action.path)
-      ? undefined
-      : foreseen;
-    const id = history.begin(header, { action, token, method, ...descent }, patch);
-    const record = { id, changeId: header.id, at: Date.now(), token, ...descent };
-    const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : TO_THE_END;
+    const expected = expectedMethod(action);
+    const hasAttributes = expected && action.op === "rewrite" && attributes.areOwn(action.path);
+    const method = hasAttributes ? undefined : expected;
+    const token = newToken();
+    const [lineage, inverted] = reverts ? [reverts.lineage, !reverts.inverted] : [token, false];
+    const record = history.begin(header, { action, token, method, lineage, inverted }, patch);
+    const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : UNINTERRUPTIBLE;
     let attempt: Attempt = { action, token };
     let happened: FileAction | typeof ACROSS_VOLUMES | undefined;
     try {
       for (let withoutRename = false; typeof happened !== "object"; withoutRename = true) {
-        const prepared = await changeJob(call, "change.prepare", {
-          action,
-          token,
-          method,
-          bytes,
-          withoutRename,
-        }, preparing);
+        const input = { action, token, method, bytes, withoutRename };
+        const prepared = await changeJob(call, "change.prepare", input, preparing);
         happened = prepared.happened;
         if (happened) continue;
         if (!completeDraft(prepared, attributes)) {
-          await changeJob(call, "change.settle", attempt, TO_THE_END);
+          await changeJob(call, "change.settle", attempt, UNINTERRUPTIBLE);
           continue;
         }
-        history.ready(id, prepared);
+        history.ready(record.id, prepared);
         attempt = prepared;
-        happened = await changeJob(call, "change.commit", prepared, TO_THE_END);
+        happened = await changeJob(call, "change.commit", prepared, UNINTERRUPTIBLE);
       }
     } catch (error) {
-      happened = await changeJob(call, "change.settle", attempt, TO_THE_END).catch((failure) => {
+      happened = await changeJob(call, "change.settle", attempt, UNINTERRUPTIBLE).catch((failure) => {
         // The row stays open, and the next change or start settles it.
         call.server.log.write(
           "WARNING",
@@ -111,27 +99,29 @@ export class OpenChange {
     }
     const finished = happened;
     this.done.push({ ...record, action: finished });
-    this.#record(() => history.done(id, finished));
+    this.#record(() => history.done(record.id, finished));
   }
 
   /** Reverts the actions from number `first` on, as far as that is possible. True if all of them were. */
   async rollBack(first: number): Promise<boolean> {
-    const taken = this.done.slice(first);
-    if (taken.some(({ action }) => isLost(action))) return false;
+    const applied = this.done.slice(first);
+    if (applied.some(({ action }) => isIrreversible(action))) return false;
     try {
-      for (const record of taken.toReversed()) await this.take(reverting(record), false);
+      for (const record of applied.toReversed()) {
+        await this.apply({ action: inverse(record), reverts: record }, false);
+      }
     } catch {
       return false;
     }
     const both = this.done.splice(first);
-    // What an undo took out of history is now kept by the action that put it back, so those rows stay.
-    if (taken.length > 0 && taken.every(({ token, lineage }) => token === lineage)) {
+    // A rolled-back undo has put content back into history under new rows, so those rows must stay.
+    if (applied.length > 0 && applied.every(({ token, lineage }) => token === lineage)) {
       this.#record(() => this.history.expire(both.map(({ id }) => id)));
     }
     return true;
   }
 
-  /** The outcome is on the disk already. If the store cannot take it, the open row leads recovery there. */
+  /** The files are already changed. If this write fails, the row stays open and recovery completes it. */
   #record(write: () => void): void {
     try {
       write();
@@ -160,7 +150,7 @@ export class ChangeExecutor {
     return join(this.#folder, "staging", `${this.runtime.serverId}.${newToken()}`);
   }
 
-  async make<T>(call: Call, header: ChangeHeader, work: (change: OpenChange) => Promise<T>): Promise<T> {
+  async run<T>(call: Call, header: ChangeHeader, work: (change: OpenChange) => Promise<T>): Promise<T> {
     try {
       return await this.#exclusively(call.signal, () => work(new OpenChange(call, this.history, header)));
     } finally {
@@ -178,7 +168,7 @@ export class ChangeExecutor {
     if (this.history.open().length === 0) return;
     await this.#mutex.run([this.#folder], async () => {
       using lock = this.#openLock();
-      // A server that holds the lock is alive, and has settled everything but its own action.
+      // If another server holds the lock, it has already settled every open action but its own.
       if (lock.tryLockSync(true)) await this.#settleOpenActions();
     });
   }
@@ -192,7 +182,7 @@ export class ChangeExecutor {
     this.history.expireBeyond({
       maxBytes: everything ? 0 : max_bytes,
       oldest,
-      spareSince: everything ? Infinity : now - SPARED_MS,
+      spareSince: everything ? Infinity : now - MIN_RETENTION_MS,
     });
     await this.#discardExpired();
   }
@@ -204,7 +194,7 @@ export class ChangeExecutor {
   async #discardExpired(): Promise<void> {
     const expired = this.history.expired();
     if (expired.length === 0) return;
-    await this.runtime.workers.run("change.discard", expired.map(({ token }) => token), TO_THE_END);
+    await this.runtime.workers.run("change.discard", expired.map(({ token }) => token), UNINTERRUPTIBLE);
     this.history.forget(expired);
   }
 
@@ -214,7 +204,7 @@ export class ChangeExecutor {
   }
 
   #exclusively<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const deadline = Date.now() + LOCK_PATIENCE_MS;
+    const deadline = Date.now() + LOCK_TIMEOUT_MS;
     return this.#mutex.run([this.#folder], async () => {
       using lock = this.#openLock();
       // A blocking wait could be neither cancelled nor timed.
@@ -241,7 +231,7 @@ export class ChangeExecutor {
       );
       if (!reachable || settings.readOnly) continue;
       try {
-        const happened = await workers.run("change.settle", record, TO_THE_END);
+        const happened = await workers.run("change.settle", record, UNINTERRUPTIBLE);
         this.history.markInterrupted(record.changeId);
         if (happened) this.history.done(record.id, happened);
         else this.history.forget([record]);

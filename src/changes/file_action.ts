@@ -1,12 +1,12 @@
 /**
- * The units that history is made of. A tool's steps are lowered to these; each one happens wholly or not at
- * all, and each has an inverse that is an action too. That is why an undo can itself be undone.
+ * The units of history, stored as JSON. A tool's steps become these. Each is atomic and has an inverse that
+ * is also an action, so an undo can itself be undone.
  */
 import { byteSize, counted } from "../base/wording.ts";
 
 /**
- * Tells whether an entry is still what it was: `sha256:…` of a file's content, `stat:…` (size and time) of a
- * large file, `link:…` of a link's target, or `tree:…` of the names, sizes and times in a folder.
+ * A fingerprint that shows whether an entry has changed: `sha256:…` of a file's content, `stat:…` (size and
+ * time) of a large file, `link:…` of a link's target, or `tree:…` of the names, sizes and times in a folder.
  */
 export type EntryState = string;
 
@@ -16,7 +16,7 @@ export interface Extent {
   readonly bytes: number;
 }
 
-/** Where new content comes from. `given` bytes travel beside the action, so that they are never stored. */
+/** Where new content comes from. `given` bytes are passed separately, so that they are never stored. */
 export type Source =
   | { readonly type: "given" }
   | { readonly type: "copy" | "staged"; readonly path: string }
@@ -24,12 +24,12 @@ export type Source =
 
 interface Common extends Extent {
   readonly path: string;
-  /** What the action rests on and what it leaves. Either is missing until it can be known. */
+  /** The entry's state before and after the action. Either is missing until it is known. */
   readonly before?: EntryState;
   readonly after?: EntryState;
 }
 
-/** An `implied` folder is made only to hold something else, and stays while it is in use. */
+/** An `implied` folder is a missing parent. An undo removes it only if it is empty. */
 export interface FolderAction extends Common {
   readonly op: "mkdir" | "rmdir";
   readonly implied: boolean;
@@ -45,7 +45,7 @@ export type Transfer =
 export interface Rewrite extends Common {
   readonly op: "rewrite";
   readonly source: Source;
-  /** An append starts at `end`, wherever that is by the time it is made. */
+  /** An append starts at `end`, which becomes the file's size when the action is applied. */
   readonly offset: number | "end";
   readonly replaced: number;
   readonly keep: boolean;
@@ -68,17 +68,17 @@ export function isImplied(action: FileAction): boolean {
 
 /** The bytes that history must hold to undo the action. */
 export function bytesToKeep(action: FileAction): number {
-  if (isLost(action)) return 0;
+  if (isIrreversible(action)) return 0;
   return action.op === "delete" ? action.bytes : action.op === "rewrite" ? action.replaced : 0;
 }
 
 /** Whether the action destroys something of which history has no copy. */
-export function isLost(action: FileAction): boolean {
+export function isIrreversible(action: FileAction): boolean {
   return "keep" in action && !action.keep;
 }
 
 /** The action that reverts a finished one, whose displaced content history keeps under `token`. */
-export function inverse(action: FileAction, token: string): FileAction {
+export function inverse({ action, token }: { action: FileAction; token: string }): FileAction {
   const { path, kind, files, bytes, before, after } = action;
   const common = { path, kind, files, bytes, before: after, after: before };
   const source = { type: "kept", token } as const;

@@ -4,13 +4,14 @@ import { asFailure, attempting, Failure } from "../base/failure.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
 import { ActionPlan } from "./action_plan.ts";
-import { ChangeExecutor, changeJob, type Work } from "./executor.ts";
-import type { FileStep } from "./file_step.ts";
-import type { InspectedStep, Inspection, StepOutline } from "./jobs/inspect.ts";
+import { ChangeExecutor, changeJob } from "./executor.ts";
+import type { FileAction } from "./file_action.ts";
+import type { Digest, FileStep } from "./file_step.ts";
+import type { Inspection } from "./jobs/inspect.ts";
 
 const MAX_SPLICED_FILES = 1000;
 
-/** What a step turned out to concern, or why it cannot be taken. */
+/** The size of a step, or why it failed. */
 export interface StepResult {
   readonly step: FileStep;
   readonly failure?: string;
@@ -26,54 +27,58 @@ export interface FileChange {
   readonly details?: readonly string[];
   /** Already redacted, since only the job that made them saw the whole file. */
   readonly diffs?: readonly FileDiff[];
-  /** Steps that cannot be taken are reported and left out. Otherwise one such step fails the call. */
+  /** A step that cannot be applied is reported and skipped. By default it fails the call. */
   readonly independent?: boolean;
-  /** What `stage` will read, in any stable form, so that a change to it means asking again. */
+  /** A fingerprint of what `stage` will read. If it changes, the person is asked again. */
   readonly basis?: string;
   /** Runs after approval, to make the files of `place` steps in an empty private folder that workers can write. */
   stage?(folder: string): Promise<void>;
   /** See `Plan.notice`. It gets the results as planned. */
   notice?(results: readonly StepResult[]): string;
-  /** Words the outcome, given one result for each step. The gate adds the change id. */
+  /** Builds the tool's output from one result for each step. The gate adds the change id. */
   report(results: readonly StepResult[]): Output;
 }
 
-/** What files held before our own run of edits, so that one edit landing does not void the next one's approval. */
-class Splices {
-  readonly #runs = new Map<string, { readonly origin: string | null; readonly current: string }>();
+/** Each file's hash before our consecutive edits, so that one edit does not void the next one's approval. */
+class EditChains {
+  readonly #chains = new Map<string, { readonly origin: string | null; readonly current: string }>();
 
   originOf(path: string, hash: string | null): string | null {
-    const run = this.#runs.get(path);
-    return run?.current === hash ? run.origin : hash;
+    const chain = this.#chains.get(path);
+    return chain?.current === hash ? chain.origin : hash;
   }
 
   add(path: string, replaced: string | null, current: string): void {
     const origin = this.originOf(path, replaced);
-    this.#runs.delete(path);
-    this.#runs.set(path, { origin, current });
-    const [oldest = ""] = this.#runs.keys();
-    if (this.#runs.size > MAX_SPLICED_FILES) this.#runs.delete(oldest);
+    this.#chains.delete(path);
+    this.#chains.set(path, { origin, current });
+    const [oldest = ""] = this.#chains.keys();
+    if (this.#chains.size > MAX_SPLICED_FILES) this.#chains.delete(oldest);
   }
 }
 
-function outlineOf(step: FileStep): StepOutline {
-  if (!("bytes" in step)) return step;
-  const { bytes, ...rest } = step;
-  return { ...rest, size: bytes.length, sha256: sha256(bytes) };
+function withDigest(step: FileStep): FileStep<Digest> {
+  return "bytes" in step
+    ? { ...step, bytes: { length: step.bytes.length, sha256: sha256(step.bytes) } }
+    : step;
 }
 
-/** What must stay the same for an approval to hold. Folders that are only implied may come and go. */
-function basisOf(step: StepOutline, { actions }: InspectedStep, patch: string | undefined, splices: Splices) {
-  const action = actions.at(-1);
+/** What must stay the same for an approval to hold. Implied folders do not count. */
+function basisOf(
+  step: FileStep<Digest>,
+  action: FileAction | undefined,
+  patch: string | undefined,
+  chains: EditChains,
+) {
   if (action === undefined || step.op === "append") return [step, action === undefined];
   if (step.op !== "write" || !step.spliced || patch === undefined) return [step, action.op, action.before];
-  // The arguments say what is replaced. Our other edits may have moved those lines, or changed more of them.
-  return [step.path, splices.originOf(step.path, step.replaces), patch.match(/^[-+]/gm)?.length];
+  // Our other edits may shift the diff, so only its count of changed lines is compared.
+  return [step.path, chains.originOf(step.path, step.replaces), patch.match(/^[-+]/gm)?.length];
 }
 
 const textOf = (output: Output): string => typeof output === "string" ? output : output.text;
 
-/** The files moved on between the tool's look at them and ours. The gate plans again. */
+/** A file changed after the tool read it. Applying this plan makes the gate plan again. */
 function outdatedPlan({ title }: FileChange, { message }: Failure): Plan {
   return {
     preview: { title, warnings: [message] },
@@ -103,11 +108,11 @@ export async function planFileChange(call: Call, change: FileChange): Promise<Pl
   const { server } = call;
   const { independent = false } = change;
   const staging = server.service(ChangeExecutor).stagingFolder();
-  const splices = server.service(Splices);
-  const outlines = change.steps.map(outlineOf);
+  const chains = server.service(EditChains);
+  const steps = change.steps.map(withDigest);
   let inspection: Inspection;
   try {
-    inspection = await changeJob(call, "change.inspectSteps", { steps: outlines, staging, independent });
+    inspection = await changeJob(call, "change.inspectSteps", { steps, staging, independent });
   } catch (error) {
     if (error instanceof Failure && error.kind === "conflict") return outdatedPlan(change, error);
     throw error;
@@ -116,25 +121,29 @@ export async function planFileChange(call: Call, change: FileChange): Promise<Pl
   const patches = new Map(change.diffs?.map(({ path, patch }) => [path, patch]));
   const redacted = server.redactor.key !== undefined;
   const items = change.steps.map((step, i) => {
-    const outline = outlines[i] as StepOutline;
-    const inspected = inspection.steps[i] as InspectedStep;
-    const { actions, failure } = inspected;
+    const { actions = [], failure } = inspection.steps[i] ?? {};
     const text = patches.get(step.path);
-    const own = {
+    const content = {
       bytes: "bytes" in step ? step.bytes : undefined,
       patch: text ? { text, redacted } : undefined,
     };
     const { files = 0, bytes = 0 } = actions.at(-1) ?? {};
     return {
-      outline,
       result: { step, failure: failure?.message, files, bytes } satisfies StepResult,
-      work: actions.map((action): Work => action === actions.at(-1) ? { action, ...own } : { action }),
-      basis: basisOf(outline, inspected, text, splices),
+      actions: actions.map((action) => action === actions.at(-1) ? { action, ...content } : { action }),
     };
   });
   const planned = items.map(({ result }) => result);
-  const basis = JSON.stringify([change.basis, items.map((item) => item.basis)]);
-  const plan = new ActionPlan(call, { ...change, basis, inspection, steps: items.map(({ work }) => work) });
+  const bases = steps.map((step, i) =>
+    basisOf(step, inspection.steps[i]?.actions.at(-1), patches.get(step.path), chains)
+  );
+  const basis = JSON.stringify([change.basis, bases]);
+  const plan = new ActionPlan(call, {
+    ...change,
+    basis,
+    inspection,
+    steps: items.map(({ actions }) => actions),
+  });
   const refusal = inspection.steps.find(({ failure }) => failure)?.failure;
   if (refusal && plan.approval === undefined) throw new Failure(refusal.kind, textOf(change.report(planned)));
 
@@ -152,9 +161,9 @@ export async function planFileChange(call: Call, change: FileChange): Promise<Pl
       if (failure && changeId === undefined) {
         throw new NotApplied(failure.kind, textOf(change.report(results)));
       }
-      items.forEach(({ outline: step }, i) => {
+      steps.forEach((step, i) => {
         if (step.op !== "write" || !step.spliced || results[i]?.failure !== undefined) return;
-        splices.add(step.path, step.replaces, step.sha256);
+        chains.add(step.path, step.replaces, step.bytes.sha256);
       });
       for (const note of inspection.notes) call.note(note);
       return change.report(results);

@@ -1,4 +1,6 @@
-/** The record of file changes. It is written ahead of each action, so it also says what a crash cut short. */
+/**
+ * The log of file changes. Each row is written before its action, so it also shows what a crash interrupted.
+ */
 import { randomId } from "../base/digest.ts";
 import type { Store } from "../store/store.ts";
 import { bytesToKeep, type FileAction } from "./file_action.ts";
@@ -21,23 +23,21 @@ export interface ChangeRecord extends ChangeHeader {
   readonly interrupted: boolean;
 }
 
-/** An action, its undo, the undo of that and so on form a lineage, named by the first one's token. */
-export interface Descent {
-  readonly lineage: string;
-  /** It reverts the first action of its lineage, rather than being or repeating it. */
-  readonly inverted: boolean;
-}
-
 export interface Patch {
   readonly text: string;
   /** Secret scanning was on when it was made. */
   readonly redacted: boolean;
 }
 
-export interface ActionRecord extends Attempt, Descent {
+/** An action's row in history. */
+export interface ActionRecord extends Pick<Attempt, "action" | "token" | "method"> {
   readonly id: number;
   readonly changeId: string;
   readonly at: number;
+  /** Shared by an action, its undo, the undo of that and so on. It is the first one's token. */
+  readonly lineage: string;
+  /** True for an undo of the lineage's first action, false for that action and its redos. */
+  readonly inverted: boolean;
 }
 
 interface ActionRow extends Omit<ActionRecord, "action" | "inverted" | "method"> {
@@ -49,16 +49,20 @@ interface ActionRow extends Omit<ActionRecord, "action" | "inverted" | "method">
 export class History {
   constructor(private readonly store: Store) {}
 
-  /** Ids are short enough to type, so among many thousands two would otherwise meet. */
+  /** Ids are short enough to type, so they can collide. */
   unusedId(): string {
     const id = randomId("chg");
     return this.change(id) ? this.unusedId() : id;
   }
 
-  /** Notes that an action is about to be prepared, and returns its row's id. */
-  begin(change: ChangeHeader, attempt: Attempt & Descent, patch: Patch | undefined): number {
+  /** Adds the row of an action that is about to be prepared. */
+  begin(
+    change: ChangeHeader,
+    attempt: Omit<ActionRecord, "id" | "changeId" | "at">,
+    patch?: Patch,
+  ): ActionRecord {
     const at = Date.now();
-    return this.store.transaction(() => {
+    const id = this.store.transaction(() => {
       const { id, principal, tool, title } = change;
       this.store.run(
         "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, 0)",
@@ -81,9 +85,10 @@ export class History {
         Number(patch?.redacted ?? false),
       )?.id ?? 0;
     });
+    return { ...attempt, id, changeId: change.id, at };
   }
 
-  /** Notes how it is about to be committed. */
+  /** Records how the action will be committed, for recovery. */
   ready(id: number, { action, method }: Attempt): void {
     this.store.run(
       "UPDATE change_actions SET action = ?, method = ? WHERE id = ?",
@@ -103,7 +108,7 @@ export class History {
         id,
       );
       if (action.op !== "create" || action.source.type !== "kept") return;
-      // A restored entry has left history.
+      // The restored content was moved out of history, so it no longer counts against the budget.
       this.store.run(
         `UPDATE change_actions SET size = ?1
          WHERE token = ?2 AND lineage = (SELECT lineage FROM change_actions WHERE id = ?3)`,
@@ -148,7 +153,7 @@ export class History {
     );
   }
 
-  /** Expires whole changes, oldest first: those older than `oldest`, and those beyond `maxBytes`. */
+  /** Expires whole changes older than `oldest` or beyond `maxBytes`, but none made after `spareSince`. */
   expireBeyond(
     { maxBytes, oldest, spareSince }: { maxBytes: number; oldest: number; spareSince: number },
   ): void {

@@ -5,7 +5,7 @@ import type { Call } from "../gate/call.ts";
 import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import { describeAction, type FileAction, isImplied, isLost, pathsIn } from "./file_action.ts";
+import { describeAction, type FileAction, isImplied, isIrreversible, pathsIn } from "./file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "./history.ts";
 
 export interface ChangeSummary extends ChangeRecord {
@@ -13,7 +13,7 @@ export interface ChangeSummary extends ChangeRecord {
   readonly state: "applied" | "undone" | "partly undone" | "permanent";
   /** The change that last reverted it. */
   readonly undoneBy: string | undefined;
-  /** It only takes earlier changes back. */
+  /** It only reverts earlier changes. */
   readonly isUndo: boolean;
   /** What it did, a line each. */
   readonly actions: readonly string[];
@@ -28,8 +28,8 @@ export interface ChangeQuery {
   readonly since?: number;
 }
 
-/** Folders that were made only to hold something else do not decide whether a change stands. */
-const matters = ({ action }: ActionRecord): boolean => !isImplied(action);
+/** Implied parent folders do not count in deciding whether a change is undone. */
+const isExplicit = ({ action }: ActionRecord): boolean => !isImplied(action);
 
 function firstOfEachLineage(records: readonly ActionRecord[]): ActionRecord[] {
   return [...new Map(records.toReversed().map((record) => [record.lineage, record])).values()];
@@ -38,7 +38,7 @@ function firstOfEachLineage(records: readonly ActionRecord[]): ActionRecord[] {
 export class Timeline {
   readonly #history: History;
 
-  /** Without `paths` nothing is left out, which is only for the person's own eyes. */
+  /** Without `paths` nothing is hidden. That is only for the command line and the console. */
   constructor(private readonly runtime: Runtime, private readonly paths: PathPolicy | undefined) {
     this.#history = new History(runtime.store);
   }
@@ -76,19 +76,19 @@ export class Timeline {
     return patch?.redacted || this.runtime.redactor.key === undefined ? patch : undefined;
   }
 
-  /** The latest change that stands and is not an undo, so that undoing again and again steps back in time. */
+  /** The latest change that is in effect and is not an undo, so that repeated undos step back in time. */
   latestUndoable(): string {
     for (const [id, records] of this.#newestFirst()) {
-      if (this.#standing(records).some((record) => matters(record) && !record.inverted)) return id;
+      if (this.#inEffect(records).some((record) => isExplicit(record) && !record.inverted)) return id;
     }
     throw new Failure("input", "There is nothing to undo.");
   }
 
-  /** The actions to revert so as to take a change back, in the order of reverting. */
+  /** The actions to revert to undo a change, last first. */
   toUndo(id: string): ActionRecord[] {
     const records = this.#recordsOf(id);
-    const standing = this.#standing(records);
-    if (standing.some(matters) || (standing.length > 0 && !records.some(matters))) return standing;
+    const inEffect = this.#inEffect(records);
+    if (inEffect.some(isExplicit) || (inEffect.length > 0 && !records.some(isExplicit))) return inEffect;
     const { undoneBy } = this.#summary(id, records);
     throw new Failure(
       "input",
@@ -96,20 +96,20 @@ export class Timeline {
     );
   }
 
-  /** As `toUndo`, for all that was done from `time` on. A change that began earlier is taken back whole. */
+  /** Like `toUndo`, for everything from `time` on. A change that began earlier is undone whole. */
   toUndoSince(time: number): ActionRecord[] {
     const records: ActionRecord[][] = [];
     for (const [, ofChange] of this.#newestFirst()) {
       if ((ofChange.at(-1)?.at ?? 0) < time) break;
       records.push(ofChange);
     }
-    const standing = this.#standing(records.flat().sort((a, b) => a.id - b.id));
-    if (!standing.some(matters)) throw new Failure("input", "There is nothing to undo in that time.");
-    return standing;
+    const inEffect = this.#inEffect(records.flat().sort((a, b) => a.id - b.id));
+    if (!inEffect.some(isExplicit)) throw new Failure("input", "There is nothing to undo in that time.");
+    return inEffect;
   }
 
-  /** For each lineage that still has the effect that it first had among `records`, its last action. */
-  #standing(records: readonly ActionRecord[]): ActionRecord[] {
+  /** The last action of each lineage in `records` that has not been undone, newest first. */
+  #inEffect(records: readonly ActionRecord[]): ActionRecord[] {
     return firstOfEachLineage(records).flatMap((first) => {
       const latest = this.#history.latestOf(first);
       return latest.inverted === first.inverted ? [latest] : [];
@@ -149,28 +149,28 @@ export class Timeline {
   #touches(record: ActionRecord, path: string): boolean {
     const { os } = this.runtime.paths.rules;
     return pathsIn(record.action).some((own) =>
-      isWithin(own, path, os) || (matters(record) && isWithin(path, own, os))
+      isWithin(own, path, os) || (isExplicit(record) && isWithin(path, own, os))
     );
   }
 
   #summary(id: string, records: readonly ActionRecord[]): ChangeSummary {
     const change = this.#history.change(id);
     if (change === undefined) throw new Failure("input", `${id} has just expired.`);
-    const weighed = firstOfEachLineage(records.some(matters) ? records.filter(matters) : records);
-    const reverters = weighed.flatMap((record) => {
+    const relevant = firstOfEachLineage(records.some(isExplicit) ? records.filter(isExplicit) : records);
+    const undoIds = relevant.flatMap((record) => {
       const latest = this.#history.latestOf(record);
       return latest.inverted === record.inverted ? [] : [latest.changeId];
     });
-    const unreverted = records.some(({ action }) => isLost(action)) ? "permanent" : "applied";
+    const unreverted = records.some(({ action }) => isIrreversible(action)) ? "permanent" : "applied";
     return {
       ...change,
-      state: reverters.length === 0
+      state: undoIds.length === 0
         ? unreverted
-        : reverters.length === weighed.length
+        : undoIds.length === relevant.length
         ? "undone"
         : "partly undone",
       // An undo that failed has rolled itself back.
-      undoneBy: reverters.find((reverter) => reverter !== id),
+      undoneBy: undoIds.find((undoId) => undoId !== id),
       isUndo: records.every(({ inverted }) => inverted),
       actions: records.map(({ action }) => describeAction(action)),
     };

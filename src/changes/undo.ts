@@ -4,15 +4,15 @@ import { counted } from "../base/wording.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import { Effect } from "../gate/effect.ts";
 import type { Plan } from "../gate/tool.ts";
-import { ActionPlan, lastingConflict } from "./action_plan.ts";
-import { changeJob, reverting, type Work } from "./executor.ts";
-import { describeAction, isLost, pathsIn } from "./file_action.ts";
+import { ActionPlan, finalConflict } from "./action_plan.ts";
+import { changeJob, type PlannedAction } from "./executor.ts";
+import { describeAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
 import { type Timeline, timelineOf } from "./timeline.ts";
 
 const MAX_NAMED_CHANGES = 5;
 
-/** With neither, the latest change that stands. */
+/** With neither, the latest change that is in effect. */
 export interface UndoTarget {
   readonly id?: string;
   readonly since?: number;
@@ -39,13 +39,13 @@ export function undoes(target: UndoTarget): Effect<Undoing> {
   return new Effect("write", (call) => {
     const { changeIds, records } = findUndoing(timelineOf(call), target);
     for (const record of records) {
-      if (isLost(record.action)) {
+      if (isIrreversible(record.action)) {
         throw new Failure(
           "input",
           `${record.changeId} cannot be undone: history could not keep what it replaced.`,
         );
       }
-      const { action } = reverting(record);
+      const action = inverse(record);
       const leaving = action.op === "move"
         ? action.from
         : ["delete", "rmdir"].includes(action.op) && action.path;
@@ -62,25 +62,23 @@ export function undoes(target: UndoTarget): Effect<Undoing> {
   });
 }
 
-/** The hunks that take a file back to where `patch` started. */
-export function reversedPatch(patch: string): string {
-  const lines: string[] = [];
-  let added: string[] = [];
-  let last = lines;
-  for (const line of patch.split("\n")) {
-    if (line[0] === "+") (last = lines).push(`-${line.slice(1)}`);
-    else if (line[0] === "-") (last = added).push(`+${line.slice(1)}`);
-    else if (line[0] === "\\") last.push(line);
-    else {
-      for (const held of added) lines.push(held);
-      added = [];
-      (last = lines).push(line.replace(/^@@ -(\S+) \+(\S+) @@/, "@@ -$2 +$1 @@"));
-    }
+/** A run of added lines and the removed lines after it, each with any "\ No newline" marker. */
+const ADDED_THEN_REMOVED = /(?<=\n)((?:\+[^\n]*\n(?:\\[^\n]*\n)?)+)((?:[-\\][^\n]*\n)*)/g;
+
+/** Undefined for a patch that was cut at the size limit, which cannot be parsed. */
+export async function reversedPatch(patch: string): Promise<string | undefined> {
+  const { formatPatch, OMIT_HEADERS, parsePatch, reversePatch } = await import("diff");
+  const [note] = /^\\.*\n/.exec(patch) ?? [""];
+  try {
+    const hunks = formatPatch(reversePatch(parsePatch(patch)), OMIT_HEADERS);
+    // The library only swaps the signs, and readers expect removed lines first.
+    return note + hunks.replace(ADDED_THEN_REMOVED, "$2$1").replace(/^\n/, "");
+  } catch {
+    return undefined;
   }
-  return [...lines, ...added].join("\n");
 }
 
-function refusedOver({ message }: Failure): Failure {
+function undoConflict({ message }: Failure): Failure {
   const advice = "Nothing was undone. Undo the later changes first, or put it right by hand.";
   return new Failure("conflict", `Conflict: ${message} ${advice}`);
 }
@@ -93,39 +91,34 @@ function titleOfUndo(id: string, title: string): string {
 
 export async function planUndo(call: Call, { changeIds: ids, records }: Undoing): Promise<Plan> {
   const timeline = timelineOf(call);
-  const inverses = records.map(reverting);
-  const inspection = await changeJob(call, "change.inspectUndo", inverses.map(({ action }) => action)).catch(
-    (error) => {
-      throw error instanceof Failure && error.kind === "conflict" ? refusedOver(error) : error;
-    },
-  );
-  const work = records.map((record, i): Work => {
-    const patch = timeline.patchOf(record);
-    return {
-      action: inspection.steps[i]?.actions[0] ?? reverting(record).action,
-      descent: inverses[i]?.descent,
-      patch: patch && { ...patch, text: reversedPatch(patch.text) },
-    };
+  const inspection = await changeJob(call, "change.inspectUndo", records.map(inverse)).catch((error) => {
+    throw error instanceof Failure && error.kind === "conflict" ? undoConflict(error) : error;
   });
+  const planned = await Promise.all(records.map(async (record, i): Promise<PlannedAction> => {
+    const patch = timeline.patchOf(record);
+    const text = patch && await reversedPatch(patch.text);
+    const action = inspection.steps[i]?.actions[0] ?? inverse(record);
+    return { action, reverts: record, patch: text ? { ...patch, text } : undefined };
+  }));
   const named = ids.length <= MAX_NAMED_CHANGES ? ids.join(", ") : counted(ids.length, "change");
   const original = ids.length === 1 ? timeline.titleOf(named) : undefined;
   const plan = new ActionPlan(call, {
     title: original === undefined ? `Undo ${named}` : titleOfUndo(named, original),
-    diffs: work.flatMap(({ action: { path }, patch }) => patch ? [{ path, patch: patch.text }] : []),
+    diffs: planned.flatMap(({ action: { path }, patch }) => patch ? [{ path, patch: patch.text }] : []),
     basis: records.map(({ token }) => token).join(),
     inspection,
-    steps: [work],
+    steps: [planned],
   });
   return {
     preview: plan.preview,
     approval: plan.approval,
     async apply() {
       await plan.apply().catch((error) => {
-        // A second look could not see more than the first, so planning again is no use.
+        // Planning again would give the same plan, so the conflict is final.
         const isConflict = error instanceof NotApplied && error.kind === "conflict";
-        throw isConflict ? lastingConflict(error) : error;
+        throw isConflict ? finalConflict(error) : error;
       });
-      return [`Undid ${named}:`, ...work.map(({ action }) => describeAction(action))].join("\n");
+      return [`Undid ${named}:`, ...planned.map(({ action }) => describeAction(action))].join("\n");
     },
   };
 }

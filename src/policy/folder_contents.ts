@@ -1,4 +1,4 @@
-/** Whether an entry may go along when the folder that holds it is moved, copied, deleted or restored. */
+/** The policy for the entries inside a folder that is moved, copied, deleted or restored. */
 import { Failure } from "../base/failure.ts";
 import { pathsOf } from "../platform/paths.ts";
 import type { Access, Denial, PathPolicy } from "./paths.ts";
@@ -12,7 +12,7 @@ export interface ContainedEntry {
   readonly isFolder: boolean;
 }
 
-export function holdsHidden(folder: string, rule: string): Failure {
+export function hiddenContentsFailure(folder: string, rule: string): Failure {
   return new Failure(
     "refused",
     `Access denied: ${folder} holds entries that are hidden from tools (${rule}), so it cannot be moved or ` +
@@ -32,8 +32,8 @@ function inDependencies(path: string, paths: PathPolicy): boolean {
   return false;
 }
 
-/** Throws if the entry may not go along. A `hidden` one is denied at both ends, and goes along unseen. */
-export function judge(
+/** Throws if the entry blocks the operation. A `hidden` one is included, and stays denied at both ends. */
+export function checkContainedEntry(
   { folder, source, target, isFolder }: ContainedEntry,
   paths: PathPolicy,
 ): "hidden" | "plain" {
@@ -48,6 +48,6 @@ export function judge(
   if (staysSecret && [source, target].every((path) => path === undefined || inDependencies(path, paths))) {
     return "hidden";
   }
-  if (leaving) throw holdsHidden(folder, leaving.rule);
+  if (leaving) throw hiddenContentsFailure(folder, leaving.rule);
   throw new Failure("refused", `Access denied: ${target} would be hidden from tools (${arriving?.rule}).`);
 }

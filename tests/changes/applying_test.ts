@@ -73,8 +73,12 @@ posixTest("what cannot work is refused before anyone is asked", async (t) => {
       { path: ws.path("shut/e/y"), content: "" },
       /cannot write .*read-only/,
     ],
-    "moving a secret along": [...move("secret", "public"), /hidden from tools/],
-    "deleting a secret along": ["fs_delete_directory", { path: ws.path("secret") }, /hidden from tools/],
+    "moving a folder with a secret": [...move("secret", "public"), /hidden from tools/],
+    "deleting a folder with a secret": [
+      "fs_delete_directory",
+      { path: ws.path("secret") },
+      /hidden from tools/,
+    ],
     "moving an entry to a denied place": [...move("open", "vault"), /would be hidden/],
   };
   for (const [name, [tool, args, pattern]] of Object.entries(cases)) {
@@ -83,7 +87,7 @@ posixTest("what cannot work is refused before anyone is asked", async (t) => {
   assert.deepEqual([agent.prompts, snapshotOf(ws.root)], [[], before]);
   Deno.chmodSync(ws.path("shut"), 0o755);
 
-  await t.step("but bulk goes along", async () => {
+  await t.step("but bulk folders are moved too", async () => {
     ws.write("app/node_modules/m.js", "m");
     await agent.ok(...move("app", "moved"));
     assert.equal(ws.read("moved/node_modules/m.js"), "m");
@@ -114,7 +118,7 @@ posixTest("lists of steps", async (t) => {
   });
 
   await t.step({
-    name: "a name that is not Unicode goes along with a move, and a copy says that it left it out",
+    name: "a name that is not Unicode is moved with its folder, and a copy says that it left it out",
     ignore: Deno.build.os !== "linux",
     async fn() {
       run("sh", ["-c", String.raw`mkdir odd && touch "odd/$(printf '\377')"`], { cwd: ws.root });
@@ -216,7 +220,7 @@ testWith(["git"], "what an approval covers", async (t) => {
   });
 });
 
-testWith(["bwrap"], "dependency folders go along with the keys that packages ship", async (t) => {
+testWith(["bwrap"], "dependency folders are moved with the keys that packages ship", async (t) => {
   const configs = {
     "as paths_skip": {},
     "as bulk in paths_deny": {

@@ -5,6 +5,7 @@ import * as fc from "fast-check";
 import { applyPatch, createPatch } from "diff";
 import { parseMoment } from "../../src/base/moments.ts";
 import { reversedPatch } from "../../src/changes/undo.ts";
+import { unifiedDiff } from "../../src/files/edit/unified_diff.ts";
 import { posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { changeIn, keptBy, snapshotOf, sql } from "./support.ts";
@@ -222,13 +223,33 @@ Deno.test("a reversed patch leads back", async () => {
     l,
   ) => l.join(""));
   await fc.assert(
-    fc.property(text, text, (from, to) => {
+    fc.asyncProperty(text, text, async (from, to) => {
       fc.pre(from !== to);
       const patch = createPatch("f", from, to);
-      assert.equal(applyPatch(to, reversedPatch(patch.slice(patch.indexOf("@@")))), from);
+      assert.equal(applyPatch(to, await reversedPatch(patch.slice(patch.indexOf("@@")))), from);
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+Deno.test("a reversed patch shows removed lines first, and keeps its note", async () => {
+  for (
+    const [from, to] of [["a\r\nb", "c\r\nd"], ["a\n".repeat(100_000), "b\n".repeat(100_000)], ["a\n", ""]]
+  ) {
+    assert.ok(await reversedPatch(unifiedDiff(from, to)) === unifiedDiff(to, from));
+  }
+  const note = "\\ The old content is not text\n";
+  assert.equal(await reversedPatch(note), note);
+  assert.equal(await reversedPatch(note + unifiedDiff("", "a\n")), note + unifiedDiff("a\n", ""));
+});
+
+Deno.test("a write whose diff was cut can be undone", async () => {
+  const old = "old line\n".repeat(250_000);
+  await using ws = new Workspace({ files: { big: old } });
+  const agent = await ws.connect({ approve: "once" });
+  await agent.ok("fs_write", { path: ws.path("big"), content: "new\n" });
+  await agent.ok("history_undo");
+  assert.ok(ws.read("big") === old);
 });
 
 Deno.test("times as people type them", () => {

@@ -1,4 +1,4 @@
-/** Careful forms of the few system calls that changes are made of. */
+/** The file system calls that changes are made of. */
 import { dirname, join } from "node:path";
 import { asFailure, Failure, isMissing } from "../../base/failure.ts";
 import { realPath } from "../../platform/real_path.ts";
@@ -8,12 +8,12 @@ export function changedMeanwhile(path: string): Failure {
   return new Failure("conflict", `${path} was changed by something else in the meantime.`);
 }
 
-/** A spelling under which two names for one entry are equal. */
+/** A key that is equal for two spellings of one path. */
 export function pathKey(path: string, { paths }: JobContext): string {
   return paths.rules.caseBlind ? path.normalize("NFC").toLowerCase() : path;
 }
 
-/** The policy judged a real path. It no longer is one if a folder on the way has since become a link. */
+/** False if a parent folder has become a link since the policy checked the path. */
 export function isStillReal(path: string, context: JobContext): boolean {
   const folder = dirname(path);
   try {
@@ -61,8 +61,8 @@ export interface Owner {
   readonly gid: number | null;
 }
 
-/** False where only an administrator could give the entry that owner. */
-export function giveOwner(path: string, { uid, gid }: Owner): boolean {
+/** False if only an administrator could set that owner. */
+export function setOwner(path: string, { uid, gid }: Owner): boolean {
   const current = Deno.lstatSync(path);
   if (current.uid === uid && current.gid === gid) return true;
   try {
@@ -73,7 +73,7 @@ export function giveOwner(path: string, { uid, gid }: Owner): boolean {
   }
 }
 
-export function giveMode(path: string, mode: number | null | undefined): void {
+export function setMode(path: string, mode: number | null | undefined): void {
   if (typeof mode !== "number") return;
   try {
     Deno.chmodSync(path, mode & 0o7777);

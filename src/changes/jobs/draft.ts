@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Failure } from "../../base/failure.ts";
 import { chunksOf } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { createFile, giveMode, giveOwner, type Owner, setTime, timeOf } from "./disk.ts";
-import { contentsOf, walkAlong } from "./entry_state.ts";
+import { createFile, type Owner, setMode, setOwner, setTime, timeOf } from "./disk.ts";
+import { contentsOf, walkContents } from "./entry_state.ts";
 
 interface Attributes {
   readonly path: string;
@@ -13,7 +13,7 @@ interface Attributes {
   readonly owner: Owner | undefined;
 }
 
-/** What is left to do once a worker has copied all that it can. */
+/** The work that remains after a worker has copied the files. */
 export interface Draft {
   /** Deno lets no worker with scoped permissions make a link, so the main thread does. */
   readonly links: { readonly path: string; readonly target: string; readonly toFolder: boolean }[];
@@ -21,21 +21,19 @@ export interface Draft {
   readonly folders: Attributes[];
 }
 
-const blankDraft = (): Draft => ({ links: [], folders: [] });
-
-function give({ path, mode, time, owner }: Attributes): void {
-  const owned = owner !== undefined && giveOwner(path, owner);
+function setAttributes({ path, mode, time, owner }: Attributes): void {
+  const owned = owner !== undefined && setOwner(path, owner);
   setTime(path, time);
-  // Set-id bits would speak for whoever owns the copy.
-  giveMode(path, owned || mode === null ? mode : mode & 0o1777);
+  // Under another owner, setuid and setgid bits would grant that owner's rights.
+  setMode(path, owned || mode === null ? mode : mode & 0o1777);
 }
 
-/** `copying` makes a new entry without what is hidden. Otherwise the draft stands in for the original. */
+/** With `copying`, hidden entries are left out. Otherwise the draft is an exact copy, for a move. */
 export function draftOf(
   { from, to, copying }: { from: string; to: string; copying: boolean },
   context: JobContext,
 ): Draft {
-  const draft = blankDraft();
+  const draft: Draft = { links: [], folders: [] };
   const copy = (source: string, path: string, info: Deno.FileInfo) => {
     const owner = copying ? undefined : { uid: info.uid, gid: info.gid };
     const attributes = { path, mode: info.mode, time: timeOf(info), owner };
@@ -46,14 +44,14 @@ export function draftOf(
       draft.folders.push(attributes);
     } else {
       createFile(path, chunksOf(source, context), { mode: 0o600, sync: !copying || path === to });
-      give(attributes);
+      setAttributes(attributes);
     }
   };
   const top = Deno.lstatSync(from);
   copy(from, to, top);
   if (!top.isDirectory) return draft;
   let count = 0;
-  for (const { entry, info } of contentsOf(walkAlong(from, context, copying))) {
+  for (const { entry, info } of contentsOf(walkContents(from, context, copying))) {
     if (info === undefined) throw new Failure("input", `${entry.path} cannot be copied to another volume.`);
     copy(entry.path, join(to, entry.relative), info);
     if (++count % 1000 === 0) context.progress(`Copied ${count} entries`);
@@ -62,7 +60,7 @@ export function draftOf(
 }
 
 export function finishDraft({ folders }: Draft): void {
-  for (const folder of folders.toReversed()) give(folder);
+  for (const folder of folders.toReversed()) setAttributes(folder);
 }
 
 function leadsToFolder(link: string): boolean {

@@ -1,4 +1,4 @@
-/** Goes through actions without taking them, and throws what taking them would. */
+/** Checks actions without applying them, and throws the errors that applying them would. */
 import { dirname } from "node:path";
 import { attempting, Failure } from "../../base/failure.ts";
 import { openRegular } from "../../files/read/regular_file.ts";
@@ -8,10 +8,16 @@ import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type EntryState, type Extent, type FileAction, pathsIn } from "../file_action.ts";
 import { keptPath, pathKey, timeOf } from "./disk.ts";
-import { type EntryMeasure, measureEntry, notRegular, type Route, stateKind } from "./entry_state.ts";
+import {
+  type EntryMeasure,
+  measureEntry,
+  type MeasureOptions,
+  notRegular,
+  stateKind,
+} from "./entry_state.ts";
 import { kindOf, type PlannedEntry, PlannedTree } from "./planned_tree.ts";
 
-type Seen = Omit<EntryMeasure, "state"> & { readonly state?: EntryState };
+type Measured = Omit<EntryMeasure, "state"> & { readonly state?: EntryState };
 
 export const EMPTY_FOLDER: Extent = { kind: "folder", files: 0, bytes: 0 };
 
@@ -20,59 +26,59 @@ const extentOf = ({ kind, files, bytes }: Extent): Extent => ({ kind, files, byt
 export class DryRun {
   readonly tree: PlannedTree;
   readonly notes = new Set<string>();
-  /** The first file concerned that runs later by itself. */
+  /** The first affected file that may run later by itself, such as a hook. */
   runsLater: string | undefined;
   /** An entry to be deleted that history could neither move nor copy. */
   unkeepable: string | undefined;
 
-  /** When `undoing`, whatever is not as expected is a conflict with a later change. */
+  /** When `undoing`, any unexpected state is a conflict with a later change. */
   constructor(private readonly context: JobContext, private readonly undoing: boolean) {
     this.tree = new PlannedTree(context);
   }
 
-  /** Checks an action, and returns it with its extent and the state that it rests on. */
+  /** Checks an action, and returns it with its size and its `before` state. */
   check(action: FileAction): FileAction {
     const { path } = action;
-    if (this.undoing) { for (const named of pathsIn(action)) this.#noLinkOnTheWay(dirname(named)); }
+    if (this.undoing) { for (const named of pathsIn(action)) this.#assertNoLinks(dirname(named)); }
     this.runsLater ??= pathsIn(action).find((named) => this.context.paths.runsLater(named));
     switch (action.op) {
       case "mkdir":
-        if (!action.implied || !this.isFolder(path)) this.#vacant(path);
+        if (!action.implied || !this.isFolder(path)) this.#assertVacant(path);
         return action;
       case "rmdir":
-        if (!action.implied) this.#emptyFolder(path);
+        if (!action.implied) this.#assertEmpty(path);
         return action;
       case "create":
-        this.#vacant(path);
+        this.#assertVacant(path);
         return { ...action, ...this.#source(action) };
       case "rewrite": {
         const { size, oldTime } = this.#writable(path);
         this.#source(action);
         const replaced = action.offset === "end" ? 0 : size - action.offset;
-        // A tool has only just read what its bytes replace, and an append rests on nothing.
+        // The tool has just read the old content, and an append does not depend on it.
         if (action.source.type === "given") return { ...action, replaced, oldTime };
-        return { ...action, replaced, before: this.#expect(path, { like: action.before }).state };
+        return { ...action, replaced, before: this.#measure(path, { like: action.before }).state };
       }
       case "delete": {
-        const seen = this.#expect(path, { like: action.before });
-        this.#changeableFolder(path, `delete ${path}`);
-        if (seen.uncopyable && !this.#besideHistory(path)) this.unkeepable ??= seen.uncopyable;
+        const seen = this.#measure(path, { like: action.before });
+        this.#assertParentWritable(path, `delete ${path}`);
+        if (seen.uncopyable && !this.#isOnHistoryVolume(path)) this.unkeepable ??= seen.uncopyable;
         return { ...action, ...extentOf(seen), before: seen.state };
       }
       case "move": {
-        const respelled = action.from !== path &&
+        const sameEntry = action.from !== path &&
           pathKey(action.from, this.context) === pathKey(path, this.context);
-        if (!respelled) this.#notInto(action.from, path, "move");
-        const seen = this.#expect(action.from, { like: action.before, to: path });
-        if (!respelled) this.#vacant(path);
-        this.#changeableFolder(action.from, `move ${action.from}`);
+        if (!sameEntry) this.#assertNotInside(action.from, path, "move");
+        const seen = this.#measure(action.from, { like: action.before, to: path });
+        if (!sameEntry) this.#assertVacant(path);
+        this.#assertParentWritable(action.from, `move ${action.from}`);
         return { ...action, ...extentOf(seen), before: seen.state };
       }
     }
   }
 
-  /** Lets the actions that follow see the effect of a checked one. */
-  assume(action: FileAction): void {
+  /** Applies a checked action to the planned tree, so that later actions see its effect. */
+  simulate(action: FileAction): void {
     const { tree } = this;
     const { path } = action;
     if (action.op === "move") {
@@ -98,102 +104,102 @@ export class DryRun {
     return entry !== undefined && kindOf(entry) === "folder";
   }
 
-  #problem(message: string): Failure {
+  #failure(message: string): Failure {
     return new Failure(this.undoing ? "conflict" : "input", message);
   }
 
-  /** The paths of an undo were real when they were recorded, and nothing has resolved them since. */
-  #noLinkOnTheWay(folder: string): void {
+  /** An undo's paths come from history, so a parent folder may have become a link since. */
+  #assertNoLinks(folder: string): void {
     if (this.context.paths.rootOf(folder) === undefined || folder === dirname(folder)) return;
-    this.#noLinkOnTheWay(dirname(folder));
+    this.#assertNoLinks(dirname(folder));
     const entry = this.tree.find(folder);
-    if (entry && kindOf(entry) === "link") throw this.#problem(`${folder} is now a link.`);
+    if (entry && kindOf(entry) === "link") throw this.#failure(`${folder} is now a link.`);
   }
 
   #existing(path: string): PlannedEntry {
     const entry = this.tree.find(path);
     if (entry === undefined) {
-      throw this.#problem(`${path} ${this.undoing ? "no longer exists" : "does not exist"}.`);
+      throw this.#failure(`${path} ${this.undoing ? "no longer exists" : "does not exist"}.`);
     }
     if (kindOf(entry) === "special") throw notRegular(path);
     return entry;
   }
 
-  #vacant(path: string): void {
+  #assertVacant(path: string): void {
     if (this.tree.find(path)) {
-      throw this.#problem(`${path} already exists, and is not overwritten. Move or delete it first.`);
+      throw this.#failure(`${path} already exists, and is not overwritten. Move or delete it first.`);
     }
     if (this.undoing && !this.isFolder(dirname(path))) {
-      throw this.#problem(`${dirname(path)} no longer exists.`);
+      throw this.#failure(`${dirname(path)} no longer exists.`);
     }
-    this.#changeableFolder(path, `write ${path}`);
+    this.#assertParentWritable(path, `write ${path}`);
   }
 
-  #notInto(from: string, to: string, verb: string): void {
+  #assertNotInside(from: string, to: string, verb: string): void {
     if (!isWithin(pathKey(to, this.context), pathKey(from, this.context), this.context.paths.rules.os)) {
       return;
     }
-    throw this.#problem(`cannot ${verb} ${from} ${from === to ? "onto" : "into"} itself.`);
+    throw this.#failure(`cannot ${verb} ${from} ${from === to ? "onto" : "into"} itself.`);
   }
 
-  #expect(path: string, route: Route): Seen {
+  #measure(path: string, options: MeasureOptions): Measured {
     const entry = this.#existing(path);
-    let seen = entry.at === undefined ? entry as Seen : measureEntry(entry.at, this.context, route);
-    if (seen === undefined) throw this.#problem(`${path} does not exist.`);
-    if (seen.kind === "folder" && (entry.at === undefined || this.tree.isDisturbed(path))) {
-      // What it will hold is looked at when its turn comes, so the worst is assumed now.
-      seen = { ...seen, state: route.like, runsLater: seen.runsLater ?? `something in ${path}` };
+    let seen = entry.at === undefined ? entry as Measured : measureEntry(entry.at, this.context, options);
+    if (seen === undefined) throw this.#failure(`${path} does not exist.`);
+    if (seen.kind === "folder" && (entry.at === undefined || this.tree.hasChangesUnder(path))) {
+      // Earlier actions change its contents, which are checked only when applied. Assume the worst.
+      seen = { ...seen, state: options.like, runsLater: seen.runsLater ?? `something in ${path}` };
     }
-    const { like } = route;
+    const { like } = options;
     const comparable = like && seen.state &&
       (entry.at !== undefined || stateKind(seen.state) === stateKind(like));
-    if (comparable && seen.state !== like) throw this.#problem(`${path} was changed since.`);
+    if (comparable && seen.state !== like) throw this.#failure(`${path} was changed since.`);
     this.runsLater ??= seen.runsLater;
     for (const note of seen.notes ?? []) this.notes.add(note);
     return { ...seen, state: like ?? (entry.at === undefined ? undefined : seen.state) };
   }
 
-  /** What will be put at the action's path, where that is on the disk already. */
+  /** Checks the action's source, and returns its size if it is already on disk. */
   #source(
     { source, path, op }: Extract<FileAction, { source: unknown }>,
   ): Partial<Extent> & { before?: EntryState } {
     if (source.type === "copy") {
-      this.#notInto(source.path, path, "copy");
-      const seen = this.#expect(source.path, { to: path, copying: true });
+      this.#assertNotInside(source.path, path, "copy");
+      const seen = this.#measure(source.path, { to: path, copying: true });
       return { ...extentOf(seen), before: seen.state };
     }
     if (source.type !== "kept") return {};
     const kept = keptPath(source.token, this.context);
     if (!lstatIfExists(kept)) throw new Failure("input", `History no longer holds what was at ${path}.`);
-    return op === "create" ? extentOf(this.#expect(kept, { to: path })) : {};
+    return op === "create" ? extentOf(this.#measure(kept, { to: path })) : {};
   }
 
   #writable(path: string): { size: number; oldTime?: number } {
     const entry = this.#existing(path);
     const kind = kindOf(entry);
-    if (kind !== "file") throw this.#problem(`cannot write ${path}: it is a ${kind}.`);
+    if (kind !== "file") throw this.#failure(`cannot write ${path}: it is a ${kind}.`);
     if (entry.at === undefined) return { size: entry.bytes };
-    this.#notReadOnly(entry.info, `write ${path}`);
+    this.#assertWritable(entry.info, `write ${path}`);
     attempting(`write ${path}`, () => openRegular(entry.at, { write: true }).close());
     return { size: entry.info.size, oldTime: timeOf(entry.info) };
   }
 
-  #changeableFolder(path: string, action: string): void {
+  #assertParentWritable(path: string, action: string): void {
     const folder = this.tree.find(dirname(path));
-    if (folder?.at !== undefined) this.#notReadOnly(folder.info, action);
+    if (folder?.at !== undefined) this.#assertWritable(folder.info, action);
   }
 
-  #notReadOnly(info: Deno.FileInfo, action: string): void {
+  #assertWritable(info: Deno.FileInfo, action: string): void {
     const reason = readOnlyReason(info, this.context.paths.rules.os);
     if (reason !== undefined) throw new Failure("system", `cannot ${action}: ${reason}.`);
   }
 
-  #emptyFolder(path: string): void {
-    if (kindOf(this.#existing(path)) !== "folder") throw this.#problem(`${path} is no longer a folder.`);
-    if (!this.tree.isEmpty(path)) throw this.#problem(`${path} is no longer empty.`);
+  #assertEmpty(path: string): void {
+    if (kindOf(this.#existing(path)) !== "folder") throw this.#failure(`${path} is no longer a folder.`);
+    if (!this.tree.isEmpty(path)) throw this.#failure(`${path} is no longer empty.`);
   }
 
-  #besideHistory(path: string): boolean {
+  #isOnHistoryVolume(path: string): boolean {
     const entry = this.tree.find(path);
     return entry?.at !== undefined && entry.info.dev === Deno.lstatSync(this.context.historyFolder).dev;
   }

@@ -1,29 +1,20 @@
-/** KeyedMutex what a tool or an undo wants into checked actions, before anyone is asked. It changes nothing. */
+/** Turns a tool's steps, or an undo, into checked actions before approval. It changes nothing. */
 import { dirname, join } from "node:path";
 import { asFailure, Failure, type FailureKind } from "../../base/failure.ts";
-import { lstatIfExists } from "../../platform/real_path.ts";
+import { repositoryRoot } from "../../git/root.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type FileAction, pathsIn, type Source } from "../file_action.ts";
-import type { FileStep } from "../file_step.ts";
+import type { Digest, FileStep } from "../file_step.ts";
 import { changedMeanwhile } from "./disk.ts";
 import { DryRun, EMPTY_FOLDER } from "./dry_run.ts";
 import { kindOf } from "./planned_tree.ts";
 
-type Outlined<Step> = Step extends { bytes: Uint8Array }
-  ? Omit<Step, "bytes"> & { size: number; sha256: string }
-  : Step;
-
-/** A step without its bytes, which inspection has no use for. */
-export type StepOutline = Outlined<FileStep>;
-
-export interface InspectedStep {
-  /** The folders to make first, then the step's own action. Empty if there is nothing to do. */
-  readonly actions: readonly FileAction[];
-  readonly failure?: { readonly kind: FailureKind; readonly message: string };
-}
-
 export interface Inspection {
-  readonly steps: readonly InspectedStep[];
+  readonly steps: readonly {
+    /** Missing parent folders, then the step's own action. Empty if there is nothing to do. */
+    readonly actions: readonly FileAction[];
+    readonly failure?: { readonly kind: FailureKind; readonly message: string };
+  }[];
   /** For each path, the folder that a session grant would cover. */
   readonly scopes: readonly { readonly folder: string; readonly target: string }[];
   readonly runsLater: string | undefined;
@@ -32,18 +23,22 @@ export interface Inspection {
 }
 
 export function inspectSteps(
-  { steps, staging, independent }: { steps: readonly StepOutline[]; staging: string; independent: boolean },
+  { steps, staging, independent }: {
+    steps: readonly FileStep<Digest>[];
+    staging: string;
+    independent: boolean;
+  },
   context: JobContext,
 ): Inspection {
   const dryRun = new DryRun(context, false);
-  const inspected = steps.map((step): InspectedStep => {
+  const inspected = steps.map((step) => {
     context.checkpoint();
     try {
-      const action = lower(step, staging, dryRun);
+      const action = toAction(step, staging, dryRun);
       if (action === undefined) return { actions: [] };
       const parents = action.op === "delete" ? [] : missingFolders(action.path, dryRun, context);
       const actions = [...parents, action].map((each) => dryRun.check(each));
-      for (const each of actions) dryRun.assume(each);
+      for (const each of actions) dryRun.simulate(each);
       return { actions };
     } catch (error) {
       const { kind, message } = asFailure(error);
@@ -51,7 +46,7 @@ export function inspectSteps(
       return { actions: [], failure: { kind, message } };
     }
   });
-  return conclude(inspected, dryRun, context);
+  return summarise(inspected, dryRun, context);
 }
 
 export function inspectUndo(actions: readonly FileAction[], context: JobContext): Inspection {
@@ -59,24 +54,17 @@ export function inspectUndo(actions: readonly FileAction[], context: JobContext)
   const steps = actions.map((action) => {
     context.checkpoint();
     const checked = dryRun.check(action);
-    dryRun.assume(checked);
+    dryRun.simulate(checked);
     return { actions: [checked] };
   });
-  return conclude(steps, dryRun, context);
+  return summarise(steps, dryRun, context);
 }
 
-function conclude(steps: readonly InspectedStep[], dryRun: DryRun, context: JobContext): Inspection {
-  const repositories = new Map<string, string | undefined>();
-  const repositoryOf = (folder: string): string | undefined => {
-    if (context.paths.rootOf(folder) === undefined) return undefined;
-    if (!repositories.has(folder)) {
-      const outer = () => dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
-      repositories.set(folder, lstatIfExists(join(folder, ".git")) ? folder : outer());
-    }
-    return repositories.get(folder);
-  };
+function summarise(steps: Inspection["steps"], dryRun: DryRun, context: JobContext): Inspection {
+  const roots = new Map<string, string | undefined>();
+  const scopeOf = (folder: string) => repositoryRoot(folder, context.paths, roots) ?? folder;
   const scopes = steps.flatMap(({ actions }) => actions.slice(-1).flatMap(pathsIn))
-    .map((target) => ({ target, folder: repositoryOf(dirname(target)) ?? dirname(target) }));
+    .map((target) => ({ target, folder: scopeOf(dirname(target)) }));
   const { runsLater, unkeepable, notes } = dryRun;
   return { steps, scopes, runsLater, unkeepable, notes: [...notes] };
 }
@@ -99,15 +87,15 @@ function missingFolders(path: string, dryRun: DryRun, context: JobContext): File
   }
 }
 
-function lower(step: StepOutline, staging: string, { tree }: DryRun): FileAction | undefined {
+function toAction(step: FileStep<Digest>, staging: string, { tree }: DryRun): FileAction | undefined {
   const { path } = step;
   const entry = tree.find(path);
-  const file = { path, kind: "file", files: 1, bytes: "size" in step ? step.size : 0 } as const;
+  const file = { path, kind: "file", files: 1, bytes: "bytes" in step ? step.bytes.length : 0 } as const;
   const given: Source = { type: "given" };
   const rewrite = { ...file, op: "rewrite", offset: 0, replaced: 0, keep: true } as const;
   switch (step.op) {
     case "write": {
-      const after = `sha256:${step.sha256}`;
+      const after = `sha256:${step.bytes.sha256}`;
       if (tree.isChanged(path) && (entry || step.replaces !== null)) {
         throw new Failure("input", `${path} is changed by an earlier entry of the same call. Name it once.`);
       }
@@ -117,7 +105,7 @@ function lower(step: StepOutline, staging: string, { tree }: DryRun): FileAction
     }
     case "append":
       if (entry) return { ...rewrite, source: given, offset: "end" };
-      return { ...file, op: "create", source: given, after: `sha256:${step.sha256}` };
+      return { ...file, op: "create", source: given, after: `sha256:${step.bytes.sha256}` };
     case "place": {
       const source: Source = { type: "staged", path: join(staging, step.staged) };
       return entry ? { ...rewrite, source } : { ...file, op: "create", source };

@@ -1,4 +1,4 @@
-/** The disk as it will be after some actions, so that each action of a list is checked in its turn. */
+/** The file tree as it will be after some actions, so that each action is checked against the earlier ones. */
 import { dirname, join } from "node:path";
 import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
@@ -6,7 +6,7 @@ import type { JobContext } from "../../workers/job.ts";
 import type { EntryState, Extent } from "../file_action.ts";
 import { pathKey } from "./disk.ts";
 
-/** An entry that is on the disk today, perhaps under another name, or one that an action will make. */
+/** An existing entry (`at` is its current path), or one that an action will create. */
 export type PlannedEntry =
   | { readonly at: string; readonly info: Deno.FileInfo }
   | Extent & { readonly at?: undefined; readonly state?: EntryState };
@@ -26,7 +26,7 @@ export class PlannedTree {
   /** Undefined marks an entry that will be gone. */
   readonly #changes = new Map<string, PlannedEntry | undefined>();
   /** Folders with a change somewhere under them. */
-  readonly #disturbed = new Set<string>();
+  readonly #changedFolders = new Set<string>();
 
   constructor(private readonly context: JobContext) {}
 
@@ -47,14 +47,14 @@ export class PlannedTree {
   }
 
   /** Whether a folder's contents will differ from what a look at the disk shows. */
-  isDisturbed(folder: string): boolean {
-    return this.#disturbed.has(pathKey(folder, this.context));
+  hasChangesUnder(folder: string): boolean {
+    return this.#changedFolders.has(pathKey(folder, this.context));
   }
 
   isEmpty(folder: string): boolean {
     const at = this.find(folder)?.at;
-    const today = at === undefined ? [] : Array.from(Deno.readDirSync(at));
-    return today.every(({ name }) => !this.find(join(folder, name))) &&
+    const current = at === undefined ? [] : Array.from(Deno.readDirSync(at));
+    return current.every(({ name }) => !this.find(join(folder, name))) &&
       this.#changesUnder(pathKey(folder, this.context)).every(([, entry]) => !entry);
   }
 
@@ -62,12 +62,12 @@ export class PlannedTree {
     const key = pathKey(path, this.context);
     for (const [inner] of this.#changesUnder(key)) this.#changes.delete(inner);
     this.#changes.set(key, entry);
-    for (let above = dirname(key); !this.#disturbed.has(above); above = dirname(above)) {
-      this.#disturbed.add(above);
+    for (let above = dirname(key); !this.#changedFolders.has(above); above = dirname(above)) {
+      this.#changedFolders.add(above);
     }
   }
 
-  /** Foresees at `to` what will then be at `from`. */
+  /** Plans a copy of `from` at `to`, with the changes planned under it. */
   duplicate(from: string, to: string): void {
     const source = pathKey(from, this.context);
     const inner = this.#changesUnder(source);
@@ -77,7 +77,7 @@ export class PlannedTree {
 
   /** Outermost first. */
   #changesUnder(folder: string): [string, PlannedEntry | undefined][] {
-    if (!this.#disturbed.has(folder)) return [];
+    if (!this.#changedFolders.has(folder)) return [];
     return [...this.#changes]
       .filter(([key]) => key !== folder && isWithin(key, folder, this.context.paths.rules.os))
       .sort(([a], [b]) => a.length - b.length);

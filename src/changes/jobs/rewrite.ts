@@ -1,7 +1,7 @@
 /**
- * Replaces a file's content. Normally a draft is renamed over it. Where that would part it from its hard
- * links, its owner, its attributes or a program that is appending to it, it is written in place, and a torn
- * write is rolled back from history.
+ * Replaces a file's content, normally by renaming a draft over it. If that would break its hard links, lose
+ * its owner or attributes, or cut off a program that appends to it, it is written in place, and a torn write
+ * is rolled back from history.
  */
 import { Buffer } from "node:buffer";
 import { attempting, Failure } from "../../base/failure.ts";
@@ -9,15 +9,15 @@ import { chunksOf, openRegular } from "../../files/read/regular_file.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { Rewrite } from "../file_action.ts";
-import { type Attempt, type Performer, type Preparation, scratchBeside } from "./attempt.ts";
+import { type ActionHandler, type Attempt, scratchBeside } from "./attempt.ts";
 import {
   assertStillReal,
   changedMeanwhile,
   createFile,
-  giveMode,
-  giveOwner,
   keptPath,
   removeEntry,
+  setMode,
+  setOwner,
   setTime,
   timeOf,
   writeChunks,
@@ -30,7 +30,7 @@ const startOf = ({ offset }: Rewrite): number => offset === "end" ? 0 : offset;
 const spoolPath = (token: string, context: JobContext): string =>
   scratchBeside(keptPath(token, context), token).draft;
 
-function newContent({ action: { source }, bytes }: Attempt<Rewrite> & Preparation, context: JobContext) {
+function newContent({ action: { source }, bytes }: Attempt<Rewrite>, context: JobContext) {
   if (source.type === "given") return bytes ? [bytes] : [];
   return chunksOf(source.type === "kept" ? keptPath(source.token, context) : source.path, context);
 }
@@ -44,8 +44,8 @@ function tryDraft(draft: string, content: Iterable<Uint8Array>, original: Deno.F
     if (error instanceof Deno.errors.PermissionDenied) return undefined;
     throw error;
   }
-  if (!giveOwner(draft, original)) return void removeEntry(draft);
-  giveMode(draft, original.mode);
+  if (!setOwner(draft, original)) return void removeEntry(draft);
+  setMode(draft, original.mode);
   return size;
 }
 
@@ -67,14 +67,14 @@ function restoreTime(path: string, time: number | undefined): void {
   }
 }
 
-/** Appends whatever else is being appended at the same moment, where seeking to the end would overwrite it. */
+/** Uses append mode, because seeking to the end could overwrite what another program appends meanwhile. */
 function append({ path }: Rewrite, content: Iterable<Uint8Array>): void {
   using file = openRegular(path, { append: true });
   writeChunks(file, content);
   file.syncDataSync();
 }
 
-function asWritten(action: Rewrite, context: JobContext): Rewrite {
+function withAfterState(action: Rewrite, context: JobContext): Rewrite {
   if (action.after?.startsWith("sha256:")) return action;
   const like = startOf(action) > 0 ? "stat:" : undefined;
   return { ...action, after: measureEntry(action.path, context, { like })?.state };
@@ -84,7 +84,7 @@ function readFrom(path: string, offset: number, context: JobContext): Buffer {
   return Buffer.concat([...chunksOf(path, context, offset)]);
 }
 
-/** The old content is saved after the draft is made, so a missing draft alone may be one not yet begun. */
+/** A missing draft may never have been written. The backup is saved after the draft, so it tells which. */
 function wasRenamed({ action, token }: Attempt<Rewrite>, context: JobContext): boolean {
   const { path, before, keep } = action;
   if (lstatIfExists(scratchBeside(path, token).draft) || (keep && !lstatIfExists(keptPath(token, context)))) {
@@ -105,7 +105,7 @@ function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext)
   }
   if (!lstatIfExists(kept)) return false;
   const old = readFrom(kept, 0, context);
-  // Anything but the start of the new over the rest of the old is someone's later work, and is left alone.
+  // A torn write is a prefix of the new content, then the rest of the old. Anything else is a later edit.
   const differing = now.findIndex((byte, i) => byte !== next[i]);
   const cut = differing < 0 ? now.length : differing;
   const torn = !now.equals(old) && now.subarray(cut).equals(old.subarray(cut));
@@ -113,7 +113,7 @@ function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext)
   return false;
 }
 
-export const rewrite: Performer<Rewrite> = {
+export const rewrite: ActionHandler<Rewrite> = {
   prepare(attempt, context) {
     const { action, token } = attempt;
     const { path, source } = action;
@@ -158,7 +158,7 @@ export const rewrite: Performer<Rewrite> = {
       removeEntry(spool);
       if (!action.keep) removeEntry(keptPath(token, context));
     }
-    return asWritten(action, context);
+    return withAfterState(action, context);
   },
 
   settle(attempt, context) {
@@ -169,6 +169,6 @@ export const rewrite: Performer<Rewrite> = {
     if (!happened || !action.keep) removeEntry(keptPath(token, context));
     removeEntry(draft);
     removeEntry(spoolPath(token, context));
-    return happened ? asWritten(action, context) : undefined;
+    return happened ? withAfterState(action, context) : undefined;
   },
 };

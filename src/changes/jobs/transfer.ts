@@ -1,14 +1,14 @@
-/** Creating, moving and deleting are one thing: an entry goes from one place to another, history being one. */
+/** Create, move and delete. Each transfers an entry between two places, one of which may be history. */
 import { errorCode } from "../../base/failure.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { pathsIn, type Transfer } from "../file_action.ts";
-import { ACROSS_VOLUMES, type Attempt, type Performer, scratchBeside } from "./attempt.ts";
+import { ACROSS_VOLUMES, type ActionHandler, type Attempt, scratchBeside } from "./attempt.ts";
 import { assertStillReal, changedMeanwhile, createFile, keptPath, pathKey, removeEntry } from "./disk.ts";
 import { draftOf, finishDraft } from "./draft.ts";
 import { hasState, measureEntry } from "./entry_state.ts";
 
-interface Ends {
+interface Endpoints {
   /** Missing for given bytes. */
   readonly from: string | undefined;
   readonly to: string;
@@ -16,7 +16,7 @@ interface Ends {
   readonly copying: boolean;
 }
 
-function endsOf({ action, token }: Attempt<Transfer>, context: JobContext): Ends {
+function endpointsOf({ action, token }: Attempt<Transfer>, context: JobContext): Endpoints {
   if (action.op === "move") return { from: action.from, to: action.path, copying: false };
   if (action.op === "delete") {
     const to = action.keep ? keptPath(token, context) : scratchBeside(action.path, token).trash;
@@ -27,15 +27,15 @@ function endsOf({ action, token }: Attempt<Transfer>, context: JobContext): Ends
   return { from: source.type === "given" ? undefined : source.path, to, copying: true };
 }
 
-function assertWayIsClear(action: Transfer, { from, to }: Ends, context: JobContext): void {
+function assertPathsUnchanged(action: Transfer, { from, to }: Endpoints, context: JobContext): void {
   for (const path of pathsIn(action)) assertStillReal(path, context);
   if (action.op === "create" && action.source.type === "copy") assertStillReal(action.source.path, context);
-  const respelled = from !== undefined && pathKey(from, context) === pathKey(to, context);
-  if (!respelled && lstatIfExists(to)) throw changedMeanwhile(to);
+  const sameEntry = from !== undefined && pathKey(from, context) === pathKey(to, context);
+  if (!sameEntry && lstatIfExists(to)) throw changedMeanwhile(to);
 }
 
 /** False if the two names are on different volumes. */
-function renamed(from: string, to: string): boolean {
+function tryRename(from: string, to: string): boolean {
   try {
     Deno.renameSync(from, to);
     return true;
@@ -45,13 +45,13 @@ function renamed(from: string, to: string): boolean {
   }
 }
 
-/** Takes an entry out of sight in one step. Overlay file systems cannot rename some folders at all. */
-function withdraw(path: string, token: string): void {
-  if (!renamed(path, scratchBeside(path, token).trash)) removeEntry(path);
+/** Removes an entry in one step, by renaming it. Overlay file systems cannot rename some folders at all. */
+function moveToTrash(path: string, token: string): void {
+  if (!tryRename(path, scratchBeside(path, token).trash)) removeEntry(path);
 }
 
-/** A copy is not its original (entries are left out, times may be coarser), so it is looked at afresh. */
-function asArrived({ action, method }: Attempt<Transfer>, context: JobContext): Transfer {
+/** A copy can differ from its original (skipped entries, coarser times), so it is measured again. */
+function withAfterState({ action, method }: Attempt<Transfer>, context: JobContext): Transfer {
   if (
     action.op === "delete" || (action.after !== undefined && (method === "rename" || action.kind === "file"))
   ) {
@@ -60,11 +60,11 @@ function asArrived({ action, method }: Attempt<Transfer>, context: JobContext): 
   return { ...action, after: measureEntry(action.path, context)?.state };
 }
 
-export const transfer: Performer<Transfer> = {
+export const transfer: ActionHandler<Transfer> = {
   prepare({ action, token, bytes, withoutRename }, context) {
-    const ends = endsOf({ action, token }, context);
+    const ends = endpointsOf({ action, token }, context);
     const { from, to, copying } = ends;
-    assertWayIsClear(action, ends, context);
+    assertPathsUnchanged(action, ends, context);
     const { draft } = scratchBeside(to, token);
     if (from === undefined) {
       createFile(draft, bytes ? [bytes] : [], { sync: true });
@@ -88,23 +88,23 @@ export const transfer: Performer<Transfer> = {
 
   commit(prepared, context) {
     const { action, token, method } = prepared;
-    const ends = endsOf(prepared, context);
+    const ends = endpointsOf(prepared, context);
     const { from = "", to, copying } = ends;
     const { draft } = scratchBeside(to, token);
     if (method === "draft" && !copying && !hasState(from, action.before, context)) {
       throw changedMeanwhile(from);
     }
-    assertWayIsClear(action, ends, context);
+    assertPathsUnchanged(action, ends, context);
     if (method === "direct") removeEntry(from);
     else if (method === "rename") {
-      if (!renamed(from, to)) return ACROSS_VOLUMES;
+      if (!tryRename(from, to)) return ACROSS_VOLUMES;
       if (action.op === "delete" && !action.keep) removeEntry(to);
     } else {
       if (prepared.draft) finishDraft(prepared.draft);
       Deno.renameSync(draft, to);
       if (!copying) {
         try {
-          withdraw(from, token);
+          moveToTrash(from, token);
         } catch (error) {
           if (hasState(from, action.before, context)) Deno.renameSync(to, draft);
           throw error;
@@ -112,12 +112,12 @@ export const transfer: Performer<Transfer> = {
         removeEntry(scratchBeside(from, token).trash);
       }
     }
-    return asArrived(prepared, context);
+    return withAfterState(prepared, context);
   },
 
   settle(attempt, context) {
     const { action, token, method } = attempt;
-    const { from, to, copying } = endsOf(attempt, context);
+    const { from, to, copying } = endpointsOf(attempt, context);
     const { draft } = scratchBeside(to, token);
     const gone = from !== undefined && !lstatIfExists(from);
     const arrived = lstatIfExists(to) !== undefined;
@@ -126,11 +126,13 @@ export const transfer: Performer<Transfer> = {
       : arrived && (method === "draft" ? !lstatIfExists(draft) : method === "rename" && gone);
     removeEntry(draft);
     if (from !== undefined && !copying) {
-      // The process died with both in place. The original goes only if the two are provably alike.
+      // The process died with both copies in place. Remove the original only if they are identical.
       const twice = happened && method === "draft" && !gone;
-      if (twice && [from, to].every((path) => hasState(path, action.before, context))) withdraw(from, token);
+      if (twice && [from, to].every((path) => hasState(path, action.before, context))) {
+        moveToTrash(from, token);
+      }
       removeEntry(scratchBeside(from, token).trash);
     }
-    return happened ? asArrived(attempt, context) : undefined;
+    return happened ? withAfterState(attempt, context) : undefined;
   },
 };
