@@ -1,4 +1,4 @@
-/** The file tree as it will be after some actions, so that each action is checked against the earlier ones. */
+/** The file tree as it will be after some actions, so that each is checked against the earlier ones. */
 import { dirname, join } from "node:path";
 import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
