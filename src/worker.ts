@@ -29,6 +29,10 @@ function contextFor(
   { rules, redactionKey, historyFolder, globalIgnoreFile, stop, pooled }: WorkerSetup,
 ): JobContext {
   const instances = new Map<unknown, object>();
+  function singleton<T extends object>(kind: new () => T): T {
+    if (!instances.has(kind)) instances.set(kind, new kind());
+    return instances.get(kind) as T;
+  }
   return {
     paths: new PathPolicy(rules),
     redactor: new Redactor(redactionKey),
@@ -39,11 +43,9 @@ function contextFor(
       const reason = Atomics.load(stop, 0);
       if (reason !== Stop.No) throw stopFailure(reason);
     },
-    isPressed: () => pooled !== undefined && Atomics.load(pooled.pressed, 0) === 1,
-    kept<T extends object>(kind: new () => T): T {
-      if (!instances.has(kind)) instances.set(kind, new kind());
-      return instances.get(kind) as T;
-    },
+    shouldYield: () => pooled !== undefined && Atomics.load(pooled.yieldFlag, 0) === 1,
+    singleton,
+    kept: singleton,
   };
 }
 

@@ -1,4 +1,5 @@
 /** Bytes to text and back, and the lines and words in text. */
+import { isUtf8 } from "node:buffer";
 import { Failure } from "./failure.ts";
 
 const BYTE_ORDER_MARKS = [
@@ -8,6 +9,7 @@ const BYTE_ORDER_MARKS = [
 ];
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
+const LOSSY_UTF8 = new TextDecoder();
 
 export interface TextFormat {
   /** The WHATWG name. */
@@ -46,6 +48,15 @@ export function decodeText(
   } catch {
     return undefined;
   }
+}
+
+/** The text without its byte order mark, with U+FFFD for bytes that are not valid in that encoding. */
+export function decodeLossy(bytes: Uint8Array, encoding = "utf-8"): string {
+  return (encoding === "utf-8" ? LOSSY_UTF8 : new TextDecoder(encoding)).decode(bytes);
+}
+
+export function isValidText(bytes: Uint8Array, format: TextFormat): boolean {
+  return format.encoding === "utf-8" ? isUtf8(bytes) : decodeText(bytes, format) !== undefined;
 }
 
 export async function encodeText(text: string, format: TextFormat): Promise<Uint8Array> {

@@ -12,7 +12,7 @@ type NumberWriter = (value: number) => string;
 const plainNumber: NumberWriter = (value) =>
   String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(15)));
 
-/** KeyedMutex a workbook's cells into text: numbers unrounded, and dates in ISO form whatever their format. */
+/** Converts a workbook's cells into text: numbers unrounded, and dates in ISO form whatever their format. */
 export class CellValues {
   readonly #strings: string[];
   readonly #writers: NumberWriter[];

@@ -31,7 +31,7 @@ export function inflatesTooFar(): Failure {
   return new Failure("limit", `its compressed text unpacks to more than ${byteSize(MAX_INFLATED_BYTES)}.`);
 }
 
-/** A small file can stand for endless text: by one string used in every cell, or cells far apart. */
+/** Limits the output. A small file can expand hugely, as when every cell uses one long string. */
 export class TextBudget {
   #left = MAX_CHARACTERS;
 
@@ -43,7 +43,7 @@ export class TextBudget {
   }
 }
 
-/** Redacts pieces as the one text that they form, so that a key spread over several of them is known. */
+/** Redacts pieces as the one text that they form, so that a key spread over several of them is found. */
 export function redactTogether(pieces: readonly string[], redactor: Redactor): readonly string[] {
   const whole = pieces.join("\n");
   const redacted = redactor.redact(whole);

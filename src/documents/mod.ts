@@ -23,7 +23,7 @@ const APPLIES_TO: Readonly<Record<keyof Selection, DocumentKind>> = {
   range: "spreadsheet",
 };
 
-/** Reading on by `offset` asks for the same text again. Hashing a file costs far less than parsing it. */
+/** Caches the last text, which paging by `offset` asks for again. Hashing costs far less than parsing. */
 class LastRead {
   key = "";
   text = "";
@@ -49,7 +49,7 @@ export async function read({ path, ...selection }: DocumentRequest, context: Job
   try {
     if (file.size === 0) throw damaged("it is empty");
     const key = JSON.stringify([kind, file.sha256(context), selection]);
-    const last = context.kept(LastRead);
+    const last = context.singleton(LastRead);
     if (last.key !== key) Object.assign(last, { key, text: await textOf(file, selection, context) });
     return last.text;
   } catch (error) {

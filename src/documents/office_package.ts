@@ -79,7 +79,7 @@ export class OfficePackage {
   async elements(part: string, ...names: string[]): Promise<Iterable<Element>> {
     const entry = this.entries.get(part.toLowerCase());
     if (entry === undefined) throw damaged(`${part} is missing`);
-    // zip.js stops at an entry's declared size, so a false one gains nothing.
+    // zip.js stops at an entry's declared size, so a false size cannot get past the limit.
     this.#inflatable -= entry.uncompressedSize;
     if (this.#inflatable < 0) throw inflatesTooFar();
     const xml = decodeText(new Uint8Array(await entry.arrayBuffer()));

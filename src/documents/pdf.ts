@@ -4,24 +4,19 @@ import { counted } from "../base/wording.ts";
 import type { RegularFile } from "../files/read/regular_file.ts";
 import type { JobContext } from "../workers/job.ts";
 import { damaged, encrypted, redactTogether, type Selection, TextBudget } from "./document.ts";
-import { withBoundedUnpacking } from "./pdf_memory.ts";
 import { checkStreams } from "./pdf_streams.ts";
 import { selectPages } from "./selections.ts";
 
 const MAX_PAGES = 200;
-/** A private key is never longer than this many pages, so its marker is this near to each of its lines. */
+/** A private key is never longer than this many pages, so redaction reads this far around each page. */
 const KEY_PAGES = 2;
 
 const DAMAGED_PAGE = "[This page is damaged.]";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
-export function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
+export async function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
   const bytes = file.slice(0, file.size);
-  return withBoundedUnpacking(() => textIn(bytes, pages, context));
-}
-
-async function textIn(bytes: Uint8Array, pages: string | undefined, context: JobContext): Promise<string> {
   const brokenStreams = checkStreams(bytes, context);
   const missingMaps = new Set<string>();
   const pdf = await open(bytes, missingMaps);

@@ -59,7 +59,7 @@ function chooseSheet(sheets: readonly Sheet[], wanted: string | undefined): Shee
   throw new Failure("input", `it has no sheet "${wanted}". Its sheets are ${listed(sheets)}.`);
 }
 
-/** Whole columns, also the rows outside the range: a key pasted into a column is known by its first line. */
+/** Redacts whole columns, because the first line of a pasted key may lie outside the range. */
 function columnsOf(rows: Iterable<Element>, values: CellValues, range: CellRange): Columns {
   const budget = new TextBudget();
   const columns: Columns = new Map();

@@ -1,4 +1,4 @@
-/** Word's paragraphs and tables, read into the little that Markdown can show of them. */
+/** Word's paragraphs and tables, reduced to what Markdown can show. */
 import type { TextBudget } from "./document.ts";
 import type { Relationship } from "./office_package.ts";
 import type { WordOutline } from "./word_outline.ts";

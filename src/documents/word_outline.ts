@@ -23,7 +23,7 @@ export class WordOutline {
   readonly #styles = new Map<string | undefined, Element>();
   readonly #definitions = new Map<string | undefined, Element>();
   readonly #lists = new Map<string | undefined, Element>();
-  /** By definition: lists that share one count on together, unless one of them says where it starts. */
+  /** Keyed by list definition: lists that share one continue its numbering, unless they set a start. */
   readonly #counters = new Map<Element, number[]>();
   readonly #usedRestarts = new Set<Element>();
 

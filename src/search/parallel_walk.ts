@@ -1,10 +1,11 @@
-/** Runs a walking job over a whole tree: through the index when it knows the tree, and on every core. */
+/** Runs a walking job over a whole tree: through the index when it covers the tree, and on every core. */
+import { type CheckedName, WALK_ROOT } from "../files/walk/entry.ts";
 import { mergeSkipped, skipNotes, type Skipped } from "../files/walk/skipped.ts";
 import type { Call } from "../gate/call.ts";
 import { runtimeOf } from "../gate/runtime.ts";
 import type { JobInput, JobOutput } from "../workers/job.ts";
 import { IndexManager } from "./index/manager.ts";
-import type { Subject } from "./index/tree_index.ts";
+import type { IndexLevel } from "./index/tree_index.ts";
 import { ParallelRunner, type WorkQueue } from "./parallel_runner.ts";
 import { WalkResults } from "./walk_results.ts";
 import type { Found, SliceRequest, SliceResult } from "./walk_slice.ts";
@@ -28,11 +29,11 @@ export function noteSkipped(call: Call, ...skipped: Skipped[]): void {
   for (const note of skipNotes(mergeSkipped(skipped))) call.note(note);
 }
 
-/** `subject` is what an index would have to know to help. Without one, none is used. */
+/** `level` is what the job needs from the index. Without it, the index is not used. */
 export async function walkInParallel<N extends SlicedJob>(
   runner: ParallelRunner,
   [job, input]: readonly [N, JobInput<N>],
-  subject?: Subject,
+  level?: IndexLevel,
 ): Promise<ParallelWalk<FoundBy<N>>> {
   type Result = SliceResult<FoundBy<N>>;
   const { call } = runner;
@@ -40,31 +41,33 @@ export async function walkInParallel<N extends SlicedJob>(
   const asked = (changes: Partial<SliceRequest>) => ({ ...input as SliceRequest, ...changes }) as JobInput<N>;
   const results = new WalkResults<FoundBy<N>>(limit);
   const isWholeTree = !options.only && options.depth === undefined;
-  let workedMs = 0;
-  const queue: WorkQueue<string[]> = {
+  let workedMs = 0, isFile = false;
+  const queue: WorkQueue<CheckedName[]> = {
     next: () => results.next(),
     async work(only, signal) {
       const working = call.job(job, asked({ options: { ...options, only } }), { signal });
-      if (only[0] === "" && isWholeTree) runtimeOf(call).workers.expectSharing();
+      if (only[0] === WALK_ROOT && isWholeTree) runtimeOf(call).workers.expectParallelJobs();
       const result = await working as Result;
       workedMs += result.ms;
+      isFile ||= result.isFile === true;
       results.add(result);
     },
     status: () => `Still looking through ${root}`,
   };
-  const begin = () => results.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [""]] });
+  const begin = () =>
+    results.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [WALK_ROOT]] });
 
-  if (subject === undefined || !isWholeTree) {
+  if (level === undefined || !isWholeTree) {
     begin();
     await runner.finish(queue);
   } else {
     const indexes = call.server.service(IndexManager);
-    const scope = { root, options, subject };
-    const worthLearning = await indexes.serve(scope, async (index) => {
+    const scope = { root, options, level };
+    const worthIndexing = await indexes.serve(scope, async (index) => {
       const within = call.caller.delegation?.folder;
-      const first = await index?.run(job, asked({ indexed: subject }), { signal: call.signal, within }).catch(
+      const first = await index?.run(job, asked({ indexed: level }), { signal: call.signal, within }).catch(
         (error) => {
-          // An index that was dropped meanwhile is done without.
+          // If the index was dropped meanwhile, walk without it.
           if (index.worker.alive || call.signal.aborted) throw error;
         },
       ) as Result | undefined;
@@ -74,7 +77,7 @@ export async function walkInParallel<N extends SlicedJob>(
       if (first) return first.outdated;
       return workedMs > MS_WORTH_INDEXING || results.found.length > limit;
     });
-    if (worthLearning) indexes.request(scope);
+    if (worthIndexing && !isFile) indexes.request(scope);
   }
   const found = limit === Infinity ? results.found : results.sorted();
   return {

@@ -1,8 +1,9 @@
+import type { CheckedName } from "../files/walk/entry.ts";
 import type { Skipped } from "../files/walk/skipped.ts";
 import { PARALLEL_JOBS } from "../workers/pool.ts";
 import type { Found, SliceResult } from "./walk_slice.ts";
 
-const MAX_STARTS_PER_SHARE = 1024;
+const MAX_STARTS_PER_SLICE = 1024;
 
 /** The order of a walk: a folder's contents come before the names that merely start like it. */
 export function inWalkOrder(a: string, b: string): number {
@@ -12,12 +13,12 @@ export function inWalkOrder(a: string, b: string): number {
   return rank(a) - rank(b);
 }
 
-/** Gathers the shares of one walk. With a limit, it keeps the first results in walk order, whoever finds them. */
+/** Merges the slices of one walk. With a limit, it keeps the first results in walk order, whichever slice finds them. */
 export class WalkResults<T extends Found> {
   found: T[] = [];
   readonly skipped: Skipped[] = [];
   /** The next to be walked is last. */
-  readonly #rest: string[] = [];
+  readonly #rest: CheckedName[] = [];
 
   constructor(private readonly limit: number) {}
 
@@ -33,11 +34,11 @@ export class WalkResults<T extends Found> {
     return this.found.sort((a, b) => inWalkOrder(a.relative, b.relative));
   }
 
-  next(): string[] | undefined {
+  next(): CheckedName[] | undefined {
     const last = this.found[this.limit]?.relative;
     while (this.#rest.length > 0) {
       const starts = this.#rest
-        .splice(-Math.min(MAX_STARTS_PER_SHARE, Math.ceil(this.#rest.length / PARALLEL_JOBS)))
+        .splice(-Math.min(MAX_STARTS_PER_SLICE, Math.ceil(this.#rest.length / PARALLEL_JOBS)))
         .filter((start) => last === undefined || inWalkOrder(start, last) < 0);
       if (starts.length > 0) return starts.sort(inWalkOrder);
     }

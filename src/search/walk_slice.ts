@@ -1,14 +1,16 @@
-/** A large walk is cut into short shares, which the main thread deals to several workers. */
+/** A large walk is cut into short slices, which the main thread hands to several workers. */
+import type { CheckedName } from "../files/walk/entry.ts";
 import type { Skipped } from "../files/walk/skipped.ts";
-import { type Entry, type Steering, Walk, type WalkOptions } from "../files/walk/walker.ts";
+import { type Entry, Walk, type WalkHooks, type WalkOptions } from "../files/walk/walker.ts";
+import type { CheckedPath } from "../policy/paths.ts";
 import type { JobContext } from "../workers/job.ts";
-import { type FileFacts, type Subject, TreeIndex } from "./index/tree_index.ts";
+import { type FileFacts, type IndexLevel, TreeIndex } from "./index/tree_index.ts";
 
-/** How long the one worker with the index goes on before it lets others help, or a search come in. */
-export const TURN_MS = 10;
-const SHARE_MS = 40;
-/** What a share still takes when the pool wants its worker, or its work, back. */
-const BRIEF_SHARE_MS = 2;
+/** How long the index's worker runs before it hands back work or lets a search in. */
+export const INDEX_STEP_MS = 10;
+const SLICE_MS = 40;
+/** How long a slice runs even when the pool asks it to yield. */
+const MIN_SLICE_MS = 2;
 /** Only on a slow drive does checking the index take this long. */
 const INDEXED_MS = 5000;
 
@@ -16,12 +18,12 @@ const INDEXED_MS = 5000;
 export type PlainWalkOptions = Omit<WalkOptions, "onDenied" | "onUnreadable" | "list">;
 
 export interface SliceRequest {
-  readonly root: string;
+  readonly root: CheckedPath;
   readonly options: PlainWalkOptions;
   /** Stop after finding more than this many. */
   readonly limit: number;
-  /** For the worker that holds the index: what it would have to know to help. */
-  readonly indexed?: Subject;
+  /** Set only for the worker that holds the index: what the job needs from it. */
+  readonly indexed?: IndexLevel;
 }
 
 export interface Found {
@@ -31,49 +33,51 @@ export interface Found {
 export interface SliceResult<T extends Found> {
   readonly found: T[];
   readonly skipped: Skipped;
-  /** Left for other shares, as `WalkOptions.only` takes them. */
-  readonly rest: string[];
-  /** The index had to ask the disk for something that it could learn. */
+  /** Left for other slices, as `WalkOptions.only` takes them. */
+  readonly rest: CheckedName[];
+  /** The index lacked something, so it is worth updating. */
   readonly outdated: boolean;
-  /** How long the share took. */
+  /** How long the slice took. */
   readonly ms: number;
+  /** The root was a single file, so there is nothing to index. */
+  readonly isFile?: boolean;
 }
 
 export class WalkSlice<T extends Found> {
   readonly walk: Walk;
   readonly index: TreeIndex | undefined;
   readonly found: T[] = [];
-  readonly rest: string[] = [];
+  readonly rest: CheckedName[] = [];
   readonly #started = performance.now();
   #firstAsked: number | undefined;
   #overdue = false;
 
   constructor(private readonly request: SliceRequest, context: JobContext) {
     const { root, options, indexed } = request;
-    const index = this.index = indexed ? context.kept(TreeIndex) : undefined;
+    const index = this.index = indexed ? context.singleton(TreeIndex) : undefined;
     this.walk = new Walk(root, context, { ...options, list: index && ((folder) => index.list(folder)) });
   }
 
-  entries(unwanted?: Steering["unwanted"]): Generator<Entry, void> {
-    const patience = this.#started + INDEXED_MS;
+  entries(unwanted?: WalkHooks["unwanted"]): Generator<Entry, void> {
+    const deadline = this.#started + INDEXED_MS;
     const postpone = (folder: Entry) => {
-      // Going through what the index knows is quicker than sharing it out.
-      if (this.index?.knows(folder.path) && performance.now() < patience) return false;
-      return this.isOverdue() && this.rest.push(`${folder.relative}/`) > 0;
+      // Walking indexed folders here is quicker than handing them to other workers.
+      if (this.index?.knows(folder.path) && performance.now() < deadline) return false;
+      return this.isOverdue() && this.rest.push(`${folder.relative}/` as CheckedName) > 0;
     };
     return this.walk.entries({ postpone, unwanted });
   }
 
-  /** Never when first asked, so every share gets something done. */
+  /** False on the first call, so every slice gets something done. */
   isOverdue(): boolean {
     const now = performance.now();
     if (this.#firstAsked === undefined) {
       this.#firstAsked = now;
       return false;
     }
-    const isLong = now - this.#firstAsked > (this.index ? TURN_MS : SHARE_MS);
+    const isLong = now - this.#firstAsked > (this.index ? INDEX_STEP_MS : SLICE_MS);
     return this.#overdue ||= isLong ||
-      (now - this.#started > BRIEF_SHARE_MS && this.walk.context.isPressed());
+      (now - this.#started > MIN_SLICE_MS && this.walk.context.shouldYield());
   }
 
   /** Undefined if the entry has gone or cannot be read. */

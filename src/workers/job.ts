@@ -6,18 +6,25 @@ import type { Redactor } from "../policy/redactor.ts";
 export interface JobContext {
   /** For paths that a job finds by itself: the entries of a walk, the members of an archive. */
   readonly paths: PathPolicy;
-  /** For slices, which must be redacted while their surroundings are at hand. */
+  /** Part of a file must be redacted in the job, because a secret may start or end outside that part. */
   readonly redactor: Redactor;
   readonly historyFolder: string;
   readonly globalIgnoreFile: string;
   /** Throws if the call was cancelled or is out of time. Cheap: call it in every loop. */
   checkpoint(): void;
-  /** Another job is waiting for a worker, or a core is idle. A job that can hand work back should. */
-  isPressed(): boolean;
+  /** Another job is waiting for a worker, or a core is idle. A job that can should return its unfinished work. */
+  shouldYield(): boolean;
   progress(message: string): void;
   /** This worker's one instance of a class, made on first use and kept from job to job. */
+  singleton<T extends object>(kind: new () => T): T;
+  /** The same as `singleton`. */
   kept<T extends object>(kind: new () => T): T;
 }
+
+declare const staging: unique symbol;
+
+/** The empty private folder in which an approved change prepares its files. */
+export type StagingFolder = string & { readonly [staging]: true };
 
 /** Filled in by `src/jobs.ts`. */
 // deno-lint-ignore no-empty-interface
@@ -44,12 +51,12 @@ export function stopFailure(reason: Stop): Failure {
     : new Failure("limit", "The call ran out of time. Ask for less at once.");
 }
 
-/** What a worker of the pool is told as well. */
-export interface Pooled {
+/** Extra setup for a worker that belongs to the pool. */
+export interface PoolSetup {
   /** A job whose code to load before reporting ready. */
   readonly expected: string | undefined;
-  /** Shared memory holding the answer to `JobContext.isPressed`. */
-  readonly pressed: Int32Array;
+  /** Shared memory holding the answer to `JobContext.shouldYield`. */
+  readonly yieldFlag: Int32Array;
 }
 
 export interface WorkerSetup {
@@ -59,7 +66,7 @@ export interface WorkerSetup {
   readonly globalIgnoreFile: string;
   /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
   readonly stop: Int32Array;
-  readonly pooled: Pooled | undefined;
+  readonly pooled: PoolSetup | undefined;
 }
 
 export interface JobRequest {

@@ -6,14 +6,14 @@ export type { JobOptions };
 
 /** How many workers one call may keep busy. */
 export const PARALLEL_JOBS = Math.min(navigator.hardwareConcurrency, 8);
-/** More than that, so that a small read does not queue behind a few long jobs. */
+/** Two spare workers, so that a small read does not queue behind a few long jobs. */
 const MAX_WORKERS = PARALLEL_JOBS + 2;
 /** Starting a worker holds up the main thread, so with every core busy a job first waits this long for a free one. */
-const PATIENCE_MS = 25;
-/** After this long without a job, several workers give their memory back, and one fresh one stands by. */
+const GROW_DELAY_MS = 25;
+/** After this long without a job, the idle workers are replaced by one new one, to free their memory. */
 const IDLE_MS = 60_000;
 
-/** Starts workers as they are needed. A job takes the first that is free, be it a new one or not. */
+/** Starts workers as they are needed. A job takes the first that is free, new or not. */
 export class WorkerPool {
   readonly #idle: ScopedWorker[] = [];
   readonly #waiting: ((worker: ScopedWorker) => void)[] = [];
@@ -22,7 +22,7 @@ export class WorkerPool {
   #closed = false;
   /** The latest job, which a new worker is the most likely to get. */
   #expected: JobName | undefined;
-  readonly #pressed = new Int32Array(new SharedArrayBuffer(4));
+  readonly #yieldFlag = new Int32Array(new SharedArrayBuffer(4));
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly settings: Settings, private readonly redactionKey: string | undefined) {}
@@ -32,20 +32,20 @@ export class WorkerPool {
     let worker = this.#idle.pop();
     if (worker) this.#busy++;
     else worker = await this.#nextFree();
-    this.#signalPressure();
+    this.#updateYieldFlag();
     try {
       return await worker.run(job, input, options);
     } finally {
       this.#busy--;
       if (worker.alive) this.#offer(worker);
       else this.#grow();
-      // By then the caller has had its turn to give the worker more.
-      if (this.#busy > 0) setTimeout(() => this.#signalPressure());
+      // Deferred, so that the caller can first give the worker its next job.
+      if (this.#busy > 0) setTimeout(() => this.#updateYieldFlag());
     }
   }
 
-  /** Says that a job will be shared out. If it is waiting for a worker to start, a second starts meanwhile. */
-  expectSharing(): void {
+  /** More jobs will follow. If the first is waiting for a worker to start, a second worker starts too. */
+  expectParallelJobs(): void {
     if (this.#starting > 0 && this.#busy === 0) this.#grow(Math.min(PARALLEL_JOBS, 2));
   }
 
@@ -60,19 +60,19 @@ export class WorkerPool {
     this.#endIdle();
   }
 
-  #signalPressure(): void {
-    Atomics.store(this.#pressed, 0, Number(this.#waiting.length > 0 || this.#busy < PARALLEL_JOBS));
+  #updateYieldFlag(): void {
+    Atomics.store(this.#yieldFlag, 0, Number(this.#waiting.length > 0 || this.#busy < PARALLEL_JOBS));
   }
 
   #nextFree(): Promise<ScopedWorker> {
     const { promise, resolve } = Promise.withResolvers<ScopedWorker>();
     this.#waiting.push(resolve);
-    this.#signalPressure();
+    this.#updateYieldFlag();
     if (this.#busy + this.#starting < PARALLEL_JOBS) {
       this.#grow();
       return promise;
     }
-    const growing = setTimeout(() => this.#grow(), PATIENCE_MS);
+    const growing = setTimeout(() => this.#grow(), GROW_DELAY_MS);
     return promise.finally(() => clearTimeout(growing));
   }
 
@@ -80,7 +80,7 @@ export class WorkerPool {
     if (this.#starting >= wanted || this.#starting + this.#busy >= MAX_WORKERS) return;
     const worker = new ScopedWorker(this.settings, this.redactionKey, {
       expected: this.#expected,
-      pressed: this.#pressed,
+      yieldFlag: this.#yieldFlag,
     });
     this.#starting++;
     worker.started.then(() => {

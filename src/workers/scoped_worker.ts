@@ -7,7 +7,7 @@ import {
   type JobOutput,
   type JobReply,
   type JobRequest,
-  type Pooled,
+  type PoolSetup,
   Stop,
   stopFailure,
   type WorkerSetup,
@@ -21,13 +21,13 @@ const WORKER_URL = new URL(import.meta.url.endsWith(".ts") ? "../worker.ts" : ".
 /** A bundle's chunks are loaded only when they are needed, which Deno counts as reading them. */
 const BUNDLE = import.meta.url.endsWith(".ts") || Deno.build.standalone ? [] : [import.meta.dirname ?? ""];
 
-/** A personal binary lacks the roots that were added after it was built, and cannot hand those on. */
+/** A personal binary lacks the roots that were added after it was built, so it cannot grant them to a worker. */
 function held(name: "read" | "write", paths: readonly string[]): string[] {
   return paths.filter((path) => Deno.permissions.querySync({ name, path }).state === "granted");
 }
 
 function permissionsFor(settings: Settings): Deno.PermissionOptions {
-  // Deno lists or stats a Windows share only with every permission. There the policy stands alone.
+  // Deno lists or stats a Windows share only with every permission. There, only our path policy applies.
   if (settings.pathRules.roots.some(isNetworkPath)) return "inherit";
   const { read, write } = workerAccess(settings);
   const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
@@ -51,7 +51,7 @@ export class ScopedWorker {
   #job: PromiseWithResolvers<unknown> & Pick<JobOptions, "onProgress"> | undefined;
   #ended: Failure | undefined;
 
-  constructor(settings: Settings, redactionKey: string | undefined, pooled?: Pooled) {
+  constructor(settings: Settings, redactionKey: string | undefined, pooled?: PoolSetup) {
     const permissions = permissionsFor(settings);
     const { promise, resolve: start } = Promise.withResolvers<void>();
     this.started = promise;

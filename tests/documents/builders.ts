@@ -90,3 +90,22 @@ export function pdf(
   } /Root 1 0 R >>\nstartxref\n${file.length}\n%%EOF\n`;
   return Buffer.from(file + table + trailer, "latin1");
 }
+
+export function ascii85(bytes) {
+  const padded = Buffer.concat([bytes], Math.ceil(bytes.length / 4) * 4);
+  let text = "";
+  for (let at = 0; at < padded.length; at += 4) {
+    const value = padded.readUInt32BE(at);
+    text += String.fromCharCode(...[4, 3, 2, 1, 0].map((power) => 33 + Math.floor(value / 85 ** power) % 85));
+  }
+  return Buffer.from(`${text}~>`);
+}
+
+/** LZW data in which each round stands for about 7 MB of spaces. */
+export function lzwOfSpaces(rounds) {
+  const bits = (code, width) => code.toString(2).padStart(width, "0");
+  let round = bits(32, 9);
+  for (let code = 258; code < 4090; code++) round += bits(code, (code + 1).toString(2).length);
+  const all = `${round}${bits(256, 12)}`.repeat(rounds) + bits(257, 9);
+  return Buffer.from(all.match(/.{1,8}/g).map((byte) => parseInt(byte.padEnd(8, "0"), 2)));
+}

@@ -4,7 +4,18 @@ import { generateKeyPairSync } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { read as readDocument } from "../../src/documents/mod.ts";
 import { Workspace } from "../support/workspace.ts";
-import { docx, fixture, inlineCell, paragraph, pdf, run, xlsx, zip } from "./builders.ts";
+import {
+  ascii85,
+  docx,
+  fixture,
+  inlineCell,
+  lzwOfSpaces,
+  paragraph,
+  pdf,
+  run,
+  xlsx,
+  zip,
+} from "./builders.ts";
 
 const MIB = 1024 * 1024;
 
@@ -194,8 +205,16 @@ Deno.test("fs_read reads documents", async (t) => {
         ),
       },
       { filter: "[/Fl /RunLengthDecode]", data: deflateSync(Buffer.alloc(5 * MIB, Uint8Array.of(129, 32))) },
+      { filter: "[/ASCII85Decode /Fl /Fl]", data: ascii85(twice) },
+      { filter: "/LZWDecode", data: lzwOfSpaces(20) },
     ];
     for (const page of hidden) await refused(place("hidden.pdf", pdf([["fine"], page])), /unpacks to more/);
+    const page = {
+      filter: "[/A85 /Fl]",
+      data: ascii85(deflateSync("BT /F1 12 Tf 72 720 Td (Encoded) Tj ET")),
+    };
+    const text = await read(place("encoded.pdf", pdf([page, { filter: "/LZW", data: lzwOfSpaces(1) }])));
+    assert.match(text, /^--- Page 1 of 2 ---\nEncoded/);
     includes(await read(place("report.pdf")), "Quarterly report");
 
     const echo = await xlsx('<row><c t="s"><v>0</v></c></row>'.repeat(2000), {
@@ -227,7 +246,7 @@ Deno.test("the same part of a document is parsed once", async () => {
   let parses = 0, kept;
   const context = {
     checkpoint() {},
-    kept: (kind) => kept ??= new kind(),
+    singleton: (kind) => kept ??= new kind(),
     redactor: { redact: (text) => (parses++, text) },
   };
   for (const [pages, text, total] of [["1", "one", 1], ["1", "one", 1], ["2", "two", 2]]) {

@@ -27,7 +27,7 @@ async function serve(ws, search) {
   });
   const runtime = new Runtime(settings, toolsOf(await loadGroups(settings)), "stdio");
   const indexes = runtime.service(IndexManager);
-  const scope = { root: ws.root, options: { bulk: true }, subject: "contents" };
+  const scope = { root: ws.root, options: { bulk: true }, level: "contents" };
   return {
     async call(tool, args, signal?) {
       const caller = { principal: "local", uncapped: true, signal };
@@ -36,7 +36,7 @@ async function serve(ws, search) {
     settled: () => indexes.settled(),
     isIndexed: (options = scope.options) =>
       indexes.serve({ ...scope, options }, (index) => Promise.resolve(index !== undefined)),
-    async learn() {
+    async build() {
       indexes.request(scope);
       await indexes.settled();
       assert.ok(await this.isIndexed());
@@ -114,7 +114,7 @@ for (const [mode, search] of Object.entries(MODES)) {
     await using indexed = await serve(ws, search);
     await using plain = await serve(ws, { index_max_mb: 0 });
     await sleep(SETTLED_MS);
-    await indexed.learn();
+    await indexed.build();
     let applied = 0;
     for (const [tree, steps] of histories.entries()) {
       const path = ws.path(String(tree));
@@ -151,7 +151,7 @@ posixTest("a watched folder whose path has come to lead to another is listed ane
   await using ws = new Workspace({ files: { "top/inner/old": "", "other/inner/new": "" } });
   fs.mkdirSync(ws.path("held"));
   await using server = await serve(ws, {});
-  await server.learn();
+  await server.build();
   const found = async (path) =>
     (await server.call("fs_find", { path: ws.path(path) })).match(/\w+(?= {2}0 B)/g);
 
@@ -185,7 +185,7 @@ Deno.test("a large tree", async (t) => {
   const files = async (pattern, max_results) =>
     rows(await server.call("fs_search", { pattern, output: "files", max_results }));
 
-  await t.step("its shares give the first results in order, and the search starts the index", async () => {
+  await t.step("its slices give the first results in order, and the search starts the index", async () => {
     assert.deepEqual(await files("7$", 70), names.filter((name) => name.endsWith("7")).slice(0, 70));
     await server.settled();
     assert.ok(await server.isIndexed({ skip: true, gitIgnore: true }));
@@ -213,7 +213,7 @@ Deno.test("a large tree", async (t) => {
 
   await t.step("what does not fit the budget is read, and an idle index is dropped", async () => {
     await using small = await serve(ws, { index_max_mb: 1, index_idle_seconds: 1 });
-    await small.learn();
+    await small.build();
     assert.match(
       await small.call("fs_search", { pattern: "new", output: "count" }),
       total(names.length - 1),

@@ -8,15 +8,14 @@ import { compilePattern } from "../../src/search/contents/pattern.ts";
 import { folded, Probe, Signatures } from "../../src/search/index/signature.ts";
 import { lineTexts, regexes } from "./support.ts";
 
-Deno.test("neither the clue nor the signature rules out a line that matches", async () => {
+Deno.test("neither the prefilter nor the signature rules out a line that matches", async () => {
   const signatures = new Signatures(1 << 22);
   let matched = 0, ruledOut = 0;
   await fc.assert(
     fc.property(regexes, fc.boolean(), lineTexts, (source, caseSensitive, text) => {
       const pattern = compilePattern({ pattern: source, literal: false, caseSensitive });
       const expected = new RegExp(inJavaScript(source), caseSensitive ? "u" : "iu").test(text);
-      const ascii = /^[ -~]*$/.test(text) ? new TextEncoder().encode(text) : undefined;
-      const mayMatch = new Probe(pattern.clauses).mayMatch(signatures, signatures.add({ text, ascii }));
+      const mayMatch = new Probe(pattern.clauses).mayMatch(signatures, signatures.add(text));
       assert.equal(new Lines(`${text}\n`, new Redactor("key")).matches(pattern, 9).length, Number(expected));
       assert.ok(mayMatch || !expected);
       matched += Number(expected);

@@ -16,13 +16,15 @@ export const RULES = {
 
 /** What a worker would give a job. */
 export function contextFor(paths) {
-  const kept = new Map();
+  const instances = new Map();
+  const singleton = (kind) => instances.getOrInsertComputed(kind, () => new kind());
   return {
     paths,
     globalIgnoreFile: "",
     checkpoint() {},
-    isPressed: () => false,
-    kept: (kind) => kept.get(kind) ?? kept.set(kind, new kind()).get(kind),
+    shouldYield: () => false,
+    singleton,
+    kept: singleton,
   };
 }
 

@@ -15,8 +15,8 @@ Deno.test("with the policy skipped, Deno itself keeps a worker inside the roots"
     for (const path of [ws.path("../out.txt"), ws.configFile]) {
       await assert.rejects(pool.run("read.wholeText", { path }), /Requires read access/);
     }
-    for (const into of [ws.path("../new"), ws.path("../shared/new")]) {
-      await assert.rejects(pool.run("snapshot.take", { folder: ws.root, into }), /Requires write access/);
+    for (const staging of [ws.path(".."), ws.path("../shared")]) {
+      await assert.rejects(pool.run("snapshot.take", { folder: ws.root, staging }), /Requires write access/);
     }
   } finally {
     pool.close();

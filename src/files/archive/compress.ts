@@ -1,8 +1,8 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { asFailure, attempting, Failure } from "../../base/failure.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
-import type { JobContext } from "../../workers/job.ts";
+import type { JobContext, StagingFolder } from "../../workers/job.ts";
 import { RegularFile, typeName } from "../read/regular_file.ts";
 import { Walk } from "../walk/walker.ts";
 import { FileSource, ZipWriter } from "./zip_library.ts";
@@ -10,7 +10,7 @@ import { FileSource, ZipWriter } from "./zip_library.ts";
 interface Contents {
   readonly sources: readonly CheckedPath[];
   /** The archive's final place, which it must not contain. */
-  readonly output: string;
+  readonly output: CheckedPath<"write">;
 }
 
 interface Member {
@@ -75,12 +75,13 @@ export function measureSources(contents: Contents, context: JobContext): Sources
   };
 }
 
-/** Writes the archive to `into` and returns its size. */
+/** Writes the archive to the file "archive" in `staging`, and returns its size. */
 export async function compress(
-  { into, ...contents }: Contents & { into: string },
+  { staging, ...contents }: Contents & { staging: StagingFolder },
   context: JobContext,
 ): Promise<number> {
   const { members } = membersOf(contents, context);
+  const into = join(staging, "archive");
   try {
     const writer = new ZipWriter((await Deno.open(into, { write: true, createNew: true })).writable);
     for (const [i, { name, path, info }] of members.entries()) {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { asFailure, errorCode, Failure } from "../../base/failure.ts";
 import { byteSize, grouped } from "../../base/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
-import type { JobContext } from "../../workers/job.ts";
+import type { JobContext, StagingFolder } from "../../workers/job.ts";
 import { RegularFile } from "../read/regular_file.ts";
 import { type Entry, FileSource, ZipReader } from "./zip_library.ts";
 
@@ -86,9 +86,9 @@ export function listMembers(archive: Archive, context: JobContext): Promise<Memb
   });
 }
 
-/** Writes each wanted member into `folder`, named by its index. */
+/** Writes each wanted member into `staging`, named by its index. */
 export function inflate(
-  { wanted, folder, ...archive }: Archive & { wanted: readonly Member[]; folder: string },
+  { wanted, staging, ...archive }: Archive & { wanted: readonly Member[]; staging: StagingFolder },
   context: JobContext,
 ): Promise<void> {
   return withEntries(archive, context, async (entries, file) => {
@@ -102,7 +102,7 @@ export function inflate(
         );
       }
       if (i % 50 === 0) context.progress(`Extracting ${i + 1} of ${wanted.length}`);
-      const staged = join(folder, String(index));
+      const staged = join(staging, String(index));
       Deno.writeFileSync(staged, new Uint8Array(), {
         createNew: true,
         mode: ((entry.unixMode ?? 0) & 0o755 || 0o644) | 0o600,

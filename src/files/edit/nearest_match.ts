@@ -7,7 +7,7 @@ const MAX_SHOWN_LINES = 40;
 const ANCHORS = 3;
 const MIN_SIMILARITY = 0.5;
 
-const essence = (line: string): string =>
+const normalized = (line: string): string =>
   line.slice(0, MAX_COMPARED * 2).trim().replace(/\s+/g, " ").slice(0, MAX_COMPARED);
 
 const bare = (text: string): string => text.replace(/\s/g, "");
@@ -20,14 +20,15 @@ function similarity(wanted: string, line: string): number {
 /** The lines of `text` most like `sought`, worded for an error, or undefined if none come close. */
 export function nearestMatch(text: string, sought: string): string | undefined {
   const lines = text.split(/\r?\n/, MAX_LINES);
-  const essences = lines.map(essence);
-  const wanted = sought.trim().split("\n", MAX_SHOWN_LINES).map(essence);
+  const normalizedLines = lines.map(normalized);
+  const wanted = sought.trim().split("\n", MAX_SHOWN_LINES).map(normalized);
   const anchors = [...wanted.entries()].sort(([, a], [, b]) => b.length - a.length).slice(0, ANCHORS);
   const scoreAt = (start: number) =>
-    wanted.reduce((sum, line, i) => sum + similarity(line, essences[start + i] ?? ""), 0) / wanted.length;
+    wanted.reduce((sum, line, i) => sum + similarity(line, normalizedLines[start + i] ?? ""), 0) /
+    wanted.length;
   let best = { start: -1, score: MIN_SIMILARITY };
   for (const [position, anchor] of anchors) {
-    const scores = essences.map((line) => similarity(anchor, line));
+    const scores = normalizedLines.map((line) => similarity(anchor, line));
     const start = Math.max(0, scores.indexOf(scores.reduce((a, b) => Math.max(a, b))) - position);
     if (scoreAt(start) > best.score) best = { start, score: scoreAt(start) };
   }

@@ -2,7 +2,14 @@
 import { Buffer } from "node:buffer";
 import { sha256 } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import { encodeText, formatOf, namedFormat, type TextFormat } from "../../base/text.ts";
+import {
+  decodeLossy,
+  encodeText,
+  formatOf,
+  isValidText,
+  namedFormat,
+  type TextFormat,
+} from "../../base/text.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { hasPlaceholder, type Redactor } from "../../policy/redactor.ts";
@@ -62,17 +69,23 @@ function textIfAny(file: RegularFile, encoding: string | undefined): string | un
 /** The bytes that add `text` to a file, in the encoding and with the line endings that it ends with. */
 function continuing(file: RegularFile, format: TextFormat, text: string): Promise<Uint8Array> {
   const start = Math.max(0, file.size - TAIL_BYTES);
-  const tail = new TextDecoder(format.encoding).decode(file.slice(start - start % 2, file.size));
-  // The first characters may have been cut in half.
-  if (/[^\0-\x7f]/.test(text) && tail.includes("\ufffd", start === 0 ? 0 : 3)) {
-    throw undecodable(file.path, format);
-  }
+  const bytes = file.slice(start - start % 2, file.size);
+  // The slice may start inside a character.
+  const isValid = (start === 0 ? [0] : [0, 1, 2, 3]).some((skip) =>
+    isValidText(bytes.subarray(skip), format)
+  );
+  // ASCII can be added to a file in any 8-bit encoding.
+  if (!isValid && /[^\0-\x7f]/.test(text)) throw undecodable(file.path, format);
+  const tail = decodeLossy(bytes, format.encoding);
   const crlf = tail[tail.lastIndexOf("\n") - 1] === "\r" && !text.includes("\r");
   return encodeText(crlf ? text.replaceAll("\n", "\r\n") : text, { ...format, bom: false });
 }
 
-/** A caller that wrote a token may search for it in full. Passwords can be guessed, so they get no such answer. */
-function asSeen(sought: string, redactor: Redactor): string {
+/**
+ * Lets a caller search for a token that it wrote.
+ * Passwords can be guessed, so a search for one is not redacted and never matches.
+ */
+function redactedSearch(sought: string, redactor: Redactor): string {
   return findSecrets(sought).some(({ type }) => type === "password") ? sought : redactor.redact(sought);
 }
 
@@ -87,7 +100,7 @@ export async function write(
 
   const content = withoutOurNotes(request.content, path);
   const existing = file?.size ? formatOf(file.slice(0, 4), encoding) : undefined;
-  // A placeholder can only be put back from text that decodes, and the reason it does not is worth telling.
+  // Restoring a placeholder needs the old text, so then a file that does not decode is an error.
   const original = file && hasPlaceholder(content)
     ? wholeTextOf(file, encoding).text
     : file && !append
@@ -131,7 +144,7 @@ export async function edit(
   let [text, count] = [seen, 0];
   for (const [i, replacement] of edits.entries()) {
     checkpoint();
-    const old_str = asSeen(replacement.old_str, redactor);
+    const old_str = redactedSearch(replacement.old_str, redactor);
     const result = splice(
       text,
       { ...replacement, old_str },

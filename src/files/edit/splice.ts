@@ -44,7 +44,7 @@ function occurrences(text: string, sought: string, overlapping: boolean): Span[]
   return spans;
 }
 
-/** KeyedMutex ascending positions in `withLf(text)` into positions in `text`. */
+/** Converts ascending positions in `withLf(text)` into positions in `text`. */
 function positionsIn(text: string): (position: number) => number {
   let [dropped, next] = [0, text.indexOf("\r\n")];
   return (position) => {

@@ -3,7 +3,7 @@ import { lineNumberAt } from "../../base/text.ts";
 import { counted } from "../../base/wording.ts";
 
 const CONTEXT_LINES = 3;
-/** Beyond this many differing lines, finding the shortest diff is quadratic work for no reader's benefit. */
+/** Beyond this many differing lines, finding the shortest diff takes too long, so all lines are shown as replaced. */
 const MAX_EDIT_LENGTH = 2000;
 const MAX_PATCH_CHARACTERS = 2_000_000;
 const BLOCK = 1024;

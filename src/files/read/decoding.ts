@@ -1,5 +1,5 @@
 import { Failure } from "../../base/failure.ts";
-import { decodeText, formatOf, type TextFormat } from "../../base/text.ts";
+import { decodeLossy, decodeText, formatOf, type TextFormat } from "../../base/text.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { RegularFile } from "./regular_file.ts";
 
@@ -18,10 +18,10 @@ export function undecodable(path: string, { encoding }: TextFormat): Failure {
 }
 
 /** Reading 8-bit text as UTF-16 would carry its secrets past redaction, two letters to a character. */
-export function refuseDisguise(bytes: Uint8Array, { encoding, bom }: TextFormat): void {
+export function refuseFalseUtf16(bytes: Uint8Array, { encoding, bom }: TextFormat): void {
   if (bom || !encoding.startsWith("utf-16")) return;
   const others = ["latin1", encoding === "utf-16le" ? "utf-16be" : "utf-16le"];
-  if (others.some((other) => findSecrets(new TextDecoder(other).decode(bytes)).length > 0)) {
+  if (others.some((other) => findSecrets(decodeLossy(bytes, other)).length > 0)) {
     throw new Failure("input", `The file is not ${encoding}. Leave out encoding.`);
   }
 }
@@ -42,7 +42,7 @@ export function wholeTextOf(file: RegularFile, encoding?: string): WholeText {
   const bytes = file.whole(MAX_WHOLE_TEXT_BYTES, "that can be handled as one text");
   const format = formatOf(bytes, encoding);
   const text = asText(bytes, format);
-  refuseDisguise(bytes, format);
+  refuseFalseUtf16(bytes, format);
   if (text !== undefined) return { bytes, format, text };
   throw isBinary(bytes, format)
     ? new Failure("input", `${file.path} is a binary file, not text.`)

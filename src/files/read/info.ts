@@ -30,6 +30,10 @@ export function info(
 }
 
 /** What is at each path, as `typeName` words it, or undefined for nothing. */
-export function types({ paths }: { paths: readonly string[] }): (string | undefined)[] {
+export function types({ paths }: { paths: readonly CheckedPath[] }): (string | undefined)[] {
   return paths.map(lstatIfExists).map((found) => found && typeName(found));
+}
+
+export function missingRoots(_: undefined, { paths }: JobContext): string[] {
+  return paths.rules.roots.filter((root) => !lstatIfExists(root));
 }

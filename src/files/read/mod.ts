@@ -1,3 +1,3 @@
-export { info, types } from "./info.ts";
+export { info, missingRoots, types } from "./info.ts";
 export { media } from "./media.ts";
 export { lines, text, wholeText } from "./text.ts";

@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/failure.ts";
-import { formatOf, type TextFormat } from "../../base/text.ts";
+import { decodeLossy, formatOf, type TextFormat } from "../../base/text.ts";
 import { byteSize, counted, grouped } from "../../base/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { SECRET_REACH } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { asText, isBinary, refuseDisguise, undecodable, wholeTextOf } from "./decoding.ts";
+import { asText, isBinary, refuseFalseUtf16, undecodable, wholeTextOf } from "./decoding.ts";
 import { type Bytes, LineFinder, type LineRange, type Window } from "./line_window.ts";
 import { MAX_HASHED_BYTES, RegularFile } from "./regular_file.ts";
 
@@ -65,10 +65,9 @@ function sliceOf(
       const text = asText(bytes.slice(start, end), format);
       if (text === undefined) continue;
       // The surroundings are only searched for secrets, so they may decode loosely.
-      const around = (from: number, to: number) =>
-        from < to ? new TextDecoder(format.encoding).decode(bytes.slice(from, to)) : "";
+      const around = (from: number, to: number) => decodeLossy(bytes.slice(from, to), format.encoding);
       const reach = SECRET_REACH * finder.unit;
-      refuseDisguise(bytes.slice(Math.max(0, start - reach), end + reach), format);
+      refuseFalseUtf16(bytes.slice(Math.max(0, start - reach), end + reach), format);
       const before = around(Math.max(0, start - reach), start);
       const all = before + text + around(end, Math.min(bytes.size, end + reach));
       return {

@@ -3,12 +3,14 @@ import { dirname, join, relative, sep } from "node:path";
 import { attempting, Failure } from "../../base/failure.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
-import type { JobContext } from "../../workers/job.ts";
+import type { JobContext, StagingFolder } from "../../workers/job.ts";
 import { wholeTextOf } from "../read/decoding.ts";
 import { hashIfSmall } from "../read/info.ts";
 import { RegularFile } from "../read/regular_file.ts";
 import { Walk } from "../walk/walker.ts";
-import { isSnapshotName } from "./name.ts";
+import { isSnapshotName, snapshotName } from "./name.ts";
+
+const NAME_TRIES = 60;
 
 interface State {
   readonly size: number;
@@ -37,8 +39,9 @@ function* entriesOf(walk: Walk): Generator<[path: string, info: Deno.FileInfo]> 
   }
 }
 
+/** Writes the file "snapshot" in `staging`. */
 export function take(
-  { folder, into }: { folder: CheckedPath; into: string },
+  { folder, staging }: { folder: CheckedPath; staging: StagingFolder },
   context: JobContext,
 ): { count: number; notes: string[] } {
   const walk = new Walk(folder, context, { skip: true });
@@ -51,20 +54,35 @@ export function take(
   });
   attempting(
     "write the snapshot",
-    () => Deno.writeTextFileSync(into, JSON.stringify(Object.fromEntries(states), null, 1)),
+    () =>
+      Deno.writeTextFileSync(join(staging, "snapshot"), JSON.stringify(Object.fromEntries(states), null, 1)),
   );
   return { count: states.length, notes: walk.notes() };
 }
 
-/** The newest snapshot in `folder`, or else in the nearest folder above it that has one. */
-export function latest({ folder }: { folder: string }, context: JobContext): string | undefined {
-  if (context.paths.rootOf(folder) === undefined) return undefined;
-  const names = lstatIfExists(folder)?.isDirectory
-    ? attempting(`list ${folder}`, () => Array.from(Deno.readDirSync(folder), ({ name }) => name))
-    : [];
-  const newest = names.filter(isSnapshotName).sort().at(-1);
-  if (newest !== undefined) return join(folder, newest);
-  return dirname(folder) === folder ? undefined : latest({ folder: dirname(folder) }, context);
+/** A path in `folder` for a new snapshot: named for now, or for the next second that is not taken. */
+export function freePath({ folder }: { folder: CheckedPath }): string {
+  const info = lstatIfExists(folder);
+  if (!info?.isDirectory) {
+    throw new Failure("input", `${folder} ${info ? "is not a folder" : "does not exist"}.`);
+  }
+  for (let i = 0; i < NAME_TRIES; i++) {
+    const path = join(folder, snapshotName(new Date(Date.now() + i * 1000)));
+    if (!lstatIfExists(path)) return path;
+  }
+  throw new Failure("limit", `Too many snapshots of ${folder} were just taken. Wait a moment.`);
+}
+
+/** The newest snapshot in `path`, or else in the nearest allowed folder above it that has one. */
+export function latest({ path }: { path: CheckedPath }, { paths }: JobContext): string | undefined {
+  for (let folder: string = path; paths.rootOf(folder) !== undefined; folder = dirname(folder)) {
+    const names = lstatIfExists(folder)?.isDirectory
+      ? attempting(`list ${folder}`, () => Array.from(Deno.readDirSync(folder), ({ name }) => name))
+      : [];
+    const newest = names.filter(isSnapshotName).sort().at(-1);
+    if (newest !== undefined) return join(folder, newest);
+    if (dirname(folder) === folder) return undefined;
+  }
 }
 
 function load(snapshot: string): Map<string, State> {

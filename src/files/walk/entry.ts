@@ -1,5 +1,13 @@
 import type { Listed } from "./listing.ts";
 
+declare const walked: unique symbol;
+
+/** A path below a checked folder, with forward slashes, that a walk of that folder has allowed. */
+export type CheckedName = string & { readonly [walked]: true };
+
+/** The walked folder itself. */
+export const WALK_ROOT = "" as CheckedName;
+
 /** Where the entries of one folder lie. */
 export interface Place {
   /** The folder's path, ending in a separator. */
@@ -24,9 +32,8 @@ export class Entry implements Listed {
   get path(): string {
     return this.place.pathPrefix + this.listed.name;
   }
-  /** From the walked folder, with forward slashes. */
-  get relative(): string {
-    return this.place.folder + this.listed.name;
+  get relative(): CheckedName {
+    return this.place.folder + this.listed.name as CheckedName;
   }
   get depth(): number {
     return this.place.depth;

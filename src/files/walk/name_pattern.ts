@@ -43,13 +43,13 @@ export function namePattern(
   };
 }
 
-/** A pattern that starts at the walked folder, if it was given as an absolute one. */
+/** Makes an absolute pattern relative to the walked folder. */
 export function below(root: string, pattern: string): string {
   const inside = join(root, sep);
   return pattern.startsWith(inside) ? pattern.slice(inside.length) : pattern;
 }
 
-/** Selects files as globs do in other search tools: a folder stands for all in it, and `!` takes away. */
+/** Selects files as globs do in other search tools: a folder stands for all in it, and `!` excludes. */
 export function fileSelection(
   root: string,
   patterns: readonly string[],

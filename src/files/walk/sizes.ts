@@ -1,17 +1,19 @@
 /** A folder is listed in one job and measured in others, so that a large one keeps every core busy. */
+import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
+import type { CheckedName } from "./entry.ts";
 import type { Skipped } from "./skipped.ts";
 import { type Entry, Walk } from "./walker.ts";
 
-/** Lists side by side, since an object for each entry would take longer to send than to find. */
+/** Parallel arrays, since an object for each entry would take longer to send than to find. */
 export function children(
-  { root }: { root: string },
+  { root }: { root: CheckedPath },
   context: JobContext,
-): { names: string[]; kinds: Entry["kind"][]; skipped: Skipped } {
+): { names: CheckedName[]; kinds: Entry["kind"][]; skipped: Skipped } {
   const walk = new Walk(root, context, { depth: 1 });
   const entries = [...walk];
   return {
-    names: entries.map(({ name }) => name),
+    names: entries.map(({ relative }) => relative),
     kinds: entries.map(({ kind }) => kind),
     skipped: walk.skipped,
   };
@@ -19,7 +21,7 @@ export function children(
 
 /** For files that `children` named. NaN stands for one that has gone or cannot be read. */
 export function sizes(
-  { root, names }: { root: string; names: readonly string[] },
+  { root, names }: { root: CheckedPath; names: readonly CheckedName[] },
   context: JobContext,
 ): { sizes: Float64Array; skipped: Skipped } {
   const walk = new Walk(root, context);

@@ -1,9 +1,10 @@
 import { counted, visibleLine } from "../../base/wording.ts";
+import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type Entry, Walk, type WalkOptions } from "./walker.ts";
 
 interface TreeRequest {
-  readonly root: string;
+  readonly root: CheckedPath;
   readonly options: Pick<WalkOptions, "exclude" | "skip" | "gitIgnore">;
   readonly levels: number;
   readonly maxEntries: number;

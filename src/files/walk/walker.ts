@@ -6,7 +6,7 @@ import { lstatIfExists } from "../../platform/real_path.ts";
 import { PathPatterns } from "../../policy/path_patterns.ts";
 import type { Access, Denial } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { Entry, type Place } from "./entry.ts";
+import { type CheckedName, Entry, type Place, WALK_ROOT } from "./entry.ts";
 import { GitIgnore } from "./git_ignore.ts";
 import { type Listed, Listing } from "./listing.ts";
 import { addDenied, addSkipped, nothingSkipped, skipNotes, type SkipReason } from "./skipped.ts";
@@ -26,24 +26,24 @@ export interface WalkOptions {
   readonly gitIgnore?: boolean;
   /** Yield what `skip` and `gitIgnore` would leave out, and only stay out of such folders. */
   readonly showSkipped?: boolean;
-  /** Patterns as in `paths_deny`, for paths below the walked folder. What they cover goes unremarked. */
+  /** Patterns as in `paths_deny`, for paths below the walked folder. What they match is not reported as skipped. */
   readonly exclude?: readonly string[];
   /** The files will be opened: leave out links, special files and cloud-only files. */
   readonly contents?: boolean;
-  /** Told of each hidden entry. A hidden folder is not entered. */
+  /** Called for each hidden entry. A hidden folder is not entered. */
   readonly onDenied?: (entry: Entry, denial: Denial) => void;
-  /** Told of each entry that cannot be read. Throw to end the walk. */
+  /** Called for each entry that cannot be read. Throw to end the walk. */
   readonly onUnreadable?: (entry: Entry, failure: Failure) => void;
-  /** Walk only these relative paths, which an earlier walk admitted: files, and the insides of `folders/`. */
-  readonly only?: readonly string[];
+  /** Walk only these relative paths, which an earlier walk allowed: files, and the insides of `folders/`. */
+  readonly only?: readonly CheckedName[];
   /** Where listings come from. Default: the disk. */
   readonly list?: (folder: Entry) => Listing;
 }
 
-export interface Steering {
-  /** Asked before each folder is entered, and keeps the walk out of it by saying yes. */
+export interface WalkHooks {
+  /** Called before each folder is entered. Return true to stay out of it. */
   readonly postpone?: (folder: Entry) => boolean;
-  /** Asked once of each file that would be yielded. Leaving it out here is quicker than passing over it. */
+  /** Called for each file. Return true to leave it out, which is quicker than ignoring it once yielded. */
   readonly unwanted?: (file: Entry) => boolean;
 }
 
@@ -80,8 +80,8 @@ export class Walk {
     this.#exclude = new PathPatterns(patterns, context.paths.rules.caseBlind);
   }
 
-  *entries({ postpone, unwanted }: Steering = {}): Generator<Entry, void> {
-    const { only = [""], depth: maxDepth = Infinity, showSkipped } = this.options;
+  *entries({ postpone, unwanted }: WalkHooks = {}): Generator<Entry, void> {
+    const { only = [WALK_ROOT], depth: maxDepth = Infinity, showSkipped } = this.options;
     for (const start of only.map((relative) => this.entryAt(relative))) {
       if (start.kind === "file" && !unwanted?.(start)) yield start;
       if (start.kind === "file" || postpone?.(start)) continue;
@@ -128,7 +128,7 @@ export class Walk {
     }
   }
 
-  /** Notes that an entry could not be read. One that has gone since it was listed is not worth a word. */
+  /** Notes that an entry could not be read. One that has gone since it was listed is ignored. */
   failed(entry: Entry, error: unknown): void {
     if (error instanceof Failure) throw error;
     const missing = isMissing(error) || errorCode(error) === "ENOENT";
@@ -149,7 +149,7 @@ export class Walk {
   }
 
   /** `start` is a relative path as in `only`. */
-  entryAt(start: string): Entry {
+  entryAt(start: CheckedName): Entry {
     if (start === "") {
       return new Entry({ name: "", kind: "folder" }, { pathPrefix: this.root, folder: "", depth: 0 });
     }
@@ -211,7 +211,7 @@ export class Walk {
     }
   }
 
-  /** Spares nearly every entry the full patterns, which cost more than listing it did. */
+  /** A quick test by name, so that the slow deny and skip patterns run on few entries. */
   #isNotable({ name }: Entry, { notable, clear }: Level): boolean {
     return notable && (!clear || this.context.paths.notableNames.test(name));
   }

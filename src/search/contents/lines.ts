@@ -15,19 +15,19 @@ export interface Match {
 }
 
 export class Lines {
-  /** A private key is known by lines other than its own, so a text that may hold one is scanned whole. */
+  /** A line of a private key is recognised only by the lines around it, so a text that may hold one is scanned whole. */
   #wholeScan: Map<number, SecretSpan[]> | false | undefined;
 
   constructor(readonly text: string, private readonly redactor: Redactor) {}
 
   /** The first match in each of the first `limit` lines that have one. */
-  matches({ regex, clue }: Pattern, limit: number): Match[] {
+  matches({ regex, prefilter }: Pattern, limit: number): Match[] {
     const { text } = this;
     const matches: Match[] = [];
     for (let start = 0; start < text.length && matches.length < limit; start = this.after(start)) {
-      if (clue) {
-        clue.lastIndex = start;
-        const found = clue.exec(text);
+      if (prefilter) {
+        prefilter.lastIndex = start;
+        const found = prefilter.exec(text);
         if (!found) break;
         start = this.startOf(found.index);
       }

@@ -3,7 +3,6 @@ import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import { Failure } from "../../base/failure.ts";
 import { literal } from "../../policy/fnmatch.ts";
 import { inJavaScript } from "./dialect.ts";
-import { Needles } from "./needles.ts";
 
 /** Stands for a secret while a line is matched. */
 export const MASK = "\ufffc";
@@ -25,9 +24,7 @@ export interface Pattern {
   readonly regex: RegExp;
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
-  readonly clue: RegExp | undefined;
-  /** The clue again, for the bytes of a whole file. */
-  readonly needles: Needles | undefined;
+  readonly prefilter: RegExp | undefined;
 }
 
 function regexOf(source: string, flags: string): RegExp {
@@ -99,6 +96,6 @@ export function compilePattern({ pattern, literal: isLiteral, caseSensitive }: P
     );
   }
   const texts = strongest(clauses);
-  const clue = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
-  return { regex, clauses, clue, needles: texts && Needles.of(texts) };
+  const prefilter = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
+  return { regex, clauses, prefilter };
 }

@@ -1,17 +1,21 @@
 /** The job behind `fs_search`. */
+import { basename, dirname } from "node:path";
 import vm from "node:vm";
 import { Failure } from "../../base/failure.ts";
+import type { CheckedName } from "../../files/walk/entry.ts";
 import { extensionTest, fileSelection } from "../../files/walk/name_pattern.ts";
 import type { Entry } from "../../files/walk/walker.ts";
 import { withFile } from "../../platform/open_file.ts";
+import { lstatIfExists } from "../../platform/real_path.ts";
+import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { Probe } from "../index/signature.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { Lines, type Match } from "./lines.ts";
 import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
-import { isLossy, textOf, TextReader } from "./text_reader.ts";
+import { TextReader } from "./text_reader.ts";
 
-/** What a pattern may take over one file: enough for a sound one on a busy machine. */
+/** What a pattern may take over one file: enough for a reasonable one on a busy machine. */
 const PATTERN_MS = 1000;
 const PATTERN_MS_PER_CHARACTER = 0.0005;
 
@@ -59,7 +63,7 @@ class TimeLimit {
   }
 }
 
-/** The shares of one search follow each other, and need its pattern compiled only once. */
+/** The slices of one search follow each other, and need its pattern compiled only once. */
 class LastPattern {
   #key = "";
   #pattern: Pattern | undefined;
@@ -91,41 +95,41 @@ function lineHits(relative: string, lines: Lines, matches: readonly Match[], con
 }
 
 class Scan {
-  readonly #share: WalkSlice<Hit>;
+  readonly #slice: WalkSlice<Hit>;
   readonly #pattern: Pattern;
   readonly #reader: TextReader;
   readonly #batch: { readonly relative: string; readonly lines: Lines }[] = [];
   #batchCharacters = 0;
 
   constructor(private readonly request: ScanRequest, private readonly context: JobContext) {
-    this.#pattern = context.kept(LastPattern).of(request);
-    this.#reader = context.kept(TextReader);
-    this.#share = new WalkSlice(request, context);
+    this.#pattern = context.singleton(LastPattern).of(request);
+    this.#reader = context.singleton(TextReader);
+    this.#slice = new WalkSlice(request, context);
   }
 
   run(): SliceResult<Hit> {
     const { request: { extensions, include, limit }, context: { paths } } = this;
-    const share = this.#share;
+    const slice = this.#slice;
     const hasExtension = extensionTest(extensions);
     const isIncluded = include?.length
       ? fileSelection(this.request.root, include, paths.rules.caseBlind)
       : undefined;
-    const probe = share.index && new Probe(this.#pattern.clauses);
+    const probe = slice.index && new Probe(this.#pattern.clauses);
     const needsNoReading = (file: Entry) => {
       const isSelected = hasExtension(file.name) && isIncluded?.(file) !== false;
-      const verdict = isSelected ? probe && share.index?.judge(file, probe) : "unselected";
-      if (verdict && verdict !== "no match") share.walk.leaveOut(file, verdict);
+      const verdict = isSelected ? probe && slice.index?.skipReason(file, probe) : "unselected";
+      if (verdict && verdict !== "no match") slice.walk.leaveOut(file, verdict);
       return verdict !== undefined;
     };
-    for (const entry of share.entries(needsNoReading)) {
+    for (const entry of slice.entries(needsNoReading)) {
       if (entry.kind !== "file") continue;
-      if (share.isOverdue()) share.rest.push(entry.relative);
+      if (slice.isOverdue()) slice.rest.push(entry.relative);
       else this.#read(entry);
       if (this.#batchCharacters > BATCH_CHARACTERS) this.#matchBatch();
-      if (share.found.length > limit) break;
+      if (slice.found.length > limit) break;
     }
     this.#matchBatch();
-    return share.result();
+    return slice.result();
   }
 
   #read(entry: Entry): void {
@@ -135,7 +139,7 @@ class Scan {
     try {
       text = withFile(entry.path, (file) => this.#textToMatch(file, entry), (text) => text !== undefined);
     } catch (error) {
-      return this.#share.walk.failed(entry, error);
+      return this.#slice.walk.failed(entry, error);
     }
     if (text === undefined) return;
     this.#batch.push({ relative: entry.relative, lines: new Lines(text, context.redactor) });
@@ -144,20 +148,18 @@ class Scan {
 
   /** Undefined if the file cannot be searched, which is noted, or cannot match. */
   #textToMatch(file: number, entry: Entry): string | undefined {
-    const { walk } = this.#share;
-    const { clue, needles } = this.#pattern;
+    const { walk } = this.#slice;
+    const { prefilter } = this.#pattern;
     const read = this.#reader.read(file, this.request.encoding);
     if (typeof read === "string") return void walk.leaveOut(entry, read);
-    if (isLossy(read)) walk.leaveOut(entry, "undecodable");
-    if (!("text" in read) && needles?.mayBeIn(this.#reader.view, read.length) === false) return undefined;
-    const text = textOf(read);
-    return clue && text.search(clue) < 0 ? undefined : text;
+    if (read.lossy) walk.leaveOut(entry, "undecodable");
+    return prefilter && read.text.search(prefilter) < 0 ? undefined : read.text;
   }
 
   #matchBatch(): void {
     if (this.#batch.length === 0) return;
     let current = "";
-    const finished = this.context.kept(TimeLimit).run(
+    const finished = this.context.singleton(TimeLimit).run(
       PATTERN_MS + this.#batchCharacters * PATTERN_MS_PER_CHARACTER,
       () => {
         for (const { relative, lines } of this.#batch.splice(0)) this.#match(current = relative, lines);
@@ -174,7 +176,7 @@ class Scan {
 
   #match(relative: string, lines: Lines): void {
     const { output, limit, context } = this.request;
-    const { found } = this.#share;
+    const { found } = this.#slice;
     const matches = lines.matches(
       this.#pattern,
       { lines: limit + 1 - found.length, files: 1, count: Infinity }[output],
@@ -186,5 +188,13 @@ class Scan {
 }
 
 export function scan(request: ScanRequest, context: JobContext): SliceResult<Hit> {
-  return new Scan(request, context).run();
+  const { root, options } = request;
+  const info = options.only?.[0] ? undefined : lstatIfExists(root);
+  if (!info || info.isDirectory) return new Scan(request, context).run();
+  if (!info.isFile) {
+    throw new Failure("input", `${root} is a pipe, socket or device, which cannot be searched.`);
+  }
+  // The folder is not listed: the walk visits only the file that was checked.
+  const single = { root: dirname(root) as CheckedPath, options: { only: [basename(root) as CheckedName] } };
+  return { ...new Scan({ ...request, ...single }, context).run(), isFile: true };
 }

@@ -1,22 +1,24 @@
 /** Files are compared by size, then by a checksum of their start, and only then by SHA-256. */
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
+import type { CheckedName } from "../../files/walk/entry.ts";
 import { extensionTest } from "../../files/walk/name_pattern.ts";
 import type { Skipped } from "../../files/walk/skipped.ts";
 import { type Entry, Walk } from "../../files/walk/walker.ts";
 import { fill, withFile } from "../../platform/open_file.ts";
+import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { inRange, type SizeRange } from "./size_range.ts";
 
 const HEAD_BYTES = 2048;
-/** How many files one job reads the start of: few enough that other calls soon get their turn. */
+/** How many files one job reads the start of: few enough that other calls do not wait long. */
 const PACK_FILES = 768;
 
 /** Files in walk order. One object for each would take longer to send than to find. */
 export interface SizedFiles extends Found {
-  /** Relative paths, with a NUL between two. */
-  readonly names: string;
+  /** One string of relative paths, separated by NULs. */
+  readonly names: { split(separator: "\0"): CheckedName[] };
   /** Zero for a file that has been ruled out. */
   readonly sizes: Float64Array;
 }
@@ -36,23 +38,23 @@ export function sizedFiles(
   request: SliceRequest & SizeRange & { readonly extensions?: readonly string[] },
   context: JobContext,
 ): SliceResult<SizedFiles> {
-  const share = new WalkSlice<SizedFiles>(request, context);
+  const slice = new WalkSlice<SizedFiles>(request, context);
   const hasExtension = extensionTest(request.extensions);
   const names: string[] = [], sizes: number[] = [];
-  for (const entry of share.entries()) {
-    const size = entry.kind === "file" && hasExtension(entry.name) && share.facts(entry)?.size;
+  for (const entry of slice.entries()) {
+    const size = entry.kind === "file" && hasExtension(entry.name) && slice.facts(entry)?.size;
     if (!size || !inRange(size, request)) continue;
     names.push(entry.relative);
     sizes.push(size);
   }
   for (let start = 0; start < names.length; start += PACK_FILES) {
-    share.found.push({
+    slice.found.push({
       relative: "",
-      names: names.slice(start, start + PACK_FILES).join("\0"),
+      names: names.slice(start, start + PACK_FILES).join("\0") as unknown as SizedFiles["names"],
       sizes: new Float64Array(sizes.slice(start, start + PACK_FILES)),
     });
   }
-  return share.result();
+  return slice.result();
 }
 
 /** What `read` makes of an open file. Undefined if it cannot be read, which is noted. */
@@ -72,10 +74,10 @@ function tried<T>(
 
 /** A checksum of each file's size and start, or zero for one that is ruled out or cannot be read. */
 export function checksums(
-  { root, files: { names, sizes } }: { root: string; files: SizedFiles },
+  { root, files: { names, sizes } }: { root: CheckedPath; files: SizedFiles },
   context: JobContext,
 ): { sums: Int32Array; skipped: Skipped } {
-  const { bytes } = context.kept(ReadBuffer);
+  const { bytes } = context.singleton(ReadBuffer);
   const walk = new Walk(root, context);
   const sums = new Int32Array(sizes.length);
   names.split("\0").forEach((name, i) => {
@@ -105,10 +107,10 @@ function oldestFirst(files: readonly Entry[], walk: Walk): string[] {
 
 /** `groups` hold the relative paths of files that agree in size and checksum. */
 export function copies(
-  { root, groups }: { root: string; groups: readonly (readonly [size: number, files: string[]])[] },
+  { root, groups }: { root: CheckedPath; groups: readonly (readonly [size: number, files: CheckedName[]])[] },
   context: JobContext,
 ): { found: Copies[]; skipped: Skipped } {
-  const { bytes } = context.kept(ReadBuffer);
+  const { bytes } = context.singleton(ReadBuffer);
   const digest = (descriptor: number) => {
     const hash = createHash("sha256");
     for (let length; (length = fill(descriptor, bytes)) > 0; context.checkpoint()) {

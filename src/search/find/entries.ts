@@ -19,13 +19,13 @@ export function entries(request: FindRequest, context: JobContext): SliceResult<
     ? namePattern([below(request.root, pattern)], context.paths.rules.caseBlind)
     : undefined;
   const filesOnly = Boolean(minSize) || maxSize !== undefined;
-  const share = new WalkSlice<FoundEntry>(request, context);
-  for (const entry of share.entries(isNamed && ((file) => !isNamed(file)))) {
+  const slice = new WalkSlice<FoundEntry>(request, context);
+  for (const entry of slice.entries(isNamed && ((file) => !isNamed(file)))) {
     if ((filesOnly && entry.kind !== "file") || isNamed?.(entry) === false) continue;
-    const facts = share.facts(entry);
+    const facts = slice.facts(entry);
     if (!facts || !inRange(facts.size, request) || facts.modified < modifiedSince) continue;
     const { size, modified } = facts;
-    if (share.found.push({ relative: entry.relative, kind: entry.kind, size, modified }) > limit) break;
+    if (slice.found.push({ relative: entry.relative, kind: entry.kind, size, modified }) > limit) break;
   }
-  return share.result();
+  return slice.result();
 }

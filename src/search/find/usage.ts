@@ -7,31 +7,31 @@ export interface UsageRequest extends SliceRequest, SizeRange {
   readonly depth: number;
 }
 
-/** What one share counted towards the folder `relative`. */
+/** What one slice counted towards the folder `relative`. */
 export interface Usage extends Found {
   bytes: number;
   files: number;
 }
 
 export function usage(request: UsageRequest, context: JobContext): SliceResult<Usage> {
-  const share = new WalkSlice<Usage>(request, context);
+  const slice = new WalkSlice<Usage>(request, context);
   const byFolder = new Map<string, Usage>();
   const usageOf = (names: string[]): Usage => {
     const relative = names.join("/");
     let counted = byFolder.get(relative);
     if (counted) return counted;
-    // Denied bulk counts in sizes, but the names inside it stay hidden.
+    // Denied folders such as `.git` count in sizes, but the names inside them stay hidden.
     if (names.length > 0 && context.paths.denial(join(request.root, ...names.slice(0, -1)), true)) {
       counted = usageOf(names.slice(0, -1));
-    } else share.found.push(counted = { relative, bytes: 0, files: 0 });
+    } else slice.found.push(counted = { relative, bytes: 0, files: 0 });
     byFolder.set(relative, counted);
     return counted;
   };
   let current: Usage | undefined;
   let currentFolder = "";
-  for (const entry of share.entries()) {
+  for (const entry of slice.entries()) {
     if (entry.kind !== "file") continue;
-    const size = share.facts(entry)?.size;
+    const size = slice.facts(entry)?.size;
     if (!size || !inRange(size, request)) continue;
     if (!current || entry.place.folder !== currentFolder) {
       current = usageOf(entry.relative.split("/").slice(0, -1).slice(0, request.depth));
@@ -40,5 +40,5 @@ export function usage(request: UsageRequest, context: JobContext): SliceResult<U
     current.bytes += size;
     current.files++;
   }
-  return share.result();
+  return slice.result();
 }

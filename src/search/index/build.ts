@@ -4,45 +4,45 @@ import { type Entry, Walk } from "../../files/walk/walker.ts";
 import type { Watched } from "../../platform/file_watches.ts";
 import { withFile } from "../../platform/open_file.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { isLossy, TextReader } from "../contents/text_reader.ts";
-import { type PlainWalkOptions, TURN_MS } from "../walk_slice.ts";
+import { TextReader } from "../contents/text_reader.ts";
+import { INDEX_STEP_MS, type PlainWalkOptions } from "../walk_slice.ts";
 import { Signatures } from "./signature.ts";
-import { KnownEntry, type Subject, TreeIndex, Watch } from "./tree_index.ts";
+import { type IndexLevel, KnownEntry, TreeIndex, Watch } from "./tree_index.ts";
 
 /** The main thread sets this many watches in about a millisecond. */
 const BATCH_FILES = 256;
 /** What an entry costs apart from its signature, with the garbage collector's slack. */
 const ENTRY_BYTES = 600;
-const SIGNATURE_SHARE = 0.5;
+const SIGNATURE_FRACTION = 0.5;
 
 export interface IndexScope {
   readonly root: string;
   readonly options: PlainWalkOptions;
-  readonly subject: Subject;
+  readonly level: IndexLevel;
 }
 
-export interface LearningStep {
+export interface BuildStep {
   /** Given on the first step only. */
   readonly begin?: IndexScope & { readonly budgetBytes: number };
   /** For the last step's `toWatch`, in order. */
   readonly watches: readonly (number | undefined)[];
 }
 
-export interface LearningProgress {
+export interface BuildProgress {
   readonly toWatch: Watched[];
   readonly done: boolean;
   /** The memory budget has run out. */
   readonly full: boolean;
 }
 
-class Learning {
+class BuildState {
   walk: Iterator<Entry, void> = [].values();
-  subject: Subject = "names";
+  level: IndexLevel = "names";
   awaitingWatch: Entry[] = [];
   unread: Entry[] = [];
 }
 
-function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
+function addSignature(entry: Entry, index: TreeIndex, context: JobContext): void {
   const known = index.current(entry);
   if (!known || known.content !== undefined) return;
   known.content = "unsigned";
@@ -51,50 +51,50 @@ function sign(entry: Entry, index: TreeIndex, context: JobContext): void {
   if (index.signatures?.spent || !stamp || !(known.watch >= 0 || stamp.settled)) return;
   try {
     const readStamped = (file: number) =>
-      stamp.isOf(fstatSync(file)) ? context.kept(TextReader).read(file) : undefined;
-    // A signature only ever spares a search the reading of a file.
+      stamp.isOf(fstatSync(file)) ? context.singleton(TextReader).read(file) : undefined;
+    // No check for a swapped link is needed: a signature can only make a search skip a file.
     const read = withFile(entry.path, readStamped, () => false);
-    // Every search reads a file that did not decode, so as to name it.
-    if (read === undefined || (typeof read === "object" && isLossy(read))) return;
-    known.content = typeof read === "string" ? read : index.signatures?.add(read) ?? "unsigned";
+    // A file that did not decode gets no signature, so that every search reads and reports it.
+    if (read === undefined || (typeof read === "object" && read.lossy)) return;
+    known.content = typeof read === "string" ? read : index.signatures?.add(read.text) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }
 
-export function build({ begin, watches }: LearningStep, context: JobContext): LearningProgress {
-  const index = context.kept(TreeIndex);
-  const learning = context.kept(Learning);
+export function build({ begin, watches }: BuildStep, context: JobContext): BuildProgress {
+  const index = context.singleton(TreeIndex);
+  const state = context.singleton(BuildState);
   if (begin) {
-    const { root, options, subject, budgetBytes } = begin;
-    index.maxEntries = budgetBytes * (1 - SIGNATURE_SHARE) / ENTRY_BYTES;
-    if (subject === "contents") {
-      index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_SHARE));
+    const { root, options, level, budgetBytes } = begin;
+    index.maxEntries = budgetBytes * (1 - SIGNATURE_FRACTION) / ENTRY_BYTES;
+    if (level === "contents") {
+      index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_FRACTION));
     }
     const list = (folder: Entry) => {
       const listing = index.list(folder);
-      if (index.unwatched(folder.path)) learning.awaitingWatch.push(folder);
+      if (index.unwatched(folder.path)) state.awaitingWatch.push(folder);
       return listing;
     };
     const walk = new Walk(root, context, { ...options, list }).entries({
-      postpone: ({ path }) => index.crowded && !index.knows(path),
+      postpone: ({ path }) => index.full && !index.knows(path),
     });
-    Object.assign(learning, { walk, subject, awaitingWatch: [], unread: [] });
+    Object.assign(state, { walk, level, awaitingWatch: [], unread: [] });
   }
-  const { awaitingWatch, unread, subject } = learning;
+  const { awaitingWatch, unread, level } = state;
   awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
 
   let done = false;
-  const deadline = performance.now() + TURN_MS;
+  const deadline = performance.now() + INDEX_STEP_MS;
   while (!done && awaitingWatch.length < BATCH_FILES && performance.now() < deadline) {
     const waiting = awaitingWatch.length === 0 ? unread.pop() : undefined;
     if (waiting) {
-      sign(waiting, index, context);
+      addSignature(waiting, index, context);
       continue;
     }
-    const { value: entry } = learning.walk.next();
+    const { value: entry } = state.walk.next();
     done = !entry;
-    if (entry?.kind !== "file" || subject === "names" || !(entry.listed instanceof KnownEntry)) continue;
+    if (entry?.kind !== "file" || level === "names" || !(entry.listed instanceof KnownEntry)) continue;
     if (entry.listed.watch === Watch.Wanted) awaitingWatch.push(entry);
-    if (subject === "contents" && entry.listed.content === undefined) unread.push(entry);
+    if (level === "contents" && entry.listed.content === undefined) unread.push(entry);
   }
   const toWatch = awaitingWatch.map((entry) => ({
     path: entry.path,
@@ -106,12 +106,12 @@ export function build({ begin, watches }: LearningStep, context: JobContext): Le
   return {
     toWatch,
     done: done && awaitingWatch.length === 0,
-    full: index.crowded || index.signatures?.spent === true,
+    full: index.full || index.signatures?.spent === true,
   };
 }
 
 export function changed(watches: readonly number[] | "unknown", context: JobContext): void {
-  const index = context.kept(TreeIndex);
+  const index = context.singleton(TreeIndex);
   if (watches === "unknown") index.distrustWatches();
   else index.changed(watches);
 }

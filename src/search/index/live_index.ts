@@ -5,9 +5,9 @@ import { FileWatches } from "../../platform/file_watches.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { JobInput, JobName, JobOutput } from "../../workers/job.ts";
 import type { JobOptions, ScopedWorker } from "../../workers/scoped_worker.ts";
-import type { IndexScope, LearningProgress } from "./build.ts";
+import type { BuildProgress, IndexScope } from "./build.ts";
 
-/** The worker that holds an index, and the watches that vouch for it. They start and end together. */
+/** The worker that holds an index, and the file watches that keep it current. They start and end together. */
 export class LiveIndex {
   #watches: Promise<FileWatches | undefined> | undefined;
   readonly #mutex = new KeyedMutex();
@@ -20,20 +20,20 @@ export class LiveIndex {
 
   /** Runs a job once the index has heard of every change made before this call. */
   run<N extends JobName>(job: N, input: JobInput<N>, options: JobOptions): Promise<JobOutput<N>> {
-    return this.#inTurn(() => this.worker.run(job, input, options));
+    return this.#exclusively(() => this.worker.run(job, input, options));
   }
 
-  /** Works in short turns, between which searches run. Resolves to whether the memory budget has run out. */
-  async learn(scope: IndexScope): Promise<boolean> {
+  /** Builds in short steps, between which searches run. Resolves to whether the memory budget has run out. */
+  async build(scope: IndexScope): Promise<boolean> {
     const { host, config: { search } } = this.settings;
     if (search.watch_files) this.#watches ??= FileWatches.open(host.os);
     const isAllowed = (folder: string) => this.paths.rootOf(folder) !== undefined;
     const begin = { ...scope, budgetBytes: search.index_max_mb * MIB };
-    let progress: LearningProgress | undefined;
+    let progress: BuildProgress | undefined;
     while (!progress?.done) {
       const last = progress;
-      // Watches are set in the turn that hands them over, so none can fire before the worker knows it.
-      progress = await this.#inTurn((watches) =>
+      // Watches are set and sent under one lock, so none is reported before the worker knows of it.
+      progress = await this.#exclusively((watches) =>
         this.worker.run("index.build", {
           begin: last ? undefined : begin,
           watches: watches?.add(last?.toWatch ?? [], isAllowed) ?? [],
@@ -48,7 +48,7 @@ export class LiveIndex {
     await this.#mutex.runAlone(async () => await (await this.#watches)?.close());
   }
 
-  #inTurn<T>(work: (watches: FileWatches | undefined) => Promise<T>): Promise<T> {
+  #exclusively<T>(work: (watches: FileWatches | undefined) => Promise<T>): Promise<T> {
     return this.#mutex.runAlone(async () => {
       const watches = this.worker.alive ? await this.#watches : undefined;
       const fired = watches?.fired() ?? [];

@@ -3,17 +3,17 @@ import type { Runtime } from "../../gate/runtime.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { IndexScope } from "./build.ts";
 import { LiveIndex } from "./live_index.ts";
-import type { Subject } from "./tree_index.ts";
+import type { IndexLevel } from "./tree_index.ts";
 
-const SUBJECTS: readonly Subject[] = ["names", "sizes", "contents"];
+const LEVELS: readonly IndexLevel[] = ["names", "sizes", "contents"];
 const MAX_SCOPES = 64;
 
-/** Decides when the index is built, used and dropped. That bears only on speed: its answers are always current. */
+/** Decides when the index is built, used and dropped. That affects only speed: its answers are always current. */
 export class IndexManager {
   #index: LiveIndex | undefined;
-  #learned: IndexScope[] = [];
-  #wanted: IndexScope[] = [];
-  #learning: Promise<void> | undefined;
+  #indexed: IndexScope[] = [];
+  #queued: IndexScope[] = [];
+  #building: Promise<void> | undefined;
   #full = false;
   #calls = 0;
   #idle: ReturnType<typeof setTimeout> | undefined;
@@ -21,36 +21,36 @@ export class IndexManager {
 
   constructor(private readonly runtime: Runtime) {}
 
-  /** Runs a call's work, with the index if it has learned enough for it. */
+  /** Runs a call's work, with the index if that covers `scope`. */
   async serve<T>(scope: IndexScope, work: (index: LiveIndex | undefined) => Promise<T>): Promise<T> {
     const index = this.#index;
     if (index && (!index.worker.alive || index.settings !== this.runtime.settings)) this.#drop();
     this.#calls++;
     try {
-      return await work(this.#learned.some((known) => this.#covers(known, scope)) ? this.#index : undefined);
+      return await work(this.#indexed.some((known) => this.#covers(known, scope)) ? this.#index : undefined);
     } finally {
       this.#calls--;
       this.#dropWhenIdle();
     }
   }
 
-  /** Has the index learn a tree, or catch up with it, in the background. */
+  /** Indexes a tree, or updates its index, in the background. */
   request(scope: IndexScope): void {
     if (this.#closed || this.runtime.settings.config.search.index_max_mb === 0) return;
-    if (this.#wanted.some((wanted) => this.#covers(wanted, scope))) return;
+    if (this.#queued.some((queued) => this.#covers(queued, scope))) return;
     // Signatures are never freed one by one, so a full index makes room for another tree by starting over.
-    const isNew = !this.#learned.some((known) => this.#covers(known, scope));
-    if (this.#full && isNew && scope.subject === "contents" && this.#calls === 0) this.#drop();
-    this.#wanted.push(scope);
-    this.#learning ??= this.#learn().finally(() => {
-      this.#learning = undefined;
+    const isNew = !this.#indexed.some((known) => this.#covers(known, scope));
+    if (this.#full && isNew && scope.level === "contents" && this.#calls === 0) this.#drop();
+    this.#queued.push(scope);
+    this.#building ??= this.#buildQueued().finally(() => {
+      this.#building = undefined;
       this.#dropWhenIdle();
     });
   }
 
-  /** Resolves when nothing is left to learn. */
+  /** Resolves when nothing is left to index. */
   async settled(): Promise<void> {
-    await this.#learning;
+    await this.#building;
   }
 
   async close(): Promise<void> {
@@ -58,12 +58,12 @@ export class IndexManager {
     await this.#drop();
   }
 
-  async #learn(): Promise<void> {
+  async #buildQueued(): Promise<void> {
     const { runtime } = this;
 
-    // The answer that prompted this goes out first.
+    // Let the call that asked for the index send its answer first.
     await new Promise((resolve) => setTimeout(resolve));
-    for (let scope; (scope = this.#wanted[0]);) {
+    for (let scope; (scope = this.#queued[0]);) {
       const current = scope;
       try {
         const index = this.#index ??= new LiveIndex(
@@ -71,15 +71,15 @@ export class IndexManager {
           runtime.settings,
           runtime.paths,
         );
-        const full = await index.learn(current);
+        const full = await index.build(current);
         if (index !== this.#index) continue;
         this.#full = full;
-        this.#learned = [current, ...this.#learned.filter((known) => !this.#covers(current, known))]
+        this.#indexed = [current, ...this.#indexed.filter((known) => !this.#covers(current, known))]
           .slice(0, MAX_SCOPES);
       } catch {
-        // The folder has gone or the index was dropped. Searches do without, and report their own errors.
+        // The folder has gone or the index was dropped. Searches run without it, and report their own errors.
       } finally {
-        this.#wanted = this.#wanted.filter((wanted) => wanted !== current);
+        this.#queued = this.#queued.filter((queued) => queued !== current);
       }
     }
   }
@@ -87,8 +87,8 @@ export class IndexManager {
   #covers(known: IndexScope, asked: IndexScope): boolean {
     const [had, needed] = [known.options, asked.options];
     return isWithin(asked.root, known.root, this.runtime.settings.host.os) &&
-      SUBJECTS.indexOf(known.subject) >= SUBJECTS.indexOf(asked.subject) &&
-      (asked.subject === "names" || (
+      LEVELS.indexOf(known.level) >= LEVELS.indexOf(asked.level) &&
+      (asked.level === "names" || (
         (!had.skip || Boolean(needed.skip)) && (!had.gitIgnore || Boolean(needed.gitIgnore)) &&
         (had.exclude ?? []).every((pattern) => needed.exclude?.includes(pattern))
       ));
@@ -98,15 +98,15 @@ export class IndexManager {
     clearTimeout(this.#idle);
     if (this.#closed || !this.#index) return;
     const { index_idle_seconds } = this.runtime.settings.config.search;
-    this.#idle = afterSeconds(index_idle_seconds, () => this.#calls === 0 && !this.#learning && this.#drop());
+    this.#idle = afterSeconds(index_idle_seconds, () => this.#calls === 0 && !this.#building && this.#drop());
   }
 
   async #drop(): Promise<void> {
     const index = this.#index;
     clearTimeout(this.#idle);
     this.#index = undefined;
-    this.#learned = [];
-    this.#wanted = [];
+    this.#indexed = [];
+    this.#queued = [];
     this.#full = false;
     await index?.close();
   }

@@ -3,7 +3,6 @@
  * a text is certainly not in the file, and never that it is.
  */
 import type { Clauses } from "../contents/pattern.ts";
-import type { FileText } from "../contents/text_reader.ts";
 
 const MIN_BITS = 256;
 const MAX_BITS = 1 << 18;
@@ -19,7 +18,7 @@ export function folded(text: string): Uint8Array {
   return new TextEncoder().encode(text.toLowerCase().toUpperCase());
 }
 
-/** Setting one bit folds ASCII letters. That it also merges some signs costs only a little precision. */
+/** Setting one bit folds ASCII letters. That it also merges some punctuation costs only a little precision. */
 const shifted = (trigram: number, byte: number): number => (trigram << 8 | byte | 0x20) & 0xffffff;
 const hashOf = (trigram: number): number => Math.imul(trigram, 0x9e3779b1) >>> (32 - HASH_BITS);
 /** Scales a hash to a bit of a signature that is `bytes` long. */
@@ -47,9 +46,9 @@ export class Signatures {
   }
 
   /** Undefined once the budget is spent. */
-  add(read: FileText): Signature | undefined {
+  add(text: string): Signature | undefined {
     if (this.spent) return undefined;
-    const count = this.#collect("text" in read ? folded(read.text) : read);
+    const count = this.#collect(folded(text));
     const bytes = Math.min(MAX_BITS, Math.max(MIN_BITS, count * BITS_PER_TRIGRAM)) >>> 3;
     const offset = this.#used;
 
@@ -90,7 +89,7 @@ export class Signatures {
   }
 }
 
-/** What a pattern asks of a signature. */
+/** Tests signatures for the trigrams that a pattern needs. */
 export class Probe {
   readonly #clauses: readonly (readonly (readonly number[])[])[];
 

@@ -49,7 +49,7 @@ function hasFineTime({ mtime, atime, birthtime }: Times): boolean {
   return [mtime, atime, birthtime].some((time) => time && time.getTime() % FAT_TICK_MS !== 0);
 }
 
-/** Takes stamps. None settles on a device until one of its entries has shown that it is not FAT. */
+/** Takes stamps. A stamp counts as settled only once a precise time on its device has ruled out FAT. */
 export class Stamps {
   readonly #fineDevices = new Set<number>();
 

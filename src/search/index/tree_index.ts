@@ -16,11 +16,11 @@ export interface FileFacts {
   readonly modified: number;
 }
 
-/** What there is to know of a tree. Each takes in the one before. */
-export type Subject = "names" | "sizes" | "contents";
+/** How much is indexed. Each level includes the one before. */
+export type IndexLevel = "names" | "sizes" | "contents";
 
 export const enum Watch {
-  /** Not asked for yet, or spent on a change. */
+  /** Not asked for yet, or already fired. */
   Wanted = -1,
   Unavailable = -2,
 }
@@ -39,18 +39,18 @@ export class KnownEntry implements Listed {
 interface KnownFolder {
   readonly stamp: Stamp;
   readonly listing: Listing<KnownEntry>;
-  /** As for a file. It vouches for the listing, but not for the path still leading to this folder. */
+  /** As for a file. It shows that the listing is current, but not that the path still leads to this folder. */
   watch: number;
-  /** It was last compared on the way down from its parent, whose listing has not been read again since. */
-  isPlaced: boolean;
+  /** Its stamp was checked on the way down from its parent, which has not been listed again since. */
+  isPathVerified: boolean;
 }
 
 export class TreeIndex {
   signatures: Signatures | undefined;
   /** Folders beyond this many entries are listed afresh each time. */
   maxEntries = 0;
-  /** A listing did not fit. */
-  crowded = false;
+  /** A listing did not fit in `maxEntries`. */
+  full = false;
   readonly #folders = new Map<string, KnownFolder>();
   readonly #watched = new Map<number, KnownEntry | KnownFolder>();
   readonly #stamps = new Stamps();
@@ -65,11 +65,11 @@ export class TreeIndex {
   /** For a walk from the top down. */
   list({ path, depth }: Entry): Listing {
     const known = this.#folders.get(path);
-    if (known && known.watch >= 0 && known.isPlaced && depth > 0) return known.listing;
-    if (known) known.isPlaced = false;
+    if (known && known.watch >= 0 && known.isPathVerified && depth > 0) return known.listing;
+    if (known) known.isPathVerified = false;
     const listing = this.#compare(path);
     const compared = this.#folders.get(path);
-    if (compared) compared.isPlaced = depth > 0;
+    if (compared) compared.isPathVerified = depth > 0;
     if (compared?.watch === Watch.Wanted) this.#outdatedNames = true;
     return listing;
   }
@@ -86,7 +86,7 @@ export class TreeIndex {
   }
 
   /** Why the file need not be read in this search, if there is a reason. */
-  judge(entry: Entry, probe: Probe): Unsearchable | "no match" | undefined {
+  skipReason(entry: Entry, probe: Probe): Unsearchable | "no match" | undefined {
     const known = this.current(entry);
     const content = known?.content;
     if (known && content === undefined) this.#outdatedFiles = true;
@@ -94,7 +94,7 @@ export class TreeIndex {
     return this.signatures && !probe.mayMatch(this.signatures, content) ? "no match" : undefined;
   }
 
-  /** What is known of a file, less whatever may have ceased to be true. */
+  /** A file's entry, after dropping any data that may be stale. */
   current(entry: Entry): KnownEntry | undefined {
     const { listed, kind } = entry;
     if (kind !== "file" || !(listed instanceof KnownEntry)) return undefined;
@@ -115,14 +115,14 @@ export class TreeIndex {
   watch(entry: Entry, watch: number): void {
     const known = entry.kind === "folder" ? this.#stillThere(entry.path) : this.current(entry);
     if (!known) return;
-    // Hard links share one watch, and it can vouch for only one of their names.
+    // Hard links share one watch, and it can track only one of their names.
     const holder = this.#watched.get(watch);
     if (holder) holder.watch = Watch.Unavailable;
     known.watch = known.stamp ? watch : Watch.Unavailable;
     if (known.watch >= 0) this.#watched.set(watch, known);
   }
 
-  /** Takes in the watches that have fired, each of which is now spent. */
+  /** Invalidates the entries whose watches fired. A watch fires only once. */
   changed(watches: readonly number[]): void {
     for (const watch of watches) {
       const known = this.#watched.get(watch);
@@ -139,14 +139,14 @@ export class TreeIndex {
     this.#watched.clear();
   }
 
-  /** Whether anything worth learning about `subject` came up since this was last asked. */
-  takeOutdated(subject?: Subject): boolean {
-    const outdated = this.#outdatedNames || (this.#outdatedFiles && subject !== "names");
+  /** Whether stale or missing data at `level` was found since the last call. */
+  takeOutdated(level?: IndexLevel): boolean {
+    const outdated = this.#outdatedNames || (this.#outdatedFiles && level !== "names");
     this.#outdatedNames = this.#outdatedFiles = false;
     return outdated;
   }
 
-  /** The listing that is known if the folder's stamp bears it out, and otherwise a new one. */
+  /** The cached listing if the folder's stamp is unchanged, and otherwise a new one. */
   #compare(folder: string): Listing {
     const stamp = this.#stamps.of(folder);
     const known = this.#folders.get(folder);
@@ -158,7 +158,7 @@ export class TreeIndex {
     const isSameFolder = known?.stamp.isSameEntry(stamp);
     const listing = new Listing(items.map(({ name, kind }) => {
       const inner = kind === "folder" && this.#folders.get(join(folder, name));
-      if (inner) inner.isPlaced = false;
+      if (inner) inner.isPathVerified = false;
       const item = before.get(name);
       return isSameFolder && item?.kind === kind && before.delete(name) ? item : new KnownEntry(name, kind);
     }));
@@ -167,13 +167,13 @@ export class TreeIndex {
     const fits = this.#entries + items.length <= this.maxEntries;
     if (!fits || wasSwapped) {
       this.#forget(folder, listing.items);
-      this.crowded ||= !fits;
+      this.full ||= !fits;
       return new Listing(items);
     }
-    const learned = { stamp, listing, watch, isPlaced: false };
+    const updated = { stamp, listing, watch, isPathVerified: false };
     this.#entries += items.length;
-    this.#folders.set(folder, learned);
-    if (watch >= 0) this.#watched.set(watch, learned);
+    this.#folders.set(folder, updated);
+    if (watch >= 0) this.#watched.set(watch, updated);
     return listing;
   }
 

@@ -7,7 +7,6 @@ import { type Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { reads } from "../../gate/path_effects.ts";
 import { defineTool, type Output } from "../../gate/tool.ts";
-import { lstatIfExists } from "../../platform/real_path.ts";
 import { isLoopback } from "../../policy/loopback.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { type Provider, requireUsable, withoutKey } from "./providers.ts";
@@ -38,7 +37,8 @@ const worksIn = (typed: string | undefined): Effect<CheckedPath> =>
     const named = typed ?? call.config.tasks.default_workspace ?? call.paths.rules.roots[0];
     if (named === undefined) throw new Failure("config", "No folder is allowed. Set security.paths_allow.");
     const folder = await reads(named).check(call);
-    if (lstatIfExists(folder)?.isDirectory) return folder;
+    const [type] = await call.job("read.types", { paths: [folder] });
+    if (type === "directory") return folder;
     throw new Failure("input", `The workspace ${named} is not an existing folder.`);
   });
 

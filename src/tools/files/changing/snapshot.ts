@@ -1,13 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { Failure } from "../../../base/failure.ts";
 import { counted } from "../../../base/wording.ts";
 import { planFileChange } from "../../../changes/file_change.ts";
-import { snapshotName } from "../../../files/snapshot/name.ts";
 import { creates, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-
-const NAME_TRIES = 60;
+import { asStaging } from "./staging.ts";
 
 export const fsSnapshot = defineTool({
   name: "fs_snapshot",
@@ -18,25 +15,13 @@ export const fsSnapshot = defineTool({
   input: { path: z.string() },
   effects: ({ path }) => writes(path),
   async plan(folder, _, call) {
-    const [type] = await call.job("read.types", { paths: [folder] });
-    if (type !== "directory") {
-      throw new Failure("input", `${folder} ${type ? "is not a folder" : "does not exist"}.`);
-    }
-    const names = Array.from(
-      { length: NAME_TRIES },
-      (_, i) => join(folder, snapshotName(new Date(Date.now() + i * 1000))),
-    );
-    const free = names[(await call.job("read.types", { paths: names })).indexOf(undefined)];
-    if (free === undefined) {
-      throw new Failure("limit", `Too many snapshots of ${folder} were just taken. Wait a moment.`);
-    }
-    const path = await call.check(creates(free));
+    const path = await call.check(creates(await call.job("snapshot.freePath", { folder })));
     let count = 0;
     const plan = await planFileChange(call, {
       title: `Save a snapshot of ${folder}`,
       steps: [{ op: "place", path, staged: "snapshot" }],
       async stage(staging) {
-        const taken = await call.job("snapshot.take", { folder, into: join(staging, "snapshot") });
+        const taken = await call.job("snapshot.take", { folder, staging: asStaging(staging) });
         taken.notes.forEach((note) => call.note(note));
         count = taken.count;
       },

@@ -14,7 +14,7 @@ async function defaultBaseline(call: Call, path: CheckedPath): Promise<CheckedPa
     paths: backup instanceof Failure ? [path] : [path, backup],
   });
   if (type !== "directory" && backupType !== undefined && !(backup instanceof Failure)) return backup;
-  const snapshot = await call.job("snapshot.latest", { folder: type === "directory" ? path : dirname(path) });
+  const snapshot = await call.job("snapshot.latest", { path });
   if (snapshot !== undefined) return call.check(reads(snapshot));
   if (type === undefined) throw new Failure("input", `${path} does not exist.`);
   throw new Failure(

@@ -10,10 +10,10 @@ export const fsListAllowed = defineTool({
   async run(_, __, call) {
     const { roots, readonly, os } = call.paths.rules;
     if (roots.length === 0) return "No folder is allowed yet. Ask the person to run `personal-mcp init`.";
-    const types = await call.job("read.types", { paths: roots });
-    const lines = roots.map((root, i) => {
+    const missing = await call.job("read.missingRoots", undefined);
+    const lines = roots.map((root) => {
       const frozen = call.server.settings.readOnly || readonly.some((folder) => isWithin(root, folder, os));
-      return `${root}${types[i] === undefined ? " (does not exist)" : frozen ? " (read-only)" : ""}`;
+      return `${root}${missing.includes(root) ? " (does not exist)" : frozen ? " (read-only)" : ""}`;
     });
     return `Allowed folders:\n${lines.join("\n")}`;
   },

@@ -1,18 +1,20 @@
 import * as z from "zod";
 import { byteSize, counted, grouped, visibleLine } from "../../../base/wording.ts";
+import type { CheckedName } from "../../../files/walk/entry.ts";
 import type { Skipped } from "../../../files/walk/skipped.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
+import type { CheckedPath } from "../../../policy/paths.ts";
 import type { Copies, SizedFiles } from "../../../search/find/duplicates.ts";
 import { ParallelRunner } from "../../../search/parallel_runner.ts";
 import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
 import { EXCLUDE_MANUAL, patterns, sizeBounds, sizeRange } from "./parameters.ts";
 
-/** What one job is given: this many bytes, with opening a file priced at `OPEN_BYTES`. */
+/** What one job is given: this many bytes, counting each opened file as `OPEN_BYTES`. */
 const BATCH_BYTES = 8 * 1024 * 1024;
 const OPEN_BYTES = 32 * 1024;
 
-type Group = [size: number, names: string[]];
+type Group = [size: number, names: CheckedName[]];
 
 const recoverable = ({ size, paths }: Copies): number => size * (paths.length - 1);
 
@@ -27,7 +29,7 @@ function repeatedIn(lists: readonly (Float64Array | Int32Array)[]): (value: numb
 /** The files that agree in size and in how they start. They are read in walk order, which disks do best. */
 async function lookAlikes(
   runner: ParallelRunner,
-  root: string,
+  root: CheckedPath,
   packs: readonly SizedFiles[],
 ): Promise<{ groups: Group[]; skipped: Skipped[] }> {
   const isRepeatedSize = repeatedIn(packs.map(({ sizes }) => sizes));
@@ -44,11 +46,11 @@ async function lookAlikes(
   const isRepeatedSum = repeatedIn(read.map(({ sums }) => sums));
   const groups = new Map<string, Group>();
   for (const { files, sums } of read) {
-    let names: string[] | undefined;
+    let names: CheckedName[] | undefined;
     sums.forEach((sum, i) => {
       if (!isRepeatedSum(sum)) return;
-      const [size = 0, name = ""] = [files.sizes[i], (names ??= files.names.split("\0"))[i]];
-      groups.getOrInsert(`${size} ${sum}`, [size, []])[1].push(name);
+      const [size = 0, name] = [files.sizes[i], (names ??= files.names.split("\0"))[i]];
+      if (name) groups.getOrInsert(`${size} ${sum}`, [size, []])[1].push(name);
     });
   }
   return {
@@ -59,7 +61,7 @@ async function lookAlikes(
 
 async function compare(
   runner: ParallelRunner,
-  root: string,
+  root: CheckedPath,
   packs: readonly SizedFiles[],
 ): Promise<{ found: Copies[]; skipped: Skipped[] }> {
   const { groups: waiting, skipped: unread } = await lookAlikes(runner, root, packs);

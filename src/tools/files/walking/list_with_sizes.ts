@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { byteSize, counted, visibleLine } from "../../../base/wording.ts";
+import type { CheckedName } from "../../../files/walk/entry.ts";
 import type { Skipped } from "../../../files/walk/skipped.ts";
 import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
+import type { CheckedPath } from "../../../policy/paths.ts";
 import { ParallelRunner } from "../../../search/parallel_runner.ts";
 import { noteSkipped } from "../../../search/parallel_walk.ts";
 import { PARALLEL_JOBS } from "../../../workers/pool.ts";
@@ -16,8 +18,8 @@ const MAX_BATCH = 2048;
 /** In the order of `files`, with NaN for each that could not be measured. */
 async function measure(
   call: Call,
-  root: string,
-  files: readonly string[],
+  root: CheckedPath,
+  files: readonly CheckedName[],
 ): Promise<{ sizes: Float64Array; skipped: Skipped[] }> {
   const batch = Math.max(MIN_BATCH, Math.min(MAX_BATCH, Math.ceil(files.length / PARALLEL_JOBS)));
   const starts = Array.from({ length: Math.ceil(files.length / batch) }, (_, i) => i * batch);

@@ -1,11 +1,9 @@
-import { basename, dirname } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../../base/failure.ts";
 import { namedFormat } from "../../../base/text.ts";
 import { counted, visibleLine } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { lstatIfExists } from "../../../platform/real_path.ts";
 import type { Hit } from "../../../search/contents/scan.ts";
 import { ParallelRunner } from "../../../search/parallel_runner.ts";
 import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
@@ -87,13 +85,9 @@ Links, binary files and files over 10 MB are skipped and named. Bytes that do no
       );
     }
     const { encoding } = namedFormat(args.encoding ?? "utf-8");
-    const { isFile, isDirectory } = lstatIfExists(path) ?? {};
-    if (isFile === false && !isDirectory) {
-      throw new Failure("input", `${path} is a pipe, socket or device, which cannot be searched.`);
-    }
     const { found, more, skipped } = await walkInParallel(new ParallelRunner(call), ["search.scan", {
-      root: isFile ? dirname(path) : path,
-      options: isFile ? { only: [basename(path)] } : {
+      root: path,
+      options: {
         contents: true,
         exclude: args.exclude_patterns,
         skip: !include_ignored,
@@ -112,7 +106,7 @@ Links, binary files and files over 10 MB are skipped and named. Bytes that do no
     if (more || found.length > max_results) {
       call.note(`showing the first ${max_results}; there are more: narrow the search or raise max_results`);
     }
-    // The caller's own filters are worth a word only when they may be why nothing was found.
+    // The caller's own filters are mentioned only when they may be why nothing was found.
     if (found.length > 0) skipped.others.delete("unselected");
     noteSkipped(call, skipped);
     if (found.length === 0) return "No matches found";

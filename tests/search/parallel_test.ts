@@ -4,7 +4,7 @@ import { nothingSkipped } from "../../src/files/walk/skipped.ts";
 import { inWalkOrder, WalkResults } from "../../src/search/walk_results.ts";
 import { Workspace } from "../support/workspace.ts";
 
-Deno.test("however a walk is cut and whichever share ends first, the same first results are kept", async () => {
+Deno.test("however a walk is cut and whichever slice ends first, the same first results are kept", async () => {
   const path = fc.array(fc.constantFrom("a", "a-", "a.b", "b"), { maxLength: 3 }).map((names) =>
     [...names, "f"].join("/")
   );
@@ -15,7 +15,7 @@ Deno.test("however a walk is cut and whichever share ends first, the same first 
       fc.array(fc.nat(), { minLength: 1 }),
       (paths, limit, turns) => {
         const ordered = paths.toSorted((a, b) => a.replaceAll("/", "\0") < b.replaceAll("/", "\0") ? -1 : 1);
-        const share = (starts) => ({
+        const slice = (starts) => ({
           skipped: nothingSkipped(),
           found: starts.map((start) => ({ relative: `${start}f` })).filter(({ relative }) =>
             paths.includes(relative)
@@ -31,11 +31,11 @@ Deno.test("however a walk is cut and whichever share ends first, the same first 
           ],
         });
         const results = new WalkResults(limit);
-        const running = [share([""])];
+        const running = [slice([""])];
         for (let turn = 0; running.length > 0; turn++) {
           results.add(running.splice(turns[turn % turns.length] % running.length, 1)[0]);
           for (let starts; running.length < 3 && (starts = results.next());) {
-            running.push(share(starts));
+            running.push(slice(starts));
           }
         }
         assert.deepEqual(results.sorted().map(({ relative }) => relative), ordered.slice(0, limit + 1));
