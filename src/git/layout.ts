@@ -1,15 +1,16 @@
-/** What can be told of a repository from its files, which spares most repositories a second run of git. */
+/** Reads a repository's git folder directly, so that most repositories need only one run of git. */
 import { Buffer } from "node:buffer";
 import { fstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fill, withFile } from "../platform/open_file.ts";
+import type { CheckedPath } from "../policy/paths.ts";
 
 export interface RepositoryLayout {
-  readonly path: string;
+  readonly path: CheckedPath;
   /** A linked worktree of another repository. */
   readonly isWorktree: boolean;
-  /** Its git folder has no HEAD, so git cannot say what lies in it. */
-  readonly isHollow: boolean;
+  /** Its git folder has no HEAD, so git cannot list the repositories nested in it. */
+  readonly lacksHead: boolean;
   /** An operation that was begun and not finished, such as "merge". */
   readonly unfinished: string | undefined;
   /** False only if its config certainly names no filter program. */
@@ -20,7 +21,7 @@ export interface RepositoryLayout {
   readonly mayHaveSubmodules: boolean;
 }
 
-/** A section's name can be neither quoted nor split, so a config without these holds no such key. */
+/** Git allows no quoting or line break in a section's name, so a plain search cannot miss a section. */
 const NAMES_FILTER = /\[\s*(filter|lfs\s*[".])/i;
 const NAMES_REMOTE = /\[\s*remote/i;
 const INCLUDES = /\[\s*include/i;
@@ -37,7 +38,7 @@ const UNFINISHED: Readonly<Record<string, string>> = {
 };
 const UNKNOWN: Omit<RepositoryLayout, "path"> = {
   isWorktree: false,
-  isHollow: false,
+  lacksHead: false,
   unfinished: undefined,
   mayHaveFilters: true,
   mayHaveRemotes: true,
@@ -46,27 +47,27 @@ const UNKNOWN: Omit<RepositoryLayout, "path"> = {
 
 /**
  * `dotGit` describes the `.git` in `path`: a folder, or a file that names one. Undefined if that is a bare
- * repository, as people keep beside its worktrees: the files in `path` are not its work.
+ * repository kept next to its worktrees, because `path` is then not a work tree.
  */
-export function inspectRepository(path: string, dotGit: Deno.FileInfo): RepositoryLayout | undefined {
+export function inspectRepository(path: CheckedPath, dotGit: Deno.FileInfo): RepositoryLayout | undefined {
   try {
     const link = dotGit.isFile ? textOf(join(path, ".git")).replace(/^gitdir: |[\r\n]+$/g, "") : ".git";
     const own = dotGit.isDirectory ? join(path, link) : Deno.realPathSync(resolve(path, link));
     const names = Array.from(Deno.readDirSync(own), ({ name }) => name.toLowerCase());
     const holds = (name: string) => names.includes(name.toLowerCase());
-    if (!holds("HEAD")) return { ...UNKNOWN, path, isHollow: true };
+    if (!holds("HEAD")) return { ...UNKNOWN, path, lacksHead: true };
     const isWorktree = holds("commondir");
     const config = isWorktree ? "" : textOf(join(own, "config"));
     if (!holds("index") && IS_BARE.test(config)) return undefined;
-    // Where the config lies elsewhere, or in several files, git is the one to say what it holds.
-    const isScattered = link !== ".git" || isWorktree || holds("config.worktree") || INCLUDES.test(config);
+    // If the config is elsewhere or spans several files, only git can list all of it.
+    const hasOtherConfig = link !== ".git" || isWorktree || holds("config.worktree") || INCLUDES.test(config);
     return {
       path,
       isWorktree,
-      isHollow: false,
+      lacksHead: false,
       unfinished: Object.entries(UNFINISHED).find(([name]) => holds(name))?.[1],
-      mayHaveFilters: isScattered || NAMES_FILTER.test(config),
-      mayHaveRemotes: isScattered || NAMES_REMOTE.test(config),
+      mayHaveFilters: hasOtherConfig || NAMES_FILTER.test(config),
+      mayHaveRemotes: hasOtherConfig || NAMES_REMOTE.test(config),
       mayHaveSubmodules: names.some((name) => name.startsWith("sharedindex.")) ||
         (holds("index") && bytesOf(join(own, "index")).includes(SUBMODULE_MODE)),
     };
@@ -76,7 +77,13 @@ export function inspectRepository(path: string, dotGit: Deno.FileInfo): Reposito
   }
 }
 
-/** Nothing of the content is shown. */
+/** The submodules' paths in the output of `git ls-files --stage -z`. A conflicted one is listed once. */
+export function submodulesIn(index: string, top: string): string[] {
+  const entries = index.split("\0").filter((entry) => entry.startsWith("160000 "));
+  return [...new Set(entries.map((entry) => join(top, entry.slice(entry.indexOf("\t") + 1))))];
+}
+
+/** Skips the path policy, because the content is only searched and never returned. */
 function bytesOf(file: string): Buffer {
   return withFile(file, (descriptor) => {
     const bytes = Buffer.allocUnsafe(fstatSync(descriptor).size);

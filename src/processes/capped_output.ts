@@ -6,12 +6,12 @@ import { SECRET_REACH } from "../policy/secret_patterns.ts";
 /** Collects a stream of any length in fixed memory, keeping its head and its tail. */
 export class CappedOutput {
   readonly #half: number;
-  /** Each end is kept with a margin, so that a secret which the cut crosses is still recognised. */
+  /** Each end is kept with a margin, so that a secret that spans the cut is still redacted. */
   readonly #kept: number;
   readonly #head: Uint8Array[] = [];
   #tail: Uint8Array | undefined;
   #tailBytes = 0;
-  /** All that was pushed, kept or not. */
+  /** The size of the whole stream, including what was dropped. */
   bytes = 0;
 
   constructor(private readonly limit: number) {
@@ -35,22 +35,22 @@ export class CappedOutput {
     this.#tailBytes += rest.length;
   }
 
+  /** The bytes that were kept, not redacted. They are the whole stream if it was within the limit. */
+  raw(): Buffer {
+    return Buffer.concat([...this.#head, ...this.#tail ? [this.#tail.subarray(0, this.#tailBytes)] : []]);
+  }
+
   /** Redacted, with a line in the middle that says how much was left out. */
   text(redactor: Redactor): string {
-    const all = Buffer.concat([
-      ...this.#head,
-      ...this.#tail ? [this.#tail.subarray(0, this.#tailBytes)] : [],
-    ]);
+    const all = this.raw();
     if (this.bytes <= this.limit) return redactor.redact(all.toString());
     const slice = (from: number, start: number, end: number, to: number): string => {
       const [before, wanted] = [all.toString("utf8", from, start), all.toString("utf8", start, end)];
       const text = before + wanted + all.toString("utf8", end, to);
       return redactor.redactSlice(text, before.length, before.length + wanted.length);
     };
-    const [headEnd, tailStart] = [
-      characterStart(all, this.#half),
-      characterStart(all, all.length - this.#half),
-    ];
+    const headEnd = characterStart(all, this.#half);
+    const tailStart = characterStart(all, all.length - this.#half);
     const head = slice(0, 0, headEnd, this.#kept);
     const tail = slice(Math.max(0, all.length - this.#kept), tailStart, all.length, all.length);
     const omitted = this.bytes - headEnd - (all.length - tailStart);

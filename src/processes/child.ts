@@ -5,7 +5,7 @@ import { endGroup, endTree } from "../platform/processes.ts";
 import type { Environment } from "../platform/programs.ts";
 import { CappedOutput } from "./capped_output.ts";
 
-/** How long a pipe may stay open after the exit, for a grandchild that got away holds it for ever. */
+/** How long to keep reading after the exit. A grandchild that left the group can hold a pipe open for ever. */
 const DRAIN_MS = 200;
 const READ_BYTES = 64 * 1024;
 
@@ -17,39 +17,42 @@ export interface Launch {
   readonly cwd?: string;
   /** For cmd, which has quoting rules of its own: the arguments are joined as they are. */
   readonly verbatim?: boolean;
+  readonly stdin?: Uint8Array;
+  /** Starts it in our own process group. That saves a fork, but what it leaves running is not ended. */
+  readonly sharesGroup?: boolean;
 }
 
 /** The chunk is valid only until the call returns. */
 type Sink = (chunk: Uint8Array) => void;
 
-/** A process in a group of its own, with no stdin. */
+/** A child process, by default in its own process group and with no stdin. */
 export class Child {
   readonly pid: number;
-  /** The exit code, once the output is in. Whatever it left running in its group has been ended. */
+  /** The exit code, once all output is read and the rest of its process group is ended. */
   readonly exited: Promise<number>;
   readonly #process: Deno.ChildProcess;
   readonly #readers: ReadableStreamBYOBReader[];
   #running = true;
   #ending: Promise<void> | undefined;
 
-  constructor({ program, args, env, cwd, verbatim }: Launch, stdout: Sink, stderr: Sink) {
+  constructor({ program, args, env, cwd, verbatim, stdin, sharesGroup }: Launch, stdout: Sink, stderr: Sink) {
     this.#process = attempting(`start ${program}`, () =>
       new Deno.Command(program, {
         args: [...args],
         env,
         cwd,
         clearEnv: true,
-        detached: OS !== "windows",
+        detached: OS !== "windows" && !sharesGroup,
         windowsRawArguments: verbatim,
-        stdin: "null",
+        stdin: stdin ? "piped" : "null",
         stdout: "piped",
         stderr: "piped",
       }).spawn());
     this.pid = this.#process.pid;
-    const [out, err] = [
-      this.#process.stdout.getReader({ mode: "byob" }),
-      this.#process.stderr.getReader({ mode: "byob" }),
-    ];
+    // A program may exit without reading all its input. Its exit code says whether that is an error.
+    if (stdin) ReadableStream.from([stdin]).pipeTo(this.#process.stdin).catch(() => {});
+    const out = this.#process.stdout.getReader({ mode: "byob" });
+    const err = this.#process.stderr.getReader({ mode: "byob" });
     this.#readers = [out, err];
     this.exited = this.#finish(Promise.allSettled([pump(out, stdout), pump(err, stderr)]));
   }
@@ -81,7 +84,7 @@ export class Child {
   }
 }
 
-/** Reads into one buffer again and again. A new one for each read would pile up between garbage collections. */
+/** Reuses one buffer, because a new one for each read would pile up between garbage collections. */
 async function pump(reader: ReadableStreamBYOBReader, sink: Sink): Promise<void> {
   for (let read = await reader.read(new Uint8Array(READ_BYTES)); !read.done;) {
     sink(read.value);
@@ -123,11 +126,11 @@ export async function runToEnd(launch: Launch, { timeoutMs, maxBytes, signal }: 
   return { code, stopped, stdout, stderr };
 }
 
-/** Merges the output, and throws it away once nobody reads it. The exit code comes back by descriptor 4. */
+/** Merges stdout and stderr, and discards them once the reader is gone. Descriptor 4 carries the exit code. */
 const RELAY =
   'exec 3>&1; exit $({ { "$@" 2>&1 3>&- 4>&-; echo $? >&4; } | { command -p cat >&3 || command -p cat >/dev/null; }; } 4>&1)';
 
-/** The same program, in a form that a broken pipe does not end when this server has gone. */
+/** Wraps a program so that it does not die of a broken pipe when this server exits. */
 export function outliving(launch: Launch): Launch {
   if (OS === "windows") return launch;
   return { ...launch, program: "/bin/sh", args: ["-c", RELAY, "sh", launch.program, ...launch.args] };

@@ -36,7 +36,7 @@ function isWithheld(name: string, value: string): boolean {
     findSecrets(value).length > 0;
 }
 
-/** A service: `await runtime.service(ChildEnvironment).get()`. Start children with it and `clearEnv`. */
+/** A service: `await server.service(ChildEnvironment).get()`. Start children with it and `clearEnv`. */
 export class ChildEnvironment {
   #login: Promise<Environment> | undefined;
   readonly #bySettings = new WeakMap<Settings, Environment>();

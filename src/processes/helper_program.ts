@@ -5,7 +5,7 @@ import { realIfVisible } from "../platform/real_path.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 import { ChildEnvironment } from "./environment.ts";
 
-/** What starting a program needs of the running server. */
+/** The parts of the server that are needed to start a program. */
 export interface ProgramHost {
   readonly settings: Settings;
   readonly paths: PathPolicy;
@@ -20,7 +20,7 @@ export function isReplaceable(paths: PathPolicy, program: string): boolean {
     .some((path) => !SYSTEM_FOLDER.test(path) && paths.rootOf(path) !== undefined);
 }
 
-/** Finds a program that we start unasked and unconfined, so never one in a folder that tools can change. */
+/** Finds a program to run without approval or a sandbox. It skips the folders that tools can write to. */
 export async function findHelper(
   name: string,
   host: ProgramHost,

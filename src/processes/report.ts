@@ -1,4 +1,4 @@
-/** The words for how a command ended, the same for local and remote ones. */
+/** Describes how a local or remote command ended. */
 import type { Redactor } from "../policy/redactor.ts";
 import type { Finished } from "./child.ts";
 

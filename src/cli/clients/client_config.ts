@@ -74,7 +74,7 @@ export class ClientConfig {
     return CLIENT_NAMES.flatMap((name) => ClientConfig.#all(name, host)).filter((config) => config.#isInUse);
   }
 
-  /** The files that one client uses, or else those that it will. */
+  /** One client's existing files, or its default locations if it has not been run. */
   static of(name: ClientName, host: Host): ClientConfig[] {
     const all = ClientConfig.#all(name, host);
     const inUse = all.filter((config) => config.#isInUse);
@@ -91,7 +91,7 @@ export class ClientConfig {
   }
 
   get #isInUse(): boolean {
-    // Claude Code's file lies directly in the home folder, which says nothing.
+    // Claude Code's file is directly in the home folder, which always exists.
     return existsSync(this.name === "claude-code" ? this.path : dirname(this.path));
   }
 

@@ -42,7 +42,7 @@ export function optionsIn(entry: Entry): string[] | undefined {
   return index < 0 ? undefined : args.slice(index + 1);
 }
 
-/** An entry's options for us, each with its value. Behind a launcher that we do not know, only our flags. */
+/** An entry's options for us, each with its value. With an unknown launcher, only the flags that we define. */
 function earlierOptions(old: Entry): string[][] {
   const known = optionsIn(old);
   const words = (known ?? commandLineOf(old)).flatMap((word) =>
@@ -63,7 +63,7 @@ export function entryFor(overrides: Overrides, host: Host, old: Entry = {}): Ent
   const { command, args } = selfLaunch();
   const given = optionsFor(overrides, host);
   const options = [...earlierOptions(old).filter(([flag = ""]) => !given.includes(flag)).flat(), ...given];
-  // A remote server's keys would contradict a command, and another program's folder may soon be deleted.
+  // Drops a remote entry's keys, which conflict with `command`, and another program's `cwd`, which may be deleted.
   const { cwd: _, ...withoutFolder } = old;
   const kept: Entry = optionsIn(old) ? old : "command" in old ? withoutFolder : {};
   const home = host.env("PERSONAL_MCP_HOME") &&

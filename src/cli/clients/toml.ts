@@ -58,7 +58,7 @@ export function withTomlTable(
     ...document,
     [section]: { ...Object(document[section]), [name]: entry },
   });
-  const after = parses(result) ? parseToml(result, file) : {};
+  const after = tryParse(result) ?? {};
   if (isDeepStrictEqual(outcome(after, Object(after[section])[name]), outcome(before, table))) return result;
   throw new Failure(
     "config",
@@ -81,15 +81,13 @@ function statementsOf(text: string): Statement[] {
   for (const line of text.split(/(?<=\n)/)) {
     pending += line;
     // Lines inside a multi-line string or list are not TOML until it closes.
-    if (!parses(pending)) continue;
-    const keys = keysDownTo(parse(pending, { integersAsBigInt: "asNeeded" }));
+    const parsed = tryParse(pending);
+    if (!parsed) continue;
+    const keys = keysDownTo(parsed);
     const isHeader = pending.trimStart().startsWith("[");
     if (isHeader) table = keys;
-    statements.push({
-      text: pending,
-      isHeader,
-      path: isHeader || keys.length === 0 ? keys : [...table, ...keys],
-    });
+    const path = isHeader || keys.length === 0 ? keys : [...table, ...keys];
+    statements.push({ text: pending, isHeader, path });
     pending = "";
   }
   return statements;
@@ -100,11 +98,11 @@ function keysDownTo(value: unknown): string[] {
   return only && others.length === 0 ? [only[0], ...keysDownTo(only[1])] : [];
 }
 
-function parses(text: string): boolean {
+/** Undefined if `text` is not valid TOML. */
+function tryParse(text: string): Table | undefined {
   try {
-    parse(text, { integersAsBigInt: "asNeeded" });
-    return true;
+    return parseToml(text, "");
   } catch {
-    return false;
+    return undefined;
   }
 }

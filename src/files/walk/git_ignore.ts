@@ -1,4 +1,4 @@
-/** Git's ignore rules, as they stand in one folder of a repository. */
+/** The gitignore rules that apply in one folder of a repository. */
 import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { isRepositoryRoot } from "../../git/root.ts";
@@ -14,7 +14,7 @@ const GITIGNORE = /^\.gitignore$/;
 
 interface Compiled {
   readonly rules: Ignore;
-  /** Passes every name that a rule could match, and is far quicker than the rules. */
+  /** A fast prefilter: it matches every name that a rule could match. */
   readonly names: RegExp;
 }
 
@@ -23,7 +23,7 @@ interface Layer extends Compiled {
   readonly base: number;
 }
 
-/** By their text, so that a changed file is never judged by its old rules. */
+/** Caches rules by the ignore file's text, so an edit to the file takes effect at once. */
 class CompiledRules {
   readonly #known = new Map<string, Compiled>();
 
@@ -42,8 +42,8 @@ class CompiledRules {
   }
 }
 
-/** For the listings that the index keeps: what these layers made of each, last time. */
-class Verdicts extends WeakMap<Listing, { layers: readonly Layer[]; names: ReadonlySet<string> }> {}
+/** Caches the ignored names of each indexed listing, with the layers that produced them. */
+class IgnoredNames extends WeakMap<Listing, { layers: readonly Layer[]; names: ReadonlySet<string> }> {}
 
 const emptyRules = (ignorecase: boolean): Ignore => ignore({ ignorecase, allowRelativePaths: true });
 
@@ -65,7 +65,7 @@ function ignoreText(file: string, look = Deno.lstatSync): string {
   }
 }
 
-function below({ base }: Layer, path: string): string {
+function relativeTo({ base }: Layer, path: string): string {
   return sep === "/" ? path.slice(base) : path.slice(base).replaceAll(sep, "/");
 }
 
@@ -73,7 +73,7 @@ export class GitIgnore {
   /** `layers` has the innermost file first. */
   private constructor(private readonly layers: readonly Layer[]) {}
 
-  /** The rules that reach `folder` from the allowed folders above it. `known` saves asking twice. */
+  /** The rules that `folder` inherits from the allowed folders above it. `known` is a cache. */
   static above(
     folder: string,
     context: JobContext,
@@ -82,10 +82,8 @@ export class GitIgnore {
     const parent = dirname(folder);
     if (parent === folder || context.paths.rootOf(parent) === undefined) return undefined;
     if (!known.has(parent)) {
-      known.set(
-        parent,
-        GitIgnore.inside(parent, undefined, GitIgnore.above(parent, context, known), context),
-      );
+      const outer = GitIgnore.above(parent, context, known);
+      known.set(parent, GitIgnore.inside(parent, undefined, outer, context));
     }
     return known.get(parent);
   }
@@ -102,9 +100,9 @@ export class GitIgnore {
     const { caseBlind } = context.paths.rules;
     const layers = (isTop || !outer ? [] : outer.layers).map((layer) => {
       if (!layer.names.test(folder.slice(folder.lastIndexOf(sep) + 1))) return layer;
-      const path = `${below(layer, folder)}/`;
+      const path = `${relativeTo(layer, folder)}/`;
       if (!layer.rules.ignores(path)) return layer;
-      // The walk is in this folder all the same, so its entries are judged by their own names.
+      // The caller entered this ignored folder on purpose, so its entries must not inherit that rule.
       const exception = `!/${path.replace(/[\\*?[]/g, "\\$&")}`;
       return { ...layer, rules: emptyRules(caseBlind).add(layer.rules).add(exception) };
     });
@@ -122,14 +120,14 @@ export class GitIgnore {
   /** The names to ignore in the listing of a folder, whose path `prefix` ends in a separator. */
   ignoredIn(listing: Listing, prefix: string, context: JobContext): ReadonlySet<string> {
     const { layers } = this;
-    const verdicts = context.kept(Verdicts);
-    const known = verdicts.get(listing);
+    const cache = context.kept(IgnoredNames);
+    const known = cache.get(listing);
     const isSame = (layer: Layer, i: number) =>
       layer.rules === layers[i]?.rules && layer.base === layers[i].base;
     if (known?.layers.length === layers.length && known.layers.every(isSame)) return known.names;
     const ignored = listing.items.filter((item) => this.#ignores(item, prefix));
     const names = ignored.length === 0 ? NONE : new Set(ignored.map(({ name }) => name));
-    verdicts.set(listing, { layers, names });
+    cache.set(listing, { layers, names });
     return names;
   }
 
@@ -137,7 +135,7 @@ export class GitIgnore {
     for (const layer of this.layers) {
       if (!layer.names.test(name)) continue;
       const { ignored, unignored } = layer.rules.test(
-        below(layer, prefix + name) + (kind === "folder" ? "/" : ""),
+        relativeTo(layer, prefix + name) + (kind === "folder" ? "/" : ""),
       );
       if (ignored || unignored) return ignored;
     }

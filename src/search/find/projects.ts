@@ -1,37 +1,37 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { namePattern } from "../../files/walk/name_pattern.ts";
 import { Walk } from "../../files/walk/walker.ts";
 import { inspectRepository, type RepositoryLayout } from "../../git/layout.ts";
 import { realPath } from "../../platform/real_path.ts";
+import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 
 interface Discovery {
   readonly repositories: RepositoryLayout[];
-  /** At the deepest level that was asked for, the folders that are no repository. */
+  /** The folders at `depth` that are not repositories. */
   readonly others: string[];
   readonly notes: string[];
 }
 
 function repositoryAt(folder: string): RepositoryLayout | undefined {
   try {
-    return inspectRepository(folder, Deno.lstatSync(join(folder, ".git")));
+    return inspectRepository(folder as CheckedPath, Deno.lstatSync(join(folder, ".git")));
   } catch {
     // There is none, or the folder cannot be read, which the walk reports when it gets there.
     return undefined;
   }
 }
 
-/** The outermost repositories at or under `folders`. Git may have named the folders, so each is checked here. */
+/** The outermost repositories at or under `folders`. */
 export function discover(
-  { folders, depth }: { folders: readonly string[]; depth?: number },
+  { folders, depth }: { folders: readonly CheckedPath[]; depth?: number },
   context: JobContext,
 ): Discovery {
   const found: Discovery = { repositories: [], others: [], notes: [] };
   for (const folder of folders) {
-    if (context.paths.refusal(folder, "read", true) !== undefined || realPath(folder) !== folder) continue;
     const own = repositoryAt(folder);
     if (own) found.repositories.push(own);
-    if (own && !own.isHollow) continue;
+    if (own && !own.lacksHead) continue;
     const walk = new Walk(folder, context, { depth, skip: true });
     try {
       for (const entry of walk) {
@@ -39,7 +39,7 @@ export function discover(
         const repository = repositoryAt(entry.path);
         if (repository) {
           found.repositories.push(repository);
-          if (!repository.isHollow) walk.prune();
+          if (!repository.lacksHead) walk.prune();
         } else if (entry.depth === depth) found.others.push(entry.path);
       }
     } catch {
@@ -51,9 +51,20 @@ export function discover(
   return found;
 }
 
+/** Like `discover`, for the subfolders that git listed in each repository. It skips links and denied folders. */
+export function discoverNested(
+  parents: readonly { repository: CheckedPath; subfolders: readonly string[] }[],
+  context: JobContext,
+): Discovery {
+  const isAllowed = (folder: string): folder is CheckedPath =>
+    context.paths.refusal(folder, "read", true) === undefined && realPath(folder) === folder;
+  const folders = parents.flatMap((each) => each.subfolders.map((name) => resolve(each.repository, name)));
+  return discover({ folders: folders.filter(isAllowed) }, context);
+}
+
 /** Files and folders whose name matches, or whose path does if the pattern has a slash. */
 export function find(
-  { folder, pattern, limit }: { folder: string; pattern: string; limit: number },
+  { folder, pattern, limit }: { folder: CheckedPath; pattern: string; limit: number },
   context: JobContext,
 ): { paths: string[]; notes: string[] } {
   const matches = namePattern([pattern, `**/${pattern}`], true);

@@ -7,30 +7,34 @@ import { Effect } from "../../gate/effect.ts";
 import { reads } from "../../gate/path_effects.ts";
 import { defineTool, type Group, type Prompt } from "../../gate/tool.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { lstatIfExists } from "../../platform/real_path.ts";
-import { survey } from "./status.ts";
+import type { CheckedPath } from "../../policy/paths.ts";
+import { scan } from "./status.ts";
 import { type Row, rowsOf, table } from "./wording.ts";
 
 const PATH = z.string().optional().describe("Default: all allowed folders");
 
 /** The folder that was named, or else the outermost roots. */
-function foldersIn(path: string | undefined): Effect<string[]> {
+function foldersIn(path: string | undefined): Effect<CheckedPath[]> {
   return new Effect("read", async (call) => {
-    if (path !== undefined) {
-      const folder = await reads(path).check(call);
-      if (lstatIfExists(folder)?.isDirectory) return [folder];
-      throw new Failure("input", `There is no folder at ${path}.`);
-    }
     const { roots, os } = call.paths.rules;
-    if (roots.length === 0) throw new Failure("config", "No folder is allowed. See security.paths_allow.");
-    return roots.filter((root) =>
-      !roots.some((other) => other !== root && isWithin(root, other, os)) &&
-      call.paths.refusal(root, "read", true) === undefined && lstatIfExists(root)?.isDirectory
-    );
+    if (path === undefined && roots.length === 0) {
+      throw new Failure("config", "No folder is allowed. See security.paths_allow.");
+    }
+    const named = path !== undefined
+      ? [path]
+      : roots.filter((root) =>
+        !roots.some((other) => other !== root && isWithin(root, other, os)) &&
+        call.paths.refusal(root, "read", true) === undefined
+      );
+    const paths = await Promise.all(named.map((each) => reads(each).check(call)));
+    const types = await call.job("read.types", { paths });
+    const folders = paths.filter((_, i) => types[i] === "directory");
+    if (path === undefined || folders.length > 0) return folders;
+    throw new Failure("input", `There is no folder at ${path}.`);
   });
 }
 
-/** The answer, in place of a walk, when no path was given and a whole disk is allowed. */
+/** Returned instead of a result when no path was given and a whole disk is allowed. */
 function wholeDiskAdvice(path: string | undefined, { paths, tool }: Call): string | undefined {
   const disk = paths.rules.roots.find((root) => dirname(root) === root);
   if (path !== undefined || disk === undefined) return undefined;
@@ -49,7 +53,7 @@ const projectScan = defineTool({
   input: { path: PATH },
   effects: ({ path }) => foldersIn(path),
   async run(folders, _, call) {
-    const rows = rowsOf(await survey(call, folders, 1), soleFolder(folders));
+    const rows = rowsOf(await scan(call, folders, 1), soleFolder(folders));
     return `${counted(rows.length, "project")} in ${folders.join(", ")}\n${table(rows)}`.trimEnd();
   },
 });
@@ -90,7 +94,7 @@ const projectGitStatus = defineTool({
   async run(folders, { path }, call) {
     const advice = wholeDiskAdvice(path, call);
     if (advice) return advice;
-    const rows = rowsOf(await survey(call, folders), soleFolder(folders));
+    const rows = rowsOf(await scan(call, folders), soleFolder(folders));
     const section = (state: Row["state"], title: string) => {
       const own = rows.filter((row) => row.state === state);
       return own.length === 0

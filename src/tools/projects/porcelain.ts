@@ -11,19 +11,19 @@ export interface Status {
   /** Changed, staged, conflicting and untracked entries. */
   uncommitted: number;
   conflicts: number;
-  /** Untracked and ignored folders, where other repositories can lie. */
-  readonly foreignFolders: string[];
+  /** Untracked and ignored folders, where other repositories can be nested. */
+  readonly untrackedFolders: string[];
 }
 
 export function parseStatus(output: string): Status {
-  const status: Status = { uncommitted: 0, conflicts: 0, foreignFolders: [] };
+  const status: Status = { uncommitted: 0, conflicts: 0, untrackedFolders: [] };
   const records = output.split("\0").values();
   for (const record of records) {
     const kind = record.charAt(0);
     if (kind === "#") readHeader(record, status);
     if (/[12u?]/.test(kind)) status.uncommitted++;
     if (kind === "u") status.conflicts++;
-    if (/[?!]/.test(kind) && record.endsWith("/")) status.foreignFolders.push(record.slice(2, -1));
+    if (/[?!]/.test(kind) && record.endsWith("/")) status.untrackedFolders.push(record.slice(2, -1));
     // A rename is followed by the old name, which could be read as a record.
     if (kind === "2") records.next();
   }

@@ -6,6 +6,7 @@ import type { Host } from "../../platform/host.ts";
 import { expandHome } from "../../platform/paths.ts";
 import { sshConfigFile } from "./openssh.ts";
 
+/** Only these lines are read. The `ssh-config` package throws on others that OpenSSH accepts. */
 const DIRECTIVE = /^[ \t]*(host|include)[ \t=]+(.*)$/gim;
 const ARGUMENT = /"([^"]*)"|'([^']*)'|#.*|(\S+)/g;
 
@@ -20,11 +21,9 @@ export function hostAliases(host: Host): string[] {
       () => statSync(file, { throwIfNoEntry: false })?.isFile() ? Deno.readTextFileSync(file) : "",
     );
     for (const [, keyword = "", rest = ""] of text.matchAll(DIRECTIVE)) {
-      const values = Array.from(
-        rest.matchAll(ARGUMENT),
-        ([, double, single, bare]) => double ?? single ?? bare,
-      );
-      for (const value of values.filter((value) => value !== undefined)) {
+      for (const [, double, single, bare] of rest.matchAll(ARGUMENT)) {
+        const value = double ?? single ?? bare;
+        if (value === undefined) continue;
         if (keyword.toLowerCase() === "include") {
           const matches = globSync(expandHome(value, host).replaceAll("\\", "/"), { cwd: dirname(config) });
           for (const match of matches.sort()) files.add(resolve(dirname(config), match));

@@ -16,10 +16,10 @@ interface Target {
   readonly ssh: OpenSsh;
 }
 
-/** Keys that the person approves here go in a file of ours, so that their own files stay as they left them. */
+/** Keys that the person approves here go in a file of ours, so that their own known_hosts is never changed. */
 const ownKnownHosts = ({ server }: Call): string => join(server.settings.locations.data, "known_hosts");
 
-function leadsTo(host: string): Effect<Target> {
+function resolvesHost(host: string): Effect<Target> {
   return new Effect("remote", async (call) => {
     const ssh = await OpenSsh.for(call);
     const route = await routeTo(host, ssh, ownKnownHosts(call));
@@ -47,25 +47,22 @@ async function connect(
     throw new NotApplied("conflict", `${error.message} Call ssh_connect again, and the person is shown it.`);
   });
   // Another call may have connected meanwhile.
-  const twin = sessions.openTo(to);
-  if (twin) connection.close();
-  const session = twin ?? new Session(to, connection, call.config.ssh.idle_timeout_seconds);
+  const existing = sessions.openTo(to);
+  if (existing) connection.close();
+  const session = existing ?? new Session(to, connection, call.config.ssh.idle_timeout_seconds);
   sessions.add(session);
   return connected(session);
 }
 
-/** Planning sends nothing: even the name of a host can carry data out. An unknown key is met on connecting. */
+/** Uses no network, since even a DNS lookup can leak data. So an unknown key only shows up on connecting. */
 function planConnection(target: Target, call: Call): Plan {
   const { to, route, ssh } = target;
   const sessions = call.server.service(Sessions);
   const title = `Connect to ${to.host} over SSH`;
   const open = sessions.openTo(to);
   if (open) {
-    return {
-      preview: { title, details: ["Already connected."] },
-      approval: undefined,
-      apply: () => connected(open),
-    };
+    const preview = { title, details: ["Already connected."] };
+    return { preview, approval: undefined, apply: () => connected(open) };
   }
   const { max_connections } = call.config.ssh;
   if (sessions.openCount >= max_connections) {
@@ -75,20 +72,16 @@ function planConnection(target: Target, call: Call): Plan {
     );
   }
 
-  const met = sessions.offeredKeys.get(to.label);
-  const key = route.some(({ known }) => known.name === met?.name && known.keys.length === 0)
-    ? met
+  const offered = sessions.offeredKeys.get(to.label);
+  const key = route.some(({ known }) => known.name === offered?.name && known.keys.length === 0)
+    ? offered
     : undefined;
   const isListed = hostAliases(ssh.host).includes(to.host);
-  const warnings = [
-    ...(isListed ? [] : [`${to.host} is not a name in your SSH config.`]),
-    ...(key
-      ? [
-        `The key of ${key.name} is not known: ${fingerprint(key)}`,
-        "Allow it only if that is the host's key.",
-      ]
-      : []),
-  ];
+  const warnings = isListed ? [] : [`${to.host} is not a name in your SSH config.`];
+  if (key) {
+    warnings.push(`The key of ${key.name} is not known: ${fingerprint(key)}`);
+    warnings.push("Allow it only if that is the host's key.");
+  }
   return {
     preview: { title, details: [to.label], warnings },
     approval: warnings.length === 0
@@ -122,7 +115,7 @@ export const sshConnect = defineTool({
   impact: "add",
   openWorld: true,
   input: { host: z.string().describe("A name from ssh_list_hosts, or user@host") },
-  effects: ({ host }) => leadsTo(host),
+  effects: ({ host }) => resolvesHost(host),
   plan: (target, _, call) => planConnection(target, call),
 });
 

@@ -8,7 +8,7 @@ import { Failure } from "../../base/failure.ts";
 import { OS } from "../../platform/host.ts";
 import { proxyShellLine } from "../../platform/openssh.ts";
 import type { Environment } from "../../platform/programs.ts";
-import { fingerprint, objectionTo, type OfferedKey, UnknownKey } from "./host_keys.ts";
+import { fingerprint, hostKeyError, type OfferedKey, UnknownKey } from "./host_keys.ts";
 import { identitiesFor } from "./identities.ts";
 import type { Hop } from "./route.ts";
 
@@ -21,7 +21,7 @@ const KEY_ALGORITHMS = [
   "rsa-sha2-256",
 ];
 
-export interface Dialling {
+export interface DialOptions {
   readonly env: Environment;
   readonly signal: AbortSignal;
   /** Whether the person approved this key, which no file holds yet. */
@@ -35,7 +35,7 @@ export interface Connection {
   close(): void;
 }
 
-export async function dial(route: readonly Hop[], dialling: Dialling): Promise<Connection> {
+export async function dial(route: readonly Hop[], options: DialOptions): Promise<Connection> {
   const { promise: closed, resolve: onClosed } = Promise.withResolvers<string>();
   const parts: { destroy(): unknown }[] = [];
   let client: Client | undefined;
@@ -44,16 +44,16 @@ export async function dial(route: readonly Hop[], dialling: Dialling): Promise<C
     for (const part of parts.splice(0).reverse()) part.destroy();
   };
   const cancel = () => onClosed("the call was cancelled");
-  dialling.signal.addEventListener("abort", cancel);
+  options.signal.addEventListener("abort", cancel);
   try {
     for (const hop of route) {
       const lost = closed.then((reason) => Promise.reject(unreachable(hop, reason)));
       const sock = client
         ? await Promise.race([tunnel(client, hop), lost])
-        : proxyFor(hop, dialling.env, onClosed);
+        : proxyFor(hop, options.env, onClosed);
       const next = client = new ssh2.Client();
       parts.push(...(sock ? [sock] : []), next);
-      await Promise.race([logIn(next, { hop, sock }, dialling), lost]);
+      await Promise.race([logIn(next, { hop, sock }, options), lost]);
       next.on("error", ({ message }) => onClosed(message)).on(
         "close",
         () => onClosed(`${hop.label} closed it`),
@@ -61,10 +61,10 @@ export async function dial(route: readonly Hop[], dialling: Dialling): Promise<C
     }
   } catch (error) {
     close();
-    dialling.signal.throwIfAborted();
+    options.signal.throwIfAborted();
     throw error;
   } finally {
-    dialling.signal.removeEventListener("abort", cancel);
+    options.signal.removeEventListener("abort", cancel);
   }
   void closed.then(close);
   return { client: client as Client, closed, close };
@@ -104,14 +104,14 @@ function proxyFor(
 async function logIn(
   client: Client,
   { hop, sock }: { hop: Hop; sock?: Duplex },
-  { accepts, signal }: Dialling,
+  { accepts, signal }: DialOptions,
 ): Promise<void> {
   const { methods, remarks } = await identitiesFor(hop);
   signal.throwIfAborted();
   const { promise, resolve, reject } = Promise.withResolvers<void>();
-  // Asked again at each new key exchange, for as long as the connection lasts.
+  // ssh2 calls this again at every rekeying.
   const hostVerifier = (key: Buffer): boolean => {
-    const objection = objectionTo(key, hop.known);
+    const objection = hostKeyError(key, hop.known);
     const isNew = objection instanceof UnknownKey;
     if (objection === undefined || (isNew && !hop.strict && accepts(objection.offered))) return true;
     reject(isNew && hop.strict ? refusedAsUnknown(objection.offered) : objection);
@@ -139,7 +139,7 @@ async function logIn(
   client.setNoDelay(true);
 }
 
-/** A host has several keys. It is asked first for a kind that is known, or it would seem to have changed. */
+/** Puts the known key types first. Otherwise a host with several keys could seem to have changed its key. */
 function algorithmsFor({ known }: Hop): string[] {
   const types = (known.keys.length > 0 ? known.keys : known.portless).map(({ type }) => type);
   const isKnown = (algorithm: string) => types.includes(algorithm.startsWith("rsa-") ? "ssh-rsa" : algorithm);

@@ -1,4 +1,4 @@
-/** Whether a host is the one that it claims to be. */
+/** Verifies host keys against known_hosts files. */
 import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import { attempting, Failure } from "../../base/failure.ts";
@@ -14,7 +14,7 @@ export interface KnownKeys {
   /** What known_hosts calls the host. */
   readonly name: string;
   readonly keys: readonly (KnownKey & { readonly file: string })[];
-  /** For a host on another port, the keys known under its plain name. They can vouch for it, but not against. */
+  /** For a port other than 22, the keys listed without a port. A match is accepted, and a mismatch is ignored. */
   readonly portless: readonly KnownKey[];
   readonly revoked: readonly KnownKey[];
 }
@@ -63,7 +63,7 @@ export function fingerprint({ type, blob }: KnownKey): string {
 }
 
 /** Why a key that a host presents cannot be trusted, or undefined if it can. */
-export function objectionTo(key: Buffer, known: KnownKeys): Failure | UnknownKey | undefined {
+export function hostKeyError(key: Buffer, known: KnownKeys): Failure | UnknownKey | undefined {
   const { name, keys, portless, revoked } = known;
   const offered = {
     name,

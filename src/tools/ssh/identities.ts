@@ -1,4 +1,4 @@
-/** The keys to log in with. They go to the host's challenge and nowhere else. */
+/** Loads the keys to log in with. They are used only to sign the host's challenge. */
 import { Buffer } from "node:buffer";
 // @ts-types="./ssh2.d.ts"
 import ssh2, { type Agent, type AuthMethod, type ParsedKey } from "ssh2";

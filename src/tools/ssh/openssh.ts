@@ -1,4 +1,4 @@
-/** The person's own OpenSSH, which alone knows what their config and known_hosts files mean. */
+/** Runs the installed OpenSSH to interpret the person's config and known_hosts files. */
 import { userInfo } from "node:os";
 import { join, normalize, relative } from "node:path";
 import { Failure } from "../../base/failure.ts";
@@ -7,18 +7,16 @@ import type { Host } from "../../platform/host.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Environment } from "../../platform/programs.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
-import { Redactor } from "../../policy/redactor.ts";
 import { runToEnd } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
 import { findHelper } from "../../processes/helper_program.ts";
 
 const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
-const VERBATIM = new Redactor(undefined);
 
 export const sshConfigFile = ({ home }: Host): string => join(home, ".ssh", "config");
 
 export class OpenSsh {
-  /** `ssh` takes the home from the account, where the rest of this program goes by HOME. */
+  /** `ssh` takes the home folder from the user account, while we take it from HOME. */
   readonly #accountFolder = join(userInfo().homedir, ".ssh");
   readonly host: Host;
 
@@ -47,14 +45,14 @@ export class OpenSsh {
     return found.split("\n").filter((line) => line.trim() !== "" && !line.startsWith("#"));
   }
 
-  /** A path that `ssh` expanded, moved to the `.ssh` folder whose config was read. */
-  rehomed(path: string): string {
+  /** Maps a path in the account's `.ssh` folder to the one under HOME. */
+  underHome(path: string): string {
     return isWithin(normalize(path), this.#accountFolder, this.host.os)
       ? join(this.host.home, ".ssh", relative(this.#accountFolder, path))
       : path;
   }
 
-  /** Only where it is needed, because `-F` also switches off the system-wide config. */
+  /** Passes `-F` only if the two homes differ, because it also switches off the system-wide config. */
   #configArguments(): string[] {
     const file = sshConfigFile(this.host);
     if (file === join(this.#accountFolder, "config")) return [];
@@ -67,15 +65,11 @@ export class OpenSsh {
     if (program === undefined) {
       throw new Failure("config", `${name} was not found. Install the OpenSSH client.`);
     }
-    const { code, stopped, stdout, stderr } = await runToEnd({ program, args, env: this.env }, {
-      ...LIMITS,
-      signal,
-    });
+    const launch = { program, args, env: this.env };
+    const { code, stopped, stdout, stderr } = await runToEnd(launch, { ...LIMITS, signal });
     signal.throwIfAborted();
-    if (goodCodes.includes(code) && !stopped) return stdout.text(VERBATIM);
-    throw new Failure(
-      "config",
-      `${name} failed: ${stopped ? "it did not finish" : stderr.text(VERBATIM).trim()}`,
-    );
+    if (goodCodes.includes(code) && !stopped) return stdout.raw().toString();
+    const reason = stopped ? "it did not finish" : stderr.raw().toString().trim();
+    throw new Failure("config", `${name} failed: ${reason}`);
   }
 }

@@ -22,7 +22,7 @@ export interface RemoteEntry {
 export const versionOf = (stats: Stats | undefined): string =>
   stats ? `${stats.size}:${stats.mtime}` : "none";
 
-/** Rejects if the host says nothing, or the session would never be idle again. */
+/** Times out, because an unanswered request would keep the session busy for ever. */
 function request<T = void>(send: (done: Callback<T>) => void): Promise<T> {
   let timer: ReturnType<typeof setTimeout>;
   return new Promise<T>((resolve, reject) => {
@@ -71,7 +71,7 @@ export class RemoteFiles {
     return { path, stats: await this.#statOf(path) };
   }
 
-  /** The content of a file, to its end, whatever size it claims: those under /proc claim none. */
+  /** Reads until the end of the file, not up to its size, which is 0 for files under /proc. */
   async *read({ path, stats }: RemoteEntry): AsyncGenerator<Buffer> {
     const handle = await request<Buffer>((done) => this.sftp.open(path, "r", 0, done));
     for (let start = 0;;) {
@@ -86,7 +86,7 @@ export class RemoteFiles {
           );
         }),
       );
-      // After a short answer, the later ones leave a gap, so they are asked for again.
+      // A short read leaves a gap, so the reads after it are discarded and repeated.
       const short = counts.findIndex((count) => count < REQUEST_BYTES);
       const length = short < 0 ? piece.length : short * REQUEST_BYTES + (counts[short] ?? 0);
       if (length === 0) break;
@@ -99,7 +99,7 @@ export class RemoteFiles {
     return versionOf(await this.#statOf(path)) !== versionOf(stats);
   }
 
-  /** All or nothing: the file appears, or takes the old one's place with its mode and owner, only when whole. */
+  /** Writes a temporary file and renames it into place. A replaced file keeps its mode and owner. */
   async write(
     { path, stats: old }: RemoteEntry,
     pieces: AsyncIterable<Uint8Array>,

@@ -1,11 +1,10 @@
 import { constants } from "node:os";
 import { Failure } from "../../base/failure.ts";
-import { Redactor } from "../../policy/redactor.ts";
 import { CappedOutput } from "../../processes/capped_output.ts";
 import type { Finished, Limits } from "../../processes/child.ts";
 import type { Channel, Client } from "./ssh2.d.ts";
 
-/** How long output may go on after the exit, for a background process keeps the channel open. */
+/** How long output may go on after the exit. A background process can keep the channel open. */
 const DRAIN_MS = 500;
 /** How long a host gets for each step of ending a command. */
 const KILL_WAIT_MS = 1000;
@@ -35,7 +34,7 @@ class RemoteRun {
     });
   }
 
-  /** Whether it was over, with its output in, before the time was up or the signal came. */
+  /** Whether it ended, and its output was read, before the timeout or the abort. */
   async endsWithin(milliseconds: number, signal?: AbortSignal): Promise<boolean> {
     const { promise: givenUp, resolve } = Promise.withResolvers<false>();
     const giveUp = () => resolve(false);
@@ -74,7 +73,7 @@ class RemoteRun {
       this.code = status ?? 128 + (constants.signals[name] ?? 0);
       awaitQuiet();
     });
-    // Not at once, so that the last of stderr is in.
+    // Waits a tick for the rest of stderr.
     channel.on("close", () => setTimeout(this.#over.resolve)).on("error", this.#over.reject).end();
     if (this.#released) this.release();
   }
@@ -84,12 +83,12 @@ async function outputOf(client: Client, command: string): Promise<string> {
   const run = new RemoteRun(client, command, 4 * 1024 * 1024);
   const ended = await run.endsWithin(3 * KILL_WAIT_MS).catch(() => false);
   run.release();
-  return ended ? run.stdout.text(new Redactor(undefined)) : "";
+  return ended ? run.stdout.raw().toString() : "";
 }
 
 /**
  * OpenSSH can ignore a signal, as 9.2 does for root. It gives each connection a process of its own, whose
- * children are the running commands. So if `run` is still going and there is one such child, that is it.
+ * children are the running commands. So if `run` is still going and there is one such child, it is `run`.
  */
 async function killByPid(client: Client, run: RemoteRun): Promise<void> {
   if (!/^OpenSSH_\d/.test(client._remoteVer)) return;

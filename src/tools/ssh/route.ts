@@ -1,4 +1,4 @@
-/** The way to a host, as `ssh` would take it. */
+/** Resolves a host and its jump hosts as `ssh` would. */
 import { hostname as localName, userInfo } from "node:os";
 import { Failure } from "../../base/failure.ts";
 import { defaultAgent, pathsInList } from "../../platform/openssh.ts";
@@ -9,7 +9,7 @@ import type { OpenSsh } from "./openssh.ts";
 const MAX_HOPS = 8;
 const CONNECT_SECONDS = 15;
 const KEEP_ALIVE_SECONDS = 15;
-/** `[user@]name`. Nothing that a shell would act on, since `Match exec` and `ProxyCommand` can be given it. */
+/** `[user@]name`. No shell syntax, because `Match exec` and `ProxyCommand` pass it to a shell. */
 const DESTINATION = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@+-]{0,319}$/u;
 
 export interface Hop {
@@ -73,7 +73,7 @@ async function hopOf(options: Map<string, string[]>, ssh: OpenSsh, ownKnownHosts
   const files = ["userknownhostsfile", "globalknownhostsfile"].flatMap((name) =>
     pathsInList(value(name), ssh.env)
   )
-    .map((file) => ssh.rehomed(expandHome(file, ssh.host)));
+    .map((file) => ssh.underHome(expandHome(file, ssh.host)));
   return {
     label: `${user}@${hostname}:${port}`,
     hostname,
@@ -97,5 +97,5 @@ async function hopOf(options: Map<string, string[]>, ssh: OpenSsh, ownKnownHosts
 function agentNamed(setting: string, ssh: OpenSsh): string | undefined {
   if (setting === "none") return undefined;
   if (setting === "" || setting === "SSH_AUTH_SOCK") return defaultAgent(ssh.host.os, ssh.env);
-  return setting.startsWith("$") ? ssh.host.env(setting.slice(1)) : ssh.rehomed(setting);
+  return setting.startsWith("$") ? ssh.host.env(setting.slice(1)) : ssh.underHome(setting);
 }

@@ -14,7 +14,7 @@ export interface Destination {
   readonly principal: string;
   /** As the caller named it. */
   readonly host: string;
-  /** Where that leads, jump hosts included. */
+  /** `user@hostname:port`, and the same for each jump host. */
   readonly label: string;
 }
 
@@ -23,7 +23,7 @@ export class Session {
   readonly id = randomId("ssh");
   /** Why it is closed, once it is. */
   #ended: string | undefined;
-  /** One for each piece of work under way. */
+  /** One listener for each running command or transfer. */
   readonly #onEnd = new Set<() => void>();
   readonly #waiting: (() => void)[] = [];
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
@@ -41,7 +41,7 @@ export class Session {
     return this.#ended === undefined;
   }
 
-  /** Its shell is cmd or PowerShell, which read a command line in ways of their own. */
+  /** If so, its shell is cmd or PowerShell, and a command cannot be parsed as POSIX. */
   get isWindows(): boolean {
     return /windows|winsshd|flowssh/i.test(this.connection.client._remoteVer);
   }
@@ -85,7 +85,7 @@ export class Session {
 
 /** A service: this server's connections. */
 export class Sessions {
-  /** The unknown key that the last attempt on a route met, which the next plan shows to the person. */
+  /** By route, the unknown key from the last attempt. The next attempt asks the person about it. */
   readonly offeredKeys = new Map<string, OfferedKey>();
   readonly #sessions = new Map<string, Session>();
 

@@ -45,8 +45,8 @@ testWith(["git"], "every state of a repository is reported truly", async (t) => 
   ws.write("trees/.git", "gitdir: ./.bare\n");
   git(ws.path("trees"), "worktree", "add", "main");
   git(ws.path("trees"), "update-ref", "refs/remotes/origin/main", "main");
-  commit(ws, "bad-hollow/sound", { a: "1" });
-  Deno.mkdirSync(ws.path("bad-hollow/.git"));
+  commit(ws, "bad-headless/sound", { a: "1" });
+  Deno.mkdirSync(ws.path("bad-headless/.git"));
   git(ws.root, "init", "empty");
   addSubmodule(clone("super"), origin, "lib");
   ws.write("super/lib/a", "edited");
@@ -73,13 +73,13 @@ testWith(["git"], "every state of a repository is reported truly", async (t) => 
     const broken = all.filter(([, row]) => row.startsWith("error: "));
     assert.deepEqual(broken.map(([name]) => name), [
       "bad-head",
-      "bad-hollow",
+      "bad-headless",
       "bad-index",
       "bad-link",
       "bad-ref",
     ], report);
     assert.deepEqual(Object.fromEntries(all.filter((row) => !broken.includes(row))), {
-      "bad-hollow/sound": "[main, no upstream] clean",
+      "bad-headless/sound": "[main, no upstream] clean",
       "clean": "[main] clean",
       "detached": `[detached at ${short}] clean`,
       "dirty": "[main] 3 uncommitted",

@@ -55,6 +55,7 @@ sshTest("hosts resolve as in a terminal", async (t) => {
     "../.ssh/config",
     [
       "Include conf.d/*\nHost matched # a comment\nHost *.wild !not\n",
+      "Match !all\n ProxyCommand echo '\"'\n",
       `Match originalhost matched\n HostName 127.0.0.1\n Port ${sshd.port}\n`,
       sshd.stanza('box "other" café+1'),
       sshd.stanza("by-file", "IdentityFile ~/.ssh/rsa_%h"),
