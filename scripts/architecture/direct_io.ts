@@ -9,12 +9,9 @@ export const DIRECT_IO: Readonly<Record<string, string>> = {
   "tools/health/machine.ts": "Asks how full a disk is.",
   "tools/ssh/transfer.ts": "Streams a download into the staging folder; workers have no network.",
   "tools/health/configuration.ts": "Looks for our own config file, which is closed to workers.",
-  "tools/portal/history/mirror.ts": "Not yet moved to a job.",
-  "tools/portal/blocks/input.ts": "Not yet moved to a job.",
-  "tools/portal/connection/project.ts": "Not yet moved to a job.",
+  "tools/portal/connection/project.ts":
+    "Only reads: the project file, which is closed to workers, and places it or PORTAL_* names, which may be outside the roots.",
+  "tools/portal/connection/state.ts": "Keeps a portal's lock and state in our own data folder.",
   "tools/portal/connection/trust.ts":
     "Keeps approvals in our own data folder, and resolves the links that git must be asked about.",
-  "tools/portal/connection/portal.ts": "Not yet moved to a job.",
-  "tools/portal/setup/binding.ts": "Not yet moved to a job.",
-  "tools/portal/upkeep/tools.ts": "Not yet moved to a job.",
 };

@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { asFailure } from "../base/failure.ts";
 import { loadSettings } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
+import type { Outcome } from "../store/audit.ts";
+import { auditedArguments } from "../store/audit_summary.ts";
 import { GROUP_LOADERS, loadGroups, toolsOf } from "../tools/catalogue.ts";
 
 /** The principal of the calls that the person makes on the page. */
@@ -16,7 +19,7 @@ export class ConsoleContext {
   private constructor(readonly runtime: Runtime) {}
 
   static async open(runtime: Runtime): Promise<ConsoleContext> {
-    // Undo is the only tool that the page calls, and it is the person's whatever agents are offered.
+    // The page calls only undo, which the person can use even when the history group is off for agents.
     const { group: history } = await GROUP_LOADERS.history();
     runtime.tools = toolsOf([history]);
     return new ConsoleContext(runtime);
@@ -30,7 +33,31 @@ export class ConsoleContext {
     return runtime.settings;
   }
 
-  /** Those of the groups that are on. */
+  /** Runs a save and adds its row to the audit. An error's text is left out, since it could quote a secret. */
+  async audited<T>(tool: string, args: object, save: () => T | Promise<T>): Promise<T> {
+    const at = Date.now();
+    let outcome: Outcome = "ok";
+    try {
+      return await save();
+    } catch (error) {
+      outcome = asFailure(error).kind;
+      throw error;
+    } finally {
+      this.runtime.audit.append({
+        at,
+        pid: Deno.pid,
+        principal: CONSOLE,
+        tool,
+        args: auditedArguments(args, [], this.runtime.recordRedactor),
+        outcome,
+        detail: null,
+        approval: null,
+        duration_ms: Date.now() - at,
+      });
+    }
+  }
+
+  /** The setup forms of the tool groups that are on. */
   async forms(): Promise<SetupForm[]> {
     return (await loadGroups(this.currentSettings())).flatMap((group) => group.forms ?? []);
   }

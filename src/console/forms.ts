@@ -31,8 +31,10 @@ export function formEndpoints(context: ConsoleContext): Endpoints<"form" | "subm
     },
     submitForm: {
       input: address.extend({ values: z.record(z.string(), z.string()) }),
-      answer: async ({ id, parameter, values }) =>
-        await (await formNamed(id)).submit(values, contextOf(id, parameter)),
+      answer: ({ id, parameter, values }) =>
+        // Any value may be a secret, so only the fields' names are recorded.
+        context.audited("console:form", { id, parameter, fields: Object.keys(values) }, async () =>
+          await (await formNamed(id)).submit(values, contextOf(id, parameter))),
     },
   };
 }

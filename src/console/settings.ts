@@ -70,7 +70,7 @@ function findingsOf(change: SettingChange, settings: Settings): Finding[] {
   try {
     checkEdits(settings.locations.configFile, editOf(change, settings));
   } catch (error) {
-    // The place in a file that has not been written would only confuse.
+    // Drops the line and column, which refer to a file that was never written.
     const message = asFailure(error).message.replace(/^.*?:\d+:\d+: [\w.]+\[\d+\]/, "One entry");
     return [{ key, severity: "error", message }];
   }
@@ -116,9 +116,11 @@ export function settingsEndpoints(
     },
     saveSettings: {
       input,
-      answer({ changes }) {
-        const settings = context.currentSettings();
-        editConfig(settings.locations.configFile, ...changes.map((change) => editOf(change, settings)));
+      async answer({ changes }) {
+        await context.audited("console:settings", { changes }, () => {
+          const settings = context.currentSettings();
+          editConfig(settings.locations.configFile, ...changes.map((change) => editOf(change, settings)));
+        });
         return viewOf(context);
       },
     },

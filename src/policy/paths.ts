@@ -28,6 +28,8 @@ export interface PathRules {
   readonly denyExceptions: readonly string[];
   readonly denyExceptionExtensions: readonly string[];
   readonly skip: readonly string[];
+  /** Left out: the known places for credentials. */
+  readonly credentials?: readonly string[];
 }
 
 export interface Denial {
@@ -50,7 +52,7 @@ export class PathPolicy {
 
   constructor(readonly rules: PathRules) {
     this.#deny = this.#patterns(rules.deny);
-    this.#credentials = this.#patterns(CREDENTIAL_PATHS);
+    this.#credentials = this.#patterns(rules.credentials ?? CREDENTIAL_PATHS);
     this.#exceptions = this.#patterns(rules.denyExceptions);
     this.#skip = this.#patterns(rules.skip);
   }

@@ -37,6 +37,8 @@ export interface AuditFilter {
   /** Found in the arguments or the detail, in any case. */
   readonly text?: string;
   readonly since?: number;
+  /** Leaves out the calls that only asked for approval. */
+  readonly finished?: boolean;
   /** For paging: only rows with a smaller id. */
   readonly before?: number;
 }
@@ -66,7 +68,7 @@ export type Verdict =
     readonly message: string;
   };
 
-/** Where the chain starts and ends, so that rows cut from either end are missed too. */
+/** Where the chain starts and ends, so that rows cut from either end are detected too. */
 interface Ends {
   readonly trimmed_id: number;
   readonly trimmed_hash: string;
@@ -80,10 +82,10 @@ const MATCHES = `(?1 IS NULL OR tool GLOB ?1)
   AND (?2 IS NULL OR outcome = ?2 OR (?2 = 'error' AND ${IS_ERROR}))
   AND (?3 IS NULL OR principal = ?3)
   AND (?4 IS NULL OR instr(lower(args || ' ' || ifnull(detail, '')), lower(?4)))
-  AND at >= ?5 AND id < ?6 AND (?7 IS NULL OR pid = ?7)`;
+  AND at >= ?5 AND id < ?6 AND (?7 IS NULL OR pid = ?7) AND NOT (?8 AND outcome = 'pending')`;
 
 function matching(
-  { tool, outcome, principal, text, since, before, pid }: AuditFilter,
+  { tool, outcome, principal, text, since, before, pid, finished }: AuditFilter,
 ): (string | number | null)[] {
   const open = Number.MAX_SAFE_INTEGER;
   return [
@@ -94,6 +96,7 @@ function matching(
     since ?? -open,
     before ?? open,
     pid ?? null,
+    finished ? 1 : 0,
   ];
 }
 
@@ -134,7 +137,7 @@ export class Audit {
         hash,
       );
       this.store.run("UPDATE audit_ends SET last_id = ?, last_hash = ?", id, hash);
-      // A hundredth at a time, so that few calls pay for it.
+      // Trims 1% at a time, so that few calls pay for it.
       if (id - ends.trimmed_id > this.maxEntries) this.#trim(id - Math.ceil(this.maxEntries * 0.99));
     });
   }
@@ -146,7 +149,7 @@ export class Audit {
 
   /** The newest rows that match, newest first. */
   list(filter: AuditFilter, limit: number): AuditRow[] {
-    const sql = `SELECT * FROM audit WHERE ${MATCHES} ORDER BY id DESC LIMIT ?8`;
+    const sql = `SELECT * FROM audit WHERE ${MATCHES} ORDER BY id DESC LIMIT ?9`;
     return this.store.all<AuditRow>(sql, ...matching(filter), limit);
   }
 
@@ -157,7 +160,7 @@ export class Audit {
 
   /** Every row that matches, oldest first, without holding them all in memory. */
   *rows(filter: AuditFilter = {}): Generator<AuditRow, void> {
-    const sql = `SELECT * FROM audit WHERE ${MATCHES} AND id > ?8 ORDER BY id LIMIT ${PAGE_ROWS}`;
+    const sql = `SELECT * FROM audit WHERE ${MATCHES} AND id > ?9 ORDER BY id LIMIT ${PAGE_ROWS}`;
     for (let after: number | undefined = Number.MIN_SAFE_INTEGER; after !== undefined;) {
       const page: AuditRow[] = this.store.all<AuditRow>(sql, ...matching(filter), after);
       yield* page;

@@ -12,7 +12,7 @@ import { recordTools } from "./records/tools.ts";
 import { portalForm } from "./setup/form.ts";
 import { configureProject, getCapabilities, getMetrics } from "./setup/tools.ts";
 import { themeTools } from "./theme/tools.ts";
-import { upkeepTools } from "./upkeep/tools.ts";
+import { maintenanceTools } from "./maintenance/tools.ts";
 
 /** The sets that PORTAL_ENABLE_TOOLS and PORTAL_DISABLE_TOOLS can name, beside single tools. */
 const SETS: Readonly<Record<string, readonly Tool[]>> = {
@@ -23,7 +23,7 @@ const SETS: Readonly<Record<string, readonly Tool[]>> = {
   users: userTools,
   config: configTools,
   vc: historyTools,
-  upkeep: upkeepTools,
+  upkeep: maintenanceTools,
   design: themeTools,
 };
 

@@ -49,6 +49,16 @@ testWith(["git"], "faults of the network make no duplicate and lose no update", 
     assert.deepEqual([named("busy").length, named("patient").length, sent("GET /auth/login")], [0, 1, 2]);
   });
 
+  await step("an update reads the record once for each plan, and once just before it writes", async () => {
+    const { id } = portal.add("snippets", { name: "counted", snippet: "x" });
+    const granted = await ws.connect({ approve: "session", env: portal.env, args: ["--tools", "portal"] });
+    await granted.ok(...rename(id, "asked"));
+    assert.equal(sent(`GET /api/snippets/${id}`), 3);
+    portal.requests.length = 0;
+    await granted.ok(...rename(id, "granted"));
+    assert.deepEqual(portal.requests, ["GET", "GET", "PUT"].map((method) => `${method} /api/snippets/${id}`));
+  });
+
   await step("reads are repeated", async () => {
     portal.fail("GET", { answer: 502 });
     portal.fail("GET", { answer: "drop" });

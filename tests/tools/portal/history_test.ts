@@ -8,6 +8,7 @@ import { currentHost } from "../../../src/platform/host.ts";
 import { ChildEnvironment } from "../../../src/processes/environment.ts";
 import { toolsOf } from "../../../src/tools/catalogue.ts";
 import { group } from "../../../src/tools/portal/mod.ts";
+import { openStore } from "../../console/visitor.ts";
 import { git, testWith } from "../../support/programs.ts";
 import { connected, html, portalWorkspace, TestPortal } from "./support/test_portal.ts";
 
@@ -75,6 +76,11 @@ testWith(["git"], "history", async (t) => {
       assert.equal(git(folder, "status", "--porcelain"), "A  block/notes.json\n");
     },
   );
+
+  await t.step("the mirror's files stay out of the undo history", () => {
+    using store = openStore(ws);
+    assert.deepEqual(store.all("SELECT id FROM changes"), []);
+  });
 
   await t.step("a failed push is reported; a failed commit stops the write", async () => {
     const id = block("Safe");

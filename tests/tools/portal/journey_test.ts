@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { git, testWith } from "../../support/programs.ts";
-import { hasDescription, violations } from "./support/openapi.ts";
+import { violations, withOpenApi } from "./support/openapi.ts";
 import { connected, parsed } from "./support/test_portal.ts";
 
 testWith(["git"], "from a datasource to a placed block, a bad edit and a restore", async (t) => {
@@ -108,12 +108,14 @@ testWith(["git"], "from a datasource to a placed block, a bad edit and a restore
     const { tools, breaker } = await agent.json("get_metrics");
     assert.deepEqual([tools.create_block.calls, tools.create_block.errors, breaker], [2, 0, "closed"]);
   });
+
+  await t.step({
+    ...withOpenApi("every request and reply matches the OpenAPI documents"),
+    fn: () => assert.deepEqual(portal.violations, []),
+  });
 });
 
-Deno.test({
-  name: "the check against the API description notices wrong requests and replies",
-  ignore: !hasDescription,
-}, () => {
+Deno.test(withOpenApi("the OpenAPI check notices wrong requests and replies"), () => {
   const check = (method, path, rest = {}) =>
     violations({ method, url: new URL(path, "http://portal"), ...rest }).join();
   assert.equal(check("POST", "/api/blocks", { body: { name: "a", type: "html" } }), "");

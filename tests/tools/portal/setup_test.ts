@@ -219,7 +219,14 @@ posixTest("the person types the key into the console, and sees a new key there o
   await assert.rejects(submit({ apiKey: "nonsense" }), /Cannot log in/);
   assert.match(await submit({}), /is bound to/);
   assert.ok(!JSON.stringify(await visitor.ask("form", form)).includes(portal.key));
+  Deno.chmodSync(ws.path("acme", CONFIG), 0o644);
   await submit({ apiKey: undefined });
+  assert.equal(Deno.statSync(ws.path("acme", CONFIG)).mode & 0o777, 0o600);
+  assert.ok(!everythingIn(ws.state).includes(portal.key), "neither history nor the audit has the key");
+  ws.write("linked/assets/a.txt", "");
+  Deno.symlinkSync("assets", ws.path("linked/.zuar-portal"));
+  await assert.rejects(submit({ folder: ws.path("linked") }), /through a link/);
+  assert.ok(!ws.exists("linked/assets/config.json"));
   await assert.rejects(submit({ apiKey: undefined, url: other.url }), /lacks the portal's API key/);
   assert.deepEqual(other.requests, []);
 

@@ -6,10 +6,9 @@ import { filterKeys, type JsonObject, valueAt } from "../../../base/json.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { Effect } from "../../../gate/effect.ts";
 import { reads } from "../../../gate/path_effects.ts";
-import { absolutePath, isWithin } from "../../../platform/paths.ts";
-import { realPath } from "../../../platform/real_path.ts";
+import { absolutePath } from "../../../platform/paths.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
-import { findProject } from "../connection/project.ts";
+import { findProject, isReallyWithin } from "../connection/project.ts";
 import { bindingRefusal, variable } from "../connection/setup.ts";
 import { jsonObject } from "../records/arguments.ts";
 
@@ -51,7 +50,7 @@ export function readsCode({ html_file, css_file }: BlockArguments): Files<Effect
 async function codeIn(call: Call, path: CheckedPath, origin: string | undefined): Promise<string[]> {
   const { host } = call.server.settings;
   const roots = variable(host, "PORTAL_FILE_ROOTS")?.split(delimiter).filter(Boolean);
-  if (roots?.every((root) => !isWithin(path, realPath(absolutePath(root, host, Deno.cwd())), host.os))) {
+  if (roots?.every((root) => !isReallyWithin(path, absolutePath(root, host, Deno.cwd())))) {
     throw new Failure("refused", `Access denied: ${path}: it is outside PORTAL_FILE_ROOTS.`);
   }
   const refusal = origin && bindingRefusal(findProject(dirname(path)), origin);

@@ -1,10 +1,12 @@
-/** `.zuar-portal/config.json`: which portal a folder works with. */
+/** `.zuar-portal/config.json`: which portal a folder works with. Also reads the other places that the setup names. */
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { asFailure, Failure, isMissing } from "../../../base/failure.ts";
-import { writeOwnFile } from "../../../base/own_files.ts";
 import { decodeText } from "../../../base/text.ts";
-import { realPath } from "../../../platform/real_path.ts";
+import { isWithin } from "../../../platform/paths.ts";
+import { OS } from "../../../platform/host.ts";
+import { lstatIfExists, realPath } from "../../../platform/real_path.ts";
 
 const MAX_BYTES = 10_000_000;
 
@@ -67,15 +69,15 @@ export function findProject(folder: string): Project | undefined {
   return readProject(folder) ?? (dirname(folder) === folder ? undefined : findProject(dirname(folder)));
 }
 
-export function writeProject(folder: string, file: ProjectFile): void {
-  const path = projectPath(folder);
-  if (realPath(path) !== path) {
-    throw new Failure(
-      "refused",
-      `${path} leads elsewhere through a link, where the key would not be hidden.`,
-    );
-  }
-  // First, so that the key is never there for git to pick up.
-  writeOwnFile(join(dirname(path), ".gitignore"), "*\n");
-  writeOwnFile(path, `${JSON.stringify(file, null, 2)}\n`);
+export function savedAt(folder: string): number | undefined {
+  return lstatIfExists(projectPath(folder))?.mtime?.getTime();
+}
+
+export function isReallyWithin(path: string, folder: string): boolean {
+  return isWithin(realPath(path), realPath(folder), OS);
+}
+
+/** The real path of a folder that need not exist, and the names in it. */
+export function readFolder(folder: string): { path: string; names: string[] } {
+  return { path: realPath(folder), names: existsSync(folder) ? readdirSync(folder) : [] };
 }

@@ -1,17 +1,15 @@
 /** A portal's records as files in git: `<kind>/<id>.json`, with secrets replaced by placeholders. */
-import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { sha256 } from "../../../base/digest.ts";
 import { asFailure, Failure } from "../../../base/failure.ts";
 import { isJsonObject, type JsonObject, parseExactly } from "../../../base/json.ts";
-import { writeOwnFile } from "../../../base/own_files.ts";
 import { withoutLogin } from "../../../base/wording.ts";
-import { isWithin } from "../../../platform/paths.ts";
-import { realPath } from "../../../platform/real_path.ts";
+import { writePrivateFiles } from "../../../changes/private_files.ts";
+import { writes } from "../../../gate/path_effects.ts";
 import { findHelper } from "../../../processes/helper_program.ts";
 import type { Portal } from "../connection/portal.ts";
-import { readSettingsFile } from "../connection/project.ts";
+import { isReallyWithin, readFolder, readSettingsFile } from "../connection/project.ts";
 import { writableFields } from "../records/fields.ts";
 import { type Kind, MIRRORED_NAMES } from "../records/kinds.ts";
 import { type Commit, MirrorRepository } from "./repository.ts";
@@ -27,7 +25,7 @@ export interface Entry {
   readonly record: JsonObject | undefined;
 }
 
-/** Any id but a UUID may differ from another only in case, or be no valid file name. */
+/** An id that is not a UUID gets a hash, since it may be an invalid file name or differ from another only in case. */
 function fileOf(kind: Kind, id: string): string {
   const name = /^[\da-f-]{36}$/.test(id)
     ? id
@@ -35,13 +33,15 @@ function fileOf(kind: Kind, id: string): string {
   return `${kind.name}/${name}.json`;
 }
 
+const originalOf = (text: string): string => `originals/${sha256(text)}.json`;
+
 export class Mirror {
   static async ifGitIsInstalled(portal: Portal): Promise<Mirror | undefined> {
     const git = await findHelper("git", portal.call.server);
     if (git === undefined) return undefined;
     const mirror = new Mirror(
       portal,
-      new MirrorRepository(realPath(portal.setup.mirror.folder), git.program, git.env),
+      new MirrorRepository(readFolder(portal.setup.mirror.folder).path, git.program, git.env),
     );
     const refusal = await mirror.#refusal();
     if (refusal === undefined) return mirror;
@@ -77,23 +77,18 @@ export class Mirror {
     for (const { kind, id, record } of entries) {
       files.set(fileOf(kind, id), record && this.#textOf(kind, record));
     }
-    for (const [name, text] of files) {
-      const path = join(repository.folder, name);
-      if (realPath(path) !== path) throw new Failure("refused", `${path} leads elsewhere through a link.`);
-      if (text === undefined) rmSync(path, { force: true });
-      else writeOwnFile(path, text);
-    }
+    await writePrivateFiles(portal.call, repository.folder, files);
     return repository.commit([...files.keys()], message, join(portal.setup.stateFolder, "paths"));
   }
 
-  /** The commit is safe here either way, so a failure is only reported. */
+  /** A failed push is only reported, since the commit is already stored locally. */
   async push(): Promise<void> {
     const { call, setup: { mirror: { push }, project } } = this.portal;
     if (push === undefined) return;
     try {
-      const { home, os } = call.server.settings.host;
+      const { home } = call.server.settings.host;
       const local = project && await this.repository.localFolderOf(push.remote, home);
-      if (local && isWithin(realPath(local), realPath(project.folder), os)) {
+      if (local && isReallyWithin(local, project.folder)) {
         throw new Failure(
           "refused",
           "the remote is not set, or lies inside the project, whose hooks are not run.",
@@ -121,8 +116,7 @@ export class Mirror {
     const text = await this.repository.fileAt(commit, fileOf(kind, id));
     if (text === undefined) return undefined;
     try {
-      const original = this.#originalPath(text);
-      const fields = parseExactly(existsSync(original) ? await Deno.readTextFile(original) : text);
+      const fields = parseExactly(this.portal.state.read(originalOf(text)) ?? text);
       if (isJsonObject(fields)) return writableFields(kind, fields);
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
@@ -139,38 +133,31 @@ export class Mirror {
     const [original, text] = [whole, this.portal.secrets.hide(whole)].map((value) =>
       `${JSON.stringify(value, null, 2)}\n`
     ) as [string, string];
-    if (text !== original) writeOwnFile(this.#originalPath(text), original);
+    if (text !== original) this.portal.state.write(originalOf(text), original);
     return text;
-  }
-
-  #originalPath(text: string): string {
-    return join(this.portal.setup.stateFolder, "originals", `${sha256(text)}.json`);
   }
 
   #recordFiles(): string[] {
     return MIRRORED_NAMES.flatMap((name) =>
-      entriesOf(join(this.repository.folder, name)).filter((file) => RECORD_FILE.test(file)).map((file) =>
-        `${name}/${file}`
-      )
+      readFolder(join(this.repository.folder, name)).names.filter((file) => RECORD_FILE.test(file)).map((
+        file,
+      ) => `${name}/${file}`)
     );
   }
 
   async #refusal(): Promise<string | undefined> {
-    const { repository, portal: { origin, setup, call: { paths } } } = this;
+    const { repository, portal: { origin, setup, call, call: { paths } } } = this;
     const { folder } = repository;
     const marker = readSettingsFile(join(folder, MARKER), z.object({ url: z.string() }));
     if (marker && marker.url !== origin) return `it is the history of ${marker.url}.`;
     if (!setup.mirror.namedByProject) return undefined;
-    const unused = marker !== undefined || entriesOf(folder).every((name) => name === ".git");
+    const unused = marker !== undefined || readFolder(folder).names.every((name) => name === ".git");
     const free = unused && paths.rootOf(folder) === undefined && paths.denial(folder, true) === undefined;
-    const refusal = free ? undefined : paths.refusal(folder, "write", true);
-    if (refusal !== undefined || !repository.exists) return refusal;
+    const checked = free ? folder : await call.check(writes(folder).orFailure());
+    if (checked instanceof Failure) return checked.message;
+    if (!repository.exists) return undefined;
     const setting = await repository.riskySetting();
     return setting &&
-      `its git config sets ${setting}, which a project file cannot vouch for (PORTAL_VC_DIR can).`;
+      `its git config sets ${setting}, which is allowed only in a folder that PORTAL_VC_DIR names.`;
   }
-}
-
-function entriesOf(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
 }

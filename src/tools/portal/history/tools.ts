@@ -68,7 +68,7 @@ const snapshotPortal = defineTool({
         session: { label: `snapshots of ${portal.origin}`, scopes: [{ folder: "", subject }] },
       },
       apply: () =>
-        portal.exclusively(async () => {
+        portal.state.exclusively(async () => {
           const inventory = new Inventory(portal);
           const entries: Entry[] = [];
           for (const kind of MIRRORED_NAMES.map(kindOf)) {

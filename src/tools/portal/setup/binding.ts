@@ -1,11 +1,11 @@
 /** Binding a folder to a portal: the same steps for the form and for the tool. */
 import { Failure } from "../../../base/failure.ts";
+import { writePrivateFiles } from "../../../changes/private_files.ts";
 import type { Call } from "../../../gate/call.ts";
 import { writes } from "../../../gate/path_effects.ts";
 import type { Server } from "../../../gate/server.ts";
-import { lstatIfExists } from "../../../platform/real_path.ts";
 import { Connections } from "../connection/portal.ts";
-import { type ProjectFile, projectPath, readProject, writeProject } from "../connection/project.ts";
+import { type ProjectFile, projectPath, readProject } from "../connection/project.ts";
 import type { Credentials } from "../connection/setup.ts";
 import { confirm, isTracked } from "../connection/trust.ts";
 import { kindOf, labelOf } from "../records/kinds.ts";
@@ -20,7 +20,8 @@ export async function projectFolder(call: Call, named: string | undefined): Prom
     throw new Failure("input", "Name the project's folder, which must be an allowed one.");
   }
   const checked = await call.check(writes(folder));
-  if (!lstatIfExists(checked)?.isDirectory) throw new Failure("input", `${folder} is not a folder.`);
+  const [type] = await call.job("read.types", { paths: [checked] });
+  if (type !== "directory") throw new Failure("input", `${folder} is not a folder.`);
   return checked;
 }
 
@@ -36,11 +37,12 @@ export async function requireUntracked(server: Server, folder: string): Promise<
 
 /** Saves `file` with these credentials, once the portal has accepted them. Returns a sentence. */
 export async function bind(
-  server: Server,
+  call: Call,
   folder: string,
   credentials: Credentials,
   file: ProjectFile,
 ): Promise<string> {
+  const { server } = call;
   await requireUntracked(server, folder);
   const { origin: url, apiKey, userId } = credentials;
   const connections = server.service(Connections);
@@ -50,7 +52,13 @@ export async function bind(
     user,
     await connections.client(credentials).send({ method: "GET", path: "/auth/me", sending: "read" }),
   );
-  writeProject(folder, { ...file, portal: { ...file.portal, url, apiKey, userId }, binding: { url } });
+  const bound = { ...file, portal: { ...file.portal, url, apiKey, userId }, binding: { url } };
+  // The .gitignore comes first, so that git never sees the key.
+  const files = new Map([[".zuar-portal/.gitignore", "*\n"], [
+    projectPath(""),
+    `${JSON.stringify(bound, null, 2)}\n`,
+  ]]);
+  await writePrivateFiles(call, folder, files);
   const saved = readProject(folder);
   if (saved) confirm(server, saved);
   connections.chosenFolder = folder;

@@ -85,7 +85,7 @@ export const portalForm: SetupForm = {
     if (credentials === undefined) {
       throw new Failure("input", "Fill in the portal's URL, the API key and the user ID.");
     }
-    return bind(call.server, folder, credentials, {
+    return bind(call, folder, credentials, {
       ...file,
       safety: {
         readOnly: on("readOnly"),

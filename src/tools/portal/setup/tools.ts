@@ -37,7 +37,7 @@ async function planBinding(call: Call, folder: string, credentials: Credentials)
       resources: [credentials.origin, folder],
       basis: JSON.stringify([folder, decisionsIn(file)]),
     },
-    apply: () => bind(call.server, folder, credentials, file),
+    apply: () => bind(call, folder, credentials, file),
   };
 }
 
@@ -160,7 +160,6 @@ export const getCapabilities = defineTool({
   },
 });
 
-/** Read from the gate's audit, which has every call already. */
 export const getMetrics = (counted: readonly Tool[]): Tool =>
   defineTool({
     name: "get_metrics",
@@ -170,22 +169,20 @@ export const getMetrics = (counted: readonly Tool[]): Tool =>
     input: {},
     effects: () => readsPortal().orFailure(),
     run(portal, _, { server: { audit, startedAt }, caller }) {
-      const ours = audit.rows({ pid: Deno.pid, since: startedAt, principal: caller.principal });
-      const rows = ours.filter(({ tool, outcome }) =>
-        outcome !== "pending" && counted.some(({ name }) => name === tool)
-      );
-      const tools = [...Map.groupBy(rows, ({ tool }) => tool)].map(([tool, calls]) => {
-        const errors = calls.filter(({ outcome }) => outcome !== "ok" && outcome !== "dry_run").length;
-        const times = calls.map(({ duration_ms }) => Math.round(duration_ms)).sort((a, b) => a - b);
-        const error_rate = Number((errors / calls.length).toFixed(3));
-        return [tool, {
-          calls: calls.length,
+      const tools = audit.usage({
+        pid: Deno.pid,
+        since: startedAt,
+        principal: caller.principal,
+        finished: true,
+      })
+        .filter(({ tool }) => counted.some(({ name }) => name === tool))
+        .map(({ tool, calls, errors, p50_ms, max_ms }) => [tool, {
+          calls,
           errors,
-          error_rate,
-          median_ms: times[times.length >> 1],
-          max_ms: times.at(-1),
-        }];
-      });
+          error_rate: Number((errors / calls).toFixed(3)),
+          median_ms: Math.round(p50_ms),
+          max_ms: Math.round(max_ms),
+        }]);
       return jsonOutput({
         uptime_seconds: Math.round((Date.now() - startedAt) / 1000),
         breaker: portal instanceof Failure ? null : portal.client.breaker.state(),

@@ -1,10 +1,16 @@
-/** Holds requests and replies against Zuar's own API description, where a copy lies beside the checkout. */
+/** Checks requests and replies against Zuar's OpenAPI documents, where a copy lies beside the checkout. */
 import { existsSync } from "node:fs";
 import { dereference, validate } from "@cfworker/json-schema";
 
 const FOLDER = new URL("../../../../../shared/portal-openapi/", import.meta.url);
 
-export const hasDescription = existsSync(FOLDER);
+const hasDescription = ["api.json", "auth.json"].every((name) => existsSync(new URL(name, FOLDER)));
+
+/** Options for a test or step that needs the documents. It may skip in CI too, since they are not ours to ship. */
+export const withOpenApi = (name: string) => ({
+  name: hasDescription ? name : `${name} (needs Zuar's api.json and auth.json)`,
+  ignore: !hasDescription,
+});
 
 function load(name) {
   // Some bounds are stored as {source, parsedValue} instead of a number.

@@ -51,7 +51,7 @@ async function ownFindings(kind: KindName, record: JsonObject, levels: Levels): 
   }
 }
 
-export async function survey(
+export async function checkRecords(
   inventory: Inventory,
   kinds: readonly KindName[],
   overrides: Levels = {},

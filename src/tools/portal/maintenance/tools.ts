@@ -2,7 +2,6 @@ import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../../base/failure.ts";
 import { type JsonObject, listAt, stringsAt, valueAt } from "../../../base/json.ts";
-import { writeOwnFile } from "../../../base/own_files.ts";
 import { counted } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
@@ -14,7 +13,7 @@ import { type KindName, kindOf, labelOf, nameOf } from "../records/kinds.ts";
 import { planRecords } from "../records/plan.ts";
 import { getRecord, Inventory } from "../records/reading.ts";
 import { reviewDelete } from "../records/review.ts";
-import { scoreOf, survey } from "./inventory.ts";
+import { checkRecords, scoreOf } from "./findings.ts";
 
 const limit = z.int().min(1).max(1000).default(100);
 
@@ -37,7 +36,7 @@ const validatePortal = defineTool({
       "db_modification",
       "system",
     ] as const;
-    const reports = await survey(new Inventory(portal), kinds);
+    const reports = await checkRecords(new Inventory(portal), kinds);
     const issues = reports.flatMap(({ findings, ...record }) =>
       findings.map((finding) => ({ ...record, ...finding }))
     );
@@ -52,6 +51,7 @@ const validatePortal = defineTool({
   },
 });
 
+const BASELINE = "baseline.json";
 const savedBaseline = z.object({ saved_at: z.string(), scores: z.record(z.string(), z.number()) });
 
 const scorePortal = defineTool({
@@ -64,9 +64,8 @@ const scorePortal = defineTool({
   input: { save_baseline: toggle.describe("Make these scores the baseline."), limit },
   effects: readsPortal,
   async run(portal, { save_baseline, limit }) {
-    const file = join(portal.setup.stateFolder, "baseline.json");
-    const baseline = readSettingsFile(file, savedBaseline);
-    const records = (await survey(new Inventory(portal), ["block", "layout"])).map((report) => {
+    const baseline = readSettingsFile(join(portal.state.folder, BASELINE), savedBaseline);
+    const records = (await checkRecords(new Inventory(portal), ["block", "layout"])).map((report) => {
       const { findings, ...record } = report;
       const [score, was] = [scoreOf(report), baseline?.scores[record.id]];
       return {
@@ -77,7 +76,9 @@ const scorePortal = defineTool({
       };
     }).sort((a, b) => Math.min(0, a.delta ?? 0) - Math.min(0, b.delta ?? 0) || a.score - b.score);
     const scores = Object.fromEntries(records.map(({ id, score }) => [id, score]));
-    if (save_baseline) writeOwnFile(file, JSON.stringify({ saved_at: new Date().toISOString(), scores }));
+    if (save_baseline) {
+      portal.state.write(BASELINE, JSON.stringify({ saved_at: new Date().toISOString(), scores }));
+    }
     return portal.output(records.slice(0, limit), {
       score: records.length
         ? Math.round(records.reduce((sum, { score }) => sum + score, 0) / records.length)
@@ -104,7 +105,7 @@ const SCRATCH_KINDS: readonly KindName[] = [
   "snippet",
   "dashboard",
 ];
-const MOST_DELETES = 50;
+const MAX_DELETES = 50;
 
 function isScratch(record: JsonObject): boolean {
   return /^tmp · /i.test(nameOf(record) ?? "") || stringsAt(record, "tags").includes("scratch");
@@ -120,7 +121,7 @@ const cleanupScratch = defineTool({
   name: "cleanup_scratch",
   description: 'Lists unused, old content named "tmp · …" or tagged "scratch". With `confirm`, deletes it.',
   manual:
-    `A call deletes at most ${MOST_DELETES} records. What only a deleted record used goes in the next call.`,
+    `A call deletes at most ${MAX_DELETES} records. What only a deleted record used goes in the next call.`,
   impact: "change",
   openWorld: true,
   input: { min_age_hours: z.number().min(0).default(24), confirm: toggle },
@@ -140,7 +141,7 @@ const cleanupScratch = defineTool({
             ? "its age is unknown"
             : hours < min_age_hours
             ? `changed within ${counted(min_age_hours, "hour")}`
-            : changes.length === MOST_DELETES
+            : changes.length === MAX_DELETES
             ? "left for the next call"
             : undefined;
           details.push(
@@ -201,7 +202,7 @@ const migrationPreflight = defineTool({
       }
     }
     const always = Object.fromEntries(LIFECYCLE_RULES.map((rule) => [rule, "warn"] as const));
-    const reports = (await survey(inventory, ["layout", "block"], always)).filter(({ id }) =>
+    const reports = (await checkRecords(inventory, ["layout", "block"], always)).filter(({ id }) =>
       ids.size === 0 || ids.has(id)
     );
     const records = [];
@@ -227,4 +228,4 @@ const migrationPreflight = defineTool({
   },
 });
 
-export const upkeepTools = [validatePortal, scorePortal, cleanupScratch, migrationPreflight];
+export const maintenanceTools = [validatePortal, scorePortal, cleanupScratch, migrationPreflight];
