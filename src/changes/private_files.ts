@@ -12,6 +12,7 @@ import { lstatIfExists } from "../platform/real_path.ts";
 import { ChangeExecutor } from "./executor.ts";
 import { planFileChange } from "./file_change.ts";
 import type { FileStep } from "./file_step.ts";
+import { giveMode } from "./jobs/disk.ts";
 
 const OWNER_ONLY = 0o600;
 
@@ -62,7 +63,7 @@ export async function writePrivateFiles(
     const existing = lstatIfExists(path);
     if (text !== undefined) {
       // A replaced file keeps its mode, and one that was written by hand may be readable by others.
-      if (existing?.isFile && (existing.mode ?? 0) & 0o077) await Deno.chmod(path, OWNER_ONLY);
+      if (existing?.isFile && (existing.mode ?? 0) & 0o077) giveMode(path, OWNER_ONLY);
       steps.push({ op: "place", path, staged: `${texts.push(text) - 1}` });
     } else if (existing) steps.push({ op: "delete", path: await call.check(removes(path)), folder: false });
   }

@@ -1,5 +1,5 @@
 /**
- * Who may use the console. A one-time link buys two things, and a request needs both: a cookie, which no
+ * Who may use the console. A one-time link is exchanged for two things, and a request needs both: a cookie, which no
  * script can read, and a key, which the page keeps for its own origin. The cookie alone would not do:
  * browsers send it to every port of 127.0.0.1, and so to any development server that a command has started.
  */
@@ -28,7 +28,7 @@ export class Access {
     return `${this.#cookie}; Path=/api; HttpOnly; SameSite=Strict`;
   }
 
-  /** A token that can be exchanged once. Its prefix lets the redactor know it wherever it is pasted. */
+  /** A token that can be exchanged once. Its prefix lets the redactor recognise it wherever it is pasted. */
   invite(route: Route, onUse?: () => void): string {
     const token = `pmcl_${newSecret()}`;
     this.#links.add({ token, route, expiresAt: Date.now() + LINK_MINUTES * 60_000, onUse });

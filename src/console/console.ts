@@ -37,7 +37,7 @@ export class WebConsole {
     return new WebConsole(context, new ConsoleServer(page, endpoints, port));
   }
 
-  /** Resolves when no page has been open, and no link made, for so long that nobody can be about to come in. */
+  /** Resolves once the console has been idle for so long that every link has expired. */
   async abandoned(): Promise<void> {
     const left = () => this.server.lastUsedAt + LINK_MINUTES * 60_000 - Date.now();
     while (left() > 0) await delay(left());

@@ -14,7 +14,7 @@ import { realPath } from "../platform/real_path.ts";
 import type { Route } from "./protocol.ts";
 import type { ConsoleServer } from "./server.ts";
 
-/** An opener that fails does so at once. One that is the browser itself runs on. */
+/** How long to wait for the opener to fail. One that is still running is probably the browser itself. */
 const VERDICT_MS = 1500;
 
 export class Launcher {

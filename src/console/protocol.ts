@@ -23,7 +23,7 @@ export interface TicketSummary {
   readonly operation: Operation;
   /** The start of a command or prompt, to tell two of them apart. */
   readonly excerpt?: string;
-  /** Who asks, in words. */
+  /** The caller, as shown to the person. */
   readonly asker: string;
   readonly expiresAt: number;
 }
@@ -44,7 +44,7 @@ export interface Live {
   readonly tickets: readonly TicketSummary[];
   readonly grants: readonly GrantView[];
   readonly secrets: readonly { readonly id: string; readonly label: string }[];
-  /** The newest audit row. When it moves, history and activity may have changed. */
+  /** The newest audit row. When it changes, history and activity may have changed. */
   readonly lastCall: number;
 }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { Breaker } from "../../../src/tools/portal/connection/breaker.ts";
 import { testWith } from "../../support/programs.ts";
 import { ALL_DOMAINS, connected, html, page } from "./support/test_portal.ts";
@@ -57,6 +58,13 @@ testWith(["git"], "faults of the network make no duplicate and lose no update", 
     portal.requests.length = 0;
     await granted.ok(...rename(id, "granted"));
     assert.deepEqual(portal.requests, ["GET", "GET", "PUT"].map((method) => `${method} /api/snippets/${id}`));
+
+    // Another server finishes a write while this one plans, so the gate plans again.
+    portal.requests.length = 0;
+    const mark = join(ws.state, "data", "portal", new URL(portal.url).host.replace(":", "_"), "last_write");
+    portal.fail("GET", { answer: 502, then: () => Deno.writeTextFileSync(mark, "another") });
+    await granted.ok(...rename(id, "replanned"));
+    assert.deepEqual([sent("GET"), sent("PUT")], [4, 1]);
   });
 
   await step("reads are repeated", async () => {

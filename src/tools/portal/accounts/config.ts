@@ -6,7 +6,7 @@ import { Failure } from "../../../base/failure.ts";
 import { isJsonObject, valueAt } from "../../../base/json.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { changesPortal, type Portal, readsPortal } from "../connection/portal.ts";
-import { planOnPortal, requireConfirm, settled } from "../connection/writing.ts";
+import { planOnPortal, requireConfirm, sendWrite } from "../connection/writing.ts";
 import { toggle } from "../records/arguments.ts";
 import { diffOf } from "../records/diff.ts";
 import { holds } from "../records/sending.ts";
@@ -19,12 +19,12 @@ const keys = z.array(z.string().min(1)).max(32);
 /** Without the parameter, the portal answers in a shape that it calls deprecated. */
 const readConfig = (portal: Portal) => portal.get(PATH, { new_config_structure: true });
 
-/** `value` under its keys, whose names tell whether it is a secret. */
+/** Nests `value` under its path, since secrets are recognised by their keys' names. */
 function under(path: readonly string[], value: unknown): unknown {
   return path.reduceRight((inner, key) => ({ [key]: inner }), value);
 }
 
-/** No schema says what type a setting has, so text that spells JSON is read as the type that is there now. */
+/** Settings have no schema, so a string that holds JSON is converted to the type of the current value. */
 function typedLike(present: unknown, given: unknown): unknown {
   if (typeof given !== "string" || typeof present === "string") return given;
   try {
@@ -88,7 +88,7 @@ const updateConfig = defineTool({
       const secret = !isDeepStrictEqual(hidden(before), before) || MASKED.test(JSON.stringify(before) ?? "");
       const loses = secret && !holds(after, before);
       const state = JSON.stringify([portal.origin, before]);
-      const beforeRepeat = async () => {
+      const beforeRetry = async () => {
         if (JSON.stringify([portal.origin, await current()]) === state) return;
         throw new Failure(
           "system",
@@ -111,14 +111,14 @@ const updateConfig = defineTool({
         },
         approval: { operation: "remote", resources: [portal.origin + PATH], basis: sha256(state) },
         async apply() {
-          await settled(
+          await sendWrite(
             () =>
               portal.client.send({
                 method: "PUT",
                 path: PATH,
                 body: { path, value, merge },
                 sending: "write",
-                beforeRepeat,
+                beforeRetry,
               }),
             "Read the value with get_config.",
             async () => holds(await current(), value) && !holds(before, value) || undefined,

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../base/json.ts";
 import { defineTool, type Plan, type Tool } from "../../../gate/tool.ts";
 import { heldBy, holdingsPath, ownId, selfLockout } from "../checks/lockout.ts";
 import { changesPortal, type Portal, readsPortal } from "../connection/portal.ts";
-import { CANNOT_BE_UNDONE, planOnPortal, requireConfirm, settled } from "../connection/writing.ts";
+import { CANNOT_BE_UNDONE, planOnPortal, requireConfirm, sendWrite } from "../connection/writing.ts";
 import { recordId, toggle } from "../records/arguments.ts";
 import { diffOf } from "../records/diff.ts";
 import { kindOf, labelOf } from "../records/kinds.ts";
@@ -15,7 +15,7 @@ type Holding = "group" | "permission";
 
 const USER = kindOf("user");
 
-const getHoldings = (what: Holding): Tool =>
+const getAssignments = (what: Holding): Tool =>
   defineTool({
     name: `get_user_${what}s`,
     description: `A portal user's ${what}s.`,
@@ -65,7 +65,7 @@ function planHoldings(
       body: { [`${what}s`]: after.map(({ id }) => id) },
       sending: "write",
     } as const;
-    const beforeRepeat = async () => {
+    const beforeRetry = async () => {
       if ([keyOf(before), keyOf(after)].includes(keyOf(await held()))) return;
       throw new Failure("conflict", `Someone else changed these ${what}s meanwhile. Nothing was written.`);
     };
@@ -84,8 +84,8 @@ function planHoldings(
       },
       async apply() {
         const done = async () => keyOf(await held()) === keyOf(after) || undefined;
-        await settled(
-          () => portal.client.send({ ...request, beforeRepeat }),
+        await sendWrite(
+          () => portal.client.send({ ...request, beforeRetry }),
           `Read the ${what}s again.`,
           done,
         );
@@ -138,7 +138,7 @@ const changePassword = defineTool({
         async apply() {
           const send = () =>
             portal.client.send({ method: "POST", path: "/auth/passwd", body, sending: "write" });
-          await settled(send, "Try signing in with the new password.");
+          await sendWrite(send, "Try signing in with the new password.");
           return portal.output(user, { applied: true });
         },
       };
@@ -147,8 +147,8 @@ const changePassword = defineTool({
 });
 
 export const userTools = [
-  getHoldings("group"),
-  getHoldings("permission"),
+  getAssignments("group"),
+  getAssignments("permission"),
   setUserGroups,
   setUserPermissions,
   changePassword,

@@ -1,4 +1,4 @@
-/** The authoring rules at the levels in force, for one block. */
+/** Checks one block against the authoring rules, at their configured levels. */
 import { Failure } from "../../../base/failure.ts";
 import { type JsonObject, listAt, objectAt, stringsAt, valueAt } from "../../../base/json.ts";
 import { lineNumberAt } from "../../../base/text.ts";
@@ -15,7 +15,7 @@ const MAX_CODE_CHARACTERS = 2_000_000;
 
 export type Levels = Readonly<Record<string, Level>>;
 
-export function levelsInForce({ host, config }: Settings): Levels {
+export function effectiveLevels({ host, config }: Settings): Levels {
   const file = variable(host, "PORTAL_BLOCK_RULES_FILE");
   const fromFile = file === undefined ? {} : readSettingsFile(expandHome(file, host), ruleLevels);
   if (fromFile === undefined) {
@@ -76,7 +76,7 @@ export async function checkAuthoring(
     if (restoring || !("type" in changed)) return [];
     throw new Failure("input", 'Only blocks of type "html" can be made here.');
   }
-  const findings = (await findingsOf(after, levelsInForce(portal.call.server.settings)))
+  const findings = (await findingsOf(after, effectiveLevels(portal.call.server.settings)))
     .filter(({ field }) => (field === "css" ? "css" : "json_data") in changed);
   const errors = findings.filter(({ level }) => level === "error");
   if (errors.length === 0) return findings.map(findingLine);

@@ -4,7 +4,7 @@ import type { Hit, Rule } from "./rules.ts";
 export interface Script {
   readonly source: string;
   readonly offset: number;
-  /** A `handler` is the value of an attribute, which the rules about a script's layout do not concern. */
+  /** A `handler` is script in an attribute. The rules about a script's layout do not apply to it. */
   readonly type: "script" | "module" | "handler";
 }
 

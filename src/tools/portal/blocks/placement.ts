@@ -13,7 +13,7 @@ export interface Box {
 
 export interface Placement {
   readonly block_id: string;
-  /** For every breakpoint, and then for single ones. */
+  /** Values for all breakpoints, and overrides for single ones. */
   readonly position?: Box & Partial<Record<Breakpoint, Box>>;
   readonly height?: number;
   readonly hidden?: boolean;
@@ -59,7 +59,7 @@ export function arranged(grid: JsonObject, { blocks, remove, replace }: Arrangem
     const boxes = new Map(
       Object.entries(objectAt(grid, "block_layouts", breakpoint)).filter(([id]) => !gone.has(id)),
     );
-    /** Kept up to date while boxes are only added. One that is moved may have been the lowest. */
+    /** Cached while boxes are only added. Moving a box invalidates it, since that box may have been the lowest. */
     let lowest: number | undefined;
     for (const { block_id, position = {}, height } of blocks) {
       const old = boxes.get(block_id) ?? undefined;
@@ -90,7 +90,7 @@ export function arranged(grid: JsonObject, { blocks, remove, replace }: Arrangem
   };
 }
 
-/** The portal cuts off, without a word, what reaches past the end of the grid. */
+/** The portal silently clips blocks that extend past the end of the grid. */
 export function clippingWarnings(grid: JsonObject): string[] {
   const hidden = stringsAt(grid, "block_hidden");
   return stringsAt(grid, "blocks").filter((id) => !hidden.includes(id)).flatMap((id) => {

@@ -51,7 +51,7 @@ export type Rule = keyof typeof RULES;
 export interface Hit {
   readonly rule: Rule;
   readonly field: "html" | "css";
-  /** Into the field's text. */
+  /** An offset into the field's text. */
   readonly offset?: number;
   readonly detail?: string;
 }

@@ -13,7 +13,7 @@ const FORBIDDEN: readonly (readonly [Rule, RegExp])[] = [
   ["no_amcharts_loader", /^AMCHARTS_LOADER$/],
 ];
 
-/** `a.b["c"]` as "a.b.c", a call as "a.b()" and a string in quotes. What has no name is "?". */
+/** `a.b["c"]` as "a.b.c", a call as "a.b()" and a string in quotes. Any other expression is "?". */
 function nameOf(node: AnyNode, depth = 4): string {
   if (depth === 0) return "?";
   switch (node.type) {

@@ -34,7 +34,7 @@ export function inspectStyles(source: string): Styles {
   const styles: Styles = { hits: [] };
   /** For each open brace, whether a style rule encloses it. */
   const scoped: boolean[] = [];
-  /** The selector or declaration being read; which it is shows only at its end. */
+  /** The selector or declaration being read; only its last token tells which of the two it is. */
   let piece: { start: number; isAtRule: boolean; hash?: number } | undefined;
   let brackets = 0;
   css.tokenize(source, (type: number, start: number, end: number) => {
@@ -46,7 +46,7 @@ export function inspectStyles(source: string): Styles {
     }
     if (type === css.Function || type === css.LeftParenthesis) brackets++;
     if (type === css.RightParenthesis) brackets = Math.max(0, brackets - 1);
-    // Inside brackets, < compares.
+    // Inside brackets, < is a comparison operator.
     if (type === css.Delim && brackets === 0 && /^<[a-z/!]/i.test(source.slice(start, start + 2))) {
       styles.hits.push({ rule: "no_html_in_css", field: "css", offset: start });
     }

@@ -13,7 +13,7 @@ import { planRecords } from "../records/plan.ts";
 import { getRecord, type Inventory } from "../records/reading.ts";
 import { PENDING_ID, type RecordChange, reviewWrite } from "../records/review.ts";
 import { holds } from "../records/sending.ts";
-import { findingsOf, levelsInForce, withCodeAsLists } from "./authoring.ts";
+import { effectiveLevels, findingsOf, withCodeAsLists } from "./authoring.ts";
 import { binding, blockFields, blockInput, readsCode } from "./input.ts";
 import { arranged, clippingWarnings } from "./placement.ts";
 import type { Finding } from "./rules.ts";
@@ -40,7 +40,7 @@ const validateBlock = defineTool({
         level: "error",
         message,
       })),
-      ...await findingsOf(block, levelsInForce(call.server.settings)),
+      ...await findingsOf(block, effectiveLevels(call.server.settings)),
     ];
     const { error: errors = [], warn: warnings = [] } = Object.groupBy(findings, ({ level }) => level);
     const summary = `${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}`;
@@ -128,7 +128,7 @@ const bindBlockQuery = defineTool({
     expected_updated_at: expectedUpdatedAt,
   },
   effects: () => changesPortal("content"),
-  plan(portal, { block_id, query_id, datasource_id, sql, page_size, ...waivers }) {
+  plan(portal, { block_id, query_id, datasource_id, sql, page_size, ...overrides }) {
     if ((query_id === undefined) === (datasource_id === undefined) || (query_id && sql)) {
       throw new Failure("input", "Give either query_id, or datasource_id with an optional sql.");
     }
@@ -149,7 +149,7 @@ const bindBlockQuery = defineTool({
         before,
         body: { ui_queries: [entry] },
         mode: "replace",
-      }, waivers);
+      }, overrides);
       return { changes: typeof query === "string" ? [bind] : [query, bind] };
     });
   },
@@ -186,7 +186,7 @@ const placeBlocks = defineTool({
     expected_updated_at: expectedUpdatedAt,
   },
   effects: () => changesPortal("content"),
-  plan(portal, { layout_id, blocks, remove, mode, confirm, ...waivers }) {
+  plan(portal, { layout_id, blocks, remove, mode, confirm, ...overrides }) {
     if (mode === "replace") requireConfirm(confirm, "Replacing a page's blocks");
     const kind = kindOf("layout");
     return planRecords(portal, async (inventory) => {
@@ -198,7 +198,7 @@ const placeBlocks = defineTool({
         before,
         body: { json_data: { ...page, grid } },
         mode: "replace",
-      }, waivers);
+      }, overrides);
       return {
         title: `Place blocks on ${labelOf(kind, before)}`,
         changes: [{ ...change, warnings: [...change.warnings, ...clippingWarnings(grid)] }],

@@ -9,7 +9,7 @@ export async function ownId(portal: Portal): Promise<string> {
   return String((await getRecord(portal, kindOf("user"), "me")).id);
 }
 
-/** The warning for the person, if the caller allowed it. */
+/** Refuses a self-lockout, or returns a warning if the caller allowed it. */
 export function selfLockout(what: string, allowed: boolean | undefined): string {
   const warning = `This ${what}, which can lock this server out of the portal.`;
   if (allowed) return warning;

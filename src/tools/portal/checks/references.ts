@@ -35,7 +35,7 @@ export function referencesOf(kind: KindName, record: JsonObject): Reference[] {
   );
 }
 
-/** What is wrong with each of `references`, where something is. */
+/** One message for each broken reference. */
 export async function referenceProblems(
   inventory: Inventory,
   references: readonly Reference[],

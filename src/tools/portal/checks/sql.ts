@@ -7,7 +7,7 @@ const PARSE_TIMEOUT_MS = 2000;
 const WRITING_WORD = /\b(insert|update|delete|merge|truncate|drop|alter|grant|revoke|into)\b|;\s*\S/i;
 /** A string or comment of nothing but words, which no dialect can read as a statement. */
 const PLAIN_WORDS = /^('[\w %.,:-]*'|--[\w .,]*)$/;
-/** All are matched, or the text between two strings would pass for one. */
+/** Matches every string and comment, or the text between two strings would be taken for a string. */
 const STRING_OR_COMMENT = /'[^']*'|--.*/g;
 
 function statementsOf(sql: string): Statement[] | undefined {
@@ -52,7 +52,7 @@ function ownColumns(value: Expr, { table, correlated }: Scope): Set<string> | un
   return plain ? columns : undefined;
 }
 
-/** Some side names one of the table's columns, and none is held against itself. */
+/** Whether a comparison uses a column of the table, and compares no column with itself. */
 function compares(scope: Scope, ...sides: Expr[]): boolean {
   const each = sides.map((side) => ownColumns(side, scope));
   const columns = each.flatMap((found) => [...found ?? []]);
@@ -70,7 +70,7 @@ function narrows(condition: Expr | null | undefined, scope: Scope): boolean {
       if (/LIKE$/.test(op) && right.type === "string" && /^%+$/.test(right.value)) return false;
       const set = op === "IN" ? right : argumentOf(right, "any");
       if (set === undefined || !readsTable(set, table.name)) return compares(scope, left, right);
-      // The table's own values hold every row, unless they are narrowed in turn.
+      // A subquery on the same table matches every row, unless its own WHERE restricts it.
       if (set.type !== "select") return false;
       const same = set.from?.find((from) => from.type === "table" && from.name.name === table.name);
       return compares(scope, left) && same?.type === "table" &&
@@ -146,7 +146,7 @@ function onlyReads(statement: Statement): boolean {
     (statement.type === "with recursive" && onlyReads(statement.in));
 }
 
-/** Why a database modification may reach more than it means to. What does not parse always may. */
+/** Why a database modification could change a whole table. SQL that does not parse is always reported. */
 export function sqlDangers(sql: string): string[] {
   const statements = statementsOf(sql);
   if (!statements?.length) return ["it cannot be parsed, so its reach is unknown"];

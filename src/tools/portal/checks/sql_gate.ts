@@ -2,7 +2,7 @@ import { Failure } from "../../../base/failure.ts";
 import { type JsonObject, objectAt } from "../../../base/json.ts";
 import type { KindName } from "../records/kinds.ts";
 
-/** Refuses a modification of unknown or unlimited reach, or returns the warning if the caller allowed it. */
+/** Refuses a modification that could change a whole table, or returns the warning if the caller allowed it. */
 export async function checkModification(
   sql: string,
   allowUnfiltered: boolean | undefined,

@@ -38,7 +38,7 @@ export function structureProblems(kind: KindName, fields: JsonObject): string[] 
   return issues.map(({ path, message }) => `${["json_data", ...path].join(".")}: ${message}`);
 }
 
-/** `value` with what it lacks taken from `defaults`. What has the wrong type stays, to be refused. */
+/** Fills missing keys from `defaults`. A value of the wrong type is kept, so that validation refuses it. */
 function completed(value: unknown, defaults: unknown): unknown {
   if (value === undefined || value === null) return defaults;
   if (!isJsonObject(value) || !isJsonObject(defaults)) return value;

@@ -1,6 +1,6 @@
 import { Failure } from "../../../base/failure.ts";
 
-/** Leaves a failing portal alone for a while. After the pause, one more failure starts the next. */
+/** A circuit breaker: pauses requests to a failing portal. After a pause, a single failure starts another. */
 export class Breaker {
   #failures = 0;
   #pausedUntil = 0;

@@ -1,4 +1,4 @@
-/** HTTP to one portal: login, and sending a request again only when that cannot do a thing twice. */
+/** HTTP to one portal: login, and retries that cannot apply a change twice. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type FailureKind } from "../../../base/failure.ts";
 import { listAt, parseExactly, valueAt } from "../../../base/json.ts";
@@ -15,10 +15,10 @@ export interface PortalRequest {
   readonly path: string;
   readonly query?: Query;
   readonly body?: unknown;
-  /** A `read` is repeated after any passing fault, a `write` only if it was turned away, `once` never. */
+  /** A `read` is retried after any transient error, a `write` only if it was rejected unprocessed, `once` never. */
   readonly sending: "read" | "write" | "once";
-  /** Runs before each repeat, and stops it by throwing. */
-  beforeRepeat?(): Promise<void>;
+  /** Runs before each retry, and stops it by throwing. */
+  beforeRetry?(): Promise<void>;
   readonly signal?: AbortSignal;
 }
 
@@ -37,7 +37,7 @@ interface Reply {
 
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 8000;
-/** No repeat starts later than this, so that a call ends before its client gives up. */
+/** No retry starts later than this, so that a call ends before its client gives up. */
 const PATIENCE_MS = 20_000;
 const QUOTED_CHARACTERS = 500;
 
@@ -73,7 +73,7 @@ export class PortalClient {
       if (this.#cookie === session) this.#cookie = undefined;
       if (request.sending !== "once") {
         const cookie = await this.#session();
-        await request.beforeRepeat?.();
+        await request.beforeRetry?.();
         reply = await this.#exchange(request, cookie);
       }
     }
@@ -93,7 +93,7 @@ export class PortalClient {
   #session(): Promise<string> {
     return this.#cookie ??= this.#login().catch((error: Failure) => {
       this.#cookie = undefined;
-      // Whatever became of the login, the request that needed it was not sent.
+      // The request that needed the login was never sent, so its outcome is not uncertain.
       throw new Failure(error.kind, `Cannot log in to ${this.credentials.origin}. ${error.message}`);
     });
   }
@@ -117,11 +117,11 @@ export class PortalClient {
         return outcome;
       }
       await sleep(wait, undefined, { signal: request.signal });
-      await request.beforeRepeat?.();
+      await request.beforeRetry?.();
     }
   }
 
-  /** A fault of the network is returned, for the caller to weigh. */
+  /** Returns a network error instead of throwing it, so that the caller can decide whether to retry. */
   async #fetch(request: PortalRequest, cookie: string): Promise<Reply | PortalError> {
     const url = new URL(request.path, this.credentials.origin);
     for (const [name, values] of Object.entries(request.query ?? {})) {
@@ -146,7 +146,7 @@ export class PortalClient {
     } catch (error) {
       request.signal?.throwIfAborted();
       if (error instanceof Failure || error instanceof Deno.errors.NotCapable) throw error;
-      // The runtime's own message quotes the URL, which for a login holds the key.
+      // Deno's own message quotes the URL, which for a login holds the key.
       const cause = error instanceof Error ? `${error.cause ?? error.message}` : "";
       const unreached = /client error \(Connect\): (.*)$/.exec(cause)?.[1];
       const what = timeout.aborted

@@ -68,7 +68,7 @@ export class Portal {
   /** Unset once writing starts, so that cancelling cannot leave a write out of history. */
   #signal: AbortSignal | undefined;
 
-  static async inForce(call: Call): Promise<Portal> {
+  static async configured(call: Call): Promise<Portal> {
     const project = call.server.service(Connections).project();
     if (project && await needsConfirming(call.server, project)) {
       throw new Failure(
@@ -115,11 +115,11 @@ export class Portal {
   }
 }
 
-export const readsPortal = (): Effect<Portal> => new Effect("remote", Portal.inForce);
+export const readsPortal = (): Effect<Portal> => new Effect("remote", Portal.configured);
 
 export const changesPortal = (domain: Domain): Effect<Portal> =>
   new Effect("remote", async (call) => {
-    const portal = await Portal.inForce(call);
+    const portal = await Portal.configured(call);
     const refusal = portal.setup.closed[domain];
     if (refusal !== undefined) throw new Failure("refused", refusal);
     call.claimed.add(portal.origin);

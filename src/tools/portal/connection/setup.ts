@@ -1,4 +1,4 @@
-/** Layers the project file, the PORTAL_* variables and our config into what is in force. */
+/** Merges the project file, the PORTAL_* variables and our config into the effective setup. */
 import { join, resolve } from "node:path";
 import { Failure } from "../../../base/failure.ts";
 import type { Settings } from "../../../config/settings.ts";
@@ -24,7 +24,7 @@ export interface PushTarget {
 
 export interface MirrorSetup {
   readonly folder: string;
-  /** A project file may have come with a download, so the folder that it names gets a closer look. */
+  /** A project file may have come with a download, so the folder that it names gets extra checks. */
   readonly namedByProject: boolean;
   readonly push: PushTarget | undefined;
 }
@@ -119,7 +119,7 @@ export function resolveSetup(settings: Settings, project: Project | undefined): 
     : bindingRefusal(project, credentials.origin);
   const gate = (domain: "data" | "admin", inProject: boolean | undefined): string | undefined => {
     const name = `PORTAL_ALLOW_${domain.toUpperCase()}_WRITES`;
-    // A project file can always close a domain, but opens one only on the portal whose key it holds.
+    // A project file can always switch these writes off. It can switch them on only if it also holds the login.
     const open = (own || inProject === false ? inProject : undefined) ??
       (config[`allow_${domain}_writes`] || switchedOn(host, name));
     if (open) return all;
@@ -150,7 +150,7 @@ export function resolveSetup(settings: Settings, project: Project | undefined): 
 function mirrorSetup(host: Host, project: Project | undefined, fallback: string): MirrorSetup {
   const vc = project?.file.vc ?? {};
   const folder = vc.dir ?? variable(host, "PORTAL_VC_DIR") ?? fallback;
-  // Like the portal's key, a token goes only to a remote that its own layer names.
+  // Like the portal's key, a token is used only with a remote from the same source: the file or the environment.
   const target = vc.remote_url || vc.remote || vc.token ? vc : {
     remote_url: variable(host, "PORTAL_VC_REMOTE_URL"),
     remote: variable(host, "PORTAL_VC_REMOTE"),

@@ -24,7 +24,7 @@ function isUncertain(error: unknown): error is PortalError {
 }
 
 /** Sends a write. If its outcome is uncertain, `confirm` may find from the portal's state that it happened. */
-export async function settled<T>(
+export async function sendWrite<T>(
   send: () => Promise<T>,
   advice: string,
   confirm: () => Promise<T | undefined> = () => Promise.resolve(undefined),

@@ -1,4 +1,4 @@
-/** Rows from the portal, and what can be said about each column. */
+/** Rows from the portal, and statistics for each column. */
 import { listAt, numberOf, valueAt } from "../../../base/json.ts";
 import { namesSecret } from "../../../policy/json_secrets.ts";
 import { PortalError } from "../connection/client.ts";
@@ -11,7 +11,7 @@ export interface Table {
   readonly rows: readonly (readonly unknown[])[];
 }
 
-/** Secrets are hidden here, before a minimum or a most common value could repeat one out of its column. */
+/** Masks secrets first, so that a column's minimum or most common value cannot reveal one. */
 export function tableOf(portal: Portal, result: unknown): Table {
   if (!Array.isArray(valueAt(result, "data"))) {
     throw new PortalError("system", "The portal's reply has no rows.", false);

@@ -6,7 +6,7 @@ import { counted } from "../../../base/wording.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { checkModification } from "../checks/sql_gate.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
-import { CANNOT_BE_UNDONE, planOnPortal, requireConfirm, settled } from "../connection/writing.ts";
+import { CANNOT_BE_UNDONE, planOnPortal, requireConfirm, sendWrite } from "../connection/writing.ts";
 import { jsonObject, recordId, toggle } from "../records/arguments.ts";
 import { kindOf, labelOf } from "../records/kinds.ts";
 import { listRecords, recordPath } from "../records/reading.ts";
@@ -29,7 +29,7 @@ const executeQuery = defineTool({
         name,
         value,
       })),
-      // One more than is shown tells whether there are more.
+      // Fetches one extra row, to learn whether there are more.
       dsl: { limit: limit + 1 },
     });
     const { columns, rows } = tableOf(portal, reply);
@@ -101,9 +101,9 @@ const runDbModification = defineTool({
     portal.client.checkSize(body);
     return planOnPortal(portal, async () => {
       // The portal runs by name, so the SQL that is shown must be the only one of that name.
-      const [record, ...twins] = (await listRecords(portal, kind, { db_modification_names: [name] }))
+      const [record, ...duplicates] = (await listRecords(portal, kind, { db_modification_names: [name] }))
         .filter((candidate) => candidate.name === name);
-      if (record === undefined || twins.length > 0) {
+      if (record === undefined || duplicates.length > 0) {
         throw new Failure(
           "input",
           `The portal has ${record ? "more than one" : "no"} db_modification named ${JSON.stringify(name)}.`,
@@ -133,7 +133,7 @@ const runDbModification = defineTool({
           basis: sha256(JSON.stringify([portal.origin, record])),
         },
         async apply() {
-          const reply = await settled(
+          const reply = await sendWrite(
             () => portal.client.send({ method: "POST", path: `${kind.path}/run`, body, sending: "once" }),
             "Check the data before running it again.",
           );

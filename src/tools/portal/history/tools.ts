@@ -138,7 +138,7 @@ const restoreResource = defineTool({
   openWorld: true,
   input: { resource, id: recordId, ref, expected_updated_at: expectedUpdatedAt, allow_unfiltered: toggle },
   effects: ({ resource }) => changesPortal(kindOf(resource).domain),
-  plan: (portal, { resource, id, ref, ...waivers }) =>
+  plan: (portal, { resource, id, ref, ...overrides }) =>
     planRecords(portal, async (inventory) => {
       const kind = kindOf(resource);
       const before = await findRecord(portal, kind, id);
@@ -159,7 +159,7 @@ const restoreResource = defineTool({
         details: before
           ? []
           : ["It was deleted and gets a new id, so records that used it must be pointed at it again."],
-        changes: [await reviewWrite(inventory, { kind, before, body: fields, mode: "restore" }, waivers)],
+        changes: [await reviewWrite(inventory, { kind, before, body: fields, mode: "restore" }, overrides)],
       };
     }),
 });

@@ -1,7 +1,7 @@
 /** Runs the checks of a write over all that a portal already holds. */
 import { Failure } from "../../../base/failure.ts";
 import { type JsonObject, listAt, objectAt, valueAt } from "../../../base/json.ts";
-import { findingsOf, type Levels, levelsInForce } from "../blocks/authoring.ts";
+import { effectiveLevels, findingsOf, type Levels } from "../blocks/authoring.ts";
 import { clippingWarnings } from "../blocks/placement.ts";
 import type { Finding } from "../blocks/rules.ts";
 import { referenceProblems, referencesOf } from "../checks/references.ts";
@@ -57,7 +57,7 @@ export async function checkRecords(
   overrides: Levels = {},
 ): Promise<Report[]> {
   const { call } = inventory.portal;
-  const levels = { ...levelsInForce(call.server.settings), ...overrides };
+  const levels = { ...effectiveLevels(call.server.settings), ...overrides };
   const reports = [];
   for (const resource of kinds) {
     call.progress(`Checking each ${resource}`);

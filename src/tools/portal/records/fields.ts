@@ -1,4 +1,4 @@
-/** From what the caller gave and what the portal holds to the body of a write. */
+/** Builds the body of a write from the caller's fields and the current record. */
 import * as z from "zod";
 import { Failure } from "../../../base/failure.ts";
 import { filterKeys, isJsonObject, type JsonObject, listAt, valueAt } from "../../../base/json.ts";
@@ -40,7 +40,7 @@ export function merged(base: JsonObject, patch: JsonObject, nested = false): Jso
   return Object.fromEntries(result);
 }
 
-/** The caller's fields. Those that only the portal sets are passed over, so a record can be sent back whole. */
+/** The caller's fields. Those that only the portal sets are ignored, so a record can be sent back whole. */
 export function givenFields(kind: Kind, body: JsonObject, before: JsonObject | undefined): JsonObject {
   const given = filterKeys(body, (field, value) => {
     if (value === undefined) return false;

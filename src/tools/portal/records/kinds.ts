@@ -15,17 +15,17 @@ export interface Kind {
   readonly fixed?: readonly string[];
   /** Fields that replies never hold. */
   readonly writeOnly?: readonly string[];
-  /** Fields that the portal works out, beside the id and the times. */
+  /** Fields that the portal computes, besides the id and the timestamps. */
   readonly computed?: readonly string[];
-  /** What the portal lacks. Without `get`, a record is picked from the list. */
+  /** Operations that the portal does not offer. Without `get`, a record is picked from the list. */
   readonly lacks?: readonly Verb[];
   readonly idField?: "name";
-  /** It is addressed by any text, where the others take only a UUID. */
+  /** Its id may be any text. Other kinds take only a UUID. */
   readonly textId?: boolean;
-  /** The field that holds a list, which otherwise is a bare array. */
+  /** The field of a list reply that holds the records. Left out: the reply is a bare array. */
   readonly listedIn?: "items" | "data";
   readonly paged?: boolean;
-  /** Single records travel inside `{data}`, both ways. */
+  /** Single records are wrapped in `{data}`, in requests and replies. */
   readonly wrapped?: boolean;
   /** Query parameters of the list. */
   readonly filters?: readonly string[];
@@ -294,7 +294,7 @@ export function nameOf(record: JsonObject): string | undefined {
   return typeof name === "string" ? name : undefined;
 }
 
-/** Such as `block "Sales"`. The quoting keeps a name from posing as our words. */
+/** Such as `block "Sales"`. The name is quoted so that it cannot pass for our own text. */
 export function labelOf(kind: Kind, record: JsonObject): string {
   return `${kind.name} ${JSON.stringify((nameOf(record) ?? String(record.id ?? "")).slice(0, 80))}`;
 }

@@ -1,4 +1,4 @@
-/** Checked changes as a plan for the gate: what the person sees, and what happens once they agree. */
+/** Turns checked record changes into a gate plan: the preview, the approval and the writes. */
 import { isDeepStrictEqual } from "node:util";
 import { ConsoleLink } from "../../../approval/console_link.ts";
 import type { FileDiff } from "../../../approval/request.ts";
@@ -28,7 +28,7 @@ function titleOf({ kind, before, after }: RecordChange): string {
   return `${before ? after ? "Update" : "Delete" : "Create"} ${labelOf(kind, before ?? after)}`;
 }
 
-function isIdle({ kind, before, after }: RecordChange): boolean {
+function isNoOp({ kind, before, after }: RecordChange): boolean {
   return before !== undefined && isDeepStrictEqual(writableFields(kind, before), after);
 }
 
@@ -51,7 +51,7 @@ export function planRecords(
 ): Promise<Plan> {
   return planOnPortal(portal, async () => {
     const { changes: proposed, title, details = [] } = await propose(new Inventory(portal));
-    const changes = proposed.filter((change) => !isIdle(change));
+    const changes = proposed.filter((change) => !isNoOp(change));
     if (changes.length === 0) {
       const facts = { applied: false, reason: "Nothing was changed." };
       const apply = () => portal.output(proposed.at(-1)?.before ?? details, facts);
@@ -156,7 +156,7 @@ async function send(
     return after ? sendUpdate(portal, { kind, before, after, ownProfile }) : sendDelete(portal, kind, before);
   }
   const record = await sendCreate(portal, kind, after ?? {});
-  return kind.name === "api_key" ? handOver(portal, record) : record;
+  return kind.name === "api_key" ? showKey(portal, record) : record;
 }
 
 function requireConsole({ call }: Portal): void {
@@ -169,7 +169,7 @@ function requireConsole({ call }: Portal): void {
 }
 
 /** Shows a new key to the person, and returns its record without it. */
-async function handOver({ call, origin }: Portal, record: JsonObject): Promise<JsonObject> {
+async function showKey({ call, origin }: Portal, record: JsonObject): Promise<JsonObject> {
   try {
     if (typeof record.key !== "string") throw new Failure("system", "The reply that held it was lost.");
     await call.server.service(ConsoleLink).open({

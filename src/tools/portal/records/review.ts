@@ -1,4 +1,4 @@
-/** Every write of a record passes through here, whichever tool it came by, and meets every check. */
+/** Every write of a record passes through here, so every tool gets the same checks. */
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../../base/failure.ts";
 import { filterKeys, type JsonObject, nestsDeeperThan } from "../../../base/json.ts";
@@ -26,8 +26,8 @@ export type RecordChange =
     | { readonly before: JsonObject; readonly after?: JsonObject }
   );
 
-/** What the caller said about the checks, under the names of the tools' arguments. */
-export interface Waivers {
+/** The tool arguments that override or add a check. */
+export interface Overrides {
   readonly expected_updated_at?: string;
   readonly allow_unfiltered?: boolean;
   readonly allow_self_lockout?: boolean;
@@ -60,11 +60,11 @@ function checkFreshness(kind: Kind, before: JsonObject | undefined, expected: st
 export async function reviewWrite(
   inventory: Inventory,
   { kind, before, body, mode }: Write,
-  waivers: Waivers = {},
+  overrides: Overrides = {},
 ): Promise<RecordChange & { readonly after: JsonObject }> {
   const { portal } = inventory;
   requireVerb(kind, before ? "update" : "create");
-  checkFreshness(kind, before, waivers.expected_updated_at);
+  checkFreshness(kind, before, overrides.expected_updated_at);
   if (nestsDeeperThan(body, MAX_NESTING)) {
     throw new Failure("limit", `The body nests deeper than ${MAX_NESTING} levels.`);
   }
@@ -91,8 +91,8 @@ export async function reviewWrite(
     ...kind.name === "block"
       ? await checkAuthoring(portal, { after, changed, restoring: mode === "restore" })
       : [],
-    ...await checkSql(kind.name, changed, waivers.allow_unfiltered),
-    ...before ? await checkLockout(inventory, { kind, before, after }, waivers.allow_self_lockout) : [],
+    ...await checkSql(kind.name, changed, overrides.allow_unfiltered),
+    ...before ? await checkLockout(inventory, { kind, before, after }, overrides.allow_self_lockout) : [],
   ];
 
   // A reference that dangled already must not stand in the way of other changes.
@@ -106,9 +106,11 @@ export async function reviewWrite(
   }
 
   if (before === undefined && nameOf(after) !== undefined) {
-    const twin = (await inventory.all(kind.name)).find((record) => nameOf(record) === nameOf(after));
-    if (twin) {
-      warnings.push(`There is a ${labelOf(kind, twin)} already (${idOf(kind, twin)}). This adds another.`);
+    const duplicate = (await inventory.all(kind.name)).find((record) => nameOf(record) === nameOf(after));
+    if (duplicate) {
+      warnings.push(
+        `There is a ${labelOf(kind, duplicate)} already (${idOf(kind, duplicate)}). This adds another.`,
+      );
     }
   }
   return { kind, before, after, warnings };
@@ -117,17 +119,17 @@ export async function reviewWrite(
 export async function reviewDelete(
   inventory: Inventory,
   { kind, before }: { kind: Kind; before: JsonObject },
-  waivers: Waivers = {},
+  overrides: Overrides = {},
 ): Promise<RecordChange> {
-  checkFreshness(kind, before, waivers.expected_updated_at);
-  const warnings = await checkLockout(inventory, { kind, before }, waivers.allow_self_lockout);
+  checkFreshness(kind, before, overrides.expected_updated_at);
+  const warnings = await checkLockout(inventory, { kind, before }, overrides.allow_self_lockout);
   const dependents = await dependentsOf(inventory, { kind: kind.name, id: idOf(kind, before) });
   if (dependents.length === 0) return { kind, before, warnings };
   const impact = `${labelOf(kind, before)} is used by ${counted(dependents.length, "record")}: ` +
     `${dependents.slice(0, NAMED_DEPENDENTS).join(", ")}${
       dependents.length > NAMED_DEPENDENTS ? ", …" : "."
     }`;
-  if (!waivers.force) {
+  if (!overrides.force) {
     throw new Failure("refused", `${impact} Detach them first, or add force: true to leave them dangling.`);
   }
   return { kind, before, warnings: [...warnings, impact] };

@@ -1,16 +1,16 @@
-/** One approved change, sent so that a fault of the network makes no duplicate and loses no update. */
+/** Sends one approved change, so that a network error creates no duplicate and loses no update. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../../base/failure.ts";
 import { filterKeys, isJsonObject, type JsonObject, valueAt } from "../../../base/json.ts";
 import { PortalError, type PortalRequest } from "../connection/client.ts";
 import type { Portal } from "../connection/portal.ts";
-import { settled } from "../connection/writing.ts";
+import { sendWrite } from "../connection/writing.ts";
 import { writableFields } from "./fields.ts";
 import { idOf, type Kind, labelOf, nameOf } from "./kinds.ts";
 import { asRecord, findRecord, listRecords, recordPath } from "./reading.ts";
 
-/** A request whose connection broke may still be at work in the portal. */
+/** When to look for a write's result. The portal may still be processing a request whose connection broke. */
 const LOOK_AFTER_MS = [0, 250, 1000];
 const LOOK_FIRST = "Look at the portal before trying again.";
 
@@ -29,7 +29,7 @@ function sameState(kind: Kind, a: JsonObject, b: JsonObject): boolean {
   return a.updated_at === b.updated_at && isDeepStrictEqual(writableFields(kind, a), writableFields(kind, b));
 }
 
-async function watchFor<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
+async function poll<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
   for (const pause of LOOK_AFTER_MS) {
     await sleep(pause);
     const found = await look();
@@ -60,12 +60,12 @@ export async function sendCreate(portal: Portal, kind: Kind, fields: JsonObject)
     path: kind.path,
     body: kind.wrapped ? { data: fields } : fields,
     sending: "write",
-    async beforeRepeat() {
+    async beforeRetry() {
       if (await lookUp()) throw new PortalError("system", "The portal turned the request away.", true);
     },
   };
-  return settled(async () => asRecord(kind, await portal.client.send(request)), LOOK_FIRST, async () => {
-    const adopted = await watchFor(lookUp);
+  return sendWrite(async () => asRecord(kind, await portal.client.send(request)), LOOK_FIRST, async () => {
+    const adopted = await poll(lookUp);
     if (adopted === undefined) return undefined;
     const differs = holds(adopted, readable(kind, fields))
       ? ""
@@ -75,7 +75,7 @@ export async function sendCreate(portal: Portal, kind: Kind, fields: JsonObject)
   });
 }
 
-/** Throws unless the record is still as it was planned against. A repeat that finds it changed is uncertain. */
+/** Throws if the record changed since planning. If a retry finds our own change there, the outcome is uncertain. */
 async function sendIfUnchanged(
   portal: Portal,
   kind: Kind,
@@ -93,10 +93,10 @@ async function sendIfUnchanged(
     );
   };
   await check(false).catch((error) => {
-    // Nothing has been sent yet, whatever became of this read.
+    // The write has not been sent, so a failed read must not count as an uncertain outcome.
     throw error instanceof PortalError ? new Failure(error.kind, error.message) : error;
   });
-  return portal.client.send({ ...request, beforeRepeat: () => check(true) });
+  return portal.client.send({ ...request, beforeRetry: () => check(true) });
 }
 
 /** `ownProfile` uses the endpoint that needs no admin rights. */
@@ -125,11 +125,11 @@ export function sendUpdate(
     };
   const done = (now: JsonObject | undefined) =>
     now !== undefined && !sameState(kind, now, before) && holds(now, readable(kind, after));
-  return settled(
+  return sendWrite(
     async () => asRecord(kind, await sendIfUnchanged(portal, kind, before, request, done)),
     LOOK_FIRST,
     () =>
-      watchFor(async () => {
+      poll(async () => {
         const now = await findRecord(portal, kind, id);
         return done(now) ? now : undefined;
       }),
@@ -139,9 +139,9 @@ export function sendUpdate(
 export function sendDelete(portal: Portal, kind: Kind, before: JsonObject): Promise<JsonObject> {
   const id = idOf(kind, before);
   const request: PortalRequest = { method: "DELETE", path: recordPath(kind, id), sending: "write" };
-  return settled(
+  return sendWrite(
     () => sendIfUnchanged(portal, kind, before, request, (now) => now === undefined).then(() => before),
     LOOK_FIRST,
-    () => watchFor(async () => await findRecord(portal, kind, id) ? undefined : before),
+    () => poll(async () => await findRecord(portal, kind, id) ? undefined : before),
   );
 }

@@ -132,13 +132,13 @@ const updateResource = defineTool({
     allow_self_lockout: toggle,
   },
   effects: ({ resource, body }) => changesPortal(domainOfUpdate(resource, body)),
-  plan: (portal, { resource, id, body, confirm, ...waivers }) =>
+  plan: (portal, { resource, id, body, confirm, ...overrides }) =>
     planRecords(portal, async (inventory) => {
       const kind = kindOf(resource);
       requireVerb(kind, "update");
       if (resource === "user" && "password" in body) requireConfirm(confirm, "Changing a password");
       const before = await getRecord(portal, kind, id);
-      const change = await reviewWrite(inventory, { kind, before, body, mode: "merge" }, waivers);
+      const change = await reviewWrite(inventory, { kind, before, body, mode: "merge" }, overrides);
       const ownProfile = resource === "user" && id === "me" && touchesOnly(body, "fullname", "email");
       return { changes: [{ ...change, ownProfile }] };
     }),

@@ -6,7 +6,7 @@ import { withoutLogin } from "../../../base/wording.ts";
 import type { Call } from "../../../gate/call.ts";
 import { Effect } from "../../../gate/effect.ts";
 import { defineTool, jsonOutput, type Plan, type Tool } from "../../../gate/tool.ts";
-import { levelsInForce } from "../blocks/authoring.ts";
+import { effectiveLevels } from "../blocks/authoring.ts";
 import { Connections, type Portal, readsPortal } from "../connection/portal.ts";
 import { type Project, type ProjectFile, projectPath, readProject } from "../connection/project.ts";
 import { type Credentials, credentialsOf, portalOrigin } from "../connection/setup.ts";
@@ -153,7 +153,7 @@ export const getCapabilities = defineTool({
       writes: Object.fromEntries(
         Object.entries(closed).map(([domain, reason]) => [domain, reason ?? "allowed, with approval"]),
       ),
-      blocking_rules: Object.entries(levelsInForce(call.server.settings)).filter(([, level]) =>
+      blocking_rules: Object.entries(effectiveLevels(call.server.settings)).filter(([, level]) =>
         level === "error"
       ).map(([rule]) => rule),
     });

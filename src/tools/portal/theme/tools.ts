@@ -5,7 +5,7 @@ import { Effect } from "../../../gate/effect.ts";
 import { defineTool, jsonOutput } from "../../../gate/tool.ts";
 import { choices } from "./choices.ts";
 
-/** Only the site is kept, as that is what the person is asked about. */
+/** Keeps only the URL's origin, since that is what the person approves. */
 const visits = (website: string): Effect<URL> =>
   new Effect("remote", () => {
     const url = URL.parse(website.includes("://") ? website : `https://${website}`);
