@@ -4,6 +4,7 @@
  * runtime of its own, whose workers reach only that folder and whose history is a scratch one that keeps no content.
  */
 import { join } from "node:path";
+import { sha256 } from "../base/digest.ts";
 import { Failure } from "../base/failure.ts";
 import { Call } from "../gate/call.ts";
 import { removes, writes } from "../gate/path_effects.ts";
@@ -12,7 +13,7 @@ import { lstatIfExists } from "../platform/real_path.ts";
 import { ChangeExecutor } from "./executor.ts";
 import { planFileChange } from "./file_change.ts";
 import type { FileStep } from "./file_step.ts";
-import { giveMode } from "./jobs/disk.ts";
+import { setMode } from "./jobs/disk.ts";
 
 const OWNER_ONLY = 0o600;
 
@@ -63,7 +64,8 @@ export async function writePrivateFiles(
     const existing = lstatIfExists(path);
     if (text !== undefined) {
       // A replaced file keeps its mode, and one that was written by hand may be readable by others.
-      if (existing?.isFile && (existing.mode ?? 0) & 0o077) giveMode(path, OWNER_ONLY);
+      if (existing?.isFile && (existing.mode ?? 0) & 0o077) setMode(path, OWNER_ONLY);
+      if (existing?.isFile && (await call.job("read.info", { path })).sha256 === sha256(text)) continue;
       steps.push({ op: "place", path, staged: `${texts.push(text) - 1}` });
     } else if (existing) steps.push({ op: "delete", path: await call.check(removes(path)), folder: false });
   }

@@ -15,7 +15,7 @@ import type { Route } from "./protocol.ts";
 import type { ConsoleServer } from "./server.ts";
 
 /** How long to wait for the opener to fail. One that is still running is probably the browser itself. */
-const VERDICT_MS = 1500;
+const OPENER_WAIT_MS = 1500;
 
 export class Launcher {
   readonly #files = new Set<string>();
@@ -68,7 +68,7 @@ function forwardingPage(link: string): string {
 /** Null if the program is still running after a moment. */
 function exitCodeOf(program: string, file: string): Promise<number | null> {
   const { promise, resolve, reject } = Promise.withResolvers<number | null>();
-  const timer = setTimeout(resolve, VERDICT_MS, null);
+  const timer = setTimeout(resolve, OPENER_WAIT_MS, null);
   spawn(program, [file], { stdio: "ignore", detached: true }).on("exit", resolve).on("error", reject).unref();
   return promise.finally(() => clearTimeout(timer));
 }

@@ -11,11 +11,11 @@ import { diffOf } from "../records/diff.ts";
 import { kindOf, labelOf } from "../records/kinds.ts";
 import { getRecord, Inventory } from "../records/reading.ts";
 
-type Holding = "group" | "permission";
+type Assignable = "group" | "permission";
 
 const USER = kindOf("user");
 
-const getAssignments = (what: Holding): Tool =>
+const getAssignments = (what: Assignable): Tool =>
   defineTool({
     name: `get_user_${what}s`,
     description: `A portal user's ${what}s.`,
@@ -35,9 +35,9 @@ interface Assignment {
 
 const keyOf = (records: readonly JsonObject[]) => records.map(({ id }) => id).sort().join();
 
-function planHoldings(
+function planAssignments(
   portal: Portal,
-  what: Holding,
+  what: Assignable,
   ids: readonly string[],
   args: Assignment,
 ): Promise<Plan> {
@@ -105,7 +105,7 @@ const setUserGroups = defineTool({
   name: "set_user_groups",
   description: "Replaces all of a portal user's groups. Needs `confirm`.",
   input: { ...assignment, group_ids: z.array(recordId) },
-  plan: (portal, args) => planHoldings(portal, "group", args.group_ids, args),
+  plan: (portal, args) => planAssignments(portal, "group", args.group_ids, args),
 });
 
 const setUserPermissions = defineTool({
@@ -113,7 +113,7 @@ const setUserPermissions = defineTool({
   name: "set_user_permissions",
   description: "Replaces all of a portal user's own permissions. Needs `confirm`.",
   input: { ...assignment, permission_ids: z.array(recordId) },
-  plan: (portal, args) => planHoldings(portal, "permission", args.permission_ids, args),
+  plan: (portal, args) => planAssignments(portal, "permission", args.permission_ids, args),
 });
 
 const password = z.string().min(1).max(255);
