@@ -88,6 +88,8 @@ testWith(["git"], "history", async (t) => {
     assert.match(await agent.ok(...rename(id, "Unpushed")), /committed but not pushed/);
     const lock = join(folder, ".git", "index.lock");
     Deno.writeTextFileSync(lock, "");
+    // An edit made elsewhere must be committed first, or the write would destroy it.
+    portal.edit("blocks", id, html("edited elsewhere"));
     await agent.fails(...rename(id, "Lost"), /git failed/);
     assert.equal(portal.get("blocks", id).name, "Unpushed");
     Deno.removeSync(lock);
