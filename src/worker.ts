@@ -45,7 +45,6 @@ function contextFor(
     },
     shouldYield: () => pooled !== undefined && Atomics.load(pooled.yieldFlag, 0) === 1,
     singleton,
-    kept: singleton,
   };
 }
 

@@ -7,7 +7,7 @@ import type { Call } from "../gate/call.ts";
 import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { Attributes } from "../platform/attributes.ts";
 import { runningServers } from "../store/servers.ts";
-import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
+import type { JobInput, JobName, JobOutput, StagingFolder } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
 import { completeDraft } from "./drafts.ts";
 import { type FileAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
@@ -146,8 +146,8 @@ export class ChangeExecutor {
   }
 
   /** A name for a private folder that workers can write. If this server dies, the next one removes it. */
-  stagingFolder(): string {
-    return join(this.#folder, "staging", `${this.runtime.serverId}.${newToken()}`);
+  stagingFolder(): StagingFolder {
+    return join(this.#folder, "staging", `${this.runtime.serverId}.${newToken()}`) as StagingFolder;
   }
 
   async run<T>(call: Call, header: ChangeHeader, work: (change: OpenChange) => Promise<T>): Promise<T> {

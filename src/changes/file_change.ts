@@ -3,6 +3,7 @@ import { sha256 } from "../base/digest.ts";
 import { asFailure, attempting, Failure } from "../base/failure.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
+import type { StagingFolder } from "../workers/job.ts";
 import { ActionPlan } from "./action_plan.ts";
 import { ChangeExecutor, changeJob } from "./executor.ts";
 import type { FileAction } from "./file_action.ts";
@@ -32,7 +33,7 @@ export interface FileChange {
   /** A fingerprint of what `stage` will read. If it changes, the person is asked again. */
   readonly basis?: string;
   /** Runs after approval, to make the files of `place` steps in an empty private folder that workers can write. */
-  stage?(folder: string): Promise<void>;
+  stage?(folder: StagingFolder): Promise<void>;
   /** See `Plan.notice`. It gets the results as planned. */
   notice?(results: readonly StepResult[]): string;
   /** Builds the tool's output from one result for each step. The gate adds the change id. */
@@ -87,7 +88,7 @@ function outdatedPlan({ title }: FileChange, { message }: Failure): Plan {
   };
 }
 
-async function withStaged<T>(change: FileChange, folder: string, apply: () => Promise<T>): Promise<T> {
+async function withStaged<T>(change: FileChange, folder: StagingFolder, apply: () => Promise<T>): Promise<T> {
   if (change.stage === undefined) return await apply();
   try {
     try {

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline/promises";
@@ -9,6 +8,7 @@ import { editConfig } from "../config/edit.ts";
 import { configJsonSchema } from "../config/json_schema.ts";
 import { locate, readConfigText } from "../config/load.ts";
 import { usualProjectFolders } from "../config/path_rules.ts";
+import { isRepositoryRoot } from "../git/root.ts";
 import { currentHost, type Host } from "../platform/host.ts";
 import { isWithin } from "../platform/paths.ts";
 import { realIfVisible } from "../platform/real_path.ts";
@@ -23,7 +23,7 @@ function proposals(host: Host): string[] {
   const usual = usualProjectFolders(host);
   const here = realIfVisible(Deno.cwd());
   const isNew = !usual.some((folder) => isWithin(here, folder, host.os));
-  const fits = isNew && existsSync(join(here, ".git")) && !isWithin(realIfVisible(host.home), here, host.os);
+  const fits = isNew && isRepositoryRoot(here) && !isWithin(realIfVisible(host.home), here, host.os);
   return fits ? [...usual, here] : usual;
 }
 

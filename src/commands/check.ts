@@ -2,7 +2,7 @@
 import { delimiter, isAbsolute } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
-import { QUIET_GIT } from "../git/repositories.ts";
+import { QUIET_GIT } from "../git/git.ts";
 import type { Environment } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { ChildEnvironment } from "../processes/environment.ts";

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { asFailure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import { Repositories, type Repository } from "../git/repositories.ts";
-import { lstatIfExists } from "../platform/real_path.ts";
+import { repositoryRoot } from "../git/root.ts";
 import { Folders, type PathCheck } from "./folders.ts";
 import { isOurselves } from "./programs.ts";
 import { findFlag } from "./verdicts/arguments.ts";
@@ -241,16 +241,7 @@ export class Review {
 
   /** The repository of each folder that the line works in, or the folder itself. */
   get projects(): string[] {
-    const projectOf = (folder: string) => {
-      for (
-        let at = folder;
-        this.call.paths.rootOf(at) !== undefined && at !== dirname(at);
-        at = dirname(at)
-      ) {
-        if (lstatIfExists(join(at, ".git"))) return at;
-      }
-      return folder;
-    };
+    const projectOf = (folder: string) => repositoryRoot(folder, this.call.paths) ?? folder;
     return [...new Set([...this.#places].map(projectOf))];
   }
 }

@@ -13,8 +13,6 @@ import { Git } from "./git.ts";
 import { submodulesIn } from "./layout.ts";
 import { isRepositoryRoot } from "./root.ts";
 
-export { QUIET_GIT } from "./git.ts";
-
 const MAX_SUBMODULE_DEPTH = 8;
 
 export interface Repository {

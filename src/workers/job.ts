@@ -17,8 +17,6 @@ export interface JobContext {
   progress(message: string): void;
   /** This worker's one instance of a class, made on first use and kept from job to job. */
   singleton<T extends object>(kind: new () => T): T;
-  /** The same as `singleton`. */
-  kept<T extends object>(kind: new () => T): T;
 }
 
 declare const staging: unique symbol;

@@ -24,7 +24,6 @@ export function contextFor(paths) {
     checkpoint() {},
     shouldYield: () => false,
     singleton,
-    kept: singleton,
   };
 }
 

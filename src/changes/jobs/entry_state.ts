@@ -15,7 +15,7 @@ import type { EntryState, Extent } from "../file_action.ts";
 import { timeOf } from "./disk.ts";
 
 /** Larger files are identified by size and time, so that moving or deleting one does not read it. */
-const MAX_HASHED_BYTES = 4 << 20;
+const MAX_STATE_HASH_BYTES = 4 << 20;
 
 export interface EntryMeasure extends Extent {
   readonly state: EntryState;
@@ -57,7 +57,7 @@ export function measureEntry(
     if (info.isSymlink) return { kind: "link", files: 1, bytes: 0, state: `link:${Deno.readLinkSync(path)}` };
     if (!info.isFile) throw notRegular(path);
     const hashed = options.like === undefined
-      ? info.size <= MAX_HASHED_BYTES && !isCloudOnly(info, context.paths.rules.os)
+      ? info.size <= MAX_STATE_HASH_BYTES && !isCloudOnly(info, context.paths.rules.os)
       : stateKind(options.like) === "sha256";
     const state = hashed ? `sha256:${sha256Of(chunksOf(path, context))}` : statState(info);
     return { kind: "file", files: 1, bytes: info.size, state };

@@ -112,7 +112,10 @@ export class GitIgnore {
       listing?.has(GITIGNORE) ?? true ? ignoreText(join(folder, ".gitignore")) : "",
     ].join("\n").replace(/^\n+$/, "");
     if (text !== "") {
-      layers.unshift({ ...context.kept(CompiledRules).of(text, caseBlind), base: join(folder, sep).length });
+      layers.unshift({
+        ...context.singleton(CompiledRules).of(text, caseBlind),
+        base: join(folder, sep).length,
+      });
     }
     return new GitIgnore(layers);
   }
@@ -120,7 +123,7 @@ export class GitIgnore {
   /** The names to ignore in the listing of a folder, whose path `prefix` ends in a separator. */
   ignoredIn(listing: Listing, prefix: string, context: JobContext): ReadonlySet<string> {
     const { layers } = this;
-    const cache = context.kept(IgnoredNames);
+    const cache = context.singleton(IgnoredNames);
     const known = cache.get(listing);
     const isSame = (layer: Layer, i: number) =>
       layer.rules === layers[i]?.rules && layer.base === layers[i].base;

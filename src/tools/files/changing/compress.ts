@@ -4,7 +4,6 @@ import { planFileChange } from "../../../changes/file_change.ts";
 import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { MAX_BATCH_ENTRIES } from "./batch_plan.ts";
-import { asStaging } from "./staging.ts";
 
 export const fsCompress = defineTool({
   name: "fs_compress",
@@ -25,7 +24,7 @@ export const fsCompress = defineTool({
       details: sources.map((source) => `From ${source}`),
       basis: state,
       async stage(folder) {
-        size = await call.job("archive.compress", { sources, output, staging: asStaging(folder) });
+        size = await call.job("archive.compress", { sources, output, staging: folder });
       },
       report: () => `Created ${output} (${grouped(size)} bytes, ${grouped(files)} file(s))`,
     });

@@ -10,7 +10,6 @@ import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
-import { asStaging } from "./staging.ts";
 
 const ESCAPES = "it would land outside the folder";
 
@@ -65,7 +64,7 @@ export const fsExtract = defineTool({
       steps: [...steps.values()],
       details: skipped.map((line) => `Skip ${line}`),
       basis: JSON.stringify(wanted),
-      stage: (staging) => call.job("archive.inflate", { ...archive, wanted, staging: asStaging(staging) }),
+      stage: (staging) => call.job("archive.inflate", { ...archive, wanted, staging }),
       report: () => [`Extracted ${grouped(wanted.length)} file(s) to ${folder}`, ...warning].join("\n"),
     });
   },

@@ -4,7 +4,6 @@ import { counted } from "../../../base/wording.ts";
 import { planFileChange } from "../../../changes/file_change.ts";
 import { creates, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { asStaging } from "./staging.ts";
 
 export const fsSnapshot = defineTool({
   name: "fs_snapshot",
@@ -21,7 +20,7 @@ export const fsSnapshot = defineTool({
       title: `Save a snapshot of ${folder}`,
       steps: [{ op: "place", path, staged: "snapshot" }],
       async stage(staging) {
-        const taken = await call.job("snapshot.take", { folder, staging: asStaging(staging) });
+        const taken = await call.job("snapshot.take", { folder, staging });
         taken.notes.forEach((note) => call.note(note));
         count = taken.count;
       },
