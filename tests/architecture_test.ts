@@ -19,6 +19,7 @@ Deno.test("a file that breaks a rule of the tree is rejected", () => {
     [tool, 'import { changeJob } from "../../changes/executor.ts";', /imports changes\/executor/],
     [tool, 'import { text } from "../../files/read/text.ts";', /imports files\/read/],
     [tool, 'const jobs = await import("../../changes/jobs/mod.ts");', /imports changes\/jobs/],
+    [tool, 'import { writePrivateFiles } from "../../changes/private_files.ts";', /imports changes/],
     [tool, "const path = given as CheckedPath;", /calls a path checked/],
     ["store/x.ts", 'import type { Ticket } from "../approval/tickets.ts";', /store\/imports.txt/],
     ["store/imports.txt", `${source.get("store/imports.txt")}approval/\n`, /Folders .* circle/],

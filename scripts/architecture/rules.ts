@@ -29,7 +29,10 @@ function importsOf(file: string, source: Source): Import[] {
 
 const folderOf = (file: string): string | undefined => /^([^/]+)\//.exec(file)?.[1];
 
-/** The lines of a folder's `imports.txt`: a folder or a file each, after "type " if only its types are allowed. */
+/**
+ * The lines of a folder's `imports.txt`. Each names a folder or a file. "type " before it allows only its
+ * types, and " for FOLDER" after it allows it only there.
+ */
 function allowedIn(folder: string, source: Source): string[] | undefined {
   return source.get(`${folder}/imports.txt`)?.split("\n").filter((line) => /^\w/.test(line));
 }
@@ -49,7 +52,8 @@ function circleIn(nodes: Iterable<string>, next: (node: string) => string[]): st
 function forbiddenImports(file: string, source: Source): string[] {
   const folder = folderOf(file);
   if (folder === undefined) return [];
-  const allowed = allowedIn(folder, source);
+  const allowed = allowedIn(folder, source)?.map((line) => line.split(" for "))
+    .flatMap(([line = "", only = ""]) => file.startsWith(only) ? [line] : []);
   if (allowed === undefined) return [`${folder}/ has no imports.txt`];
   return importsOf(file, source).filter((other) =>
     ![`${folder}/`, ...allowed].some((line) =>

@@ -1,5 +1,5 @@
 /** Checks each part of a command line against the disk: the paths and repositories that it touches. */
-import { basename, dirname, join, relative } from "node:path";
+import { basename, relative } from "node:path";
 import { asFailure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import { Repositories, type Repository } from "../git/repositories.ts";

@@ -16,64 +16,31 @@ interface Closable {
   close?(): void | Promise<void>;
 }
 
-/** All that depends on the settings, made anew when they change. */
-class Configured {
-  readonly paths: PathPolicy;
-  readonly redactor: Redactor;
-  readonly recordRedactor: Redactor;
-  readonly workers: WorkerPool;
-  readonly audit: Audit;
-  readonly log: Log;
-
-  constructor(readonly settings: Settings, store: Store) {
-    const key = store.fact("redaction_key", () => crypto.randomUUID());
-    this.paths = new PathPolicy(settings.pathRules);
-    this.recordRedactor = new Redactor(key);
-    this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
-    this.workers = new WorkerPool(settings, this.redactor.key);
-    this.audit = new Audit(store, settings.config.audit_max_entries);
-    this.log = new Log(settings, this.recordRedactor);
-  }
-}
-
 /** Everything that one running server owns. There is no other shared state. */
 export class Runtime implements Server {
   readonly store: Store;
+  readonly serverId: string;
   readonly startedAt = Date.now();
   readonly #registration: Registration;
   readonly #services = new Map<Service<object>, Closable>();
-  #configured: Configured;
+  // These depend on the settings, and are made anew when those change.
+  paths!: PathPolicy;
+  redactor!: Redactor;
+  recordRedactor!: Redactor;
+  workers!: WorkerPool;
+  audit!: Audit;
+  log!: Log;
 
   /** `tools` are those that the settings switch on, by name. */
-  constructor(settings: Settings, public tools: ReadonlyMap<string, Tool>, readonly transport: Transport) {
+  constructor(
+    public settings: Settings,
+    public tools: ReadonlyMap<string, Tool>,
+    readonly transport: Transport,
+  ) {
     this.store = new Store(settings.locations);
     this.#registration = registerServer(this.store, transport);
-    this.#configured = new Configured(settings, this.store);
-  }
-
-  get serverId(): string {
-    return this.#registration.id;
-  }
-  get settings(): Settings {
-    return this.#configured.settings;
-  }
-  get paths(): PathPolicy {
-    return this.#configured.paths;
-  }
-  get redactor(): Redactor {
-    return this.#configured.redactor;
-  }
-  get recordRedactor(): Redactor {
-    return this.#configured.recordRedactor;
-  }
-  get workers(): WorkerPool {
-    return this.#configured.workers;
-  }
-  get audit(): Audit {
-    return this.#configured.audit;
-  }
-  get log(): Log {
-    return this.#configured.log;
+    this.serverId = this.#registration.id;
+    this.reconfigure(settings, tools);
   }
 
   service<T extends object>(service: Service<T>): T {
@@ -83,8 +50,15 @@ export class Runtime implements Server {
 
   /** Applies a changed config to every later call. */
   reconfigure(settings: Settings, tools: ReadonlyMap<string, Tool>): void {
-    this.workers.close();
-    this.#configured = new Configured(settings, this.store);
+    const key = this.store.fact("redaction_key", () => crypto.randomUUID());
+    this.paths = new PathPolicy(settings.pathRules);
+    this.recordRedactor = new Redactor(key);
+    this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
+    this.workers?.close();
+    this.workers = new WorkerPool(settings, this.redactor.key);
+    this.audit = new Audit(this.store, settings.config.audit_max_entries);
+    this.log = new Log(settings, this.recordRedactor);
+    this.settings = settings;
     this.tools = tools;
   }
 

@@ -78,7 +78,7 @@ export class Mirror {
       files.set(fileOf(kind, id), record && this.#textOf(kind, record));
     }
     await writePrivateFiles(portal.call, repository.folder, files);
-    return repository.commit([...files.keys()], message, join(portal.setup.stateFolder, "paths"));
+    return repository.commit([...files.keys()], message);
   }
 
   /** A failed push is only reported, since the commit is already stored locally. */

@@ -46,7 +46,7 @@ export class MirrorRepository {
   }
 
   /** Commits these files as they are, and nothing else that is staged. Undefined if none changed. */
-  async commit(paths: readonly string[], message: string, _unused?: string): Promise<string | undefined> {
+  async commit(paths: readonly string[], message: string): Promise<string | undefined> {
     const input = (names: readonly string[]) => ({ stdin: Buffer.from(names.join("\0")) });
     await this.#run(["update-index", "--add", "--remove", "-z", "--stdin"], input(paths));
     const diff = await this.#run(["diff", "--cached", "--name-only", "--no-renames", "-z"]);
