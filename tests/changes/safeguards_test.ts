@@ -151,7 +151,7 @@ posixTest("safeguards that a client can see", async (t) => {
       if (options.createNew) modes.push(options.mode);
       writeFileSync(path, data, options);
     };
-    await inflate({ ...archive, wanted, folder: ws.root }, context).finally(() =>
+    await inflate({ ...archive, wanted, staging: ws.root }, context).finally(() =>
       Deno.writeFileSync = writeFileSync
     );
     assert.deepEqual(modes, [0o755]);

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { findingsOf, levelsInForce } from "../../../src/tools/portal/blocks/authoring.ts";
+import { effectiveLevels, findingsOf } from "../../../src/tools/portal/blocks/authoring.ts";
 import { RULES } from "../../../src/tools/portal/blocks/rules.ts";
 import { guides } from "../../../src/tools/portal/guidance/guides.ts";
 import { group } from "../../../src/tools/portal/mod.ts";
 import { portalWorkspace } from "./support/test_portal.ts";
 
 const levels = (block_rules = {}) =>
-  levelsInForce({ host: { env: () => undefined }, config: { portal: { block_rules } } });
+  effectiveLevels({ host: { env: () => undefined }, config: { portal: { block_rules } } });
 const fired = async (html, css = "") =>
   (await findingsOf({ json_data: { html }, css }, levels())).map(({ rule }) => rule);
 const script = (code) => `<script>(async () => { const DEBUG = false;\n${code}\n})()</script>`;
