@@ -75,3 +75,12 @@ export function attempting<T>(action: string, work: () => T): T {
     throw asFailure(error, action);
   }
 }
+
+/** The result of synchronous `work`, or undefined if it throws. For when the reason makes no difference. */
+export function orUndefined<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,6 +1,6 @@
 /** Bytes to text and back, and the lines and words in text. */
 import { isUtf8 } from "node:buffer";
-import { Failure } from "./failure.ts";
+import { Failure, orUndefined } from "./failure.ts";
 
 const BYTE_ORDER_MARKS = [
   { encoding: "utf-8", mark: [0xef, 0xbb, 0xbf] },
@@ -43,11 +43,9 @@ export function decodeText(
   bytes: Uint8Array,
   { encoding }: TextFormat = formatOf(bytes),
 ): string | undefined {
-  try {
-    return (encoding === "utf-8" ? UTF8 : new TextDecoder(encoding, { fatal: true })).decode(bytes);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() =>
+    (encoding === "utf-8" ? UTF8 : new TextDecoder(encoding, { fatal: true })).decode(bytes)
+  );
 }
 
 /** The text without its byte order mark, with U+FFFD for bytes that are not valid in that encoding. */

@@ -1,5 +1,5 @@
 /** An undo is a change like any other, whose actions are the inverses of earlier ones. */
-import { Failure } from "../base/failure.ts";
+import { Failure, orUndefined } from "../base/failure.ts";
 import { counted } from "../base/wording.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import { Effect } from "../gate/effect.ts";
@@ -69,13 +69,10 @@ const ADDED_THEN_REMOVED = /(?<=\n)((?:\+[^\n]*\n(?:\\[^\n]*\n)?)+)((?:[-\\][^\n
 export async function reversedPatch(patch: string): Promise<string | undefined> {
   const { formatPatch, OMIT_HEADERS, parsePatch, reversePatch } = await import("diff");
   const [note] = /^\\.*\n/.exec(patch) ?? [""];
-  try {
-    const hunks = formatPatch(reversePatch(parsePatch(patch)), OMIT_HEADERS);
-    // The library only swaps the signs, and readers expect removed lines first.
-    return note + hunks.replace(ADDED_THEN_REMOVED, "$2$1").replace(/^\n/, "");
-  } catch {
-    return undefined;
-  }
+  const hunks = orUndefined(() => formatPatch(reversePatch(parsePatch(patch)), OMIT_HEADERS));
+  if (hunks === undefined) return undefined;
+  // The library only swaps the signs, and readers expect removed lines first.
+  return note + hunks.replace(ADDED_THEN_REMOVED, "$2$1").replace(/^\n/, "");
 }
 
 function undoConflict({ message }: Failure): Failure {

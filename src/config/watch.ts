@@ -1,6 +1,6 @@
 /** Lets a running server follow its config file. */
 import { isDeepStrictEqual } from "node:util";
-import { asFailure, Failure } from "../base/failure.ts";
+import { asFailure, Failure, orUndefined } from "../base/failure.ts";
 import { readConfigText, settingsFrom } from "./load.ts";
 import type { Settings } from "./settings.ts";
 
@@ -14,12 +14,8 @@ export interface ConfigListener {
 }
 
 function stampOf(file: string): string {
-  try {
-    const { ino, size, mtime, ctime } = Deno.statSync(file);
-    return [ino, size, mtime?.getTime(), ctime?.getTime()].join();
-  } catch {
-    return "missing";
-  }
+  const info = orUndefined(() => Deno.statSync(file));
+  return info ? [info.ino, info.size, info.mtime?.getTime(), info.ctime?.getTime()].join() : "missing";
 }
 
 /** Reports each change until it is disposed of. It does not keep the process alive. */

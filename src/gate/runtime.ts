@@ -12,17 +12,13 @@ import type { Tool } from "./tool.ts";
 /** State that lives as long as the server: sessions, connections, caches. See `Runtime.service`. */
 export type Service<T extends object> = new (runtime: Runtime) => T;
 
-interface Closable {
-  close?(): void | Promise<void>;
-}
-
 /** Everything that one running server owns. There is no other shared state. */
 export class Runtime implements Server {
   readonly store: Store;
   readonly serverId: string;
   readonly startedAt = Date.now();
   readonly #registration: Registration;
-  readonly #services = new Map<Service<object>, Closable>();
+  readonly #services = new Map<Service<object>, { close?(): void | Promise<void> }>();
   // These depend on the settings, and are made anew when those change.
   paths!: PathPolicy;
   redactor!: Redactor;

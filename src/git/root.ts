@@ -1,14 +1,11 @@
 /** Finds a repository's root without running git, so workers can use it too. */
 import { dirname, join } from "node:path";
+import { entryAt } from "../base/presence.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 
 /** Whether `folder` has a `.git` entry of any kind. False if the folder cannot be read. */
 export function isRepositoryRoot(folder: string): boolean {
-  try {
-    return Boolean(Deno.lstatSync(join(folder, ".git")));
-  } catch {
-    return false;
-  }
+  return entryAt(join(folder, ".git")) !== undefined;
 }
 
 /**

@@ -5,6 +5,7 @@ import {
   ProtocolErrorCode,
   type Transport,
 } from "@modelcontextprotocol/server";
+import { orUndefined } from "../base/failure.ts";
 import { isJsonObject } from "../base/json.ts";
 import { decodeText } from "../base/text.ts";
 import { sleepSync } from "../base/timers.ts";
@@ -103,20 +104,16 @@ export class LineTransport implements Transport {
     }
     const text = decodeText(line);
     if (text?.trim() === "") return;
-    let value: unknown;
-    try {
-      value = JSON.parse(text ?? "");
-    } catch {
+    const value: unknown = orUndefined(() => JSON.parse(text ?? ""));
+    if (value === undefined) {
       return this.#refuse(null, "The message is not JSON in UTF-8.", ProtocolErrorCode.ParseError);
     }
     const id = isJsonObject(value) && "method" in value ? value.id : null;
     if (isTooDeep(value)) {
       return this.#refuse(id, `The message is nested more than ${MAX_MESSAGE_DEPTH} deep.`);
     }
-    let message: JSONRPCMessage;
-    try {
-      message = parseJSONRPCMessage(value);
-    } catch {
+    const message = orUndefined(() => parseJSONRPCMessage(value));
+    if (message === undefined) {
       return this.#refuse(id, "The message is not a JSON-RPC 2.0 request, response or notification.");
     }
     if ("method" in message) {

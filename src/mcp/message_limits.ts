@@ -1,12 +1,9 @@
+import { nestsDeeperThan } from "../base/json.ts";
+
 export const MAX_MESSAGE_BYTES = 48 * 1024 * 1024;
 export const MAX_MESSAGE_DEPTH = 64;
 
-/** Later steps recurse, so depth is checked first and without recursion. */
+/** Later steps recurse without a bound, so depth is checked first. The message itself is not a level. */
 export function isTooDeep(message: unknown): boolean {
-  let level = typeof message === "object" ? [message] : [];
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > MAX_MESSAGE_DEPTH) return true;
-    level = level.flatMap((value) => Object.values(value ?? {}).filter((child) => typeof child === "object"));
-  }
-  return false;
+  return nestsDeeperThan(message, MAX_MESSAGE_DEPTH + 1);
 }

@@ -3,13 +3,10 @@ import type { ServerContext } from "@modelcontextprotocol/server";
 const MIN_GAP_MS = 200;
 const HEARTBEAT_MS = 5000;
 
-export interface ProgressReporter {
-  report(message: string): void;
-  stop(): void;
-}
-
 /** Sends progress if the request asked for it, with a heartbeat so that clients extend their time limits. */
-export function progressReporter({ mcpReq }: ServerContext): ProgressReporter | undefined {
+export function progressReporter(
+  { mcpReq }: ServerContext,
+): { report(message: string): void; stop(): void } | undefined {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return undefined;
   let progress = 0;

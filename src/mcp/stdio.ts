@@ -3,14 +3,10 @@ import { serveStdio as serveWithSdk } from "@modelcontextprotocol/server/stdio";
 import { LineTransport } from "./line_transport.ts";
 import { createMcpServer, type McpOptions } from "./server.ts";
 
-export interface StdioConnection {
-  /** Resolves when the client has gone. */
-  readonly ended: Promise<void>;
-  toolsChanged(): void;
-  close(): Promise<void>;
-}
-
-export function serveStdio(options: McpOptions): StdioConnection {
+/** `ended` resolves when the client has gone. */
+export function serveStdio(
+  options: McpOptions,
+): { ended: Promise<void>; toolsChanged(): void; close(): Promise<void> } {
   // Libraries log with these, and anything but JSON-RPC on standard output breaks the client.
   console.log = console.info = console.debug = console.error;
   const transport = new LineTransport();

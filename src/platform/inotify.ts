@@ -4,6 +4,7 @@
  */
 import { Buffer } from "node:buffer";
 import { statfsSync } from "node:fs";
+import { orUndefined } from "../base/failure.ts";
 import type { Os } from "./host.ts";
 
 const LIBC = {
@@ -47,14 +48,10 @@ export class Inotify {
 
   /** Undefined where the system or our permissions do not allow it. */
   static open(os: Os): Inotify | undefined {
-    if (os !== "linux") return undefined;
-    try {
-      const libc = Deno.dlopen("libc.so.6", LIBC);
-      const descriptor = libc.symbols.inotify_init1(IN_NONBLOCK_CLOEXEC);
-      return descriptor < 0 ? void libc.close() : new Inotify(libc, descriptor);
-    } catch {
-      return undefined;
-    }
+    const libc = os === "linux" ? orUndefined(() => Deno.dlopen("libc.so.6", LIBC)) : undefined;
+    if (!libc) return undefined;
+    const descriptor = libc.symbols.inotify_init1(IN_NONBLOCK_CLOEXEC);
+    return descriptor < 0 ? void libc.close() : new Inotify(libc, descriptor);
   }
 
   /** The watch's number, or undefined if the kernel refuses. */

@@ -1,6 +1,7 @@
 /** The environment that the person has in a terminal, which a GUI client often does not hand on. */
 import { userInfo } from "node:os";
 import { win32 } from "node:path";
+import { orUndefined } from "../base/failure.ts";
 import type { Host } from "./host.ts";
 import { type Environment, outputOf, pathFolders, WINDOWS_PATHEXT } from "./programs.ts";
 
@@ -37,11 +38,7 @@ async function loginPath(env: Environment): Promise<string | undefined> {
 }
 
 function accountShell(): string {
-  try {
-    return userInfo().shell ?? "/bin/sh";
-  } catch {
-    return "/bin/sh";
-  }
+  return orUndefined(() => userInfo().shell) ?? "/bin/sh";
 }
 
 async function windowsEnvironment({ home }: Host, inherited: Environment): Promise<Environment> {

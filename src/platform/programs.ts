@@ -1,8 +1,20 @@
 /** Finding a program the way a shell does. */
+import { orUndefined } from "../base/failure.ts";
 import { OS, type Os } from "./host.ts";
 import { pathsOf } from "./paths.ts";
 
 export type Environment = Readonly<Record<string, string>>;
+
+/** What it takes to start a program, on pipes or on a terminal. */
+export interface SpawnOptions {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** The whole environment. */
+  readonly env: Environment;
+  readonly cwd?: string;
+  /** For cmd, which has quoting rules of its own: the arguments are joined as they are. */
+  readonly verbatim?: boolean;
+}
 
 export const WINDOWS_PATHEXT = [".COM", ".EXE", ".BAT", ".CMD"];
 
@@ -15,12 +27,8 @@ export function pathFolders(path: string | undefined, os: Os = OS): string[] {
 }
 
 function isProgram(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (OS === "windows" || ((mode ?? 0) & 0o111) !== 0);
-  } catch {
-    return false;
-  }
+  const info = orUndefined(() => Deno.statSync(path));
+  return info?.isFile === true && (OS === "windows" || ((info.mode ?? 0) & 0o111) !== 0);
 }
 
 /** The absolute path of a program, given its bare name or its absolute path. Links are not resolved. */

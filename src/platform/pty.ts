@@ -1,14 +1,8 @@
 /** Pseudo-terminals. */
 import { OS } from "./host.ts";
-import type { Environment } from "./programs.ts";
+import type { SpawnOptions } from "./programs.ts";
 
-export interface PtyRequest {
-  readonly program: string;
-  readonly args: readonly string[];
-  readonly env: Environment;
-  readonly cwd?: string;
-  /** On Windows, join the arguments as they are. */
-  readonly verbatim?: boolean;
+export interface PtyRequest extends SpawnOptions {
   readonly columns: number;
   readonly rows: number;
   /** The program is paused while too much of its output is unprocessed. */

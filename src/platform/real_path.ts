@@ -1,6 +1,7 @@
 /** Finds where a path really leads. It looks only at names, never at contents. */
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { asFailure, Failure, isMissing } from "../base/failure.ts";
+import { entryAt } from "../base/presence.ts";
+import { asFailure, Failure, isMissing, orUndefined } from "../base/failure.ts";
 import { OS } from "./host.ts";
 import { withoutVerbatimPrefix } from "./paths.ts";
 
@@ -70,11 +71,8 @@ export function ignoresCase(folder: string): boolean {
   const name = basename(folder);
   const other = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
   if (other === name) return dirname(folder) !== folder && ignoresCase(dirname(folder));
-  try {
-    return Deno.lstatSync(join(dirname(folder), other)).ino === Deno.lstatSync(folder).ino;
-  } catch {
-    return false;
-  }
+  const twin = entryAt(join(dirname(folder), other));
+  return twin !== undefined && twin.ino === entryAt(folder)?.ino;
 }
 
 /** Only names with spaces or non-ASCII letters have spellings that look the same. */
@@ -100,9 +98,5 @@ export function withLookAlikes(path: string): string {
 
 /** The real path, or the path as given where a build's own permissions keep us from looking. */
 export function realIfVisible(path: string): string {
-  try {
-    return realPath(withLookAlikes(path));
-  } catch {
-    return path;
-  }
+  return orUndefined(() => realPath(withLookAlikes(path))) ?? path;
 }

@@ -2,21 +2,14 @@
 import { attempting } from "../base/failure.ts";
 import { OS } from "../platform/host.ts";
 import { endGroup, endTree } from "../platform/processes.ts";
-import type { Environment } from "../platform/programs.ts";
+import type { SpawnOptions } from "../platform/programs.ts";
 import { CappedOutput } from "./capped_output.ts";
 
 /** How long to keep reading after the exit. A grandchild that left the group can hold a pipe open for ever. */
 const DRAIN_MS = 200;
 const READ_BYTES = 64 * 1024;
 
-export interface Launch {
-  readonly program: string;
-  readonly args: readonly string[];
-  /** The whole environment. */
-  readonly env: Environment;
-  readonly cwd?: string;
-  /** For cmd, which has quoting rules of its own: the arguments are joined as they are. */
-  readonly verbatim?: boolean;
+export interface Launch extends SpawnOptions {
   readonly stdin?: Uint8Array;
   /** Starts it in our own process group. That saves a fork, but what it leaves running is not ended. */
   readonly sharesGroup?: boolean;

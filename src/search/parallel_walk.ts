@@ -17,24 +17,19 @@ type SlicedJob = "find.entries" | "find.usage" | "duplicates.sizedFiles" | "sear
 
 type FoundBy<N> = JobOutput<N> extends SliceResult<infer T extends Found> ? T : never;
 
-export interface ParallelWalk<T> {
-  /** In walk order if there was a limit. */
-  readonly found: T[];
-  /** There is more beyond the limit. */
-  readonly more: boolean;
-  readonly skipped: Skipped;
-}
-
 export function noteSkipped(call: Call, ...skipped: Skipped[]): void {
   for (const note of skipNotes(mergeSkipped(skipped))) call.note(note);
 }
 
-/** `level` is what the job needs from the index. Without it, the index is not used. */
+/**
+ * `level` is what the job needs from the index. Without it, the index is not used.
+ * With a limit, `found` is in walk order, and `more` says that there is more beyond it.
+ */
 export async function walkInParallel<N extends SlicedJob>(
   runner: ParallelRunner,
   [job, input]: readonly [N, JobInput<N>],
   level?: IndexLevel,
-): Promise<ParallelWalk<FoundBy<N>>> {
+): Promise<{ found: FoundBy<N>[]; more: boolean; skipped: Skipped }> {
   type Result = SliceResult<FoundBy<N>>;
   const { call } = runner;
   const { root, options, limit } = input as SliceRequest;

@@ -2,18 +2,13 @@ import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { isWithin } from "../platform/paths.ts";
 
-export interface FileAccess {
-  readonly read: string[];
-  readonly write: string[];
-}
-
 /** Where git looks for the person's own ignore rules, unless their git config names another file. */
 export function globalIgnoreFile({ host }: Settings): string {
   return join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git", "ignore");
 }
 
 /** All that Deno lets a worker touch. Workers get no run, net, env, sys or ffi permission. */
-export function workerAccess(settings: Settings): FileAccess {
+export function workerAccess(settings: Settings): { read: string[]; write: string[] } {
   const { roots, readonly, os } = settings.pathRules;
   const { history } = settings.locations;
   const writable = roots.filter((root) => !readonly.some((folder) => isWithin(root, folder, os)));

@@ -1,6 +1,6 @@
 /** Builds a copy of an entry under a scratch name, so that one rename can put it in place. */
 import { join } from "node:path";
-import { Failure } from "../../base/failure.ts";
+import { Failure, orUndefined } from "../../base/failure.ts";
 import { chunksOf } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { createFile, type Owner, setMode, setOwner, setTime, timeOf } from "./disk.ts";
@@ -38,7 +38,8 @@ export function draftOf(
     const owner = copying ? undefined : { uid: info.uid, gid: info.gid };
     const attributes = { path, mode: info.mode, time: timeOf(info), owner };
     if (info.isSymlink) {
-      draft.links.push({ path, target: Deno.readLinkSync(source), toFolder: leadsToFolder(source) });
+      const toFolder = orUndefined(() => Deno.statSync(source).isDirectory) ?? false;
+      draft.links.push({ path, target: Deno.readLinkSync(source), toFolder });
     } else if (info.isDirectory) {
       Deno.mkdirSync(path, { mode: 0o700 });
       draft.folders.push(attributes);
@@ -61,12 +62,4 @@ export function draftOf(
 
 export function finishDraft({ folders }: Draft): void {
   for (const folder of folders.toReversed()) setAttributes(folder);
-}
-
-function leadsToFolder(link: string): boolean {
-  try {
-    return Deno.statSync(link).isDirectory;
-  } catch {
-    return false;
-  }
 }

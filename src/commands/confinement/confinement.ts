@@ -3,29 +3,17 @@ import { sha256 } from "../../base/digest.ts";
 import { writeOwnFile } from "../../base/own_files.ts";
 import { entryAt, isPresent } from "../../base/presence.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Runtime } from "../../gate/runtime.ts";
 import type { Environment } from "../../platform/programs.ts";
 import { realIfVisible } from "../../platform/real_path.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Launch } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
-import type { WorkerPool } from "../../workers/pool.ts";
 import { MaskCache } from "./mask_cache.ts";
 import type { Mark } from "./mask_jobs.ts";
 import { findMechanism, type Lifetime, type Mechanism } from "./mechanism.ts";
 import { placesFor, type Wanted } from "./places.ts";
 import { type Needs, viewFor } from "./view.ts";
-
-interface Owner {
-  readonly settings: Settings;
-  readonly workers: WorkerPool;
-  service(service: typeof ChildEnvironment): ChildEnvironment;
-}
-
-export interface ConfinementStatus {
-  readonly confined: boolean;
-  /** One sentence: how commands are confined, or why they are not. */
-  readonly summary: string;
-}
 
 export interface Confining extends Needs, Omit<Wanted, "env"> {
   readonly paths: PathPolicy;
@@ -48,9 +36,10 @@ export class Confinement {
   #prepared: Prepared | undefined;
   #temporary: string | undefined;
 
-  constructor(private readonly owner: Owner) {}
+  constructor(private readonly owner: Runtime) {}
 
-  async status(): Promise<ConfinementStatus> {
+  /** `summary` is one sentence: how commands are confined, or why they are not. */
+  async status(): Promise<{ confined: boolean; summary: string }> {
     const mechanism = await this.#current().mechanism;
     return typeof mechanism === "string"
       ? { confined: false, summary: `Commands run unconfined: ${mechanism}.` }

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { Failure } from "../../base/failure.ts";
+import { Failure, orUndefined } from "../../base/failure.ts";
 import { KeyedMutex } from "../../base/keyed_mutex.ts";
 import type { Environment } from "../../platform/programs.ts";
 import { loadsWhileParsed, type PowerShellNode, readPowerShell } from "../verdicts/powershell.ts";
@@ -43,17 +43,16 @@ class ParserProcess {
     this.#endAfter(PARSE_TIMEOUT_MS);
     this.#child.stdin.write(`${Buffer.from(source).toString("base64")}\n`);
     const { value = "" } = await this.#lines.next();
-    try {
-      const reply = JSON.parse(Buffer.from(value, "base64").toString());
-      this.#endAfter(IDLE_MS);
-      return reply;
-    } catch {
+    const reply: Reply | undefined = orUndefined(() => JSON.parse(Buffer.from(value, "base64").toString()));
+    if (reply === undefined) {
       this.end();
       throw new Failure(
         "system",
         "PowerShell could not parse the command. Simplify it, or use another shell.",
       );
     }
+    this.#endAfter(IDLE_MS);
+    return reply;
   }
 
   end(): void {

@@ -1,5 +1,5 @@
 /** Finding a shell, and starting a command line in it. */
-import { Failure } from "../../base/failure.ts";
+import { Failure, orUndefined } from "../../base/failure.ts";
 import { expandPath } from "../../config/expand.ts";
 import type { Settings } from "../../config/settings.ts";
 import { pathsOf } from "../../platform/paths.ts";
@@ -53,13 +53,8 @@ export function findShell(asked: string | undefined, { config, host }: Settings,
 
 /** The shells that are installed. */
 export function availableShells(settings: Settings, env: Environment): Shell[] {
-  return [...new Set([...KINDS.keys(), ...Object.keys(settings.config.shell.shell_map)])].flatMap((name) => {
-    try {
-      return [findShell(name, settings, env)];
-    } catch {
-      return [];
-    }
-  });
+  const names = [...new Set([...KINDS.keys(), ...Object.keys(settings.config.shell.shell_map)])];
+  return names.flatMap((name) => orUndefined(() => findShell(name, settings, env)) ?? []);
 }
 
 function usualPlaces(name: string, { host, env }: { host: Settings["host"]; env: Environment }): string[] {

@@ -19,14 +19,6 @@ interface Member {
   readonly info: Deno.FileInfo;
 }
 
-export interface SourcesMeasure {
-  readonly files: number;
-  readonly bytes: number;
-  /** Changes when a member comes, goes or is modified. */
-  readonly state: string;
-  readonly notes: string[];
-}
-
 function membersOf(
   { sources, output }: Contents,
   context: JobContext,
@@ -62,7 +54,11 @@ function membersOf(
   return { members, notes };
 }
 
-export function measureSources(contents: Contents, context: JobContext): SourcesMeasure {
+/** `state` changes when a member comes, goes or is modified. */
+export function measureSources(
+  contents: Contents,
+  context: JobContext,
+): { files: number; bytes: number; state: string; notes: string[] } {
   const { members, notes } = membersOf(contents, context);
   const files = members.filter(({ info }) => info.isFile);
   return {

@@ -31,14 +31,11 @@ export function asText(bytes: Uint8Array, format: TextFormat): string | undefine
   return text?.includes("\0") ? undefined : text;
 }
 
-export interface WholeText {
-  readonly bytes: Uint8Array;
-  readonly format: TextFormat;
-  readonly text: string;
-}
-
 /** The unredacted text of a whole file. */
-export function wholeTextOf(file: RegularFile, encoding?: string): WholeText {
+export function wholeTextOf(
+  file: RegularFile,
+  encoding?: string,
+): { bytes: Uint8Array; format: TextFormat; text: string } {
   const bytes = file.whole(MAX_WHOLE_TEXT_BYTES, "that can be handled as one text");
   const format = formatOf(bytes, encoding);
   const text = asText(bytes, format);

@@ -23,16 +23,10 @@ const SIGNATURES: Readonly<Record<string, RegExp>> = {
   "audio/mp4": /^.{8}667479704d3441/,
 };
 
-export interface MediaFile {
-  readonly mimeType: string;
-  readonly data: string;
-  readonly size: number;
-}
-
 export function media(
   { path, limit }: { path: CheckedPath; limit: number },
   { redactor }: JobContext,
-): MediaFile {
+): { mimeType: string; data: string; size: number } {
   using file = new RegularFile(path);
   const bytes = Buffer.from(file.whole(limit, "of security.max_media_bytes"));
   const head = bytes.toString("hex", 0, 12);

@@ -26,6 +26,8 @@ export interface TextSlice {
   readonly note?: string;
 }
 
+type Encoded = { readonly bytes: Bytes; readonly format: TextFormat };
+
 const inMemory = (bytes: Uint8Array): Bytes => ({
   size: bytes.length,
   slice: (start, end) => bytes.subarray(start, end),
@@ -48,12 +50,8 @@ function noteOn({ start, end, lines, cut }: Window, range: LineRange, size: numb
 }
 
 /** Undefined if the lines are not text. */
-function sliceOf(
-  bytes: Bytes,
-  format: TextFormat,
-  range: LineRange,
-  context: JobContext,
-): TextSlice | undefined {
+function sliceOf(source: Encoded, range: LineRange, context: JobContext): TextSlice | undefined {
+  const { bytes, format } = source;
   const finder = new LineFinder(bytes, format.encoding, context);
   const found = finder.window(range);
   const looseStart = range.byteOffset !== undefined || (found.cut === "inside" && range.tail !== undefined);
@@ -80,17 +78,12 @@ function sliceOf(
 }
 
 /** Decoding and placeholders can make text longer than it is on disk, and a second cut would hide lines. */
-function fittingSlice(
-  bytes: Bytes,
-  format: TextFormat,
-  range: LineRange,
-  context: JobContext,
-): TextSlice | undefined {
+function fittingSlice(source: Encoded, range: LineRange, context: JobContext): TextSlice | undefined {
   for (let room = range.budget;;) {
-    const slice = sliceOf(bytes, format, { ...range, budget: room }, context);
+    const slice = sliceOf(source, { ...range, budget: room }, context);
     const size = Buffer.byteLength(slice?.text ?? "");
     if (size <= range.budget || room <= MIN_ROOM) return slice;
-    room = Math.max(MIN_ROOM, Math.floor(Math.min(room, bytes.size) * 0.95 * range.budget / size));
+    room = Math.max(MIN_ROOM, Math.floor(Math.min(room, source.bytes.size) * 0.95 * range.budget / size));
   }
 }
 
@@ -103,7 +96,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   }
   const bytes = file.size <= Math.min(budget, 1024 * 1024) ? inMemory(file.slice(0, file.size)) : file;
   const format = formatOf(bytes.slice(0, MAX_CHARACTER_BYTES), request.encoding);
-  const slice = fittingSlice(bytes, format, request, context);
+  const slice = fittingSlice({ bytes, format }, request, context);
   if (slice) return slice;
   const { start, end } = new LineFinder(bytes, format.encoding, context).window(request);
   if (!isBinary(bytes.slice(start, end), format)) throw undecodable(path, format);
@@ -118,7 +111,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
 /** The same range of lines, of a text that came from elsewhere, such as a document. */
 export function lines({ text, ...range }: LineRange & { text: string }, context: JobContext): TextSlice {
   const bytes = inMemory(new TextEncoder().encode(text.replaceAll("\0", "")));
-  return fittingSlice(bytes, { encoding: "utf-8", bom: false }, range, context) ?? { text };
+  return fittingSlice({ bytes, format: { encoding: "utf-8", bom: false } }, range, context) ?? { text };
 }
 
 /** A whole file, unredacted, for a tool that sends it on rather than showing it. */

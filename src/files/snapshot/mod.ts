@@ -1,6 +1,6 @@
 /** A snapshot is a JSON file in the folder that it describes: each entry's size, time and hash. */
 import { dirname, join, relative, sep } from "node:path";
-import { attempting, Failure } from "../../base/failure.ts";
+import { attempting, Failure, orUndefined } from "../../base/failure.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext, StagingFolder } from "../../workers/job.ts";
@@ -88,15 +88,11 @@ export function latest({ path }: { path: CheckedPath }, { paths }: JobContext): 
 function load(snapshot: string): Map<string, State> {
   using file = new RegularFile(snapshot);
   const { text } = wholeTextOf(file);
-  try {
-    const entries = Object.entries<State>(JSON.parse(text));
-    if (
-      !entries.every(([, { size, modified }]) => typeof size === "number" && typeof modified === "number")
-    ) throw new Error();
-    return new Map(entries.map(([name, state]) => [join(dirname(snapshot), name), state]));
-  } catch {
+  const entries = orUndefined(() => Object.entries<State>(JSON.parse(text)));
+  if (!entries?.every(([, state]) => typeof state?.size === "number" && typeof state.modified === "number")) {
     throw new Failure("input", `${snapshot} is damaged: it is not what fs_snapshot writes.`);
   }
+  return new Map(entries.map(([name, state]) => [join(dirname(snapshot), name), state]));
 }
 
 function hasChanged(path: string, info: Deno.FileInfo, then: State, context: JobContext): boolean {

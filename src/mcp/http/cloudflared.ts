@@ -4,7 +4,7 @@ import { Failure } from "../../base/failure.ts";
 import { writeOwnFile } from "../../base/own_files.ts";
 import { visibleText } from "../../base/wording.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { type Environment, findProgram } from "../../platform/programs.ts";
+import { findProgram, type SpawnOptions } from "../../platform/programs.ts";
 import { Child } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
 import { withoutUrlKeys } from "./keys.ts";
@@ -21,10 +21,7 @@ export interface NamedTunnel {
   readonly hostname: string;
 }
 
-export interface Program {
-  readonly program: string;
-  readonly env: Environment;
-}
+export type Program = Pick<SpawnOptions, "program" | "env">;
 
 export async function findCloudflared(runtime: Runtime): Promise<Program> {
   const env = await runtime.service(ChildEnvironment).get();

@@ -8,6 +8,7 @@ import {
   readRequestBody,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { orUndefined } from "../../base/failure.ts";
 import { isJsonObject } from "../../base/json.ts";
 import { byteSize } from "../../base/wording.ts";
 import type { Runtime } from "../../gate/runtime.ts";
@@ -99,10 +100,8 @@ export class McpEndpoint {
         ? refusal(413, `The request is over ${byteSize(max_body_bytes)} (http.max_body_bytes).`)
         : busy();
     }
-    let message: unknown;
-    try {
-      message = JSON.parse(text);
-    } catch {
+    const message: unknown = orUndefined(() => JSON.parse(text));
+    if (message === undefined) {
       return refusal(400, "The request is not JSON.", undefined, ProtocolErrorCode.ParseError);
     }
     if (isTooDeep(message)) {

@@ -8,18 +8,12 @@ const FIRST_READ_BYTES = 256 * 1024;
 
 export type Unsearchable = "large" | "binary";
 
-export interface FileText {
-  readonly text: string;
-  /** Some bytes did not decode, and are shown as `?`. The rest can still be searched. */
-  readonly lossy: boolean;
-}
-
 /** Reads files whole, into one buffer. */
 export class TextReader {
   readonly #buffer = new Uint8Array(MAX_SEARCHED_BYTES + 1);
 
   /** `encoding` is a WHATWG name. A byte order mark wins over it. */
-  read(descriptor: number, encoding = "utf-8"): FileText | Unsearchable {
+  read(descriptor: number, encoding = "utf-8"): { text: string; lossy: boolean } | Unsearchable {
     let length = fill(descriptor, this.#buffer, 0, FIRST_READ_BYTES);
     if (length === FIRST_READ_BYTES) {
       length = fstatSync(descriptor).size > MAX_SEARCHED_BYTES
@@ -31,6 +25,7 @@ export class TextReader {
     const format = formatOf(bytes, encoding);
     const text = decodeLossy(bytes, format.encoding);
     if (text.includes("\0")) return "binary";
+    // Bytes that do not decode are shown as `?`. The rest can still be searched.
     const lossy = !isValidText(bytes, format);
     return { text: lossy ? text.replaceAll("\ufffd", "?") : text, lossy };
   }

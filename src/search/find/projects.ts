@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { entryAt } from "../../base/presence.ts";
 import { namePattern } from "../../files/walk/name_pattern.ts";
 import { Walk } from "../../files/walk/walker.ts";
 import { inspectRepository, type RepositoryLayout } from "../../git/layout.ts";
@@ -14,12 +15,9 @@ interface Discovery {
 }
 
 function repositoryAt(folder: string): RepositoryLayout | undefined {
-  try {
-    return inspectRepository(folder as CheckedPath, Deno.lstatSync(join(folder, ".git")));
-  } catch {
-    // There is none, or the folder cannot be read, which the walk reports when it gets there.
-    return undefined;
-  }
+  // A folder that cannot be read is reported by the walk, when it gets there.
+  const dotGit = entryAt(join(folder, ".git"));
+  return dotGit && inspectRepository(folder as CheckedPath, dotGit);
 }
 
 /** The outermost repositories at or under `folders`. */

@@ -1,5 +1,6 @@
 /** Reads the JSON Lines files of the Python server, which several processes wrote with no lock. */
 import type * as z from "zod";
+import { orUndefined } from "../../base/failure.ts";
 import { decodeText, formatOf } from "../../base/text.ts";
 
 export interface Records<T> {
@@ -39,11 +40,7 @@ function runTogether(line: string): string[] {
 }
 
 function valueOf(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => JSON.parse(json));
 }
 
 /** Early versions wrote one array, and later ones appended lines to it, whether it was closed or not. */
