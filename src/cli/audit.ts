@@ -3,8 +3,7 @@ import { Failure } from "../base/failure.ts";
 import { momentText, parseMoment } from "../base/moments.ts";
 import { counted, visibleLine } from "../base/wording.ts";
 import type { AuditFilter, AuditRow, Checkpoint, Verdict } from "../store/audit.ts";
-import { parseLimit } from "./limit.ts";
-import { withRuntime } from "./options.ts";
+import { parseLimit, withRuntime } from "./options.ts";
 
 interface Options extends Pick<AuditFilter, "tool" | "outcome" | "text"> {
   readonly limit: number;

@@ -123,11 +123,7 @@ function settingsUnlessMending(key: Key, removed: readonly string[], command: Co
   }
 }
 
-function editList(
-  action: "add" | "remove",
-  [list = "", ...items]: readonly string[],
-  command: Command,
-): void {
+function editList(action: "add" | "remove", list: string, items: string[], command: Command): void {
   const key = listNamed(list);
   const settings = settingsUnlessMending(key, action === "remove" ? items : [], command);
   if (!settings) return save(command, { list: key.path, remove: items });
@@ -168,13 +164,8 @@ function show(typed: string | undefined, settings: Settings): void {
     return console.log(`Config: ${settings.locations.configFile}\n${describeRoots(settings)}`);
   }
   const key = keyNamed(typed);
-  console.log(
-    JSON.stringify(
-      holdsRoots(key) ? itemsOf(key, settings) : valueAt(settings.config, key.path) ?? null,
-      null,
-      2,
-    ),
-  );
+  const value = holdsRoots(key) ? itemsOf(key, settings) : valueAt(settings.config, key.path);
+  console.log(JSON.stringify(value ?? null, null, 2));
 }
 
 export function define(command: Command): void {
@@ -195,7 +186,7 @@ export function define(command: Command): void {
   for (const action of ["add", "remove"] as const) {
     command.command(action).description(`${action} folders, commands or other entries of a list`)
       .argument("<list>", lists).argument("<entries...>")
-      .action((list: string, entries: string[]) => editList(action, [list, ...entries], command));
+      .action((list: string, entries: string[]) => editList(action, list, entries, command));
   }
   command.command("set").description("set a key, such as ssh.enabled").argument("<key>").argument("<value>")
     .action((typed: string, value: string) => {

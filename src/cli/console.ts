@@ -1,20 +1,15 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { asFailure } from "../base/failure.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
-import { withRuntime } from "./options.ts";
+import { parsePort, withRuntime } from "./options.ts";
 
 interface Options {
   readonly open: boolean;
   readonly port?: number;
   readonly attached?: boolean;
-}
-
-function portNumber(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("Give a number up to 65535.");
 }
 
 async function serve(runtime: Runtime, { open, port }: Options, stopped: Promise<void>): Promise<void> {
@@ -36,7 +31,7 @@ async function serve(runtime: Runtime, { open, port }: Options, stopped: Promise
 export function define(command: Command): void {
   command.description("approve, undo, audit and set up in a browser")
     .option("--no-open", "only print the link")
-    .option("--port <number>", "listen on this loopback port instead of a free one", portNumber)
+    .option("--port <number>", "listen on this loopback port instead of a free one", parsePort)
     .addOption(new Option("--attached").hideHelp())
     .action(async (options: Options) => {
       const stopped = stopSignal();

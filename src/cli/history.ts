@@ -8,8 +8,7 @@ import { Timeline } from "../changes/timeline.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { realPath } from "../platform/real_path.ts";
 import { changeInFull, changeList } from "../tools/history/wording.ts";
-import { parseLimit } from "./limit.ts";
-import { withRuntime } from "./options.ts";
+import { parseLimit, withRuntime } from "./options.ts";
 import { askAtTerminal, atTerminal } from "./terminal.ts";
 
 interface Options {

@@ -1,4 +1,4 @@
-/** The options that every subcommand shares, and what they lead to. */
+/** The options that subcommands share, and what they lead to. */
 import { type Command, InvalidArgumentError } from "commander";
 import { asFailure } from "../base/failure.ts";
 import { recoverInterruptedChanges } from "../changes/executor.ts";
@@ -17,6 +17,18 @@ const addGroups = (flag: GroupFlag) => (names: string, earlier: string[] = []): 
     throw new InvalidArgumentError(asFailure(error).message);
   }
 };
+
+/** For a `--limit` option. */
+export function parseLimit(typed: string): number {
+  if (/^[1-9]\d{0,8}$/.test(typed)) return Number(typed);
+  throw new InvalidArgumentError("Give a whole number from 1 up.");
+}
+
+/** For a `--port` option. 0 asks for a free one. */
+export function parsePort(typed: string): number {
+  if (/^\d+$/.test(typed) && Number(typed) <= 65_535) return Number(typed);
+  throw new InvalidArgumentError("Give a number from 0 to 65535.");
+}
 
 export function addSettingsOptions(program: Command): void {
   program

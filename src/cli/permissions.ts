@@ -4,13 +4,13 @@ import type { Command } from "commander";
 import { narrowFlags } from "./narrow_flags.ts";
 import { settingsOf } from "./options.ts";
 
-async function printFlags(command: Command): Promise<void> {
-  const sources = Deno.build.standalone ? undefined : dirname(fileURLToPath(Deno.mainModule));
-  console.log((await narrowFlags(settingsOf(command), { executable: Deno.execPath(), sources })).join("\n"));
-}
-
 export function define(command: Command): void {
-  command.description("print the Deno permission flags that this config needs, one a line").action(() =>
-    printFlags(command)
+  command.description("print the Deno permission flags that this config needs, one a line").action(
+    async () => {
+      const sources = Deno.build.standalone ? undefined : dirname(fileURLToPath(Deno.mainModule));
+      console.log(
+        (await narrowFlags(settingsOf(command), { executable: Deno.execPath(), sources })).join("\n"),
+      );
+    },
   );
 }

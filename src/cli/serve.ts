@@ -1,14 +1,14 @@
 import type { Command } from "commander";
 import { sha256 } from "../base/digest.ts";
 import { loadSettings } from "../config/load.ts";
+import { watchConfig } from "../config/watch.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { serveStdio } from "../mcp/stdio.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
-import { followConfig } from "./follow_config.ts";
-import { overridesOf, running } from "./options.ts";
-import { parsePort } from "./port.ts";
+import { loadGroups, toolsOf } from "../tools/catalogue.ts";
+import { overridesOf, parsePort, running } from "./options.ts";
 
 const TERMINAL_HINT = "personal-mcp is waiting for an MCP client on standard input; Ctrl+C stops it.\n" +
   "To add it to a client, run `personal-mcp install`. For everything else, `personal-mcp --help`.";
@@ -18,6 +18,22 @@ const WARM_UP_AFTER_MS = 100;
 interface Options {
   readonly http?: boolean;
   readonly port?: number;
+}
+
+/** For a command that serves: reports the config's oddities, and applies its changes until disposed of. */
+export function followConfig(runtime: Runtime, toolsChanged: () => void): Disposable {
+  const warn = (message: string) => {
+    console.error(`personal-mcp: ${message}`);
+    runtime.log.write("WARNING", message);
+  };
+  runtime.settings.warnings.forEach(warn);
+  return watchConfig(runtime.settings, {
+    async changed(settings) {
+      runtime.reconfigure(settings, toolsOf(await loadGroups(settings)));
+      toolsChanged();
+    },
+    rejected: warn,
+  });
 }
 
 async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {

@@ -15,14 +15,10 @@ export function atTerminal(): boolean {
   return Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
 }
 
+const DIFF_COLOURS: Readonly<Record<string, "green" | "red">> = { "+": "green", "-": "red" };
+
 function coloured(line: string): string {
-  const style = /^(--- |WARNING)/.test(line)
-    ? "bold"
-    : line[0] === "+"
-    ? "green"
-    : line[0] === "-"
-    ? "red"
-    : undefined;
+  const style = /^(--- |WARNING)/.test(line) ? "bold" : DIFF_COLOURS[line.charAt(0)];
   return style === undefined || Deno.noColor ? line : styleText(style, line, { validateStream: false });
 }
 

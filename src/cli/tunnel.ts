@@ -7,9 +7,8 @@ import { listenHttp } from "../mcp/http/serve.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
 import { announceEndpoint, type Endpoint, liveEndpoints } from "../store/endpoints.ts";
 import { runningServers } from "../store/servers.ts";
-import { followConfig } from "./follow_config.ts";
-import { running, settingsOf } from "./options.ts";
-import { parsePort } from "./port.ts";
+import { parsePort, running, settingsOf } from "./options.ts";
+import { followConfig } from "./serve.ts";
 
 const WATCH_MS = 500;
 

@@ -6,17 +6,12 @@ import { findUndoing } from "../changes/undo.ts";
 import { withRuntime } from "./options.ts";
 import { callAtTerminal } from "./terminal.ts";
 
-interface Options {
-  readonly since?: string;
-  readonly dryRun?: boolean;
-}
-
 export function define(command: Command): void {
   command.description("undo a change, after showing what that does")
     .argument("[id]", "the change; by default the latest that is not undone")
     .option("--since <time>", "undo all changes from this time on, such as 10m, 2h or 2027-01-02T14:30")
     .option("--dry-run", "only show what would be undone")
-    .action((id: string | undefined, { since, dryRun }: Options) =>
+    .action((id: string | undefined, { since, dryRun }: { since?: string; dryRun?: boolean }) =>
       withRuntime(command, (runtime) => {
         const time = since === undefined ? undefined : parseMoment(since);
         // The person sees all of history, so a change that is out of reach must be an error, not be passed over.

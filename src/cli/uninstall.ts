@@ -3,16 +3,12 @@ import { locate } from "../config/load.ts";
 import { currentHost } from "../platform/host.ts";
 import { addClientChoice, changeEach, chosenClients } from "./clients/choice.ts";
 
-function uninstall(command: Command): void {
-  changeEach(chosenClients(command, currentHost()), (config) => {
-    const { changed, backup } = config.write(undefined);
-    return { said: changed ? "removed from" : "not in", backup };
-  });
-  console.log(`Your config, history and journal stay in ${locate({}).home}.`);
-}
-
 export function define(command: Command): void {
-  addClientChoice(command).description("remove this server from your MCP clients").action(() =>
-    uninstall(command)
-  );
+  addClientChoice(command).description("remove this server from your MCP clients").action(() => {
+    changeEach(chosenClients(command, currentHost()), (config) => {
+      const { changed, backup } = config.write(undefined);
+      return { said: changed ? "removed from" : "not in", backup };
+    });
+    console.log(`Your config, history and journal stay in ${locate({}).home}.`);
+  });
 }

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { counted, grouped } from "../base/wording.ts";
 import type { Verdict } from "../store/audit.ts";
-import type { ConsoleContext } from "./context.ts";
-import type { Endpoints } from "./endpoint.ts";
+import type { ConsoleContext, Endpoints } from "./context.ts";
 
 function chainMessage(verdict: Verdict): string {
   if (!verdict.intact) return `The record has been tampered with. ${verdict.message}`;

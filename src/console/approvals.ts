@@ -6,8 +6,7 @@ import { Failure } from "../base/failure.ts";
 import { LOCAL } from "../base/principal.ts";
 import { VERSION } from "../platform/self.ts";
 import { runningServers } from "../store/servers.ts";
-import { CONSOLE, type ConsoleContext } from "./context.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { CONSOLE, type ConsoleContext, type Endpoints } from "./context.ts";
 import type { Live } from "./protocol.ts";
 
 const EXCERPT_CHARACTERS = 80;

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { ConsoleTarget } from "../approval/console_link.ts";
 import { randomId } from "../base/digest.ts";
 import type { Runtime } from "../gate/runtime.ts";
+import { GROUP_LOADERS, toolsOf } from "../tools/catalogue.ts";
 import { LINK_MINUTES } from "./access.ts";
 import { activityEndpoints } from "./activity.ts";
 import { approvalEndpoints } from "./approvals.ts";
@@ -26,7 +27,9 @@ export class WebConsole {
 
   static async start(runtime: Runtime, port = 0): Promise<WebConsole> {
     const page = await buildPage();
-    const context = await ConsoleContext.open(runtime);
+    // The page calls only undo, which the person can use even when the history group is off for agents.
+    runtime.tools = toolsOf([(await GROUP_LOADERS.history()).group]);
+    const context = new ConsoleContext(runtime);
     const endpoints = {
       ...approvalEndpoints(context),
       ...historyEndpoints(context),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type * as z from "zod";
 import { asFailure } from "../base/failure.ts";
 import { loadSettings } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
@@ -6,24 +7,25 @@ import type { Runtime } from "../gate/runtime.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
 import type { Outcome } from "../store/audit.ts";
 import { auditedArguments } from "../store/audit_summary.ts";
-import { GROUP_LOADERS, loadGroups, toolsOf } from "../tools/catalogue.ts";
+import { loadGroups } from "../tools/catalogue.ts";
+import type { Api, Input, Output } from "./protocol.ts";
 
 /** The principal of the calls that the person makes on the page. */
 export const CONSOLE = "console";
+
+export interface Endpoint<Name extends keyof Api> {
+  readonly input: z.ZodType<Input<Name>>;
+  answer(input: Input<Name>): Output<Name> | Promise<Output<Name>>;
+}
+
+export type Endpoints<Names extends keyof Api = keyof Api> = { readonly [Name in Names]: Endpoint<Name> };
 
 /** What the console's endpoints work on. */
 export class ConsoleContext {
   /** Secrets that wait to be shown once, by id. They are never written anywhere. */
   readonly secrets = new Map<string, { readonly label: string; readonly value: string }>();
 
-  private constructor(readonly runtime: Runtime) {}
-
-  static async open(runtime: Runtime): Promise<ConsoleContext> {
-    // The page calls only undo, which the person can use even when the history group is off for agents.
-    const { group: history } = await GROUP_LOADERS.history();
-    runtime.tools = toolsOf([history]);
-    return new ConsoleContext(runtime);
-  }
+  constructor(readonly runtime: Runtime) {}
 
   /** Reads the config anew, since the page and any editor can change it while the console is open. */
   currentSettings(): Settings {

@@ -3,8 +3,7 @@ import * as z from "zod";
 import { Failure } from "../base/failure.ts";
 import { Call } from "../gate/call.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
-import { CONSOLE, type ConsoleContext } from "./context.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { CONSOLE, type ConsoleContext, type Endpoints } from "./context.ts";
 
 export function formEndpoints(context: ConsoleContext): Endpoints<"form" | "submitForm"> {
   const { runtime } = context;

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { Failure } from "../base/failure.ts";
 import { Timeline } from "../changes/timeline.ts";
 import { Gate } from "../gate/gate.ts";
-import { CONSOLE, type ConsoleContext } from "./context.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { CONSOLE, type ConsoleContext, type Endpoints } from "./context.ts";
 
 const MAX_CHANGES = 5000;
 

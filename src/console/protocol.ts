@@ -85,11 +85,6 @@ export interface ToolUse {
   readonly p95_ms: number;
 }
 
-export interface ActivityOverview {
-  readonly chain: { readonly intact: boolean; readonly message: string };
-  readonly tools: readonly ToolUse[];
-}
-
 /** One key of the config: a list, or a switch. */
 export interface SettingView {
   readonly key: string;
@@ -140,7 +135,7 @@ export interface Api {
   change(input: { id: string }): Omit<Preview, "title">;
   undo(input: { id: string; answer?: { token: string; decision: "once" | "deny" } }): UndoStep;
   calls(input: CallFilter & { limit: number; before?: number }): readonly CallRow[];
-  overview(input: Nothing): ActivityOverview;
+  overview(input: Nothing): { chain: { intact: boolean; message: string }; tools: readonly ToolUse[] };
   settings(input: Nothing): SettingsView;
   checkSettings(input: { changes: readonly SettingChange[] }): readonly Finding[];
   saveSettings(input: { changes: readonly SettingChange[] }): SettingsView;

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { asFailure, attempting, Failure } from "../base/failure.ts";
 import { foreignHeader, loopbackAudience } from "../policy/web_request.ts";
 import { Access } from "./access.ts";
-import type { Endpoint, Endpoints } from "./endpoint.ts";
+import type { Endpoint, Endpoints } from "./context.ts";
 import type { PageFiles } from "./page_build.ts";
 import type { Api, Route } from "./protocol.ts";
 

@@ -7,8 +7,7 @@ import { usualProjectFolders } from "../config/path_rules.ts";
 import { configSchema } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { isWithin } from "../platform/paths.ts";
-import type { ConsoleContext } from "./context.ts";
-import type { Endpoints } from "./endpoint.ts";
+import type { ConsoleContext, Endpoints } from "./context.ts";
 import type { Finding, SettingChange, SettingsView, SettingView } from "./protocol.ts";
 
 const ROOTS = "security.paths_allow";

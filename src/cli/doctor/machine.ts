@@ -58,12 +58,11 @@ export function checkRoots({ pathRules: { roots, readonly, home, os } }: Setting
 export function checkApproval({ config: { approval: { channels } }, host }: Settings): Finding[] {
   const restore = "Run `personal-mcp config unset approval.channels`.";
   if (channels.length === 0) return [problem("No channel is on, so nothing can be approved.", restore)];
-  const dialog = dialogCommands(host).find((command) =>
-    findProgram(command, { PATH: host.env("PATH") ?? "" })
-  );
-  const noDialog = dialogCommands(host).length === 0
+  const commands = dialogCommands(host);
+  const dialog = commands.find((command) => findProgram(command, { PATH: host.env("PATH") ?? "" }));
+  const noDialog = commands.length === 0
     ? warning("dialog: there is no desktop here.", "Answer in your client, or with `personal-mcp approve`.")
-    : warning("dialog: no program can show one.", `Install ${dialogCommands(host).join(" or ")}.`);
+    : warning("dialog: no program can show one.", `Install ${commands.join(" or ")}.`);
   const findings = {
     client: ok("client: asks inside clients that can show a form."),
     dialog: dialog ? ok(`dialog: ${dialog}`) : noDialog,

@@ -14,19 +14,8 @@ export interface JournalEntry {
   readonly category: string;
 }
 
-export interface JournalFilter {
-  readonly tag?: string;
-  readonly category?: string;
-}
-
 /** Names and their uses, most used first. */
 type Tally = [string, number][];
-
-export interface JournalStats {
-  readonly total_entries: number;
-  readonly tags: Tally;
-  readonly categories: Tally;
-}
 
 type Row = Omit<JournalEntry, "tags"> & { readonly tags: string };
 
@@ -70,7 +59,11 @@ export class Journal {
   }
 
   /** Newest first. */
-  list({ tag, category }: JournalFilter, limit: number, offset: number): JournalEntry[] {
+  list(
+    { tag, category }: { tag?: string; category?: string },
+    limit: number,
+    offset: number,
+  ): JournalEntry[] {
     const sql = `${SELECT} ${FILTER} ORDER BY id DESC, seq DESC LIMIT ?3 OFFSET ?4`;
     const wanted = [this.#spellings(tag, TAGS), this.#spellings(category, CATEGORIES)];
     return this.store.all<Row>(sql, ...wanted, limit, offset).map(entryOf);
@@ -90,7 +83,7 @@ export class Journal {
     return { entries: rows.map(entryOf), matches: matches.length };
   }
 
-  stats(): JournalStats {
+  stats(): { total_entries: number; tags: Tally; categories: Tally } {
     const tally = (from: string): Tally =>
       this.store.all<{ name: string; uses: number }>(
         `SELECT name, count(*) AS uses FROM ${from} GROUP BY name ORDER BY uses DESC, name`,

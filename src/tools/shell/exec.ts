@@ -1,40 +1,43 @@
 import * as z from "zod";
 import { runs } from "../../commands/effect.ts";
-import { defineTool } from "../../gate/tool.ts";
+import { defineTool, type Tool } from "../../gate/tool.ts";
 import { timeout, timeoutSeconds, unconfined, where } from "./fields.ts";
 
-export const shExec = defineTool({
-  name: "sh_exec",
-  description: "Run a shell command. Read-only ones (ls, grep, git diff) run at once; others ask the person.",
-  manual: `Returns \`Exit code: N\`, \`[stdout]\` and \`[stderr]\`, each cut in the middle beyond
+export const execTools: readonly Tool[] = [
+  defineTool({
+    name: "sh_exec",
+    description:
+      "Run a shell command. Read-only ones (ls, grep, git diff) run at once; others ask the person.",
+    manual: `Returns \`Exit code: N\`, \`[stdout]\` and \`[stderr]\`, each cut in the middle beyond
 \`shell.max_output_bytes\`. The command has no stdin. When the shell exits, or after \`timeout\` seconds
 (default 30), all that it started is ended; use \`sh_spawn\` for what should go on. \`working_dir\` defaults to
 the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or cmd. \`unconfined\` always asks.
 [Commands](../shell.md) explains the verdicts and what a command can see.`,
-  input: { command: z.string(), timeout, ...where, unconfined },
-  impact: "change",
-  core: true,
-  openWorld: true,
-  effects: runs,
-  async plan(command, args, call) {
-    const { planCommand, runOnce } = await import("../../commands/run_once.ts");
-    return planCommand(
-      command,
-      "Run a command",
-      () => runOnce(command, timeoutSeconds(args.timeout, call), call),
-    );
-  },
-});
-
-export const shScript = defineTool({
-  name: "sh_script",
-  description: "Run a multi-line script in which every command is read-only.",
-  manual: "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`.",
-  input: { script: z.string(), timeout, ...where },
-  impact: "read",
-  effects: ({ script, working_dir, shell }) => runs({ command: script, working_dir, shell, readOnly: true }),
-  async run(command, args, call) {
-    const { runOnce } = await import("../../commands/run_once.ts");
-    return runOnce(command, timeoutSeconds(args.timeout, call), call);
-  },
-});
+    input: { command: z.string(), timeout, ...where, unconfined },
+    impact: "change",
+    core: true,
+    openWorld: true,
+    effects: runs,
+    async plan(command, args, call) {
+      const { planCommand, runOnce } = await import("../../commands/run_once.ts");
+      return planCommand(
+        command,
+        "Run a command",
+        () => runOnce(command, timeoutSeconds(args.timeout, call), call),
+      );
+    },
+  }),
+  defineTool({
+    name: "sh_script",
+    description: "Run a multi-line script in which every command is read-only.",
+    manual: "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`.",
+    input: { script: z.string(), timeout, ...where },
+    impact: "read",
+    effects: ({ script, working_dir, shell }) =>
+      runs({ command: script, working_dir, shell, readOnly: true }),
+    async run(command, args, call) {
+      const { runOnce } = await import("../../commands/run_once.ts");
+      return runOnce(command, timeoutSeconds(args.timeout, call), call);
+    },
+  }),
+];

@@ -2,54 +2,53 @@ import * as z from "zod";
 import type { Background } from "../../commands/background.ts";
 import { runs } from "../../commands/effect.ts";
 import type { Call } from "../../gate/call.ts";
-import { defineTool, jsonOutput } from "../../gate/tool.ts";
+import { defineTool, jsonOutput, type Tool } from "../../gate/tool.ts";
 import { unconfined, where } from "./fields.ts";
 
 const background = async (call: Call): Promise<Background> =>
   call.server.service((await import("../../commands/background.ts")).Background);
 
-export const shSpawn = defineTool({
-  name: "sh_spawn",
-  description: "Start a long-running command, such as a dev server, in the background.",
-  manual:
-    `Judged and confined like \`sh_exec\`. Returns \`{spawn_id, pid, message}\`. The process goes on when this
+export const spawnTools: readonly Tool[] = [
+  defineTool({
+    name: "sh_spawn",
+    description: "Start a long-running command, such as a dev server, in the background.",
+    manual:
+      `Judged and confined like \`sh_exec\`. Returns \`{spawn_id, pid, message}\`. The process goes on when this
 server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spawns\` run at once.`,
-  input: { command: z.string(), ...where, unconfined },
-  impact: "change",
-  core: true,
-  openWorld: true,
-  effects: runs,
-  plan: async (command, _args, call) => (await background(call)).plan(command, call),
-});
-
-export const shSpawnRead = defineTool({
-  name: "sh_spawn_read",
-  description: "The status and last n lines of a background process.",
-  manual:
-    "It does not wait. stdout and stderr are merged. The last 500 lines are kept, and `n: 0` gives them all.",
-  input: { spawn_id: z.string(), n: z.int().min(0).default(100) },
-  impact: "read",
-  core: true,
-  run: async (_, { spawn_id, n }, call) => (await background(call)).read(spawn_id, n, call),
-});
-
-export const shSpawnKill = defineTool({
-  name: "sh_spawn_kill",
-  description: "End a background process and its children.",
-  manual: "An orphan is ended only if its start time shows that its pid has not gone to another process.",
-  input: { spawn_id: z.string() },
-  impact: "control",
-  core: true,
-  run: async (_, { spawn_id }, call) => (await background(call)).kill(spawn_id, call),
-});
-
-export const shSpawnList = defineTool({
-  name: "sh_spawn_list",
-  description: "List background processes, with orphans of earlier servers.",
-  input: {},
-  impact: "read",
-  async run(_, _args, call) {
-    const listed = await (await background(call)).list(call);
-    return listed.length === 0 ? "No spawned processes" : jsonOutput(listed);
-  },
-});
+    input: { command: z.string(), ...where, unconfined },
+    impact: "change",
+    core: true,
+    openWorld: true,
+    effects: runs,
+    plan: async (command, _args, call) => (await background(call)).plan(command, call),
+  }),
+  defineTool({
+    name: "sh_spawn_read",
+    description: "The status and last n lines of a background process.",
+    manual:
+      "It does not wait. stdout and stderr are merged. The last 500 lines are kept, and `n: 0` gives them all.",
+    input: { spawn_id: z.string(), n: z.int().min(0).default(100) },
+    impact: "read",
+    core: true,
+    run: async (_, { spawn_id, n }, call) => (await background(call)).read(spawn_id, n, call),
+  }),
+  defineTool({
+    name: "sh_spawn_kill",
+    description: "End a background process and its children.",
+    manual: "An orphan is ended only if its start time shows that its pid has not gone to another process.",
+    input: { spawn_id: z.string() },
+    impact: "control",
+    core: true,
+    run: async (_, { spawn_id }, call) => (await background(call)).kill(spawn_id, call),
+  }),
+  defineTool({
+    name: "sh_spawn_list",
+    description: "List background processes, with orphans of earlier servers.",
+    input: {},
+    impact: "read",
+    async run(_, _args, call) {
+      const listed = await (await background(call)).list(call);
+      return listed.length === 0 ? "No spawned processes" : jsonOutput(listed);
+    },
+  }),
+];

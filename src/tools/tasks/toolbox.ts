@@ -17,11 +17,6 @@ const OFFERED: Readonly<Record<Delegation["allows"], readonly string[]>> = {
   delete: [...WRITING, "fs_move", "fs_delete", "fs_delete_directory"],
 };
 
-export interface ToolResult {
-  readonly text: string;
-  readonly failed: boolean;
-}
-
 /** A tool that the person switched off stays off. */
 export function toolsFor(server: Server, allows: Delegation["allows"]): Tool[] {
   return OFFERED[allows].flatMap((name) => server.tools.get(name) ?? []);
@@ -50,7 +45,7 @@ export class Toolbox {
     }));
   }
 
-  async run(call: ToolCall): Promise<ToolResult> {
+  async run(call: ToolCall): Promise<{ text: string; failed: boolean }> {
     const { name } = call.function;
     const withdrawn = this.#withdrawnConsent();
     if (withdrawn) throw new Failure("refused", withdrawn);

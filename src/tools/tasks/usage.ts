@@ -42,15 +42,11 @@ export function addTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
   };
 }
 
-export interface Cost {
-  readonly currency: string;
-  readonly input: number;
-  readonly output: number;
-  readonly total: number;
-}
-
 /** Only from a price that the person declared, and with no discount for cached tokens. */
-export function costOf(tokens: Tokens | null, price: Price | undefined): Cost | null {
+export function costOf(
+  tokens: Tokens | null,
+  price: Price | undefined,
+): { currency: string; input: number; output: number; total: number } | null {
   if (tokens === null || price === undefined) return null;
   const input = Math.round(tokens.input * price.input_per_million);
   const output = Math.round(tokens.output * price.output_per_million);

@@ -1,4 +1,5 @@
 /** What the batch tools share: merging repeats, and going on past entries that fail. */
+import * as z from "zod";
 import type { FileDiff } from "../../../approval/request.ts";
 import { asFailure, Failure } from "../../../base/failure.ts";
 import { counted } from "../../../base/wording.ts";
@@ -7,7 +8,10 @@ import type { FileStep } from "../../../changes/file_step.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { Plan } from "../../../gate/tool.ts";
 
-export const MAX_BATCH_ENTRIES = 10_000;
+const MAX_BATCH_ENTRIES = 10_000;
+
+export const batchOf = <T extends z.ZodType>(entry: T): z.ZodArray<T> =>
+  z.array(entry).min(1).max(MAX_BATCH_ENTRIES);
 
 export interface Batch<Entry> {
   readonly verb: readonly [imperative: string, done: string];
@@ -38,16 +42,15 @@ function withoutRepeats<Entry extends { path: string }>(entries: readonly Entry[
 
 export async function planBatch<Entry extends { path: string }>(
   call: Call,
-  batch: Batch<Entry>,
+  { verb: [imperative, done], entries: given, prepare }: Batch<Entry>,
 ): Promise<Plan> {
-  const { verb: [imperative, done] } = batch;
-  const entries = withoutRepeats(batch.entries);
+  const entries = withoutRepeats(given);
   const steps: FileStep[] = [];
   const diffs: FileDiff[] = [];
   const failures: string[] = [];
   for (const entry of entries) {
     try {
-      const { step, patch } = await batch.prepare(entry);
+      const { step, patch } = await prepare(entry);
       steps.push(step);
       if (patch) diffs.push({ path: entry.path, patch });
     } catch (error) {

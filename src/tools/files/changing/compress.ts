@@ -3,7 +3,7 @@ import { byteSize, counted, grouped } from "../../../base/wording.ts";
 import { planFileChange } from "../../../changes/file_change.ts";
 import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { MAX_BATCH_ENTRIES } from "./batch_plan.ts";
+import { batchOf } from "./batch_plan.ts";
 
 export const fsCompress = defineTool({
   name: "fs_compress",
@@ -12,7 +12,7 @@ export const fsCompress = defineTool({
     "A folder's name is its top level in the archive. Hidden entries and links are left out and counted. " +
     "An archive that is already at `output_path` is replaced, and the preview says so.",
   impact: "change",
-  input: { paths: z.array(z.string()).min(1).max(MAX_BATCH_ENTRIES), output_path: z.string() },
+  input: { paths: batchOf(z.string()), output_path: z.string() },
   effects: ({ paths, output_path }) => ({ sources: paths.map(reads), output: writes(output_path) }),
   async plan({ sources, output }, _, call) {
     const { files, bytes, state, notes } = await call.job("archive.measureSources", { sources, output });

@@ -3,7 +3,7 @@ import { byteSize, grouped } from "../../../base/wording.ts";
 import { planFileChange, type StepResult } from "../../../changes/file_change.ts";
 import { removes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { MAX_BATCH_ENTRIES, planBatch } from "./batch_plan.ts";
+import { batchOf, planBatch } from "./batch_plan.ts";
 
 export const fsDelete = defineTool({
   name: "fs_delete",
@@ -27,7 +27,7 @@ export const fsDeleteBatch = defineTool({
   description: "Delete the listed files under one approval.",
   manual: "Repeats are merged. Folders and missing files are reported, and the other files are deleted.",
   impact: "change",
-  input: { paths: z.array(z.string()).min(1).max(MAX_BATCH_ENTRIES) },
+  input: { paths: batchOf(z.string()) },
   effects: ({ paths }) => paths.map((path) => ({ path: removes(path) })),
   plan: (entries, _, call) =>
     planBatch(call, {

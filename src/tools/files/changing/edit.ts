@@ -6,7 +6,7 @@ import type { Call } from "../../../gate/call.ts";
 import { edits } from "../../../gate/path_effects.ts";
 import { defineTool, type Plan } from "../../../gate/tool.ts";
 import type { JobInput } from "../../../workers/job.ts";
-import { MAX_BATCH_ENTRIES, planBatch } from "./batch_plan.ts";
+import { batchOf, planBatch } from "./batch_plan.ts";
 import { expectedSha256, replacement } from "./fields.ts";
 
 const CONTENT_ARGUMENTS = ["old_str", "new_str"];
@@ -57,13 +57,8 @@ export const fsEditAdvanced = defineTool({
   unaudited: CONTENT_ARGUMENTS,
   input: { path: z.string(), edits: z.array(z.object(replacement)).min(1).max(1000), ...guards },
   effects: ({ path }) => edits(path),
-  plan: (path, args, call) =>
-    planEdit(call, {
-      path,
-      edits: args.edits,
-      encoding: args.encoding,
-      expectedSha256: args.expected_sha256,
-    }),
+  plan: (path, { edits, encoding, expected_sha256: expectedSha256 }, call) =>
+    planEdit(call, { path, edits, encoding, expectedSha256 }),
 });
 
 export const fsEditBatch = defineTool({
@@ -76,8 +71,7 @@ export const fsEditBatch = defineTool({
   core: true,
   unaudited: CONTENT_ARGUMENTS,
   input: {
-    edits: z.array(z.object({ path: z.string(), ...replacement, expected_sha256: expectedSha256 })).min(1)
-      .max(MAX_BATCH_ENTRIES),
+    edits: batchOf(z.object({ path: z.string(), ...replacement, expected_sha256: expectedSha256 })),
   },
   effects: (args) => args.edits.map((entry) => ({ ...entry, path: edits(entry.path) })),
   plan: (entries, _, call) =>

@@ -5,7 +5,7 @@ import { planFileChange } from "../../../changes/file_change.ts";
 import { creates, reads, removes, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { requireBatchSize } from "../batch_limit.ts";
-import { MAX_BATCH_ENTRIES } from "./batch_plan.ts";
+import { batchOf } from "./batch_plan.ts";
 
 export const fsCreateDirectory = defineTool({
   name: "fs_create_directory",
@@ -51,10 +51,9 @@ export const fsBatch = defineTool({
     "`security.rate_limit_files_per_operation` operations.",
   impact: "change",
   input: {
-    operations: z.array(
+    operations: batchOf(
       z.object({ action: z.enum(["copy", "move", "rename"]), source: z.string(), destination: z.string() }),
-    )
-      .min(1).max(MAX_BATCH_ENTRIES),
+    ),
   },
   effects: ({ operations }) =>
     operations.map(({ action, source, destination }) => {

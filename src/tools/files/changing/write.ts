@@ -4,7 +4,7 @@ import { byteSize, grouped } from "../../../base/wording.ts";
 import { planFileChange } from "../../../changes/file_change.ts";
 import { writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { MAX_BATCH_ENTRIES, planBatch } from "./batch_plan.ts";
+import { batchOf, planBatch } from "./batch_plan.ts";
 import { expectedSha256 } from "./fields.ts";
 
 export const fsWrite = defineTool({
@@ -64,9 +64,7 @@ export const fsWriteBatch = defineTool({
   impact: "change",
   unaudited: ["content"],
   input: {
-    writes: z.array(z.object({ path: z.string(), content: z.string(), expected_sha256: expectedSha256 })).min(
-      1,
-    ).max(MAX_BATCH_ENTRIES),
+    writes: batchOf(z.object({ path: z.string(), content: z.string(), expected_sha256: expectedSha256 })),
   },
   effects: (args) => args.writes.map((entry) => ({ ...entry, path: writes(entry.path) })),
   plan: (entries, _, call) =>

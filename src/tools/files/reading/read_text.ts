@@ -3,17 +3,11 @@ import { documentKind } from "../../../files/document_kind.ts";
 import type { TextRequest, TextSlice } from "../../../files/read/text.ts";
 import type { Call } from "../../../gate/call.ts";
 
-export interface DocumentPart {
-  readonly pages?: string;
-  readonly sheet?: string;
-  readonly range?: string;
-}
-
 /** Lines of a text file, or of the text in a document. */
 export async function readText(
   call: Call,
   request: TextRequest,
-  part: DocumentPart = {},
+  part: { pages?: string; sheet?: string; range?: string } = {},
 ): Promise<TextSlice> {
   if (documentKind(request.path)) {
     return call.job("read.lines", {

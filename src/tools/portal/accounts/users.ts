@@ -27,11 +27,7 @@ const getAssignments = (what: Assignable): Tool =>
       portal.output(await heldBy(portal, user_id === "me" ? await ownId(portal) : user_id, what)),
   });
 
-interface Assignment {
-  readonly user_id: string;
-  readonly confirm?: boolean;
-  readonly allow_self_lockout?: boolean;
-}
+const assignment = { user_id: recordId, confirm: toggle, allow_self_lockout: toggle };
 
 const keyOf = (records: readonly JsonObject[]) => records.map(({ id }) => id).sort().join();
 
@@ -39,7 +35,7 @@ function planAssignments(
   portal: Portal,
   what: Assignable,
   ids: readonly string[],
-  args: Assignment,
+  args: z.output<z.ZodObject<typeof assignment>>,
 ): Promise<Plan> {
   requireConfirm(args.confirm, `Replacing a user's ${what}s`);
   return planOnPortal(portal, async () => {
@@ -98,7 +94,6 @@ function planAssignments(
 }
 
 const assigning = { impact: "change", openWorld: true, effects: () => changesPortal("admin") } as const;
-const assignment = { user_id: recordId, confirm: toggle, allow_self_lockout: toggle };
 
 const setUserGroups = defineTool({
   ...assigning,

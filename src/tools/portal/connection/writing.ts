@@ -19,10 +19,6 @@ class UnknownOutcome extends Failure {
   }
 }
 
-function isUncertain(error: unknown): error is PortalError {
-  return error instanceof PortalError && error.uncertain;
-}
-
 /** Sends a write. If its outcome is uncertain, `confirm` may find from the portal's state that it happened. */
 export async function sendWrite<T>(
   send: () => Promise<T>,
@@ -32,7 +28,7 @@ export async function sendWrite<T>(
   try {
     return await send();
   } catch (error) {
-    if (!isUncertain(error)) throw error;
+    if (!(error instanceof PortalError && error.uncertain)) throw error;
     const found = await confirm().catch(() => undefined);
     if (found === undefined) throw new UnknownOutcome(error, advice);
     return found;
