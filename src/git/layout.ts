@@ -77,12 +77,6 @@ export function inspectRepository(path: CheckedPath, dotGit: Deno.FileInfo): Rep
   }
 }
 
-/** The submodules' paths in the output of `git ls-files --stage -z`. A conflicted one is listed once. */
-export function submodulesIn(index: string, top: string): string[] {
-  const entries = index.split("\0").filter((entry) => entry.startsWith("160000 "));
-  return [...new Set(entries.map((entry) => join(top, entry.slice(entry.indexOf("\t") + 1))))];
-}
-
 /** Skips the path policy, because the content is only searched and never returned. */
 function bytesOf(file: string): Buffer {
   return withFile(file, (descriptor) => {

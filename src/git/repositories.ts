@@ -10,7 +10,7 @@ import { ChildEnvironment } from "../processes/environment.ts";
 import { isReplaceable, type ProgramHost } from "../processes/helper_program.ts";
 import { LIST_CONFIG, parseConfig } from "./config.ts";
 import { Git } from "./git.ts";
-import { submodulesIn } from "./layout.ts";
+import { submodulesIn } from "./submodules.ts";
 import { isRepositoryRoot } from "./root.ts";
 
 const MAX_SUBMODULE_DEPTH = 8;

@@ -2,7 +2,8 @@
 import { Failure } from "../../base/failure.ts";
 import { disablingFilters, LIST_CONFIG, parseConfig, repositoryFilters } from "../../git/config.ts";
 import type { Git } from "../../git/git.ts";
-import { type RepositoryLayout, submodulesIn } from "../../git/layout.ts";
+import type { RepositoryLayout } from "../../git/layout.ts";
+import { submodulesIn } from "../../git/submodules.ts";
 import { parseStatus, type Status } from "./porcelain.ts";
 
 /** For all the repositories of one call together. */
