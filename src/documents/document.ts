@@ -6,6 +6,8 @@ import type { Redactor } from "../policy/redactor.ts";
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 /** For all of a file's compressed text and markup together. Pictures are never unpacked. */
 export const MAX_INFLATED_BYTES = 128 * 1024 * 1024;
+/** For a workbook's sheets, which are never in memory as a whole. */
+export const MAX_STREAMED_BYTES = 1024 * 1024 * 1024;
 const MAX_CHARACTERS = 32_000_000;
 
 export interface Selection {
@@ -27,8 +29,8 @@ export function encrypted(): Failure {
   return new Failure("input", "it is encrypted with a password. The person can save a copy without one.");
 }
 
-export function inflatesTooFar(): Failure {
-  return new Failure("limit", `its compressed text unpacks to more than ${byteSize(MAX_INFLATED_BYTES)}.`);
+export function inflatesTooFar(limit = MAX_INFLATED_BYTES): Failure {
+  return new Failure("limit", `its compressed text unpacks to more than ${byteSize(limit)}.`);
 }
 
 /** Limits the output. A small file can expand hugely, as when every cell uses one long string. */

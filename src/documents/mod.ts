@@ -12,9 +12,9 @@ export interface DocumentRequest extends Selection {
 }
 
 const READERS = {
-  pdf: () => import("./pdf.ts"),
-  word: () => import("./word.ts"),
-  spreadsheet: () => import("./spreadsheet.ts"),
+  pdf: () => import("./pdf/reader.ts"),
+  word: () => import("./word/reader.ts"),
+  spreadsheet: () => import("./sheets/reader.ts"),
 };
 
 const APPLIES_TO: Readonly<Record<keyof Selection, DocumentKind>> = {

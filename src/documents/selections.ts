@@ -20,7 +20,9 @@ export function selectPages(notation: string, total: number): number[] {
 
 /** 1 for "A", 27 for "AA". */
 export function columnNumber(letters: string): number {
-  return [...letters.toUpperCase()].reduce((number, letter) => number * 26 + letter.charCodeAt(0) - 64, 0);
+  let number = 0;
+  for (let i = 0; i < letters.length; i++) number = number * 26 + letters.charCodeAt(i) % 32;
+  return number;
 }
 
 export function columnLetters(number: number): string {
@@ -28,7 +30,15 @@ export function columnLetters(number: number): string {
   return columnLetters(Math.floor((number - 1) / 26)) + String.fromCharCode(65 + (number - 1) % 26);
 }
 
+/** Where "B2" is, or the first cell of "B2:D4". */
+export function cellAt(address = ""): { row: number; column: number } {
+  const [, letters = "A", row = 1] = /^\$?([A-Z]{1,3})\$?(\d+)/i.exec(address) ?? [];
+  return { row: Number(row), column: columnNumber(letters) };
+}
+
 export interface CellRange {
+  readonly firstRow: number;
+  readonly lastRow: number;
   hasRow(row: number): boolean;
   hasColumn(column: number): boolean;
 }
@@ -37,15 +47,25 @@ const RANGE = /^([A-Z]{0,3})([1-9]\d*)?(?::([A-Z]{0,3})([1-9]\d*)?)?$/i;
 
 /** "B2", "B2:D20", "A:C", "5:9" or "A2:C". A side that is left out is open. */
 export function cellRange(notation: string | undefined): CellRange {
-  if (notation === undefined) return { hasRow: () => true, hasColumn: () => true };
+  if (notation === undefined) {
+    return {
+      firstRow: 1,
+      lastRow: Infinity,
+      hasRow: () => true,
+      hasColumn: () => true,
+    };
+  }
   const plain = notation.replace(/[$\s]/g, "");
   const match = RANGE.exec(plain.includes(":") ? plain : `${plain}:${plain}`);
   if (!match || match[0].startsWith(":") || match[0].endsWith(":")) {
     throw new Failure("input", `range "${notation}" is not like "B2:D20", "A:C" or "5:9".`);
   }
   const [, left, top, right, bottom] = match;
+  const rows = [Number(top ?? 1), Number(bottom ?? Infinity)] as const;
   return {
-    hasRow: between(Number(top ?? 1), Number(bottom ?? Infinity)),
+    firstRow: Math.min(...rows),
+    lastRow: Math.max(...rows),
+    hasRow: between(...rows),
     hasColumn: between(columnNumber(left || "A"), right ? columnNumber(right) : Infinity),
   };
 }

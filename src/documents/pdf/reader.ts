@@ -1,11 +1,11 @@
 import { getDocumentProxy } from "unpdf";
-import { Failure } from "../base/failure.ts";
-import { counted } from "../base/wording.ts";
-import type { RegularFile } from "../files/read/regular_file.ts";
-import type { JobContext } from "../workers/job.ts";
-import { damaged, encrypted, redactTogether, type Selection, TextBudget } from "./document.ts";
-import { checkStreams } from "./pdf_streams.ts";
-import { selectPages } from "./selections.ts";
+import { Failure } from "../../base/failure.ts";
+import { counted } from "../../base/wording.ts";
+import type { RegularFile } from "../../files/read/regular_file.ts";
+import type { JobContext } from "../../workers/job.ts";
+import { damaged, encrypted, redactTogether, type Selection, TextBudget } from "../document.ts";
+import { checkStreams } from "./streams.ts";
+import { selectPages } from "../selections.ts";
 
 const MAX_PAGES = 200;
 /** A private key is never longer than this many pages, so redaction reads this far around each page. */

@@ -1,8 +1,8 @@
 /** Word's paragraphs and tables, reduced to what Markdown can show. */
-import type { TextBudget } from "./document.ts";
-import type { Relationship } from "./office_package.ts";
-import type { WordOutline } from "./word_outline.ts";
-import type { Element } from "./xml.ts";
+import type { TextBudget } from "../document.ts";
+import type { Relationship } from "../office_package.ts";
+import type { WordOutline } from "./outline.ts";
+import type { Element } from "../xml.ts";
 
 /** Word's own limit. */
 const MAX_COLUMNS = 63;

@@ -1,4 +1,4 @@
-import type { Element } from "./xml.ts";
+import type { Element } from "../xml.ts";
 
 const LEVELS = 9;
 const MAX_STYLE_CHAIN = 20;

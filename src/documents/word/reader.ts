@@ -1,11 +1,11 @@
 /** A Word file as Markdown, with its tracked changes accepted. */
-import { Failure } from "../base/failure.ts";
-import type { RegularFile } from "../files/read/regular_file.ts";
-import type { JobContext } from "../workers/job.ts";
-import { damaged, markdownTable, redactTogether, type Selection, TextBudget } from "./document.ts";
-import { OfficePackage, type Relationship } from "./office_package.ts";
-import { type Block, type Paragraph, paragraphsOf, WordBlocks } from "./word_blocks.ts";
-import { WordOutline } from "./word_outline.ts";
+import { Failure } from "../../base/failure.ts";
+import type { RegularFile } from "../../files/read/regular_file.ts";
+import type { JobContext } from "../../workers/job.ts";
+import { damaged, markdownTable, redactTogether, type Selection, TextBudget } from "../document.ts";
+import { OfficePackage, type Relationship } from "../office_package.ts";
+import { type Block, type Paragraph, paragraphsOf, WordBlocks } from "./blocks.ts";
+import { WordOutline } from "./outline.ts";
 
 export async function textOf(
   source: RegularFile,

@@ -1,9 +1,9 @@
 /** PDF.js decompresses without a limit and silently skips broken streams, so we try the streams first. */
 import { Buffer } from "node:buffer";
 import { brotliDecompressSync, constants, inflateSync } from "node:zlib";
-import { errorCode } from "../base/failure.ts";
-import type { JobContext } from "../workers/job.ts";
-import { inflatesTooFar, MAX_INFLATED_BYTES } from "./document.ts";
+import { errorCode } from "../../base/failure.ts";
+import type { JobContext } from "../../workers/job.ts";
+import { inflatesTooFar, MAX_INFLATED_BYTES } from "../document.ts";
 
 const NEVER_UNPACKED = /\/Subtype\s*\/Image\b|\/EmbeddedFile\b/;
 const FILTERS = /\/Filter\s*(\[[^\]]*|\/\w+)/;
