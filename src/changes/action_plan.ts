@@ -63,6 +63,7 @@ function runsLaterByLink(call: Call, actions: readonly FileAction[]): string | u
 
 function effectOf(action: FileAction): "deleted" | "overwritten" | "edited" | "moved" | "new" {
   if (action.op === "delete" || action.op === "rmdir") return "deleted";
+  if (action.op === "chmod") return "edited";
   if (action.op === "rewrite") return action.offset === 0 && !action.spliced ? "overwritten" : "edited";
   return action.op === "move" ? "moved" : "new";
 }

@@ -10,7 +10,7 @@ import { runningServers } from "../store/servers.ts";
 import type { JobInput, JobName, JobOutput, StagingFolder } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
 import { completeDraft } from "./drafts.ts";
-import { type FileAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
+import { type FileAction, inverse, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
 import { type ActionRecord, type ChangeHeader, History, type Patch } from "./history.ts";
 import { ACROSS_VOLUMES, type Attempt, expectedMethod } from "./jobs/attempt.ts";
 
@@ -227,7 +227,7 @@ export class ChangeExecutor {
     const { paths, settings, workers } = this.runtime;
     for (const record of this.history.open()) {
       const reachable = pathsIn(record.action).every((path) =>
-        paths.refusal(path, "write", record.action.kind === "folder") === undefined
+        refusalOf(record.action, path, "write", paths) === undefined
       );
       if (!reachable || settings.readOnly) continue;
       try {

@@ -3,10 +3,12 @@
  * is also an action, so an undo can itself be undone.
  */
 import { byteSize, counted } from "../base/wording.ts";
+import type { Access, PathPolicy } from "../policy/paths.ts";
 
 /**
  * A fingerprint that shows whether an entry has changed: `sha256:…` of a file's content, `stat:…` (size and
  * time) of a large file, `link:…` of a link's target, or `tree:…` of the names, sizes and times in a folder.
+ * In a git folder, `index:…` is of what is staged, and `any:` matches every version of git's own notes.
  */
 export type EntryState = string;
 
@@ -16,17 +18,28 @@ export interface Extent {
   readonly bytes: number;
 }
 
+/** The mode and modification time of a file whose kept content is shared, and so carries neither. */
+export interface FileFacts {
+  readonly mode: number;
+  readonly time: number;
+}
+
 /** Where new content comes from. `given` bytes are passed separately, so that they are never stored. */
 export type Source =
   | { readonly type: "given" }
   | { readonly type: "copy" | "staged"; readonly path: string }
-  | { readonly type: "kept"; readonly token: string };
+  | { readonly type: "kept"; readonly token: string; readonly shared?: FileFacts };
 
 interface Common extends Extent {
   readonly path: string;
   /** The entry's state before and after the action. Either is missing until it is known. */
   readonly before?: EntryState;
   readonly after?: EntryState;
+  /**
+   * A command changed a path that file tools may not touch: a hidden file, or git's own. It can be undone,
+   * but its content must never be shown or merged. The value is the name to show for it.
+   */
+  readonly closed?: string;
 }
 
 /** An `implied` folder is a missing parent. An undo removes it only if it is empty. */
@@ -39,7 +52,7 @@ export interface FolderAction extends Common {
 export type Transfer =
   | Common & { readonly op: "create"; readonly source: Source }
   | Common & { readonly op: "move"; readonly from: string }
-  | Common & { readonly op: "delete"; readonly keep: boolean };
+  | Common & { readonly op: "delete"; readonly keep: boolean; readonly shared?: FileFacts };
 
 /** Replaces a file's bytes from `offset` on. `bytes` counts the new ones, `replaced` the old. */
 export interface Rewrite extends Common {
@@ -56,7 +69,35 @@ export interface Rewrite extends Common {
   readonly newTime?: number;
 }
 
-export type FileAction = FolderAction | Transfer | Rewrite;
+export interface ModeChange extends Common {
+  readonly op: "chmod";
+  readonly oldMode: number;
+  readonly newMode: number;
+}
+
+/**
+ * Keeps links to all the object files in a repository's `objects` folder, and puts back those kept under
+ * `restores` that it has lost. It goes with each change of refs, so that no undo leaves one pointing nowhere.
+ */
+export interface GitObjects extends Common {
+  readonly op: "objects";
+  readonly restores?: string;
+  /** Nothing was removed, so it only serves the actions around it. */
+  readonly implied: boolean;
+}
+
+export type FileAction = FolderAction | Transfer | Rewrite | ModeChange | GitObjects;
+
+/** Why the policy, as it is now, does not let this action touch `path`. */
+export function refusalOf(
+  action: FileAction,
+  path: string,
+  access: Access,
+  paths: PathPolicy,
+): string | undefined {
+  const policy = action.closed === undefined ? paths : paths.withoutHiding;
+  return policy.refusal(path, access, action.kind === "folder");
+}
 
 export function pathsIn(action: FileAction): string[] {
   return action.op === "move" ? [action.from, action.path] : [action.path];
@@ -69,6 +110,7 @@ export function isImplied(action: FileAction): boolean {
 /** The bytes that history must hold to undo the action. */
 export function bytesToKeep(action: FileAction): number {
   if (isIrreversible(action)) return 0;
+  if (action.op === "objects") return action.bytes;
   return action.op === "delete" ? action.bytes : action.op === "rewrite" ? action.replaced : 0;
 }
 
@@ -79,8 +121,8 @@ export function isIrreversible(action: FileAction): boolean {
 
 /** The action that reverts a finished one, whose displaced content history keeps under `token`. */
 export function inverse({ action, token }: { action: FileAction; token: string }): FileAction {
-  const { path, kind, files, bytes, before, after } = action;
-  const common = { path, kind, files, bytes, before: after, after: before };
+  const { path, kind, files, bytes, before, after, closed } = action;
+  const common = { path, kind, files, bytes, before: after, after: before, closed };
   const source = { type: "kept", token } as const;
   switch (action.op) {
     case "mkdir":
@@ -89,7 +131,11 @@ export function inverse({ action, token }: { action: FileAction; token: string }
     case "create":
       return { ...common, op: "delete", keep: true };
     case "delete":
-      return { ...common, op: "create", source };
+      return { ...common, op: "create", source: { ...source, shared: action.shared } };
+    case "chmod":
+      return { ...action, oldMode: action.newMode, newMode: action.oldMode };
+    case "objects":
+      return { ...action, restores: token, bytes: 0 };
     case "move":
       return { ...common, op: "move", from: path, path: action.from };
     case "rewrite": {
@@ -121,12 +167,21 @@ function sizeNote(action: FileAction): string {
 
 /** One line for a preview or a listing. */
 export function describeAction(action: FileAction): string {
+  if (action.closed !== undefined && action.closed !== action.path) {
+    return `change a hidden entry in ${action.closed}`;
+  }
   const sized = action.path + sizeNote(action);
   switch (action.op) {
     case "mkdir":
       return `create folder ${action.path}`;
     case "rmdir":
       return `remove folder ${action.path}${action.implied ? " if it is empty" : ""}`;
+    case "chmod":
+      return `change the mode of ${action.path} from ${action.oldMode.toString(8)} to ${
+        action.newMode.toString(8)
+      }`;
+    case "objects":
+      return `${action.restores ? "restore any lost" : "keep the"} git objects of ${action.path}`;
     case "delete":
       return `delete ${sized}`;
     case "move":

@@ -9,6 +9,9 @@ import type { Attempt } from "./jobs/attempt.ts";
 /** Counted for each row, so that changes which keep nothing still use up the budget. */
 const ROW_BYTES = 1024;
 
+/** An open action that is older has been abandoned. */
+const LONGEST_ACTION_MS = 60_000;
+
 export interface ChangeHeader {
   readonly id: string;
   readonly principal: string;
@@ -27,6 +30,11 @@ export interface Patch {
   readonly text: string;
   /** Secret scanning was on when it was made. */
   readonly redacted: boolean;
+}
+
+/** What it displaced is already kept under `token`. */
+export interface FinishedAction extends Pick<Attempt, "action" | "token"> {
+  readonly patch?: Patch;
 }
 
 /** An action's row in history. */
@@ -107,7 +115,7 @@ export class History {
         ROW_BYTES + bytesToKeep(action),
         id,
       );
-      if (action.op !== "create" || action.source.type !== "kept") return;
+      if (action.op !== "create" || action.source.type !== "kept" || action.source.shared) return;
       // The restored content was moved out of history, so it no longer counts against the budget.
       this.store.run(
         `UPDATE change_actions SET size = ?1
@@ -117,6 +125,28 @@ export class History {
         id,
       );
     });
+  }
+
+  /** Adds, all at once, actions that a command has already done. */
+  addFinished(change: ChangeHeader, finished: readonly FinishedAction[]): void {
+    this.store.transaction(() => {
+      for (const { action, token, patch } of finished) {
+        this.done(this.begin(change, { action, token, lineage: token, inverted: false }, patch).id, action);
+      }
+    });
+  }
+
+  /** A point in the log. Every action that has not happened yet will be among those `after` it. */
+  position(): number {
+    return this.store.get<{ id: number }>(
+      `SELECT coalesce((SELECT min(id) - 1 FROM change_actions WHERE status <> 'done' AND status = 'open' AND at > ?),
+         (SELECT max(id) FROM change_actions), 0) AS id`,
+      Date.now() - LONGEST_ACTION_MS,
+    )?.id ?? 0;
+  }
+
+  after(position: number): ActionRecord[] {
+    return this.#actions("id > ? ORDER BY id", position);
   }
 
   /** Drops rows, and the changes that are left with none. */

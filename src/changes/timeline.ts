@@ -5,7 +5,14 @@ import type { Call } from "../gate/call.ts";
 import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import { describeAction, type FileAction, isImplied, isIrreversible, pathsIn } from "./file_action.ts";
+import {
+  describeAction,
+  type FileAction,
+  isImplied,
+  isIrreversible,
+  pathsIn,
+  refusalOf,
+} from "./file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "./history.ts";
 
 export interface ChangeSummary extends ChangeRecord {
@@ -138,12 +145,12 @@ export class Timeline {
         ? [action.source.path, action.path]
         : pathsIn(action);
     // A bulk folder such as node_modules cannot be read, but may be deleted or moved by name.
-    const open = (path: string, isFolder: boolean) =>
+    const open = (path: string, action: FileAction) =>
       (["read", "write"] as const).some((access) =>
-        this.paths?.refusal(path, access, isFolder) === undefined
+        !this.paths || refusalOf(action, path, access, this.paths) === undefined
       );
     return records.length > 0 &&
-      records.every(({ action }) => named(action).every((path) => open(path, action.kind === "folder")));
+      records.every(({ action }) => named(action).every((path) => open(path, action)));
   }
 
   #touches(record: ActionRecord, path: string): boolean {

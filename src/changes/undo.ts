@@ -6,7 +6,7 @@ import { Effect } from "../gate/effect.ts";
 import type { Plan } from "../gate/tool.ts";
 import { ActionPlan, finalConflict } from "./action_plan.ts";
 import { changeJob, type PlannedAction } from "./executor.ts";
-import { describeAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
+import { describeAction, inverse, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
 import { type Timeline, timelineOf } from "./timeline.ts";
 
@@ -50,11 +50,7 @@ export function undoes(target: UndoTarget): Effect<Undoing> {
         ? action.from
         : ["delete", "rmdir"].includes(action.op) && action.path;
       for (const path of pathsIn(action)) {
-        const reason = call.paths.refusal(
-          path,
-          path === leaving ? "delete" : "write",
-          action.kind === "folder",
-        );
+        const reason = refusalOf(action, path, path === leaving ? "delete" : "write", call.paths);
         if (reason !== undefined) throw new Failure("refused", `Access denied: ${path}: ${reason}`);
       }
     }

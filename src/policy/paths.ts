@@ -49,6 +49,7 @@ export class PathPolicy {
   readonly #skip: PathPatterns;
   #runsLater: PathPatterns | undefined;
   #notableNames: RegExp | undefined;
+  #withoutHiding: PathPolicy | undefined;
 
   constructor(readonly rules: PathRules) {
     this.#deny = this.#patterns(rules.deny);
@@ -60,6 +61,11 @@ export class PathPolicy {
   /** The same rules with `folder`, which they must already allow, as the only root. */
   within(folder: string): PathPolicy {
     return new PathPolicy({ ...this.rules, roots: [folder] });
+  }
+
+  /** Only the roots, the read-only folders and our own state. For restoring, unseen, what a command changed. */
+  get withoutHiding(): PathPolicy {
+    return this.#withoutHiding ??= new PathPolicy({ ...this.rules, deny: [], credentials: [] });
   }
 
   /** The innermost root that holds `path`. */

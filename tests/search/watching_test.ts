@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { FileWatches } from "../../src/platform/file_watches.ts";
 import { OS } from "../../src/platform/host.ts";
-import { Stamps } from "../../src/search/index/stamp.ts";
+import { Stamps } from "../../src/platform/stamp.ts";
 import { run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 

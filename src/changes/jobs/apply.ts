@@ -4,7 +4,7 @@ import { attempting } from "../../base/failure.ts";
 import { whenNotHeld } from "../../platform/held_files.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { type FileAction, type FolderAction, pathsIn } from "../file_action.ts";
+import { type FileAction, type FolderAction, type ModeChange, pathsIn } from "../file_action.ts";
 import { type ACROSS_VOLUMES, type ActionHandler, type Attempt, scratchBeside } from "./attempt.ts";
 import {
   assertStillReal,
@@ -12,9 +12,11 @@ import {
   isEmptyFolder,
   isStillReal,
   keptPath,
+  modeOf,
   removeEntry,
   setMode,
 } from "./disk.ts";
+import { gitObjects } from "./git_objects.ts";
 import { rewrite } from "./rewrite.ts";
 import { transfer } from "./transfer.ts";
 
@@ -42,7 +44,25 @@ const folder: ActionHandler<FolderAction> = {
   },
 };
 
+const chmod: ActionHandler<ModeChange> = {
+  prepare: ({ action, token }) => ({ action, token, method: "direct" }),
+
+  commit({ action }, context) {
+    assertStillReal(action.path, context);
+    if (lstatIfExists(action.path)?.isSymlink !== false) throw changedMeanwhile(action.path);
+    setMode(action.path, action.newMode);
+    return action;
+  },
+
+  settle({ action, method }) {
+    const info = lstatIfExists(action.path);
+    return method !== undefined && info && modeOf(info) === action.newMode ? action : undefined;
+  },
+};
+
 const HANDLERS = {
+  chmod,
+  objects: gitObjects,
   mkdir: folder,
   rmdir: folder,
   create: transfer,

@@ -1,7 +1,7 @@
 /** The file system calls that changes are made of. */
 import { dirname, join } from "node:path";
 import { asFailure, Failure, isMissing } from "../../base/failure.ts";
-import { realPath } from "../../platform/real_path.ts";
+import { lstatIfExists, realPath } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 
 export function changedMeanwhile(path: string): Failure {
@@ -30,6 +30,31 @@ export function assertStillReal(path: string, context: JobContext): void {
 }
 
 export const timeOf = (info: Deno.FileInfo): number => info.mtime?.getTime() ?? 0;
+
+export const modeOf = ({ mode }: Pick<Deno.FileInfo, "mode">): number => (mode ?? 0) & 0o7777;
+
+/** False if that takes a copy: across volumes, on FAT, or for another person's file. */
+export function tryLink(from: string, to: string): boolean {
+  try {
+    Deno.linkSync(from, to);
+    return true;
+  } catch (error) {
+    if (isMissing(error)) throw error;
+    return error instanceof Deno.errors.AlreadyExists;
+  }
+}
+
+/** Gives a file that never changes a second name, unless that exists. It appears whole or not at all. */
+export function linkOrCopy(from: string, to: string): void {
+  if (tryLink(from, to) || lstatIfExists(to)) return;
+  const draft = join(dirname(to), `tmp_${crypto.randomUUID()}`);
+  try {
+    Deno.copyFileSync(from, draft);
+    Deno.renameSync(draft, to);
+  } finally {
+    removeEntry(draft);
+  }
+}
 
 export function setTime(path: string, time: number): void {
   Deno.utimeSync(path, new Date(), new Date(time));

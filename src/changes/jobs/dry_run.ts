@@ -1,13 +1,14 @@
 /** Checks actions without applying them, and throws the errors that applying them would. */
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { attempting, Failure } from "../../base/failure.ts";
 import { openRegular } from "../../files/read/regular_file.ts";
+import { isGitData } from "../../git/folder_files.ts";
 import { readOnlyReason } from "../../platform/file_modes.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type EntryState, type Extent, type FileAction, pathsIn } from "../file_action.ts";
-import { keptPath, pathKey, timeOf } from "./disk.ts";
+import { keptPath, modeOf, pathKey, timeOf } from "./disk.ts";
 import {
   type EntryMeasure,
   measureEntry,
@@ -40,8 +41,30 @@ export class DryRun {
   check(action: FileAction): FileAction {
     const { path } = action;
     if (this.undoing) { for (const named of pathsIn(action)) this.#assertNoLinks(dirname(named)); }
-    this.runsLater ??= pathsIn(action).find((named) => this.context.paths.runsLater(named));
+    const isInert = action.closed !== undefined && isGitData(path);
+    const found = this.runsLater;
+    const checked = this.#check(action);
+    this.runsLater = isInert
+      ? found
+      : found ?? pathsIn(action).find((named) => this.context.paths.runsLater(named)) ?? this.runsLater;
+    return checked;
+  }
+
+  #check(action: FileAction): FileAction {
+    const { path } = action;
     switch (action.op) {
+      case "objects":
+        if (!this.isFolder(dirname(path))) throw this.#failure(`${dirname(path)} no longer exists.`);
+        return action;
+      case "chmod": {
+        const entry = this.#existing(path);
+        if (
+          kindOf(entry) !== action.kind || (entry.at !== undefined && modeOf(entry.info) !== action.oldMode)
+        ) {
+          throw this.#failure(`${path} was changed since.`);
+        }
+        return action;
+      }
       case "mkdir":
         if (!action.implied || !this.isFolder(path)) this.#assertVacant(path);
         return action;
@@ -81,7 +104,13 @@ export class DryRun {
   simulate(action: FileAction): void {
     const { tree } = this;
     const { path } = action;
-    if (action.op === "move") {
+    if (action.op === "chmod") {
+      tree.setMode(path, action.newMode);
+    } else if (action.op === "objects") {
+      for (const folder of [path, join(path, "info")]) {
+        if (!this.isFolder(folder)) tree.set(folder, EMPTY_FOLDER);
+      }
+    } else if (action.op === "move") {
       if (pathKey(action.from, this.context) === pathKey(path, this.context)) return;
       tree.duplicate(action.from, path);
       tree.set(action.from, undefined);
@@ -91,7 +120,7 @@ export class DryRun {
       if (this.isFolder(path) && tree.isEmpty(path)) tree.set(path, undefined);
     } else if (action.op === "create" && action.source.type === "copy") {
       tree.duplicate(action.source.path, path);
-    } else if (action.op === "create" && action.source.type === "kept") {
+    } else if (action.op === "create" && action.source.type === "kept" && !action.source.shared) {
       tree.set(path, tree.find(keptPath(action.source.token, this.context)));
     } else if (action.op !== "mkdir" || !this.isFolder(path)) {
       const ahead = action.op === "rewrite" && action.offset !== "end" ? action.offset : 0;
@@ -171,7 +200,7 @@ export class DryRun {
     if (source.type !== "kept") return {};
     const kept = keptPath(source.token, this.context);
     if (!lstatIfExists(kept)) throw new Failure("input", `History no longer holds what was at ${path}.`);
-    return op === "create" ? extentOf(this.#measure(kept, { to: path })) : {};
+    return op === "create" && !source.shared ? extentOf(this.#measure(kept, { to: path })) : {};
   }
 
   #writable(path: string): { size: number; oldTime?: number } {

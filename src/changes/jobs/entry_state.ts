@@ -1,17 +1,19 @@
 /** Measures an entry (kind, size, state), and checks a folder's contents against the policy. */
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { attempting, Failure } from "../../base/failure.ts";
 import { counted } from "../../base/wording.ts";
 import { chunksOf, sha256Of } from "../../files/read/regular_file.ts";
 import { type Entry, Walk } from "../../files/walk/walker.ts";
+import { stagedDigest } from "../../git/index_file.ts";
 import { isCloudOnly } from "../../platform/cloud_files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { checkContainedEntry, hiddenContentsFailure } from "../../policy/folder_contents.ts";
 import { PathPolicy } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
-import type { EntryState, Extent } from "../file_action.ts";
+import type { EntryState, Extent, FileAction } from "../file_action.ts";
 import { timeOf } from "./disk.ts";
 
 /** Larger files are identified by size and time, so that moving or deleting one does not read it. */
@@ -40,6 +42,11 @@ export const stateKind = (state: EntryState): string => state.slice(0, state.ind
 
 export const statState = (info: Deno.FileInfo): EntryState => `stat:${info.size}:${timeOf(info)}`;
 
+export const ANY_STATE: EntryState = "any:";
+
+/** Any `git status` may write the index anew, with the same files staged. */
+export const indexState = (bytes: Buffer): EntryState => `index:${stagedDigest(bytes)}`;
+
 export function notRegular(path: string): Failure {
   return new Failure("input", `${path} is a FIFO, socket or device, not a regular file or folder.`);
 }
@@ -56,16 +63,27 @@ export function measureEntry(
     if (info.isDirectory) return measureFolder(path, context, options);
     if (info.isSymlink) return { kind: "link", files: 1, bytes: 0, state: `link:${Deno.readLinkSync(path)}` };
     if (!info.isFile) throw notRegular(path);
+    const file = { kind: "file", files: 1, bytes: info.size } as const;
+    if (options.like === ANY_STATE) return { ...file, state: ANY_STATE };
+    if (options.like?.startsWith("index:")) {
+      return { ...file, state: indexState(Buffer.concat([...chunksOf(path, context)])) };
+    }
     const hashed = options.like === undefined
       ? info.size <= MAX_STATE_HASH_BYTES && !isCloudOnly(info, context.paths.rules.os)
       : stateKind(options.like) === "sha256";
     const state = hashed ? `sha256:${sha256Of(chunksOf(path, context))}` : statState(info);
-    return { kind: "file", files: 1, bytes: info.size, state };
+    return { ...file, state };
   });
 }
 
 export function hasState(path: string, state: EntryState | undefined, context: JobContext): boolean {
   return state !== undefined && measureEntry(path, context, { like: state })?.state === state;
+}
+
+/** Throws unless the kept file has the content that the action is to restore. */
+export function assertIntact(kept: string, { path, after }: FileAction, context: JobContext): void {
+  if (!after?.startsWith("sha256:") || hasState(kept, after, context)) return;
+  throw new Failure("system", `History's copy of ${path} is damaged, so it was not restored.`);
 }
 
 /** The entries that are moved or copied with a folder. `info` is missing for one that cannot be copied. */

@@ -1,6 +1,5 @@
 /** The file tree as it will be after some actions, so that each is checked against the earlier ones. */
 import { dirname, join } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { EntryState, Extent } from "../file_action.ts";
@@ -25,12 +24,25 @@ function onDisk(at: string): PlannedEntry | undefined {
 export class PlannedTree {
   /** Undefined marks an entry that will be gone. */
   readonly #changes = new Map<string, PlannedEntry | undefined>();
-  /** Folders with a change somewhere under them. */
-  readonly #changedFolders = new Set<string>();
+  /** For each folder with a change somewhere under it, its entries that have or hold one. */
+  readonly #changedFolders = new Map<string, Set<string>>();
+  readonly #modes = new Map<string, number>();
 
   constructor(private readonly context: JobContext) {}
 
   find(path: string): PlannedEntry | undefined {
+    const entry = this.#find(path);
+    const mode = this.#modes.get(pathKey(path, this.context));
+    return mode === undefined || entry?.at === undefined
+      ? entry
+      : { ...entry, info: { ...entry.info, mode } };
+  }
+
+  setMode(path: string, mode: number): void {
+    this.#modes.set(pathKey(path, this.context), mode);
+  }
+
+  #find(path: string): PlannedEntry | undefined {
     for (let above = path; above !== dirname(above); above = dirname(above)) {
       const key = pathKey(above, this.context);
       if (!this.#changes.has(key)) continue;
@@ -62,8 +74,11 @@ export class PlannedTree {
     const key = pathKey(path, this.context);
     for (const [inner] of this.#changesUnder(key)) this.#changes.delete(inner);
     this.#changes.set(key, entry);
-    for (let above = dirname(key); !this.#changedFolders.has(above); above = dirname(above)) {
-      this.#changedFolders.add(above);
+    this.#modes.delete(key);
+    for (let inner = key; inner !== dirname(inner); inner = dirname(inner)) {
+      const entries = this.#changedFolders.getOrInsertComputed(dirname(inner), () => new Set());
+      if (entries.has(inner)) break;
+      entries.add(inner);
     }
   }
 
@@ -77,9 +92,9 @@ export class PlannedTree {
 
   /** Outermost first. */
   #changesUnder(folder: string): [string, PlannedEntry | undefined][] {
-    if (!this.#changedFolders.has(folder)) return [];
-    return [...this.#changes]
-      .filter(([key]) => key !== folder && isWithin(key, folder, this.context.paths.rules.os))
-      .sort(([a], [b]) => a.length - b.length);
+    return [...this.#changedFolders.get(folder) ?? []].flatMap((key) => {
+      const inner = this.#changesUnder(key);
+      return this.#changes.has(key) ? [[key, this.#changes.get(key)], ...inner] : inner;
+    });
   }
 }

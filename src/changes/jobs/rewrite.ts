@@ -4,7 +4,7 @@
  * is rolled back from history.
  */
 import { Buffer } from "node:buffer";
-import { attempting, Failure } from "../../base/failure.ts";
+import { attempting } from "../../base/failure.ts";
 import { chunksOf, openRegular } from "../../files/read/regular_file.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
@@ -22,7 +22,7 @@ import {
   timeOf,
   writeChunks,
 } from "./disk.ts";
-import { hasState, measureEntry, statState } from "./entry_state.ts";
+import { ANY_STATE, assertIntact, hasState, measureEntry, statState } from "./entry_state.ts";
 
 const startOf = ({ offset }: Rewrite): number => offset === "end" ? 0 : offset;
 
@@ -75,7 +75,7 @@ function append({ path }: Rewrite, content: Iterable<Uint8Array>): void {
 }
 
 function withAfterState(action: Rewrite, context: JobContext): Rewrite {
-  if (action.after?.startsWith("sha256:")) return action;
+  if (action.after !== undefined && !action.after.startsWith("stat:")) return action;
   const like = startOf(action) > 0 ? "stat:" : undefined;
   return { ...action, after: measureEntry(action.path, context, { like })?.state };
 }
@@ -90,7 +90,7 @@ function wasRenamed({ action, token }: Attempt<Rewrite>, context: JobContext): b
   if (lstatIfExists(scratchBeside(path, token).draft) || (keep && !lstatIfExists(keptPath(token, context)))) {
     return false;
   }
-  return !hasState(path, before, context);
+  return before === ANY_STATE || !hasState(path, before, context);
 }
 
 /** Whether an interrupted in-place write got to its end. If it left the file torn, that is repaired. */
@@ -124,10 +124,8 @@ export const rewrite: ActionHandler<Rewrite> = {
     const before = action.offset === "end"
       ? statState(info)
       : action.before ?? measureEntry(path, context)?.state;
-    if (source.type === "kept" && offset === 0 && action.after?.startsWith("sha256:")) {
-      if (!hasState(keptPath(source.token, context), action.after, context)) {
-        throw new Failure("system", `History's copy of ${path} is damaged, so it was not restored.`);
-      }
+    if (source.type === "kept" && offset === 0) {
+      assertIntact(keptPath(source.token, context), action, context);
     }
 
     const { draft } = scratchBeside(path, token);

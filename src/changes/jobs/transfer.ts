@@ -1,12 +1,22 @@
 /** Create, move and delete. Each transfers an entry between two places, one of which may be history. */
 import { errorCode } from "../../base/failure.ts";
+import { chunksOf } from "../../files/read/regular_file.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { pathsIn, type Transfer } from "../file_action.ts";
 import { ACROSS_VOLUMES, type ActionHandler, type Attempt, scratchBeside } from "./attempt.ts";
-import { assertStillReal, changedMeanwhile, createFile, keptPath, pathKey, removeEntry } from "./disk.ts";
+import {
+  assertStillReal,
+  changedMeanwhile,
+  createFile,
+  keptPath,
+  pathKey,
+  removeEntry,
+  setMode,
+  setTime,
+} from "./disk.ts";
 import { draftOf, finishDraft } from "./draft.ts";
-import { hasState, measureEntry } from "./entry_state.ts";
+import { assertIntact, hasState, measureEntry } from "./entry_state.ts";
 
 interface Endpoints {
   /** Missing for given bytes. */
@@ -23,7 +33,9 @@ function endpointsOf({ action, token }: Attempt<Transfer>, context: JobContext):
     return { from: action.path, to, copying: false };
   }
   const { source, path: to } = action;
-  if (source.type === "kept") return { from: keptPath(source.token, context), to, copying: false };
+  if (source.type === "kept") {
+    return { from: keptPath(source.token, context), to, copying: source.shared !== undefined };
+  }
   return { from: source.type === "given" ? undefined : source.path, to, copying: true };
 }
 
@@ -68,6 +80,13 @@ export const transfer: ActionHandler<Transfer> = {
     const { draft } = scratchBeside(to, token);
     if (from === undefined) {
       createFile(draft, bytes ? [bytes] : [], { sync: true });
+      return { action, token, method: "draft" };
+    }
+    if (action.op === "create" && action.source.type === "kept" && action.source.shared) {
+      assertIntact(from, action, context);
+      createFile(draft, chunksOf(from, context), { mode: 0o600, sync: false });
+      setTime(draft, action.source.shared.time);
+      setMode(draft, action.source.shared.mode);
       return { action, token, method: "draft" };
     }
     const found = measureEntry(from, context, {

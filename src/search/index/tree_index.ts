@@ -8,7 +8,7 @@ import { type Listed, Listing } from "../../files/walk/listing.ts";
 import type { Entry } from "../../files/walk/walker.ts";
 import type { Unsearchable } from "../contents/text_reader.ts";
 import type { Probe, Signature, Signatures } from "./signature.ts";
-import { type Stamp, Stamps } from "./stamp.ts";
+import { type Stamp, Stamps } from "../../platform/stamp.ts";
 
 export interface FileFacts {
   readonly size: number;

@@ -8,13 +8,15 @@ const FAT_TICK_MS = 10;
 type Times = Pick<Deno.FileInfo, "mtime" | "ctime" | "atime" | "birthtime">;
 type Facts = Times & Pick<Deno.FileInfo, "size" | "dev" | "ino" | "mode">;
 
+export type StampJson = [number, number, number, number | null, number | null, number, number];
+
 export class Stamp {
   readonly size: number;
   readonly modified: number;
   readonly device: number;
-  readonly #inode: number | null;
-  readonly #mode: number | null;
-  readonly #changed: number;
+  readonly inode: number | null;
+  readonly mode: number | null;
+  readonly changed: number;
   /** A further change would get a later change time. Until then, an equal stamp proves nothing. */
   readonly settled: boolean;
 
@@ -23,24 +25,33 @@ export class Stamp {
     this.size = info.size;
     this.modified = info.mtime?.getTime() ?? 0;
     this.device = info.dev;
-    this.#inode = info.ino;
-    this.#mode = info.mode;
-    this.#changed = info.ctime?.getTime() ?? 0;
-    this.settled = this.#changed > 0 && this.#changed < horizon;
+    this.inode = info.ino;
+    this.mode = info.mode;
+    this.changed = info.ctime?.getTime() ?? 0;
+    this.settled = this.changed > 0 && this.changed < horizon;
+  }
+
+  static fromJSON([size, modified, dev, ino, mode, changed, settled]: StampJson): Stamp {
+    const times = { mtime: new Date(modified), ctime: new Date(changed), atime: null, birthtime: null };
+    return new Stamp({ size, dev, ino, mode, ...times }, settled ? Infinity : 0);
+  }
+
+  toJSON(): StampJson {
+    return [this.size, this.modified, this.device, this.inode, this.mode, this.changed, Number(this.settled)];
   }
 
   /** Whether an open file is the one that was stamped, as far as the system tells. */
   isOf({ ino }: { ino: number }): boolean {
-    return this.#inode === null || this.#inode === ino;
+    return this.inode === null || this.inode === ino;
   }
 
   /** A folder with another mode counts as another, since what is in it may now be out of reach. */
   isSameEntry(later: Stamp): boolean {
-    return this.#inode === later.#inode && this.device === later.device && this.#mode === later.#mode;
+    return this.inode === later.inode && this.device === later.device && this.mode === later.mode;
   }
 
   provesUnchanged(later: Stamp): boolean {
-    return this.settled && this.isSameEntry(later) && this.#changed === later.#changed &&
+    return this.settled && this.isSameEntry(later) && this.changed === later.changed &&
       this.size === later.size && this.modified === later.modified;
   }
 }
@@ -57,7 +68,11 @@ export class Stamps {
 
   of(path: string): Stamp {
     const now = Date.now();
-    const info = this.look(path);
+    return this.from(this.look(path), now);
+  }
+
+  /** `now` is a time from before the look. */
+  from(info: Facts, now: number): Stamp {
     if (!this.#fineDevices.has(info.dev)) {
       if (!hasFineTime(info)) return new Stamp(info, 0);
       this.#fineDevices.add(info.dev);
