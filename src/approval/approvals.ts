@@ -7,6 +7,7 @@ import type { AskingCall } from "./caller.ts";
 import { requireDelegated } from "./delegation.ts";
 import { type Grant, Grants } from "./grants.ts";
 import type { ApprovalHost } from "./host.ts";
+import { replaceOutdated } from "./outdated.ts";
 import { type ApprovalNeed, leavesGrant, type Operation, type Preview, type Scope } from "./request.ts";
 import { type Ticket, Tickets } from "./tickets.ts";
 
@@ -61,6 +62,13 @@ export class Approvals {
     return covering(this.grantsOf(call), operation, scope);
   }
 
+  /** Whether a grant given since this ticket was opened lets its call go ahead when it is repeated. */
+  isCovered({ server_id, principal, fingerprint, request: { operation, session } }: Ticket): boolean {
+    if (!session?.scopes.length || this.tickets.wasDenied(principal, fingerprint)) return false;
+    const held = this.grants.heldIn(server_id).filter((grant) => grant.principal === principal);
+    return session.scopes.every((scope) => covering(held, operation, scope));
+  }
+
   /** Spends what allows this change, or returns the ticket that awaits the person. Throws if they denied it. */
   permitOrTicket(call: AskingCall, asking: Asking): Permit | Ticket {
     const { principal, delegation } = call.caller;
@@ -76,7 +84,10 @@ export class Approvals {
     // Once told of the denial, the caller may ask the person again, but not fall back on a grant.
     const wasDenied = this.tickets.wasDenied(principal, fingerprint);
     const granted = wasDenied ? undefined : this.#granted(call, need);
-    if (ticket?.status !== "pending") return granted ?? this.#open(call, asking, fingerprint);
+    if (ticket?.status !== "pending") {
+      return granted ??
+        replaceOutdated(this.host.store, this.#open(call, asking, fingerprint), asking.callKey);
+    }
     if (granted) this.tickets.revoke(ticket.id);
     else this.tickets.adopt(ticket.id, this.host.serverId);
     return granted ?? ticket;

@@ -13,7 +13,7 @@ export interface Ticket {
   readonly principal: string;
   readonly fingerprint: string;
   readonly request: ApprovalRequest;
-  readonly status: "pending" | "approved" | "denied" | "revoked";
+  readonly status: "pending" | "approved" | "denied" | "revoked" | "replaced";
   readonly level: Level | null;
   readonly channel: Channel | null;
   readonly created_at: number;

@@ -146,6 +146,10 @@ export async function planFileChange(call: Call, change: FileChange): Promise<Pl
     steps: items.map(({ actions }) => actions),
   });
   const refusal = inspection.steps.find(({ failure }) => failure)?.failure;
+  steps.forEach(({ path }, i) => {
+    const { failure } = inspection.steps[i] ?? {};
+    if (failure) call.outcomes.set(path, new Failure(failure.kind, failure.message));
+  });
   if (refusal && plan.approval === undefined) throw new Failure(refusal.kind, textOf(change.report(planned)));
 
   return {
@@ -158,6 +162,7 @@ export async function planFileChange(call: Call, change: FileChange): Promise<Pl
         ...result,
         failure: result.failure ?? failures[i]?.message,
       }));
+      steps.forEach(({ path }, i) => planned[i]?.failure ?? call.outcomes.set(path, failures[i]));
       const failure = failures.find((failure) => failure);
       if (failure && changeId === undefined) {
         throw new NotApplied(failure.kind, textOf(change.report(results)));

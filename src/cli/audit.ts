@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { entriesIn } from "../base/entry_outcomes.ts";
 import { Failure } from "../base/failure.ts";
 import { momentText, parseMoment } from "../base/moments.ts";
 import { counted, visibleLine } from "../base/wording.ts";
@@ -8,10 +9,12 @@ import { parseLimit, withRuntime } from "./options.ts";
 interface Options extends Pick<AuditFilter, "tool" | "outcome" | "text"> {
   readonly limit: number;
   readonly since?: string;
+  readonly until?: string;
 }
 
-function filterOf({ tool, outcome, text, since }: Options): AuditFilter {
-  return { tool, outcome, text, since: since === undefined ? undefined : parseMoment(since) };
+function filterOf({ tool, outcome, text, since, until }: Options): AuditFilter {
+  const moment = (typed?: string) => typed === undefined ? undefined : parseMoment(typed);
+  return { tool, outcome, text, since: moment(since), until: moment(until) };
 }
 
 function parseCheckpoint(typed: string): Checkpoint {
@@ -20,16 +23,20 @@ function parseCheckpoint(typed: string): Checkpoint {
   return { id: Number(id), hash };
 }
 
-function line({ id, at, tool, outcome, approval, args, detail }: AuditRow): string {
+function line({ id, at, tool, outcome, ending, approval, args, detail }: AuditRow): string {
+  const [summary = null] = detail?.split("\n") ?? [];
   const fields = [
     id,
     momentText(at),
     tool,
-    approval === null ? outcome : `${outcome} (${approval})`,
+    approval === null ? ending ?? outcome : `${outcome} (${approval})`,
     args,
-    detail,
+    summary,
   ];
-  return visibleLine(fields.filter((field) => field !== null).join("  "));
+  const entries = entriesIn(detail).map(({ outcome, path, message }) =>
+    `    ${outcome}  ${path}  ${message}`.trimEnd()
+  );
+  return [fields.filter((field) => field !== null).join("  "), ...entries].map(visibleLine).join("\n");
 }
 
 function report(verdict: Verdict, expected: Checkpoint | undefined): void {
@@ -55,6 +62,7 @@ export function define(command: Command): void {
   command.description("list the record of calls, export it, or verify that it was not edited")
     .option("-n, --limit <count>", "how many of the newest rows to list", parseLimit, 50)
     .option("--since <time>", "only from this time on, such as 10m, 2h or 2027-01-02")
+    .option("--until <time>", "only before this time")
     .option("--tool <name>", "only this tool; * is a wildcard")
     .option("--outcome <outcome>", "only this outcome, such as ok, denied, refused, or error for any failure")
     .option("--text <text>", "only rows whose arguments or error hold this text")
@@ -69,7 +77,10 @@ export function define(command: Command): void {
   )
     .action(() =>
       withRuntime(command, ({ audit }) => {
-        for (const row of audit.rows(filterOf(command.opts()))) console.log(JSON.stringify(row));
+        // An export has what the chain covers, and no more.
+        for (const { ending: _, ...row } of audit.rows(filterOf(command.opts()))) {
+          console.log(JSON.stringify(row));
+        }
       })
     );
   command.command("verify").description("check the hash chain, and name the first row that breaks it")

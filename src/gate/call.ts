@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
+import { BatchOutcomes } from "./batch_outcomes.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Server } from "./server.ts";
 
@@ -19,6 +20,8 @@ export class Call {
   readonly paths: PathPolicy;
   readonly signal: AbortSignal;
   readonly notes = new Set<string>();
+  /** A tool that goes on past a path that fails says here how each went, for the audit. */
+  readonly outcomes = new BatchOutcomes();
   /** The paths that this call may change. Calls that share one run one after the other. */
   readonly claimed = new Set<string>();
   /** Those of them that may run later by themselves, though their real names do not say so. */

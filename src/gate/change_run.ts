@@ -33,6 +33,8 @@ interface Waiting {
 export class ChangeRun {
   /** What allowed the change, once something has. */
   permit: Permit | undefined;
+  /** The ticket that the person was last asked to answer. */
+  ticketId: string | undefined;
   readonly #approvals: Approvals;
   readonly #started = Date.now();
   readonly #channels: Channels;
@@ -54,6 +56,7 @@ export class ChangeRun {
       if ("stage" in next) return next;
 
       const { ticket } = next;
+      this.ticketId = ticket.id;
       const skipClient = answered?.ticket.id === ticket.id;
       const round = (answered?.round ?? 0) + 1;
       if (round > MAX_ROUNDS && !skipClient) throw this.#giveUp(ticket);

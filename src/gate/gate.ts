@@ -114,7 +114,8 @@ export class Gate {
       tool: name,
       args: auditedArguments(kept, tool?.unaudited ?? [], redactor),
       outcome,
-      detail,
+      detail: outcome === "pending" ? change?.ticketId ?? null : detail,
+      ...call.outcomes.audited(outcome, redactor),
       approval: change?.permit?.source ?? null,
       duration_ms: Math.round((performance.now() - started) * 1000) / 1000,
     });

@@ -34,7 +34,7 @@ export class Runtime implements Server {
     readonly transport: Transport,
   ) {
     this.store = new Store(settings.locations);
-    this.#registration = registerServer(this.store, transport);
+    this.#registration = registerServer(this.store, transport, settings);
     this.serverId = this.#registration.id;
     this.reconfigure(settings, tools);
   }

@@ -1,10 +1,17 @@
 /** The record of every call. Each row's hash covers the row before it, whichever server wrote that. */
 import { sha256 } from "../base/digest.ts";
 import { Failure, type FailureKind } from "../base/failure.ts";
+import { fold } from "../base/fold.ts";
 import type { Store } from "./store.ts";
 
-/** `failed` is a result that reports a failure, such as a command's exit code; `pending` awaits the person. */
-export type Outcome = "ok" | "dry_run" | "pending" | "failed" | FailureKind;
+/**
+ * `failed` is a result that reports a failure, such as a command's exit code. `partial` is a batch in which
+ * some paths failed. `pending` asked the person, and has the ticket's id as its detail.
+ */
+export type Outcome = "ok" | "dry_run" | "pending" | "partial" | "failed" | FailureKind;
+
+/** What came of a `pending` call's ticket. `asked` is for a row that names no ticket. */
+export type Ending = "approved" | "denied" | "withdrawn" | "replaced" | "expired" | "asked";
 
 export interface AuditEntry {
   /** Milliseconds since the epoch. */
@@ -25,18 +32,22 @@ export interface AuditRow extends AuditEntry {
   readonly id: number;
   readonly previous: string;
   readonly hash: string;
+  /** It comes about after the row is written, so it is not in the chain. */
+  readonly ending: Ending | null;
 }
 
 export interface AuditFilter {
   /** A tool's name, or a pattern with `*`. */
   readonly tool?: string;
-  /** `error` stands for every outcome but `ok`, `dry_run` and `pending`. */
+  /** A call's outcome or ending, or that of one of its paths. `error` stands for every kind of failure. */
   readonly outcome?: string;
   readonly principal?: string;
   readonly pid?: number;
-  /** Found in the arguments or the detail, in any case. */
+  /** Found in the arguments or the detail, whatever its case and accents. */
   readonly text?: string;
   readonly since?: number;
+  /** Only calls that began before this time. */
+  readonly until?: number;
   /** Leaves out the calls that only asked for approval. */
   readonly finished?: boolean;
   /** For paging: only rows with a smaller id. */
@@ -78,26 +89,45 @@ interface Ends {
 
 const PAGE_ROWS = 1000;
 const IS_ERROR = "outcome NOT IN ('ok', 'dry_run', 'pending')";
+const ENDING = `CASE WHEN outcome <> 'pending' THEN NULL WHEN detail IS NULL THEN 'asked' ELSE ifnull(
+  (SELECT ending FROM ticket_endings WHERE ticket = detail),
+  iif(EXISTS (SELECT 1 FROM tickets WHERE tickets.id = detail AND expires_at > ?9), NULL, 'expired')
+) END`;
 const MATCHES = `(?1 IS NULL OR tool GLOB ?1)
-  AND (?2 IS NULL OR outcome = ?2 OR (?2 = 'error' AND ${IS_ERROR}))
+  AND (?2 IS NULL OR ifnull(${ENDING}, outcome) = ?2 OR (?2 = 'error' AND ${IS_ERROR})
+    OR (?2 <> 'ok' AND instr(detail, char(10) || ?2 || char(9))))
   AND (?3 IS NULL OR principal = ?3)
-  AND (?4 IS NULL OR instr(lower(args || ' ' || ifnull(detail, '')), lower(?4)))
-  AND at >= ?5 AND id < ?6 AND (?7 IS NULL OR pid = ?7) AND NOT (?8 AND outcome = 'pending')`;
+  AND at < ?4 AND at >= ?5 AND id < ?6 AND (?7 IS NULL OR pid = ?7) AND NOT (?8 AND outcome = 'pending')`;
+const MATCHING_ROWS = `SELECT *, ${ENDING} AS ending FROM audit WHERE ${MATCHES}`;
+
+/** SQLite knows the letter case of ASCII alone, so text is looked for outside it. */
+type SqlFilter = Omit<AuditFilter, "text">;
 
 function matching(
-  { tool, outcome, principal, text, since, before, pid, finished }: AuditFilter,
+  { tool, outcome, principal, until, since, before, pid, finished }: SqlFilter,
 ): (string | number | null)[] {
   const open = Number.MAX_SAFE_INTEGER;
   return [
     tool || null,
     outcome || null,
     principal || null,
-    text || null,
+    until ?? open,
     since ?? -open,
     before ?? open,
     pid ?? null,
     finished ? 1 : 0,
+    Date.now(),
   ];
+}
+
+function holding(text = ""): (row: AuditRow) => boolean {
+  // The arguments are JSON, in which a Windows path has its backslashes doubled.
+  const spellings = [text, JSON.stringify(text).slice(1, -1)].map((each) => fold(each).trim());
+  if (spellings[0] === "") return () => true;
+  return ({ args, detail }) => {
+    const folded = fold(`${args} ${detail ?? ""}`);
+    return spellings.some((spelling) => folded.includes(spelling));
+  };
 }
 
 /** The values exactly as SQLite will give them back. Anything else would later look like an edit. */
@@ -149,27 +179,35 @@ export class Audit {
 
   /** The newest rows that match, newest first. */
   list(filter: AuditFilter, limit: number): AuditRow[] {
-    const sql = `SELECT * FROM audit WHERE ${MATCHES} ORDER BY id DESC LIMIT ?9`;
-    return this.store.all<AuditRow>(sql, ...matching(filter), limit);
+    const sql = `${MATCHING_ROWS} ORDER BY id DESC LIMIT ?10`;
+    const size = filter.text ? PAGE_ROWS : limit;
+    const found: AuditRow[] = [];
+    for (let { before } = filter; found.length < limit;) {
+      const page = this.store.all<AuditRow>(sql, ...matching({ ...filter, before }), size);
+      for (const row of page.filter(holding(filter.text))) found.push(row);
+      if (page.length < size) break;
+      before = page.at(-1)?.id;
+    }
+    return found.slice(0, limit);
   }
 
-  count(filter: AuditFilter = {}): number {
+  count(filter: SqlFilter = {}): number {
     const sql = `SELECT count(*) AS count FROM audit WHERE ${MATCHES}`;
     return this.store.get<{ count: number }>(sql, ...matching(filter))?.count ?? 0;
   }
 
   /** Every row that matches, oldest first, without holding them all in memory. */
   *rows(filter: AuditFilter = {}): Generator<AuditRow, void> {
-    const sql = `SELECT * FROM audit WHERE ${MATCHES} AND id > ?9 ORDER BY id LIMIT ${PAGE_ROWS}`;
+    const sql = `${MATCHING_ROWS} AND id > ?10 ORDER BY id LIMIT ${PAGE_ROWS}`;
     for (let after: number | undefined = Number.MIN_SAFE_INTEGER; after !== undefined;) {
       const page: AuditRow[] = this.store.all<AuditRow>(sql, ...matching(filter), after);
-      yield* page;
+      yield* page.filter(holding(filter.text));
       after = page.at(-1)?.id;
     }
   }
 
   /** Calls and latency for each tool, busiest first. Percentiles are by nearest rank. */
-  usage(filter: AuditFilter = {}): ToolUsage[] {
+  usage(filter: SqlFilter = {}): ToolUsage[] {
     return this.store.all<ToolUsage>(
       `SELECT tool, count(*) AS calls, sum(${IS_ERROR}) AS errors, round(avg(duration_ms), 3) AS mean_ms,
          min(duration_ms) FILTER (WHERE share >= 0.5) AS p50_ms,
@@ -236,5 +274,6 @@ export class Audit {
       upTo,
     );
     this.store.run("DELETE FROM audit WHERE id <= ?", upTo);
+    this.store.run("DELETE FROM ticket_endings WHERE at < (SELECT at FROM audit ORDER BY id LIMIT 1)");
   }
 }

@@ -1,6 +1,8 @@
 /** Which servers are running. Each holds a file lock, which the OS frees on any exit and no pid can fake. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { randomId } from "../base/digest.ts";
+import type { Overrides, Settings } from "../config/settings.ts";
+import { expandHome } from "../platform/paths.ts";
 import type { Store } from "./store.ts";
 
 export type Transport = "stdio" | "http" | "cli";
@@ -10,6 +12,8 @@ export interface ServerRecord {
   readonly pid: number;
   readonly transport: Transport;
   readonly started_at: number;
+  /** What its command line adds to the config, with full paths. */
+  readonly overrides: Overrides;
 }
 
 export interface Registration {
@@ -33,12 +37,26 @@ function forget(store: Store, id: string): void {
   }
 }
 
-export function registerServer(store: Store, transport: Transport): Registration {
+function withFullPaths({ overrides, host, locations }: Settings): Overrides {
+  return {
+    ...overrides,
+    config: overrides.config && locations.configFile,
+    folders: overrides.folders?.map((folder) => resolve(expandHome(folder, host))),
+  };
+}
+
+export function registerServer(store: Store, transport: Transport, settings: Settings): Registration {
   const id = randomId("srv");
   Deno.mkdirSync(lockFolder(store), { recursive: true, mode: 0o700 });
   const lock = openLock(store, id);
   lock.lockSync(true);
-  store.run("INSERT INTO servers VALUES (?, ?, ?, ?)", id, Deno.pid, transport, Date.now());
+  const overrides = JSON.stringify(withFullPaths(settings));
+  store.transaction(() => {
+    store.run("INSERT INTO servers VALUES (?, ?, ?, ?, ?)", id, Deno.pid, transport, Date.now(), overrides);
+    for (const root of settings.pathRules.roots) {
+      store.run("INSERT OR IGNORE INTO served_folders VALUES (?)", root);
+    }
+  });
   return {
     id,
     end() {
@@ -50,11 +68,19 @@ export function registerServer(store: Store, transport: Transport): Registration
 
 /** The servers that are alive now. Dead ones are forgotten, with their grants. */
 export function runningServers(store: Store): ServerRecord[] {
-  return store.all<ServerRecord>("SELECT * FROM servers ORDER BY started_at").filter(({ id }) => {
+  const rows = store.all<Omit<ServerRecord, "overrides"> & { overrides: string }>(
+    "SELECT * FROM servers ORDER BY started_at",
+  );
+  return rows.filter(({ id }) => {
     const lock = openLock(store, id);
     const alive = !lock.tryLockSync(false);
     lock.close();
     if (!alive) forget(store, id);
     return alive;
-  });
+  }).map((row) => ({ ...row, overrides: JSON.parse(row.overrides) }));
+}
+
+/** Every folder that a server was allowed when it started, whether or not it still runs. */
+export function servedFolders(store: Store): string[] {
+  return store.all<{ folder: string }>("SELECT folder FROM served_folders").map(({ folder }) => folder);
 }

@@ -73,6 +73,7 @@ export const healthDisk = defineTool({
     })),
   async run(named, _, call) {
     const wanted = named.length > 0 ? named : call.paths.rules.roots.map((path) => ({ path, real: path }));
+    for (const { path, real } of named) call.outcomes.set(path, real instanceof Failure ? real : undefined);
     const disks = await Promise.all(
       wanted.map(async ({ path, real }) =>
         [path, real instanceof Failure ? { error: real.message } : await diskOf(real)] as const

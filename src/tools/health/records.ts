@@ -20,7 +20,7 @@ export const mcpAuditLog = defineTool({
         args: JSON.parse(row.args),
         success: row.outcome === "ok" || row.outcome === "dry_run",
         outcome: row.outcome,
-        error: row.detail,
+        error: row.outcome === "pending" ? null : row.detail,
         approval: row.approval ?? undefined,
         duration_ms: row.duration_ms,
         pid: row.pid,

@@ -1,6 +1,7 @@
+import { fold } from "../../base/fold.ts";
 import { localTime } from "../../base/local_time.ts";
 import type { Store } from "../../store/store.ts";
-import { fold, relevance, trigramsOf } from "./query.ts";
+import { relevance, trigramsOf } from "./query.ts";
 
 /** A search ranks this many of the newest matches, so that a common word costs no more than a rare one. */
 export const MAX_RANKED = 1000;

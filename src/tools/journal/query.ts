@@ -1,15 +1,10 @@
 /** What a journal search means. A query is only ever text: it has no operators. */
+import { fold } from "../../base/fold.ts";
 
 const ENCLOSING_PUNCTUATION = /^["'“”‘’«»¿¡(*]+|["'“”‘’«»?!)*,;:.]+$/gu;
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 /** The length, in characters, of an entry that is neither favoured for being short nor marked down. */
 const TYPICAL_LENGTH = 200;
-
-/** Text without its case and accents. Marks that spell a different letter, as in Hindi or kana, stay. */
-export function fold(text: string): string {
-  return text.toWellFormed().toLowerCase().toUpperCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "")
-    .normalize("NFC").toUpperCase().replace(/[\s\0\ufffd-\uffff]+/g, " ");
-}
 
 /** The folded words, all of which an entry must contain. */
 export function termsOf(query: string): string[] {

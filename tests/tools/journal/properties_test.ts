@@ -6,7 +6,8 @@ import * as z from "zod";
 import { parseRecords } from "../../../src/store/python/records.ts";
 import { Store } from "../../../src/store/store.ts";
 import { Journal } from "../../../src/tools/journal/journal.ts";
-import { fold, termsOf } from "../../../src/tools/journal/query.ts";
+import { fold } from "../../../src/base/fold.ts";
+import { termsOf } from "../../../src/tools/journal/query.ts";
 import { Workspace } from "../../support/workspace.ts";
 
 const awkward = fc.string({

@@ -218,6 +218,8 @@ posixTest("the person types the key into the console, and sees a new key there o
     });
   await assert.rejects(submit({ apiKey: "nonsense" }), /Cannot log in/);
   assert.match(await submit({}), /is bound to/);
+  const elsewhere = await ws.connect({ args: ["--tools", "portal", "--folder", ws.base] });
+  assert.match(await elsewhere.ok("get_capabilities"), /"connected": true/);
   assert.ok(!JSON.stringify(await visitor.ask("form", form)).includes(portal.key));
   Deno.chmodSync(ws.path("acme", CONFIG), 0o644);
   await submit({ apiKey: undefined });
@@ -227,6 +229,9 @@ posixTest("the person types the key into the console, and sees a new key there o
   Deno.symlinkSync("assets", ws.path("linked/.zuar-portal"));
   await assert.rejects(submit({ folder: ws.path("linked") }), /through a link/);
   assert.ok(!ws.exists("linked/assets/config.json"));
+  ws.write("second/notes.md", "");
+  assert.match(await submit({ folder: ws.path("second") }), /Also bound: .*acme\. An agent/);
+  await elsewhere.fails("list_resource", { resource: "tag" }, /Several folders are bound.*acme.*second/);
   await assert.rejects(submit({ apiKey: undefined, url: other.url }), /lacks the portal's API key/);
   assert.deepEqual(other.requests, []);
 

@@ -55,6 +55,7 @@ export async function planBatch<Entry extends { path: string }>(
       if (patch) diffs.push({ path: entry.path, patch });
     } catch (error) {
       call.signal.throwIfAborted();
+      call.outcomes.set(entry.path, asFailure(error));
       failures.push(`FAILED ${entry.path}: ${asFailure(error).message}`);
     }
   }

@@ -18,13 +18,13 @@ async function destinationOf(
   call: Call,
   member: Member,
   folder: string,
-): Promise<CheckedPath<"write"> | { skip: string }> {
-  if (member.kind === "link") return { skip: "it is a symbolic link" };
+): Promise<CheckedPath<"write"> | Failure> {
+  if (member.kind === "link") return new Failure("refused", "it is a symbolic link");
   const parts = member.name.split(/[\\/]/);
-  if (/^([\\/]|[a-z]:)/i.test(member.name) || parts.includes("..")) return { skip: ESCAPES };
+  if (/^([\\/]|[a-z]:)/i.test(member.name) || parts.includes("..")) return new Failure("refused", ESCAPES);
   const path = await call.check(writes(join(folder, ...parts)).orFailure());
-  if (path instanceof Failure) return { skip: path.message };
-  return isWithin(path, folder, call.paths.rules.os) ? path : { skip: ESCAPES };
+  if (path instanceof Failure) return path;
+  return isWithin(path, folder, call.paths.rules.os) ? path : new Failure("refused", ESCAPES);
 }
 
 export const fsExtract = defineTool({
@@ -51,11 +51,13 @@ export const fsExtract = defineTool({
       } else if (typeof path === "string" && !steps.has(path)) {
         steps.set(path, { op: "place", path, staged: String(member.index) });
         wanted.push(member);
-      } else {skipped.push(
-          `${visibleLine(member.name)}: ${
-            typeof path === "string" ? "its name is taken by an earlier member" : path.skip
-          }`,
-        );}
+      } else {
+        const failure = path instanceof Failure
+          ? path
+          : new Failure("input", "its name is taken by an earlier member");
+        call.outcomes.set(member.name, failure);
+        skipped.push(`${visibleLine(member.name)}: ${failure.message}`);
+      }
     }
     const warning = skipped.length === 0 ? [] : [`WARNING: skipped ${skipped.length} member(s):`, ...skipped];
     const size = wanted.reduce((sum, member) => sum + member.size, 0);

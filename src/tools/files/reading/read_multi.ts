@@ -33,8 +33,10 @@ export const fsReadMulti = defineTool({
         const { text, note } = await readText(call, { path, encoding, maxSizeMb, budget });
         budget -= Buffer.byteLength(text);
         sections.push(`--- ${paths[i]} ---\n${text}${note ? `\n[${note}]` : ""}`);
+        call.outcomes.set(path);
       } catch (error) {
         failures++;
+        call.outcomes.set(paths[i] ?? "", asFailure(error));
         sections.push(`--- ${paths[i]} ---\nError: ${asFailure(error).message}`);
       }
     }

@@ -6,9 +6,10 @@ import type { Server } from "../../../gate/server.ts";
 import { jsonOutput } from "../../../gate/tool.ts";
 import { absolutePath } from "../../../platform/paths.ts";
 import { JsonSecrets } from "../../../policy/json_secrets.ts";
+import { boundFolders } from "./bound_folders.ts";
 import { PortalClient, type Query } from "./client.ts";
 import { findProject, type Project, savedAt } from "./project.ts";
-import { type Credentials, type Domain, resolveSetup, type Setup } from "./setup.ts";
+import { type Credentials, type Domain, resolveSetup, type Setup, variable } from "./setup.ts";
 import { StateFolder } from "./state.ts";
 import { needsConfirming } from "./trust.ts";
 
@@ -36,7 +37,9 @@ export class Connections {
     }
     if (this.chosenFolder !== undefined) return [this.chosenFolder];
     if (config.portal.project !== undefined) return [absolutePath(config.portal.project, host)];
-    return [Deno.cwd(), ...roots.length === 1 ? roots : []];
+    // A portal that the client's entry names comes before one that merely lies in an allowed folder.
+    const bound = variable(host, "PORTAL_URL") ? [] : boundFolders(this.server);
+    return [Deno.cwd(), ...roots.length === 1 ? roots : [], ...bound.length === 1 ? bound : []];
   }
 
   project(): Project | undefined {
@@ -75,6 +78,16 @@ export class Portal {
         "config",
         `${project.path} may have come with the repository, so it is not used until the person confirms it. ` +
           "Call configure_project to ask them.",
+      );
+    }
+    const choices = project || variable(call.server.settings.host, "PORTAL_URL")
+      ? []
+      : boundFolders(call.server);
+    if (choices.length > 1) {
+      throw new Failure(
+        "config",
+        `Several folders are bound to a portal: ${choices.join(", ")}. ` +
+          "Choose one with configure_project, giving its folder and ui: false.",
       );
     }
     return new Portal(call, project);

@@ -4,6 +4,7 @@ import { writePrivateFiles } from "../../../changes/private_files.ts";
 import type { Call } from "../../../gate/call.ts";
 import { writes } from "../../../gate/path_effects.ts";
 import type { Server } from "../../../gate/server.ts";
+import { noteBound, whoUses } from "../connection/bound_folders.ts";
 import { Connections } from "../connection/portal.ts";
 import { type ProjectFile, projectPath, readProject } from "../connection/project.ts";
 import type { Credentials } from "../connection/setup.ts";
@@ -61,6 +62,7 @@ export async function bind(
   await writePrivateFiles(call, folder, files);
   const saved = readProject(folder);
   if (saved) confirm(server, saved);
+  noteBound(server, folder);
   connections.chosenFolder = folder;
-  return `${folder} is bound to ${url}, as ${labelOf(user, me)}.`;
+  return `${folder} is bound to ${url}, as ${labelOf(user, me)}.${whoUses(server, folder)}`;
 }

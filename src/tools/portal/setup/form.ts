@@ -1,6 +1,7 @@
 /** The console's form, in which the key is typed where no model sees it. */
 import { Failure } from "../../../base/failure.ts";
 import type { SetupField, SetupForm } from "../../../gate/setup_form.ts";
+import { whoUses } from "../connection/bound_folders.ts";
 import { readProject } from "../connection/project.ts";
 import { credentialsOf, portalOrigin } from "../connection/setup.ts";
 import { bind, projectFolder } from "./binding.ts";
@@ -26,7 +27,9 @@ export const portalForm: SetupForm = {
     const { portal, binding, safety, vc, browser } = (folder && readProject(folder)?.file) || {};
     const url = binding?.url ?? portal?.url;
     return {
-      status: url ? `${folder} is bound to ${url}.` : "Not bound to a portal yet.",
+      status: folder && url
+        ? `${folder} is bound to ${url}.${whoUses(call.server, folder)}`
+        : "Not bound to a portal yet.",
       fields: [
         { name: "folder", label: "Project folder", kind: "text", value: folder },
         {
