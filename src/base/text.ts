@@ -69,7 +69,41 @@ export async function encodeText(text: string, format: TextFormat): Promise<Uint
   return bytes;
 }
 
-export function lineNumberAt(text: string, position: number): number {
+/** NUL, other control characters that no terminal prints, and bytes that did not decode. */
+// deno-lint-ignore no-control-regex
+const ODD_CHARACTERS = /\0+|[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]/g;
+const CLUSTER = { weight: 6, characters: 64 };
+const MIN_CHARACTERS_PER_ODDITY = 8;
+
+/**
+ * Whether decoded bytes are not text. A crash or a faulty program leaves a run of NULs here and there in a
+ * log. In a binary file, and in UTF-16 that is read as 8-bit text, they come close together.
+ */
+export function looksBinary(text: string): boolean {
+  if (!text.includes("\0")) return false;
+  const positions: number[] = [];
+  let odd = 0;
+  for (const { index, 0: run } of text.matchAll(ODD_CHARACTERS)) {
+    const position = index - odd;
+    positions.push(...run[0] === "\0" ? [position] : [position, position]);
+    odd += run.length;
+    if (position - (positions.at(-CLUSTER.weight) ?? -Infinity) < CLUSTER.characters) return true;
+  }
+  return positions.length * MIN_CHARACTERS_PER_ODDITY > text.length - odd;
+}
+
+/** The text with LF for each CR that ends a line by itself. Every position stays the same. */
+export function withoutLoneCr(text: string): string {
+  return text.includes("\r") ? text.replace(/\r(?!\r?\n)/g, "\n") : text;
+}
+
+/** The text with its accents composed (NFC). */
+export function composed(text: string): string {
+  return /[\u0300-\uffff]/.test(text) ? text.normalize() : text;
+}
+
+export function lineNumberAt(whole: string, position: number): number {
+  const text = withoutLoneCr(whole.slice(0, position + 2));
   let line = 1;
   for (let at = text.indexOf("\n"); at >= 0 && at < position; at = text.indexOf("\n", at + 1)) line++;
   return line;

@@ -79,7 +79,8 @@ export class FileWatches {
     const pinned = new Map<string, boolean>();
     const pin = (folder: string): boolean => {
       if (folder === dirname(folder) || !isOurs(folder)) return true;
-      return pin(dirname(folder)) && this.moves.add(folder, MOVED | IN_ONLYDIR) !== undefined;
+      return pinned.getOrInsertComputed(dirname(folder), pin) &&
+        this.moves.add(folder, MOVED | IN_ONLYDIR) !== undefined;
     };
     return entries.map(({ path, device, isFolder }) => {
       const hasRoom = this.changes.live.size + this.moves.live.size < this.limit;

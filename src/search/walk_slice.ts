@@ -11,6 +11,8 @@ export const INDEX_STEP_MS = 10;
 const SLICE_MS = 40;
 /** How long a slice runs even when the pool asks it to yield. */
 const MIN_SLICE_MS = 2;
+/** A slice first finds the ignore rules of every folder above it. Below this, that outweighs its work. */
+const MAX_START_DEPTH = 64;
 /** Only on a slow drive does checking the index take this long. */
 const INDEXED_MS = 5000;
 
@@ -61,6 +63,7 @@ export class WalkSlice<T extends Found> {
   entries(unwanted?: WalkHooks["unwanted"]): Generator<Entry, void> {
     const deadline = this.#started + INDEXED_MS;
     const postpone = (folder: Entry) => {
+      if (folder.depth > MAX_START_DEPTH) return false;
       // Walking indexed folders here is quicker than handing them to other workers.
       if (this.index?.knows(folder.path) && performance.now() < deadline) return false;
       return this.isOverdue() && this.rest.push(`${folder.relative}/` as CheckedName) > 0;

@@ -11,7 +11,7 @@ import { Runtime } from "../../src/gate/runtime.ts";
 import { OS } from "../../src/platform/host.ts";
 import { IndexManager } from "../../src/search/index/manager.ts";
 import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
-import { eventually, posixTest } from "../support/programs.ts";
+import { eventually, posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { lineTexts, regexes } from "./support.ts";
 
@@ -221,3 +221,28 @@ Deno.test("a large tree", async (t) => {
     await eventually(async () => !await sleep(1200).then(() => small.isIndexed()));
   });
 });
+
+if (OS === "linux") {
+  testWith(
+    ["python3"],
+    "the index misses neither decomposed text nor a write through an open map",
+    async () => {
+      await using ws = new Workspace({ files: { "a.log": " ".repeat(99), "b.txt": "cafe\u0301" } });
+      await using server = await serve(ws, {});
+      await server.build();
+      assert.match(await server.call("fs_search", { pattern: "café" }), /^b\.txt:1/);
+      const script = "import mmap, sys\nf = open(sys.argv[1], 'r+b'); m = mmap.mmap(f.fileno(), 0)\n" +
+        "for line in sys.stdin.buffer: m.write(line); print(flush=True)";
+      const args = ["-c", script, ws.path("a.log")];
+      await using writer = new Deno.Command("python3", { args, stdin: "piped", stdout: "piped" }).spawn();
+      const [input, output] = [writer.stdin.getWriter(), writer.stdout.getReader()];
+      for (const pattern of ["first", "second"]) {
+        await input.write(Buffer.from(`${pattern}\n`));
+        await output.read();
+        assert.match(await server.call("fs_search", { pattern }), /^a\.log:\d/);
+        await server.build();
+      }
+      await Promise.all([input.close(), output.cancel()]);
+    },
+  );
+}

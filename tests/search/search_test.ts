@@ -126,6 +126,36 @@ Deno.test("fs_search", async (t) => {
     assert.deepEqual(await search("CAFÉ", { ...saved, encoding: "latin-1" }), ["latin.txt:2: café"]);
   });
 
+  await t.step("accents match however they are stored, and lines are shown as stored", async () => {
+    const [nfc, nfd] = ["NFC", "NFD"].map((form) => "un café 한글".normalize(form));
+    ws.write("accents/c.txt", nfc);
+    ws.write("accents/d.txt", nfd);
+    const path = ws.path("accents");
+    for (
+      const pattern of ["CAFÉ", "cafe\u0301", "caf[éè] ..$", "\\bcaf\\u00e9\\b", "한글".normalize("NFD")]
+    ) {
+      assert.deepEqual(await search(pattern, { path }), [`c.txt:1: ${nfc}`, `d.txt:1: ${nfd}`], pattern);
+    }
+    assert.deepEqual(await search("cafe", { path }), []);
+    assert.deepEqual(await search("e\\u0301", { path }), [`d.txt:1: ${nfd}`]);
+  });
+
+  await t.step("a search and a read number lines alike, also with CR ends or stray NULs", async () => {
+    for (const end of ["\r", "\r\n", "\r\r\n", "\n"]) {
+      for (const encoding of ["utf8", "utf16le"]) {
+        const lines = ["\ufeffservice started", "\0\0\0after the crash", "", "word", "last"];
+        const path = ws.write("ends.log", Buffer.from(lines.join(end), encoding));
+        assert.match(await text("^word\\s?$", { path }), /^ends\.log:4: word/);
+        assert.equal(await agent.ok("fs_read", { path, offset: 4, limit: 1 }), `word${end}`);
+        assert.equal(await agent.ok("fs_read", { path, tail: 2 }), `word${end}last`);
+        assert.equal(await agent.ok("fs_read", { path, offset: 2, limit: 1 }), lines[1] + end);
+      }
+    }
+    const unmarked = ws.write("ends.log", Buffer.from("a word in UTF-16", "utf16le"));
+    assert.match(await text("w", { path: unmarked }), /1 binary file/);
+    assert.deepEqual(await search("\\?", { path: ws.path("saved/latin.txt") }), []);
+  });
+
   await t.step("a long line is cut around its match, and a huge file is named", async () => {
     const found = await text("needle", { path: ws.path("long") });
     assert.match(found, /^line\.txt:1: …x{79} needle y{153}…\n+\[skipped 1 file over 10 MB: huge\.txt\]$/);
@@ -217,4 +247,13 @@ posixTest("a link swapped in for a listed file or its folder gives nothing away"
   Deno.symlinkSync(ws.path("../outside/a"), ws.path("file"));
   Deno.symlinkSync(ws.path("../outside"), ws.path("folder"));
   for (const name of ["file", "folder/a"]) assert.throws(() => withFile(ws.path(name), String), /replaced/);
+});
+
+Deno.test({
+  name: "a tree 1,500 deep is searched to the bottom",
+  ignore: Deno.build.os !== "linux",
+  async fn() {
+    await using ws = new Workspace({ files: { ".git/HEAD": "", [`${"d/".repeat(1500)}f.txt`]: "needle" } });
+    assert.match(await (await searcher(ws)).text("needle"), /d\/f\.txt:1: needle$/m);
+  },
 });

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/failure.ts";
-import { decodeLossy, decodeText, formatOf, type TextFormat } from "../../base/text.ts";
+import { decodeLossy, decodeText, formatOf, looksBinary, type TextFormat } from "../../base/text.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { RegularFile } from "./regular_file.ts";
 
@@ -7,7 +7,7 @@ import type { RegularFile } from "./regular_file.ts";
 export const MAX_WHOLE_TEXT_BYTES = 64 * 1024 * 1024;
 
 export function isBinary(bytes: Uint8Array, { encoding }: TextFormat): boolean {
-  return bytes.includes(0) && !encoding.startsWith("utf-16");
+  return !encoding.startsWith("utf-16") && looksBinary(decodeLossy(bytes, encoding));
 }
 
 export function undecodable(path: string, { encoding }: TextFormat): Failure {
@@ -28,7 +28,7 @@ export function refuseFalseUtf16(bytes: Uint8Array, { encoding, bom }: TextForma
 
 export function asText(bytes: Uint8Array, format: TextFormat): string | undefined {
   const text = decodeText(bytes, format);
-  return text?.includes("\0") ? undefined : text;
+  return text === undefined || looksBinary(text) ? undefined : text;
 }
 
 /** The unredacted text of a whole file. */

@@ -2,7 +2,7 @@
 import type { JobContext } from "../../workers/job.ts";
 
 const CHUNK_BYTES = 64 * 1024;
-const NEWLINE = 10;
+const LF = 10, CR = 13;
 
 export interface Bytes {
   readonly size: number;
@@ -67,14 +67,21 @@ export class LineFinder {
   /** The position just after each line break between `from` and `to`. */
   #breaks(from: number, to: number): number[] {
     this.context.checkpoint();
-    const chunk = this.bytes.slice(from, to);
-    const found: number[] = [];
-    for (let i = chunk.indexOf(NEWLINE); i >= 0; i = chunk.indexOf(NEWLINE, i + 1)) {
-      if (this.unit === 1 || (i % 2 === this.#lowByte && chunk[i ^ 1] === 0)) {
-        found.push(from + this.#aligned(i) + this.unit);
+    const { unit } = this;
+    // Whether a CR ends a line depends on the two characters after it, as in `withoutLoneCr`.
+    const chunk = this.bytes.slice(from, to + 2 * unit);
+    const holds = (i: number, code: number) =>
+      chunk[i] === code && (unit === 1 || (i % 2 === this.#lowByte && chunk[i ^ 1] === 0));
+    const leadsToLf = (i: number) => holds(i + unit, LF) || (holds(i + unit, CR) && holds(i + 2 * unit, LF));
+    const after = (code: number) => {
+      const found: number[] = [];
+      for (let i = chunk.indexOf(code); i >= 0 && i < to - from; i = chunk.indexOf(code, i + 1)) {
+        if (holds(i, code) && (code === LF || !leadsToLf(i))) found.push(from + this.#aligned(i) + unit);
       }
-    }
-    return found;
+      return found;
+    };
+    const lone = after(CR);
+    return lone.length === 0 ? after(LF) : lone.concat(after(LF)).sort((a, b) => a - b);
   }
 
   /** Passes up to `count` whole lines, going no further than `stop`. */

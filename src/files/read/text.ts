@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/failure.ts";
-import { decodeLossy, formatOf, type TextFormat } from "../../base/text.ts";
+import { decodeLossy, decodeText, formatOf, looksBinary, type TextFormat } from "../../base/text.ts";
 import { byteSize, counted, grouped } from "../../base/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { SECRET_REACH } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { asText, isBinary, refuseFalseUtf16, undecodable, wholeTextOf } from "./decoding.ts";
+import { isBinary, refuseFalseUtf16, undecodable, wholeTextOf } from "./decoding.ts";
 import { type Bytes, LineFinder, type LineRange, type Window } from "./line_window.ts";
 import { MAX_HASHED_BYTES, RegularFile } from "./regular_file.ts";
 
@@ -60,7 +60,7 @@ function sliceOf(source: Encoded, range: LineRange, context: JobContext): TextSl
     Array.from({ length: loose ? MAX_CHARACTER_BYTES / finder.unit : 1 }, (_, i) => i * finder.unit);
   for (const start of shifts(looseStart).map((shift) => found.start + shift)) {
     for (const end of shifts(looseEnd).map((shift) => found.end - shift)) {
-      const text = asText(bytes.slice(start, end), format);
+      const text = decodeText(bytes.slice(start, end), format);
       if (text === undefined) continue;
       // The surroundings are only searched for secrets, so they may decode loosely.
       const around = (from: number, to: number) => decodeLossy(bytes.slice(from, to), format.encoding);
@@ -68,6 +68,7 @@ function sliceOf(source: Encoded, range: LineRange, context: JobContext): TextSl
       refuseFalseUtf16(bytes.slice(Math.max(0, start - reach), end + reach), format);
       const before = around(Math.max(0, start - reach), start);
       const all = before + text + around(end, Math.min(bytes.size, end + reach));
+      if (text.includes("\0") && looksBinary(all)) return undefined;
       return {
         text: context.redactor.redactSlice(all, before.length, before.length + text.length),
         note: noteOn({ ...found, start, end }, range, bytes.size),
@@ -99,7 +100,9 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   const slice = fittingSlice({ bytes, format }, request, context);
   if (slice) return slice;
   const { start, end } = new LineFinder(bytes, format.encoding, context).window(request);
-  if (!isBinary(bytes.slice(start, end), format)) throw undecodable(path, format);
+  if (!isBinary(bytes.slice(Math.max(0, start - SECRET_REACH), end + SECRET_REACH), format)) {
+    throw undecodable(path, format);
+  }
   const hash = file.size <= MAX_HASHED_BYTES ? `, SHA256: ${file.sha256(context).slice(0, 16)}` : "";
   return {
     text: `[Binary file, ${file.size} bytes${hash}]`,

@@ -1,4 +1,5 @@
 /** People and models write patterns for Python or ripgrep. JavaScript would refuse or misread some of them. */
+import { Failure } from "../../base/failure.ts";
 
 const WORD = "\\p{L}\\p{M}\\p{N}_";
 const AT_WORD = `(?=[${WORD}])`;
@@ -56,9 +57,40 @@ function characterClass(negation: string, members: string): string {
   return negation ? `(?:(?![${set}])[${WORD}])` : `(?:[^${WORD}]|${AT_WORD}[${set}])`;
 }
 
+const MEMBER = String.raw`(?:\\[^]|\[:\w+:\]|[^\\[\]])`;
+const NESTED = String.raw`\[(?!:\w+:\])\^?${MEMBER}+\]`;
+/** ripgrep's and Java's operators on sets. Before punctuation, as in `[&&||]`, they are plain characters. */
+const OPERATOR = String.raw`(?:&&|~~|(?<=\]|\}|\\[wdsWDS]|\w-\w)--)(?=[\p{L}\p{N}\\[^])`;
+const OPERAND = `(?:${NESTED}|(?!${OPERATOR})${MEMBER})+`;
+const SET_EXPRESSION = new RegExp(String.raw`\\[^]|\[(\^?)(${OPERAND}(?:${OPERATOR}${OPERAND})+)\]`, "gu");
+
+/** A class such as `[a-z&&[^aeiou]]`, as plain classes and lookaheads. */
+function withoutSetOperators(negation: string, expression: string): string {
+  const union = (operand: string) =>
+    `(?:${
+      operand.match(new RegExp(`${NESTED}|${MEMBER}+`, "gu"))
+        ?.map((part) => new RegExp(`^${NESTED}`, "u").test(part) ? part : `[${part}]`).join("|")
+    })`;
+  const [first = "", ...rest] = expression.split(new RegExp(`(${OPERATOR})`, "u"));
+  let set = union(first);
+  for (let i = 0; i < rest.length; i += 2) {
+    const other = union(rest[i + 1] ?? "");
+    if (rest[i] === "~~") {
+      throw new Failure("input", "~~ in a class is not supported. Write one ~, or use | and --.");
+    }
+    set = `(?:(?${rest[i] === "&&" ? "=" : "!"}${other})${set})`;
+  }
+  return negation ? `(?:(?!${set}).)` : set;
+}
+
 /** The source of a JavaScript regular expression, for the `u` flag, that means what `pattern` does in Python. */
 export function inJavaScript(pattern: string): string {
-  return pattern.replace(TOKEN, (token, negation = "", members?: string, group?: string, atMost?: string) => {
+  const plain = pattern.replace(
+    SET_EXPRESSION,
+    (token, negation: string, expression?: string) =>
+      expression ? withoutSetOperators(negation, expression) : token,
+  );
+  return plain.replace(TOKEN, (token, negation = "", members?: string, group?: string, atMost?: string) => {
     if (members !== undefined) return characterClass(negation, members);
     if (group !== undefined) return `\\k<${group}>`;
     if (atMost !== undefined) return `{0${atMost}}`;

@@ -1,4 +1,5 @@
 /** Matches the lines of one text. The pattern never sees a secret, so no answer can depend on one. */
+import { composed, withoutLoneCr } from "../../base/text.ts";
 import { visibleText } from "../../base/wording.ts";
 import type { Redactor } from "../../policy/redactor.ts";
 import { findSecrets, type SecretSpan } from "../../policy/secret_patterns.ts";
@@ -14,24 +15,39 @@ export interface Match {
   readonly at: number;
 }
 
+/** Matches the line as if its accents were composed, and gives the position in the line as it is. */
+function searchDecomposed(line: string, { regex, namesCodePoints }: Pattern): number {
+  const index = composed(line).search(regex);
+  if (index < 0) return namesCodePoints ? line.search(regex) : -1;
+  let at = index;
+  for (let short; at < line.length && (short = index - composed(line.slice(0, at)).length) > 0;) at += short;
+  return at;
+}
+
 export class Lines {
   /** A line of a private key is recognised only by the lines around it, so a text that may hold one is scanned whole. */
   #wholeScan: Map<number, SecretSpan[]> | false | undefined;
 
-  constructor(readonly text: string, private readonly redactor: Redactor) {}
+  readonly text: string;
+  readonly #isComposed: boolean;
+
+  constructor(text: string, private readonly redactor: Redactor) {
+    this.text = withoutLoneCr(text);
+    this.#isComposed = composed(text) === text;
+  }
 
   /** The first match in each of the first `limit` lines that have one. */
-  matches({ regex, prefilter }: Pattern, limit: number): Match[] {
-    const { text } = this;
+  matches(pattern: Pattern, limit: number): Match[] {
+    const { text } = this, { prefilter } = pattern;
     const matches: Match[] = [];
     for (let start = 0; start < text.length && matches.length < limit; start = this.after(start)) {
-      if (prefilter) {
+      if (prefilter && this.#isComposed) {
         prefilter.lastIndex = start;
         const found = prefilter.exec(text);
         if (!found) break;
         start = this.startOf(found.index);
       }
-      const at = this.#search(regex, start);
+      const at = this.#search(pattern, start);
       if (at >= 0) matches.push({ start, at });
     }
     return matches;
@@ -68,7 +84,7 @@ export class Lines {
     return end > start && this.text[end - 1] === "\r" ? end - 1 : end;
   }
 
-  #search(regex: RegExp, start: number): number {
+  #search(pattern: Pattern, start: number): number {
     const end = this.#endOf(start);
     const secrets = this.#secrets(start, end);
     let masked = "", position = start;
@@ -76,7 +92,8 @@ export class Lines {
       masked += this.text.slice(position, secret.start) + MASK;
       position = secret.end;
     }
-    const index = (masked + this.text.slice(position, end)).search(regex);
+    const line = masked + this.text.slice(position, end);
+    const index = this.#isComposed ? line.search(pattern.regex) : searchDecomposed(line, pattern);
     if (index < 0) return -1;
     return secrets.reduce(
       (at, secret) => at > secret.start ? at + secret.end - secret.start - 1 : at,

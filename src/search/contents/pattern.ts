@@ -1,6 +1,7 @@
 /** A search pattern as a regular expression, with the plain texts that any match must hold. */
 import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import { Failure } from "../../base/failure.ts";
+import { composed } from "../../base/text.ts";
 import { literal } from "../../policy/fnmatch.ts";
 import { inJavaScript } from "./dialect.ts";
 
@@ -25,6 +26,8 @@ export interface Pattern {
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
   readonly prefilter: RegExp | undefined;
+  /** It may be looking for an accent by itself, as `\p{M}` does, so lines are also tried as they are spelled. */
+  readonly namesCodePoints: boolean;
 }
 
 function regexOf(source: string, flags: string): RegExp {
@@ -74,7 +77,9 @@ function clausesOfSequence(elements: readonly AST.Element[]): Clauses {
   return clauses;
 }
 
-export function compilePattern({ pattern, literal: isLiteral, caseSensitive }: PatternRequest): Pattern {
+export function compilePattern(request: PatternRequest): Pattern {
+  const { literal: isLiteral, caseSensitive } = request;
+  const pattern = composed(request.pattern);
   const [leading = "", modes = ""] = (!isLiteral && /^\(\?([ims]+|-i)\)/.exec(pattern)) || [];
   const caseBlind = modes !== "-i" && (!caseSensitive || modes.includes("i"));
   const source = isLiteral ? literal(pattern) : inJavaScript(pattern.slice(leading.length));
@@ -97,5 +102,5 @@ export function compilePattern({ pattern, literal: isLiteral, caseSensitive }: P
   }
   const texts = strongest(clauses);
   const prefilter = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
-  return { regex, clauses, prefilter };
+  return { regex, clauses, prefilter, namesCodePoints: /\\[pu]|\p{M}/u.test(pattern) };
 }

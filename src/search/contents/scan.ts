@@ -13,7 +13,7 @@ import { Probe } from "../index/signature.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { Lines, type Match } from "./lines.ts";
 import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
-import { TextReader } from "./text_reader.ts";
+import { type SearchedText, TextReader } from "./text_reader.ts";
 
 /** What a pattern may take over one file: enough for a reasonable one on a busy machine. */
 const PATTERN_MS = 1000;
@@ -135,25 +135,26 @@ class Scan {
   #read(entry: Entry): void {
     const { context } = this;
     context.checkpoint();
-    let text;
+    let read;
     try {
-      text = withFile(entry.path, (file) => this.#textToMatch(file, entry), (text) => text !== undefined);
+      read = withFile(entry.path, (file) => this.#textToMatch(file, entry), (read) => read !== undefined);
     } catch (error) {
       return this.#slice.walk.failed(entry, error);
     }
-    if (text === undefined) return;
+    if (read === undefined) return;
+    const { text } = read;
     this.#batch.push({ relative: entry.relative, lines: new Lines(text, context.redactor) });
     this.#batchCharacters += text.length;
   }
 
   /** Undefined if the file cannot be searched, which is noted, or cannot match. */
-  #textToMatch(file: number, entry: Entry): string | undefined {
+  #textToMatch(file: number, entry: Entry): SearchedText | undefined {
     const { walk } = this.#slice;
     const { prefilter } = this.#pattern;
     const read = this.#reader.read(file, this.request.encoding);
     if (typeof read === "string") return void walk.leaveOut(entry, read);
     if (read.lossy) walk.leaveOut(entry, "undecodable");
-    return prefilter && read.text.search(prefilter) < 0 ? undefined : read.text;
+    return prefilter && read.spellings.search(prefilter) < 0 ? undefined : read;
   }
 
   #matchBatch(): void {

@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { decodeLossy, formatOf, isValidText } from "../../base/text.ts";
+import { composed, decodeLossy, formatOf, isValidText, looksBinary } from "../../base/text.ts";
 import { fill } from "../../platform/open_file.ts";
 
 const MAX_SEARCHED_BYTES = 10 * 1024 * 1024;
@@ -8,12 +8,20 @@ const FIRST_READ_BYTES = 256 * 1024;
 
 export type Unsearchable = "large" | "binary";
 
+export interface SearchedText {
+  readonly text: string;
+  /** The text, and after it its composed form if that differs. What is not in here cannot match. */
+  readonly spellings: string;
+  /** Some bytes did not decode, and stand as U+FFFD. */
+  readonly lossy: boolean;
+}
+
 /** Reads files whole, into one buffer. */
 export class TextReader {
   readonly #buffer = new Uint8Array(MAX_SEARCHED_BYTES + 1);
 
   /** `encoding` is a WHATWG name. A byte order mark wins over it. */
-  read(descriptor: number, encoding = "utf-8"): { text: string; lossy: boolean } | Unsearchable {
+  read(descriptor: number, encoding = "utf-8"): SearchedText | Unsearchable {
     let length = fill(descriptor, this.#buffer, 0, FIRST_READ_BYTES);
     if (length === FIRST_READ_BYTES) {
       length = fstatSync(descriptor).size > MAX_SEARCHED_BYTES
@@ -24,9 +32,12 @@ export class TextReader {
     const bytes = this.#buffer.subarray(0, length);
     const format = formatOf(bytes, encoding);
     const text = decodeLossy(bytes, format.encoding);
-    if (text.includes("\0")) return "binary";
-    // Bytes that do not decode are shown as `?`. The rest can still be searched.
-    const lossy = !isValidText(bytes, format);
-    return { text: lossy ? text.replaceAll("\ufffd", "?") : text, lossy };
+    if (looksBinary(text)) return "binary";
+    const other = composed(text);
+    return {
+      text,
+      spellings: other === text ? text : `${text}\n${other}`,
+      lossy: !isValidText(bytes, format),
+    };
   }
 }

@@ -56,7 +56,7 @@ function addSignature(entry: Entry, index: TreeIndex, context: JobContext): void
     const read = withFile(entry.path, readStamped, () => false);
     // A file that did not decode gets no signature, so that every search reads and reports it.
     if (read === undefined || (typeof read === "object" && read.lossy)) return;
-    known.content = typeof read === "string" ? read : index.signatures?.add(read.text) ?? "unsigned";
+    known.content = typeof read === "string" ? read : index.signatures?.add(read.spellings) ?? "unsigned";
   } catch { /* A search tries the file itself, and says what is wrong with it. */ }
 }
 
@@ -108,6 +108,11 @@ export function build({ begin, watches }: BuildStep, context: JobContext): Build
     done: done && awaitingWatch.length === 0,
     full: index.full || index.signatures?.spent === true,
   };
+}
+
+/** Files with these inodes are read at every search from now on. */
+export function mapped(inodes: readonly number[], context: JobContext): void {
+  for (const inode of inodes) context.singleton(TreeIndex).mapped.add(inode);
 }
 
 export function changed(watches: readonly number[] | "unknown", context: JobContext): void {

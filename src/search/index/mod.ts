@@ -1,1 +1,1 @@
-export { build, changed } from "./build.ts";
+export { build, changed, mapped } from "./build.ts";

@@ -51,6 +51,8 @@ export class TreeIndex {
   maxEntries = 0;
   /** A listing did not fit in `maxEntries`. */
   full = false;
+  /** The inodes of files that a program has mapped for writing. They can change without a sign. */
+  readonly mapped = new Set<number | null | undefined>();
   readonly #folders = new Map<string, KnownFolder>();
   readonly #watched = new Map<number, KnownEntry | KnownFolder>();
   readonly #stamps = new Stamps();
@@ -88,6 +90,7 @@ export class TreeIndex {
   /** Why the file need not be read in this search, if there is a reason. */
   skipReason(entry: Entry, probe: Probe): Unsearchable | "no match" | undefined {
     const known = this.current(entry);
+    if (this.mapped.size > 0 && this.mapped.has(known?.stamp?.inode)) return undefined;
     const content = known?.content;
     if (known && content === undefined) this.#outdatedFiles = true;
     if (typeof content !== "object") return content === "unsigned" ? undefined : content;

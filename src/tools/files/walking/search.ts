@@ -45,7 +45,7 @@ export const fsSearch = defineTool({
 
 | Parameter | Meaning |
 | --- | --- |
-| \`pattern\` | A regular expression. JavaScript's syntax works, and so do \`(?i)\`, \`(?P<name>…)\`, \`\\A\`, \`\\Z\` and \`[[:alpha:]]\`. \`\\w\` and \`\\b\` know the letters of every language |
+| \`pattern\` | A regular expression. JavaScript's syntax works, and so do \`(?i)\`, \`(?P<name>…)\`, \`\\A\`, \`\\Z\`, \`[[:alpha:]]\` and \`[a-z&&[^aeiou]]\`. \`\\w\` and \`\\b\` know the letters of every language |
 | \`literal\` | Take \`pattern\` as plain text |
 | \`context\` | Lines to show before and after each match |
 | \`output\` | \`files\` names the matching files. \`count\` counts their matching lines, with a total over all of them |
@@ -55,7 +55,7 @@ export const fsSearch = defineTool({
 
 ${EXCLUDE_MANUAL}
 
-Links, binary files and files over 10 MB are skipped and named. Bytes that do not decode stand as \`?\`, and their file is named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`~/.config/git/ignore\`, not from \`core.excludesFile\`, and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
+Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed or decomposed. Links, binary files and files over 10 MB are skipped and named; a log with stray NUL bytes is text. A file with bytes that do not decode is searched as far as it does, and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`~/.config/git/ignore\`, not from \`core.excludesFile\`, and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
   core: true,
   impact: "read",
   input: {
