@@ -2,10 +2,12 @@
 import { Approvals } from "../approval/approvals.ts";
 import type { ApprovalNeed, FileDiff } from "../approval/request.ts";
 import { asFailure, Failure } from "../base/failure.ts";
-import { byteSize, grouped } from "../base/wording.ts";
+import { byteSize } from "../base/wording.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import type { Plan } from "../gate/tool.ts";
+import { isRepositoryRoot } from "../git/root.ts";
 import { isWithin } from "../platform/paths.ts";
+import { countByEffect, countByFolder, destroys, summariseActions } from "./action_summary.ts";
 import { ChangeExecutor, type OpenChange, type PlannedAction } from "./executor.ts";
 import {
   bytesToKeep,
@@ -17,10 +19,15 @@ import {
 } from "./file_action.ts";
 import type { ChangeHeader } from "./history.ts";
 import type { Inspection } from "./jobs/inspect.ts";
+import { commonFolder } from "./path_set.ts";
+
+const MAX_GRANTED_FOLDERS = 3;
+const MAX_LEADING_ACTIONS = 3;
 
 interface PlanOptions {
   readonly title: string;
   readonly details?: readonly string[];
+  readonly warnings?: readonly string[];
   readonly diffs?: readonly FileDiff[];
   readonly basis: string;
   readonly inspection: Inspection;
@@ -61,25 +68,18 @@ function runsLaterByLink(call: Call, actions: readonly FileAction[]): string | u
     );
 }
 
-function effectOf(action: FileAction): "deleted" | "overwritten" | "edited" | "moved" | "new" {
-  if (action.op === "delete" || action.op === "rmdir") return "deleted";
-  if (action.op === "chmod") return "edited";
-  if (action.op === "rewrite") return action.offset === 0 && !action.spliced ? "overwritten" : "edited";
-  return action.op === "move" ? "moved" : "new";
-}
-
-const destroys = (action: FileAction): boolean =>
-  action.op === "delete" || effectOf(action) === "overwritten";
-
-/** "31 entries: 1 overwritten, 30 new", if there are several. */
-function countByEffect(actions: readonly FileAction[]): string[] {
-  const named = actions.filter((action) => !isImplied(action));
-  const groups = Map.groupBy(
-    [...named.filter(destroys), ...named.filter((action) => !destroys(action))],
-    effectOf,
-  );
-  const counts = [...groups].map(([effect, { length }]) => `${grouped(length)} ${effect}`);
-  return named.length > 1 ? [`${grouped(named.length)} entries: ${counts.join(", ")}`] : [];
+/** Outside repositories, many folders give way to the one that holds them, within each allowed folder. */
+function withFewFolders(scopes: Inspection["scopes"], { paths }: Call): Inspection["scopes"] {
+  const named = new Set(scopes.map(({ folder }) => folder));
+  if (named.size === 1) return scopes;
+  const loose = [...named].filter((folder) => !isRepositoryRoot(folder));
+  const widened = new Map<string, string>();
+  for (const [root, folders] of Map.groupBy(loose, (folder) => paths.rootOf(folder))) {
+    if (root === undefined || folders.length <= MAX_GRANTED_FOLDERS) continue;
+    const common = commonFolder(folders);
+    for (const folder of folders) widened.set(folder, common);
+  }
+  return scopes.map(({ folder, target }) => ({ folder: widened.get(folder) ?? folder, target }));
 }
 
 const withoutBackup = (planned: PlannedAction): PlannedAction =>
@@ -109,23 +109,29 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     // One file whose diff is shown needs no line of its own.
     const obvious = actions.length === 1 && actions[0]?.op !== "delete" &&
       diffs?.some(({ patch }) => patch !== "");
-    // An approval form shows only the first lines, so destructive actions come first.
+    // An approval form shows only the first lines, so a few destructive actions come first, then the folders.
     const destroying = obvious ? [] : actions.filter(destroys);
     const others = obvious ? [] : actions.filter((action) => !destroys(action));
+    const folders = countByFolder(actions);
+    const [first, rest] = folders.length > 0 && destroying.length > MAX_LEADING_ACTIONS
+      ? [[], [...destroying, ...others]]
+      : [destroying, others];
     const listed = [
       ...countByEffect(actions),
-      ...destroying.map(describeAction),
+      ...first.map(describeAction),
+      ...folders,
       ...details,
       ...inspection.notes,
-      ...others.map(describeAction),
       ...skipped,
+      ...rest.map(describeAction),
     ];
-    this.preview = { title, details: listed, warnings, diffs };
+    this.preview = { title, details: listed, warnings: [...options.warnings ?? [], ...warnings], diffs };
     this.approval = actions.length === 0 ? undefined : this.#approvalFor(actions, warnings.length === 0);
   }
 
   #approvalFor(actions: readonly FileAction[], routine: boolean): ApprovalNeed {
-    const { inspection: { scopes }, basis } = this.options;
+    const { inspection, basis } = this.options;
+    const scopes = withFewFolders(inspection.scopes, this.call);
     const need = {
       resources: [...new Set(scopes.map(({ target }) => target))],
       basis: `${routine} ${basis}`,
@@ -157,7 +163,7 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     } catch (error) {
       const { kind, message } = asFailure(error);
       if (!change?.done.length) throw new NotApplied(kind, message);
-      const made = change.done.map(({ action }) => describeAction(action));
+      const made = summariseActions(change.done.map(({ action }) => action));
       throw new Failure(kind, `${message}\nThe change stopped part-way, after:\n${made.join("\n")}`);
     } finally {
       if (change?.done.length) this.#announce(change);

@@ -1,19 +1,23 @@
-/** History as it may be shown: a change is left out whole if the policy now hides any path in it. */
+/**
+ * History as it may be shown: a change is left out whole if the policy now hides any path in it.
+ *
+ * `list({ limit, before, search, path, since })` pages through the changes. Each has its `project`, which as
+ * `path` lists that project alone, and its `files`, any of which can be undone alone. To undo, see `undo.ts`.
+ */
+import { dirname } from "node:path";
 import type { FileDiff } from "../approval/request.ts";
 import { Failure } from "../base/failure.ts";
+import { momentText } from "../base/moments.ts";
+import { counted } from "../base/wording.ts";
 import type { Call } from "../gate/call.ts";
 import { type Runtime, runtimeOf } from "../gate/runtime.ts";
+import { repositoryRoot } from "../git/root.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import {
-  describeAction,
-  type FileAction,
-  isImplied,
-  isIrreversible,
-  pathsIn,
-  refusalOf,
-} from "./file_action.ts";
+import { describeAction, type FileAction, isImplied, isIrreversible, pathsIn } from "./file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "./history.ts";
+import { commonFolder, PathSet } from "./path_set.ts";
+import type { Staying } from "./undo_selection.ts";
 
 export interface ChangeSummary extends ChangeRecord {
   /** `permanent`: history could not keep what it replaced. */
@@ -22,8 +26,12 @@ export interface ChangeSummary extends ChangeRecord {
   readonly undoneBy: string | undefined;
   /** It only reverts earlier changes. */
   readonly isUndo: boolean;
-  /** What it did, a line each. */
+  /** What it did, a line each. In a change that is partly undone, those lines end in "(undone)". */
   readonly actions: readonly string[];
+  /** The files and folders that it changed. A move is listed by its destination. */
+  readonly files: readonly { readonly path: string; readonly undone: boolean }[];
+  /** The repository that holds its first file, or else the allowed folder, or else the folder of its files. */
+  readonly project: string;
 }
 
 export interface ChangeQuery {
@@ -32,11 +40,15 @@ export interface ChangeQuery {
   readonly before?: string;
   /** Only changes at or under this real path, or to a folder that holds it. */
   readonly path?: string;
+  /** Only changes with this text in a path, in any letter case. */
+  readonly search?: string;
   readonly since?: number;
 }
 
 /** Implied parent folders do not count in deciding whether a change is undone. */
 const isExplicit = ({ action }: ActionRecord): boolean => !isImplied(action);
+
+const folded = (text: string): string => text.normalize("NFC").toLowerCase().replaceAll("\\", "/");
 
 function firstOfEachLineage(records: readonly ActionRecord[]): ActionRecord[] {
   return [...new Map(records.toReversed().map((record) => [record.lineage, record])).values()];
@@ -51,13 +63,16 @@ export class Timeline {
   }
 
   /** Newest first. */
-  list({ limit, before, path, since = 0 }: ChangeQuery): ChangeSummary[] {
+  list({ limit, before, path, search = "", since = 0 }: ChangeQuery): ChangeSummary[] {
     const found: ChangeSummary[] = [];
+    const sought = folded(search.trim());
+    const matches = (record: ActionRecord) =>
+      (path === undefined || this.#touches(record, path)) &&
+      (sought === "" || pathsIn(record.action).some((own) => folded(own).includes(sought)));
+    const repositories = new Map<string, string | undefined>();
     for (const [id, records] of this.#newestFirst(before)) {
       if (found.length >= limit || (records.at(-1)?.at ?? 0) < since) break;
-      if (path === undefined || records.some((record) => this.#touches(record, path))) {
-        found.push(this.#summary(id, records));
-      }
+      if (records.some(matches)) found.push(this.#summary(id, records, repositories));
     }
     return found;
   }
@@ -73,6 +88,11 @@ export class Timeline {
     return { ...this.#summary(id, records), diffs };
   }
 
+  /** The path for which the policy leaves a change out, if it does. */
+  whyHidden(id: string): { path: string; refusal: string } | undefined {
+    return this.#firstHidden(this.#history.actionsOf(id));
+  }
+
   titleOf(id: string): string | undefined {
     return this.#history.change(id)?.title;
   }
@@ -84,11 +104,13 @@ export class Timeline {
   }
 
   /** The latest change that is in effect and is not an undo, so that repeated undos step back in time. */
-  latestUndoable(): string {
+  latestUndoable(paths?: readonly string[]): string {
+    const isWanted = (record: ActionRecord) =>
+      isExplicit(record) && !record.inverted && (paths?.some((path) => this.#touches(record, path)) ?? true);
     for (const [id, records] of this.#newestFirst()) {
-      if (this.#inEffect(records).some((record) => isExplicit(record) && !record.inverted)) return id;
+      if (this.#inEffect(records).some(isWanted)) return id;
     }
-    throw new Failure("input", "There is nothing to undo.");
+    throw new Failure("input", `There is nothing to undo${paths ? " at those paths" : ""}.`);
   }
 
   /** The actions to revert to undo a change, last first. */
@@ -103,16 +125,76 @@ export class Timeline {
     );
   }
 
-  /** Like `toUndo`, for everything from `time` on. A change that began earlier is undone whole. */
-  toUndoSince(time: number): ActionRecord[] {
-    const records: ActionRecord[][] = [];
-    for (const [, ofChange] of this.#newestFirst()) {
-      if ((ofChange.at(-1)?.at ?? 0) < time) break;
-      records.push(ofChange);
+  /**
+   * Like `toUndo`, for everything from a time or a change on. A change that began earlier is undone whole.
+   * `staying` has the changes of that time that are hidden or have expired, if they are at or under `paths`.
+   */
+  toUndoSince(
+    since: number | string,
+    paths?: readonly string[],
+  ): { records: ActionRecord[]; staying: Staying[] } {
+    const last = typeof since === "string" ? this.#recordsOf(since).at(-1) : undefined;
+    const time = typeof since === "number" ? since : last?.at ?? 0;
+    const changes = this.#changesWhile((record) => last ? record.id >= last.id : record.at >= time);
+    const hidden = new Set(changes.filter((own) => !this.#mayShow(own)).map(([first]) => first?.changeId));
+    const inEffect = this.#inEffect(changes.flat().sort((a, b) => a.id - b.id));
+    const wanted = paths && new PathSet(paths);
+    const isWanted = (path: string) => wanted?.overlaps(path) ?? true;
+    const closed = new Set(
+      inEffect.filter(({ changeId, action }) => hidden.has(changeId) && pathsIn(action).some(isWanted))
+        .map(({ changeId }) => changeId),
+    );
+    const reason = `${
+      counted(closed.size, "change")
+    } touched paths that are hidden or outside the allowed folders`;
+    return {
+      records: inEffect.filter(({ changeId }) => !hidden.has(changeId)),
+      staying: [
+        ...closed.size > 0 ? [{ paths: [], reason }] : [],
+        ...last ? [] : this.#expiredSince(time, isWanted),
+      ],
+    };
+  }
+
+  /** The actions in effect that came after the first of `records`, on the same paths. Oldest first. */
+  laterThan(records: readonly ActionRecord[]): ActionRecord[] {
+    const first = records.at(-1)?.id ?? Infinity;
+    const own = new Set(records.map(({ lineage }) => lineage));
+    const paths = new PathSet(records.filter(isExplicit).flatMap(({ action }) => pathsIn(action)));
+    const later = this.#changesWhile(({ id }) => id > first).flat().filter(({ id, lineage, action }) =>
+      id > first && !own.has(lineage) && pathsIn(action).some((path) => paths.overlaps(path))
+    );
+    return this.#inEffect(later.sort((a, b) => a.id - b.id)).reverse();
+  }
+
+  /** The newest changes, hidden ones too, as long as their last action passes the test. */
+  #changesWhile(test: (last: ActionRecord) => boolean): ActionRecord[][] {
+    const changes: ActionRecord[][] = [];
+    for (const id of this.#history.newestFirst()) {
+      const records = this.#history.actionsOf(id);
+      const last = records.at(-1);
+      if (last && !test(last)) break;
+      changes.push(records);
     }
-    const inEffect = this.#inEffect(records.flat().sort((a, b) => a.id - b.id));
-    if (!inEffect.some(isExplicit)) throw new Failure("input", "There is nothing to undo in that time.");
-    return inEffect;
+    return changes;
+  }
+
+  #expiredSince(time: number, isWanted: (path: string) => boolean): Staying[] {
+    const rows = this.runtime.store.all<{ id: number; changeId: string; at: number; path: string }>(
+      `SELECT id, change_id AS changeId, at, path FROM expired_actions WHERE at >= ? ORDER BY id DESC`,
+      time,
+    );
+    const reason = "it has expired from history";
+    const staying = rows.filter(({ path }) => isWanted(path)).map(({ changeId, path }): Staying =>
+      this.paths?.refusal(path, "read", false) === undefined
+        ? { changeId, paths: [path], reason }
+        : { paths: [], reason: "changes to hidden or other folders have expired from history" }
+    );
+    const oldest = this.runtime.store.get<{ id: number; at: number }>(
+      "SELECT id, at FROM expired_actions ORDER BY id LIMIT 1",
+    );
+    if (oldest === undefined || oldest.id === 1 || oldest.at < time) return staying;
+    return [...staying, { paths: [], reason: `all changes before ${momentText(oldest.at)} have expired` }];
   }
 
   /** The last action of each lineage in `records` that has not been undone, newest first. */
@@ -140,17 +222,22 @@ export class Timeline {
   }
 
   #mayShow(records: readonly ActionRecord[]): boolean {
+    return records.length > 0 && this.#firstHidden(records) === undefined;
+  }
+
+  #firstHidden(records: readonly ActionRecord[]): { path: string; refusal: string } | undefined {
     const named = (action: FileAction) =>
       action.op === "create" && action.source.type === "copy"
         ? [action.source.path, action.path]
         : pathsIn(action);
-    // A bulk folder such as node_modules cannot be read, but may be deleted or moved by name.
-    const open = (path: string, action: FileAction) =>
-      (["read", "write"] as const).some((access) =>
-        !this.paths || refusalOf(action, path, access, this.paths) === undefined
-      );
-    return records.length > 0 &&
-      records.every(({ action }) => named(action).every((path) => open(path, action)));
+    for (const { action } of records) {
+      for (const path of named(action)) {
+        // A bulk folder such as node_modules cannot be read, but may be deleted or moved by name.
+        const refusal = this.paths?.refusal(path, "read", action.kind === "folder") &&
+          this.paths.refusal(path, "write", action.kind === "folder");
+        if (refusal !== undefined) return { path, refusal };
+      }
+    }
   }
 
   #touches(record: ActionRecord, path: string): boolean {
@@ -160,26 +247,47 @@ export class Timeline {
     );
   }
 
-  #summary(id: string, records: readonly ActionRecord[]): ChangeSummary {
+  #projectOf(paths: readonly string[], repositories?: Map<string, string | undefined>): string {
+    const folders = [...new Set(paths.map((path) => dirname(path)))];
+    const [first = ""] = folders;
+    const root = this.runtime.paths.rootOf(first);
+    return repositoryRoot(first, root === undefined ? undefined : this.runtime.paths, repositories) ?? root ??
+      commonFolder(folders);
+  }
+
+  #summary(
+    id: string,
+    records: readonly ActionRecord[],
+    repositories?: Map<string, string | undefined>,
+  ): ChangeSummary {
     const change = this.#history.change(id);
     if (change === undefined) throw new Failure("input", `${id} has just expired.`);
-    const relevant = firstOfEachLineage(records.some(isExplicit) ? records.filter(isExplicit) : records);
-    const undoIds = relevant.flatMap((record) => {
+    const relevant = firstOfEachLineage(records.some(isExplicit) ? records.filter(isExplicit) : records)
+      .reverse();
+    const undoneBy = new Map(relevant.flatMap((record) => {
       const latest = this.#history.latestOf(record);
-      return latest.inverted === record.inverted ? [] : [latest.changeId];
-    });
+      return latest.inverted === record.inverted ? [] : [[record, latest] as const];
+    }));
     const unreverted = records.some(({ action }) => isIrreversible(action)) ? "permanent" : "applied";
+    const state = undoneBy.size === 0
+      ? unreverted
+      : undoneBy.size === relevant.length
+      ? "undone"
+      : "partly undone";
+    const files = [...Map.groupBy(relevant, ({ action }) => action.path)]
+      .map(([path, own]) => ({ path, undone: own.every((record) => undoneBy.has(record)) }));
     return {
       ...change,
-      state: undoIds.length === 0
-        ? unreverted
-        : undoIds.length === relevant.length
-        ? "undone"
-        : "partly undone",
+      state,
       // An undo that failed has rolled itself back.
-      undoneBy: undoIds.find((undoId) => undoId !== id),
+      undoneBy: [...undoneBy.values()].sort((a, b) => b.id - a.id).find(({ changeId }) => changeId !== id)
+        ?.changeId,
       isUndo: records.every(({ inverted }) => inverted),
-      actions: records.map(({ action }) => describeAction(action)),
+      actions: records.map((record) =>
+        describeAction(record.action) + (state === "partly undone" && undoneBy.has(record) ? " (undone)" : "")
+      ),
+      files,
+      project: this.#projectOf(files.map(({ path }) => path), repositories),
     };
   }
 }

@@ -1,60 +1,82 @@
-/** An undo is a change like any other, whose actions are the inverses of earlier ones. */
+/**
+ * An undo is a change like any other, whose actions are the inverses of earlier ones. It is made by calling
+ * `history_undo` through the gate:
+ *
+ * - `{ id }` undoes one change, and `{ id, paths: [file] }` one file of it.
+ * - `{ since }` goes back to an ISO time, or to before the change with that id.
+ * - `{ since, paths: [project] }` does so within one project or folder.
+ *
+ * Its preview has one diff for each file, however many changes touched it, and a warning for each thing that
+ * cannot be taken back. `reviewChanges` gives the same as data, without asking and without failing on a conflict.
+ */
+import { basename, dirname, join } from "node:path";
+import type { FileDiff } from "../approval/request.ts";
 import { Failure, orUndefined } from "../base/failure.ts";
 import { counted } from "../base/wording.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import { Effect } from "../gate/effect.ts";
+import type { Runtime } from "../gate/runtime.ts";
 import type { Plan } from "../gate/tool.ts";
+import { absolutePath } from "../platform/paths.ts";
+import { realPath } from "../platform/real_path.ts";
 import { ActionPlan, finalConflict } from "./action_plan.ts";
+import { summariseActions } from "./action_summary.ts";
 import { changeJob, type PlannedAction } from "./executor.ts";
-import { describeAction, inverse, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
+import { describeAction, inverse, isImplied, pathsIn } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
-import { type Timeline, timelineOf } from "./timeline.ts";
+import type { Conflict, UndoRequest } from "./jobs/inspect_undo.ts";
+import { PathSet } from "./path_set.ts";
+import { Timeline, timelineOf } from "./timeline.ts";
+import { selectUndo, type Staying, type Undoing, type UndoTarget } from "./undo_selection.ts";
 
-const MAX_NAMED_CHANGES = 5;
+const MAX_NAMED = 5;
+const MAX_LINES = 20;
 
-/** With neither, the latest change that is in effect. */
-export interface UndoTarget {
-  readonly id?: string;
-  readonly since?: number;
+function fewOf(items: readonly string[], most: number, noun: string): string[] {
+  return items.length > most + 1
+    ? [...items.slice(0, most), counted(items.length - most, `more ${noun}`)]
+    : [...items];
 }
 
-export interface Undoing {
-  readonly changeIds: readonly string[];
-  /** The actions to revert, in the order of reverting. */
-  readonly records: readonly ActionRecord[];
+function describeStaying(staying: readonly Staying[]): string[] {
+  const lines = staying.map(({ changeId, paths, reason }) =>
+    changeId === undefined ? `${reason}.` : `${changeId} (${fewOf(paths, 2, "path").join(", ")}): ${reason}.`
+  );
+  return fewOf(lines, MAX_LINES, "change").map((line) => `Stays, and cannot be undone: ${line}`);
 }
 
-export function findUndoing(timeline: Timeline, { id, since }: UndoTarget): Undoing {
-  if (id !== undefined && since !== undefined) throw new Failure("input", "Give an id or a time, not both.");
-  if (since === undefined) {
-    const changeId = id ?? timeline.latestUndoable();
-    return { changeIds: [changeId], records: timeline.toUndo(changeId) };
-  }
-  const records = timeline.toUndoSince(since);
-  return { changeIds: [...new Set(records.map(({ changeId }) => changeId))], records };
+function describeConflict({ message, changeIds }: Conflict): string {
+  const cause = changeIds.length === 0
+    ? "It was edited by hand, or by something that history does not record."
+    : `In the way: ${fewOf(changeIds, MAX_NAMED, "change").join(", ")}.`;
+  return `${message} ${cause}`;
+}
+
+/** History knows a path by its real folder and its own name, which may be a link's. */
+function recordedPaths(typed: string, { server }: Call): string[] {
+  const path = absolutePath(typed, server.settings.host);
+  const real = [() => join(realPath(dirname(path)), basename(path)), () => realPath(path)];
+  return [path, ...real.flatMap((resolve) => orUndefined(resolve) ?? [])];
 }
 
 /** Finds what to revert, and checks each path against the policy as it is now. */
 export function undoes(target: UndoTarget): Effect<Undoing> {
   return new Effect("write", (call) => {
-    const { changeIds, records } = findUndoing(timelineOf(call), target);
-    for (const record of records) {
-      if (isIrreversible(record.action)) {
-        throw new Failure(
-          "input",
-          `${record.changeId} cannot be undone: history could not keep what it replaced.`,
-        );
-      }
-      const action = inverse(record);
-      const leaving = action.op === "move"
-        ? action.from
-        : ["delete", "rmdir"].includes(action.op) && action.path;
-      for (const path of pathsIn(action)) {
-        const reason = refusalOf(action, path, path === leaving ? "delete" : "write", call.paths);
-        if (reason !== undefined) throw new Failure("refused", `Access denied: ${path}: ${reason}`);
-      }
-    }
-    return { changeIds, records };
+    const paths = target.paths?.map((typed) => recordedPaths(typed, call));
+    const undoing = selectUndo(timelineOf(call), { ...target, paths: paths?.flat() }, call.paths);
+    const { records, staying } = undoing;
+    const touched = new PathSet([
+      ...records.filter(({ action }) => !isImplied(action)).flatMap(({ action }) => pathsIn(action)),
+      ...staying.flatMap(({ paths }) => paths),
+    ]);
+    const idle = paths?.find((spellings) => !spellings.some((path) => touched.overlaps(path)))?.[0];
+    if (records.length > 0 && idle === undefined) return undoing;
+    const where = idle === undefined ? "" : ` at ${idle}`;
+    const when = target.since === undefined ? "in that change" : "in that time";
+    const lead = idle === undefined && staying.length > 0
+      ? "Nothing was undone."
+      : `There is nothing to undo${where} ${when}.`;
+    throw new Failure("input", [lead, ...describeStaying(staying)].join("\n"));
   });
 }
 
@@ -71,34 +93,86 @@ export async function reversedPatch(patch: string): Promise<string | undefined> 
   return note + hunks.replace(ADDED_THEN_REMOVED, "$2$1").replace(/^\n/, "");
 }
 
-function undoConflict({ message }: Failure): Failure {
-  const advice = "Nothing was undone. Undo the later changes first, or put it right by hand.";
-  return new Failure("conflict", `Conflict: ${message} ${advice}`);
+function undoConflict(conflicts: readonly Conflict[]): Failure {
+  const lines = fewOf(conflicts.map(describeConflict), MAX_LINES, "conflict").join("\n");
+  const advice =
+    "Nothing was undone. Undo what is in the way first, undo only other paths, or put it right by hand.";
+  return new Failure("conflict", `Conflict: ${lines}\n${advice}`);
+}
+
+function requestFor(timeline: Timeline, records: readonly ActionRecord[]): UndoRequest {
+  const withPatch = (record: ActionRecord) => ({ ...record, patch: timeline.patchOf(record)?.text });
+  return { reverted: records.map(withPatch), later: timeline.laterThan(records).map(withPatch) };
+}
+
+export interface Review {
+  readonly changeIds: readonly string[];
+  /** What those changes did, oldest first, a line each. */
+  readonly actions: readonly string[];
+  /** One for each text file that is not hidden, from before the first change to now. */
+  readonly diffs: readonly FileDiff[];
+  /** What an undo of the same target would leave. */
+  readonly staying: readonly Staying[];
+  /** Why such an undo would be refused, a sentence for each path. */
+  readonly conflicts: readonly string[];
+}
+
+/** For the person: all that was changed since a time, such as a grant's start, as one diff. It may be empty. */
+export async function reviewChanges(runtime: Runtime, target: UndoTarget): Promise<Review> {
+  const timeline = new Timeline(runtime, undefined);
+  const { changeIds, records, staying } = selectUndo(timeline, target, runtime.paths);
+  const request = { ...requestFor(timeline, records), forward: true };
+  const { diffs, conflicts } = await runtime.workers.run("change.inspectUndo", request, {});
+  const actions = records.map(({ action }) => describeAction(action)).reverse();
+  return { changeIds, actions, diffs, staying, conflicts: conflicts.map(describeConflict) };
 }
 
 /** Undoing an undo is titled a redo of what that undid, so that titles do not pile up. */
-function titleOfUndo(id: string, title: string): string {
-  const [, verb, rest] = /^(Undo|Redo) (chg_\w+: .*)/s.exec(title) ?? [];
-  return verb === undefined ? `Undo ${id}: ${title}` : `${verb === "Undo" ? "Redo" : "Undo"} ${rest}`;
+function titleOfUndo(named: string, title: string): string {
+  const [, verb, rest] = /^(Undo|Redo) ((?:part of )?chg_\w+: .*)/s.exec(title) ?? [];
+  if (verb === undefined || named.startsWith("part")) return `Undo ${named}: ${title}`;
+  return `${verb === "Undo" ? "Redo" : "Undo"} ${rest}`;
 }
 
-export async function planUndo(call: Call, { changeIds: ids, records }: Undoing): Promise<Plan> {
+export async function planUndo(call: Call, undoing: Undoing): Promise<Plan> {
+  const { changeIds: ids, records, staying, isPartial } = undoing;
   const timeline = timelineOf(call);
-  const inspection = await changeJob(call, "change.inspectUndo", records.map(inverse)).catch((error) => {
-    throw error instanceof Failure && error.kind === "conflict" ? undoConflict(error) : error;
-  });
+  const { inspection, merges, conflicts, diffs, uncompared } = await changeJob(
+    call,
+    "change.inspectUndo",
+    requestFor(timeline, records),
+  );
+  if (conflicts.length > 0) throw undoConflict(conflicts);
+  const redacted = call.server.redactor.key !== undefined;
   const planned = await Promise.all(records.map(async (record, i): Promise<PlannedAction> => {
-    const patch = timeline.patchOf(record);
-    const text = patch && await reversedPatch(patch.text);
     const action = inspection.steps[i]?.actions[0] ?? inverse(record);
-    return { action, reverts: record, patch: text ? { ...patch, text } : undefined };
+    const merge = merges.get(i);
+    const recorded = timeline.patchOf(record);
+    const text = merge ? merge.patch : recorded && await reversedPatch(recorded.text);
+    const patch = text ? { text, redacted: merge ? redacted : recorded?.redacted === true } : undefined;
+    return { action, reverts: record, bytes: merge?.bytes, patch };
   }));
-  const named = ids.length <= MAX_NAMED_CHANGES ? ids.join(", ") : counted(ids.length, "change");
-  const original = ids.length === 1 ? timeline.titleOf(named) : undefined;
+  const large = new Set(uncompared.filter((path) => call.paths.refusal(path, "read", false) === undefined));
+  const recordedDiffs = planned.flatMap(({ action: { path }, patch }) =>
+    patch && large.has(path) ? [{ path, patch: patch.text }] : []
+  );
+  const merged = [...new Set(planned.filter(({ bytes }) => bytes).map(({ action }) => action.path))];
+  const details = merged.length === 0
+    ? []
+    : [`Merged, keeping later edits: ${fewOf(merged, MAX_NAMED, "file").join(", ")}`];
+  const warnings = describeStaying(staying);
+  const all = ids.length <= MAX_NAMED ? ids.join(", ") : counted(ids.length, "change");
+  const named = isPartial ? `part of ${all}` : all;
+  const original = ids.length === 1 ? timeline.titleOf(all) : undefined;
   const plan = new ActionPlan(call, {
     title: original === undefined ? `Undo ${named}` : titleOfUndo(named, original),
-    diffs: planned.flatMap(({ action: { path }, patch }) => patch ? [{ path, patch: patch.text }] : []),
-    basis: records.map(({ token }) => token).join(),
+    details,
+    warnings,
+    diffs: [...diffs, ...recordedDiffs],
+    basis: JSON.stringify([
+      planned.map(({ reverts, bytes, action }) => [reverts?.token, bytes && action.after]),
+      warnings,
+    ]),
     inspection,
     steps: [planned],
   });
@@ -111,7 +185,12 @@ export async function planUndo(call: Call, { changeIds: ids, records }: Undoing)
         const isConflict = error instanceof NotApplied && error.kind === "conflict";
         throw isConflict ? finalConflict(error) : error;
       });
-      return [`Undid ${named}:`, ...planned.map(({ action }) => describeAction(action))].join("\n");
+      return [
+        `Undid ${named}:`,
+        ...summariseActions(planned.map(({ action }) => action)),
+        ...details,
+        ...warnings,
+      ].join("\n");
     },
   };
 }

@@ -15,15 +15,17 @@ interface Options {
   readonly limit: number;
   readonly since?: string;
   readonly path?: string;
+  readonly search?: string;
 }
 
 function print(runtime: Runtime, text: string): void {
   console.log(visibleText(runtime.redactor.redact(text).replaceAll("\r\n", "\n")));
 }
 
-function list(runtime: Runtime, { limit, since, path }: Options): void {
+function list(runtime: Runtime, { limit, since, path, search }: Options): void {
   const changes = new Timeline(runtime, undefined).list({
     limit: limit + 1,
+    search,
     since: since === undefined ? undefined : parseMoment(since),
     path: path === undefined ? undefined : realPath(resolve(path)),
   });
@@ -56,6 +58,7 @@ export function define(command: Command): void {
     .option("-n, --limit <count>", "how many to list", parseLimit, 20)
     .option("--since <time>", "only from this time on, such as 10m, 2h or 2027-01-02")
     .option("--path <path>", "only changes at or under this path")
+    .option("--search <text>", "only changes with this text in a path")
     .action((id: string | undefined, options: Options) =>
       withRuntime(command, (runtime) => {
         if (id === undefined) list(runtime, options);

@@ -1,4 +1,4 @@
-/** Turns a tool's steps, or an undo, into checked actions before approval. It changes nothing. */
+/** Turns a tool's steps into checked actions before approval. It changes nothing. */
 import { dirname, join } from "node:path";
 import { asFailure, Failure, type FailureKind } from "../../base/failure.ts";
 import { repositoryRoot } from "../../git/root.ts";
@@ -49,18 +49,7 @@ export function inspectSteps(
   return summarise(inspected, dryRun, context);
 }
 
-export function inspectUndo(actions: readonly FileAction[], context: JobContext): Inspection {
-  const dryRun = new DryRun(context, true);
-  const steps = actions.map((action) => {
-    context.checkpoint();
-    const checked = dryRun.check(action);
-    dryRun.simulate(checked);
-    return { actions: [checked] };
-  });
-  return summarise(steps, dryRun, context);
-}
-
-function summarise(steps: Inspection["steps"], dryRun: DryRun, context: JobContext): Inspection {
+export function summarise(steps: Inspection["steps"], dryRun: DryRun, context: JobContext): Inspection {
   const roots = new Map<string, string | undefined>();
   const scopeOf = (folder: string) => repositoryRoot(folder, context.paths, roots) ?? folder;
   const scopes = steps.flatMap(({ actions }) => actions.slice(-1).flatMap(pathsIn))

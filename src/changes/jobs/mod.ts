@@ -1,3 +1,4 @@
 /** The jobs that change the person's files. Only the gate runs them. */
-export { inspectSteps, inspectUndo } from "./inspect.ts";
+export { inspectSteps } from "./inspect.ts";
+export { inspectUndo } from "./inspect_undo.ts";
 export { commit, discard, prepare, settle } from "./apply.ts";

@@ -48,16 +48,21 @@ const diff = defineTool({
 
 const undo = defineTool({
   name: "history_undo",
-  description:
-    "Undo a file change by id, or all since a time (10m). With neither, the latest not yet undone. " +
-    "To redo, undo the undo by its id.",
+  description: "Undo a change by id, or all since a time (10m). With neither, the latest not yet undone. " +
+    "paths: only these files or folders. To redo, undo the undo by its id.",
   manual:
-    "If anything that the change touched was changed since, the conflict is reported and nothing is undone. " +
+    "Later edits to other lines of a text file are kept. On a conflict, each file is named and nothing is undone. " +
+    "`since` may also be a change's id, to undo that change and all after it. What cannot be undone is listed, and stays. " +
     "Called again and again with no id, it steps back through history. See [History and undo](../history.md).",
   impact: "change",
   core: true,
-  input: { id: z.string().optional(), since: z.string().optional() },
-  effects: ({ id, since }) => undoes({ id, since: momentOf(since) }),
+  input: {
+    id: z.string().optional(),
+    since: z.string().optional(),
+    paths: z.array(z.string()).min(1).optional(),
+  },
+  effects: ({ id, since, paths }) =>
+    undoes({ id, since: since?.startsWith("chg_") ? since : momentOf(since), paths }),
   plan: (undoing, _, call) => planUndo(call, undoing),
 });
 
