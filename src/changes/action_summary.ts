@@ -8,7 +8,15 @@ import { commonFolder, upFrom } from "./path_set.ts";
 const MAX_LISTED = 10;
 const MAX_FOLDERS = 8;
 
+/** A hidden entry is shown as the folder that holds it. */
+export const shownPath = ({ closed, path }: FileAction): string => closed ?? path;
+
+export const shownFolder = (action: FileAction): string =>
+  shownPath(action) === action.path ? dirname(action.path) : shownPath(action);
+
 function effectOf(action: FileAction): string {
+  if (action.op === "chmod") return "edited";
+  if (action.op === "objects") return "restored";
   if (action.op === "delete" || action.op === "rmdir") return "deleted";
   if (action.op === "rewrite") return action.offset === 0 && !action.spliced ? "overwritten" : "edited";
   if (action.op === "create" && action.source.type === "kept") return "restored";
@@ -35,7 +43,7 @@ export function countByEffect(actions: readonly FileAction[]): string[] {
 
 /** Groups by the deepest level of folders that gives few enough groups, or else by the first that gives several. */
 function byFolder(actions: readonly FileAction[]): [string, FileAction[]][] {
-  const lineOf = new Map(actions.map((action) => [action, [...upFrom(dirname(action.path))].reverse()]));
+  const lineOf = new Map(actions.map((action) => [action, [...upFrom(shownFolder(action))].reverse()]));
   const depth = lineOf.values().reduce((most, { length }) => Math.max(most, length), 0);
   let groups = [[...actions]];
   for (let level = 0; level < depth; level++) {
@@ -45,7 +53,7 @@ function byFolder(actions: readonly FileAction[]): [string, FileAction[]][] {
     if (finer.length > MAX_FOLDERS && groups.length > 1) break;
     groups = finer;
   }
-  return groups.map((group) => [commonFolder([...new Set(group.map(({ path }) => dirname(path)))]), group]);
+  return groups.map((group) => [commonFolder([...new Set(group.map(shownFolder))]), group]);
 }
 
 /** A line for each folder, such as "in /repo/src: 40 edited". Empty if the actions are few enough to list. */

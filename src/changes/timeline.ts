@@ -4,7 +4,7 @@
  * `list({ limit, before, search, path, since })` pages through the changes. Each has its `project`, which as
  * `path` lists that project alone, and its `files`, any of which can be undone alone. To undo, see `undo.ts`.
  */
-import { dirname } from "node:path";
+
 import type { FileDiff } from "../approval/request.ts";
 import { Failure } from "../base/failure.ts";
 import { momentText } from "../base/moments.ts";
@@ -14,7 +14,15 @@ import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { repositoryRoot } from "../git/root.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import { describeAction, type FileAction, isImplied, isIrreversible, pathsIn } from "./file_action.ts";
+import { shownFolder } from "./action_summary.ts";
+import {
+  describeAction,
+  type FileAction,
+  isImplied,
+  isIrreversible,
+  pathsIn,
+  refusalOf,
+} from "./file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "./history.ts";
 import { commonFolder, PathSet } from "./path_set.ts";
 import type { Staying } from "./undo_selection.ts";
@@ -28,7 +36,7 @@ export interface ChangeSummary extends ChangeRecord {
   readonly isUndo: boolean;
   /** What it did, a line each. In a change that is partly undone, those lines end in "(undone)". */
   readonly actions: readonly string[];
-  /** The files and folders that it changed. A move is listed by its destination. */
+  /** The files and folders that it changed, without hidden ones and git's own. A move is listed by its destination. */
   readonly files: readonly { readonly path: string; readonly undone: boolean }[];
   /** The repository that holds its first file, or else the allowed folder, or else the folder of its files. */
   readonly project: string;
@@ -233,8 +241,8 @@ export class Timeline {
     for (const { action } of records) {
       for (const path of named(action)) {
         // A bulk folder such as node_modules cannot be read, but may be deleted or moved by name.
-        const refusal = this.paths?.refusal(path, "read", action.kind === "folder") &&
-          this.paths.refusal(path, "write", action.kind === "folder");
+        const refusal = this.paths && refusalOf(action, path, "read", this.paths) &&
+          refusalOf(action, path, "write", this.paths);
         if (refusal !== undefined) return { path, refusal };
       }
     }
@@ -247,8 +255,8 @@ export class Timeline {
     );
   }
 
-  #projectOf(paths: readonly string[], repositories?: Map<string, string | undefined>): string {
-    const folders = [...new Set(paths.map((path) => dirname(path)))];
+  #projectOf(records: readonly ActionRecord[], repositories?: Map<string, string | undefined>): string {
+    const folders = [...new Set(records.map(({ action }) => shownFolder(action)))];
     const [first = ""] = folders;
     const root = this.runtime.paths.rootOf(first);
     return repositoryRoot(first, root === undefined ? undefined : this.runtime.paths, repositories) ?? root ??
@@ -274,7 +282,12 @@ export class Timeline {
       : undoneBy.size === relevant.length
       ? "undone"
       : "partly undone";
-    const files = [...Map.groupBy(relevant, ({ action }) => action.path)]
+    const files = [
+      ...Map.groupBy(
+        relevant.filter(({ action }) => action.closed === undefined),
+        ({ action }) => action.path,
+      ),
+    ]
       .map(([path, own]) => ({ path, undone: own.every((record) => undoneBy.has(record)) }));
     return {
       ...change,
@@ -287,7 +300,7 @@ export class Timeline {
         describeAction(record.action) + (state === "partly undone" && undoneBy.has(record) ? " (undone)" : "")
       ),
       files,
-      project: this.#projectOf(files.map(({ path }) => path), repositories),
+      project: this.#projectOf(relevant, repositories),
     };
   }
 }

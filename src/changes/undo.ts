@@ -153,8 +153,8 @@ export async function planUndo(call: Call, undoing: Undoing): Promise<Plan> {
     return { action, reverts: record, bytes: merge?.bytes, patch };
   }));
   const large = new Set(uncompared.filter((path) => call.paths.refusal(path, "read", false) === undefined));
-  const recordedDiffs = planned.flatMap(({ action: { path }, patch }) =>
-    patch && large.has(path) ? [{ path, patch: patch.text }] : []
+  const recordedDiffs = planned.flatMap(({ action: { path, closed }, patch }) =>
+    patch && closed === undefined && large.has(path) ? [{ path, patch: patch.text }] : []
   );
   const merged = [...new Set(planned.filter(({ bytes }) => bytes).map(({ action }) => action.path))];
   const details = merged.length === 0

@@ -1,7 +1,9 @@
 /** Decides which actions an undo reverts, and which must stay. */
+import { dirname } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import { inverse, isImplied, isIrreversible, pathsIn } from "./file_action.ts";
+import { shownPath } from "./action_summary.ts";
+import { inverse, isImplied, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
 import { PathSet } from "./path_set.ts";
 import type { Timeline } from "./timeline.ts";
@@ -35,10 +37,12 @@ export interface Undoing {
 
 const NOT_KEPT = "history could not keep what it replaced";
 
-const isFolderAction = ({ action: { op } }: ActionRecord): boolean => op === "mkdir" || op === "rmdir";
+const hasContent = ({ action: { op } }: ActionRecord): boolean =>
+  ["create", "delete", "move", "rewrite"].includes(op);
 
 /**
- * The actions at or under `paths`, following a file back through its moves, with the folders that it needs.
+ * The actions at or under `paths`, following a file back through its moves, with the folders and
+ * git objects that they need.
  * `whole` are the actions on a folder above them, which cannot be reverted in part.
  */
 function within(records: readonly ActionRecord[], paths: readonly string[]) {
@@ -51,13 +55,15 @@ function within(records: readonly ActionRecord[], paths: readonly string[]) {
     if (own.some((path) => wanted.covers(path))) {
       taken.add(record);
       for (const path of own) for (const set of [wanted, chosen]) set.add(path);
-    } else if (!isFolderAction(record)) {
+    } else if (hasContent(record)) {
       if (record.action.kind === "folder" && own.some((path) => wanted.reachesInto(path))) whole.add(record);
       for (const path of own) left.add(path);
     }
   }
   const isNeeded = ({ action: { op, path }, action }: ActionRecord) =>
-    chosen.reachesInto(path) && (op === "rmdir" || (isImplied(action) && !left.reachesInto(path)));
+    op === "objects"
+      ? chosen.reachesInto(dirname(path))
+      : chosen.reachesInto(path) && (op === "rmdir" || (isImplied(action) && !left.reachesInto(path)));
   return {
     records: records.filter((record) => taken.has(record) || whole.has(record) || isNeeded(record)),
     whole,
@@ -65,12 +71,12 @@ function within(records: readonly ActionRecord[], paths: readonly string[]) {
 }
 
 /** Why the policy, as it is now, does not let the action be reverted. */
-function refusalOf(record: ActionRecord, policy: PathPolicy): { path: string; reason: string } | undefined {
+function whyRefused(record: ActionRecord, policy: PathPolicy): { path: string; reason: string } | undefined {
   const action = inverse(record);
   const leaving = action.op === "move" ? action.from : ["delete", "rmdir"].includes(action.op) && action.path;
   for (const path of pathsIn(action)) {
-    const reason = policy.refusal(path, path === leaving ? "delete" : "write", action.kind === "folder");
-    if (reason !== undefined) return { path, reason };
+    const reason = refusalOf(action, path, path === leaving ? "delete" : "write", policy);
+    if (reason !== undefined) return { path: action.closed ?? path, reason };
   }
 }
 
@@ -102,7 +108,7 @@ export function selectUndo(
   const held = new PathSet();
   const records = asked.filter((record) => {
     const { action, changeId } = record;
-    const refusal = refusalOf(record, policy);
+    const refusal = whyRefused(record, policy);
     if (refusal && since === undefined && !whole.has(record)) {
       throw new Failure("refused", `Access denied: ${refusal.path}: ${refusal.reason}`);
     }
@@ -115,7 +121,7 @@ export function selectUndo(
     if (reason === false) return true;
     if (isImplied(action)) return false;
     for (const path of pathsIn(action)) held.add(path);
-    staying.push({ changeId, paths: [action.path], reason });
+    staying.push({ changeId, paths: [shownPath(action)], reason });
     return false;
   });
   const onlyImplied = records.every(({ action }) => isImplied(action)) &&

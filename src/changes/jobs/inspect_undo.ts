@@ -2,6 +2,7 @@
 import type { FileDiff } from "../../approval/request.ts";
 import { asFailure } from "../../base/failure.ts";
 import type { JobContext } from "../../workers/job.ts";
+import { shownPath } from "../action_summary.ts";
 import { type FileAction, inverse, isImplied, pathsIn, type Rewrite } from "../file_action.ts";
 import { PathSet } from "../path_set.ts";
 import { DryRun } from "./dry_run.ts";
@@ -24,7 +25,6 @@ export interface UndoRequest {
 }
 
 export interface Conflict {
-  readonly path: string;
   /** A sentence that names the path. */
   readonly message: string;
   /** The changes in the way. None if it was done by hand. */
@@ -72,7 +72,10 @@ class UndoRun {
     if (typeof conflict !== "string") action = conflict;
     else if (!pathsIn(action).some((path) => this.#conflicting.covers(path))) {
       this.#conflicting.add(action.path);
-      this.conflicts.push({ path: action.path, message: conflict, changeIds: await this.#inTheWay(past) });
+      const message = shownPath(action) === action.path
+        ? conflict
+        : `A hidden entry in ${shownPath(action)} was changed since.`;
+      this.conflicts.push({ message, changeIds: await this.#inTheWay(past) });
     }
     this.contents.follow(action, this.merges.get(step)?.bytes);
     this.dryRun.simulate(action);
@@ -105,15 +108,21 @@ class UndoRun {
   /** `version` of a file with the edits of `past` taken out. Undefined if they cannot be. */
   async #without(past: PastAction, version: Uint8Array): Promise<Uint8Array | undefined> {
     const { action, patch } = past;
-    if (action.op !== "rewrite") return undefined;
-    if (action.offset !== 0) {
-      return action.replaced === 0
-        ? await withoutAppended({ action, patch }, version, this.context)
-        : undefined;
-    }
-    const [old, base] = [replacedBy(past, this.context), await this.#writtenBy(past, version)];
+    if (action.op !== "rewrite" || action.closed !== undefined) return undefined;
     const { mergeText } = await import("./merge.ts");
-    return old && base && mergeText(base, old, version);
+    if (action.offset === 0) {
+      const [old, base] = [replacedBy(past, this.context), await this.#writtenBy(past, version)];
+      return old && base && mergeText(base, old, version);
+    }
+    if (action.replaced > 0) return undefined;
+    const cut = (bytes: Uint8Array) => withoutAppended({ action, patch }, bytes, this.context);
+    // Later edits may have shifted what was appended, so it is first sought in the version that they began with.
+    const next = this.request.later.find(({ action: other, id }) =>
+      id > past.id && other.path === action.path && other.op === "rewrite" && other.offset === 0
+    );
+    const base = next && replacedBy(next, this.context);
+    const old = base && await cut(base);
+    return old ? mergeText(base, old, version) : await cut(version);
   }
 
   async #merge(past: PastAction, { path }: Rewrite, step: number): Promise<Rewrite | undefined> {
@@ -137,7 +146,9 @@ class UndoRun {
     );
     const current = this.#current(past.action.path);
     const areEdits = [past, ...later].every(({ action }) => action.op === "rewrite" && action.offset === 0);
-    if (!current || !areEdits) return [...new Set(later.map(({ changeId }) => changeId))];
+    if (!current || !areEdits || past.action.closed !== undefined) {
+      return [...new Set(later.map(({ changeId }) => changeId))];
+    }
     for (const other of later) {
       const before = replacedBy(other, this.context);
       if (before && !await this.#without(past, before)) return [];

@@ -20,6 +20,7 @@ export interface FollowedFile {
   readonly now: Content;
   planned: Content;
   actions: number;
+  closed?: boolean;
 }
 
 export class PlannedContents {
@@ -48,6 +49,7 @@ export class PlannedContents {
       const file = this.#file(path);
       file.planned = bytes ? () => bytes : this.#after(action, file.planned);
       file.actions++;
+      file.closed ||= action.closed !== undefined;
       this.files.set(path, file);
     }
   }
@@ -55,9 +57,9 @@ export class PlannedContents {
   /** A redacted diff. Undefined for a hidden file, for one that is not text and for one beyond `limit`. */
   diff(path: string, [from, to]: readonly [Content, Content], limit?: number): string | undefined {
     const { paths, redactor, historyFolder } = this.context;
-    const { origin } = this.#file(path);
+    const { origin, closed } = this.#file(path);
     const named = isWithin(origin, historyFolder, paths.rules.os) ? [path] : [path, origin];
-    if (named.some((name) => paths.refusal(name, "read", false) !== undefined)) return undefined;
+    if (closed || named.some((name) => paths.refusal(name, "read", false) !== undefined)) return undefined;
     const [old, fresh] = [from(limit), to(limit)].map((bytes) =>
       bytes === undefined || isBinary(bytes, formatOf(bytes))
         ? undefined

@@ -16,6 +16,7 @@ import { keptPath } from "./disk.ts";
 
 /** A finished action, with the diff that was recorded for it. */
 export interface PastAction {
+  readonly id: number;
   readonly action: FileAction;
   readonly token: string;
   readonly changeId: string;
