@@ -14,6 +14,7 @@ import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { repositoryRoot } from "../git/root.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
+import { damagedStores } from "../store/damage.ts";
 import { shownFolder } from "./action_summary.ts";
 import {
   describeAction,
@@ -198,6 +199,13 @@ export class Timeline {
         ? { changeId, paths: [path], reason }
         : { paths: [], reason: "changes to hidden or other folders have expired from history" }
     );
+    const lost = damagedStores(this.runtime.store.locations).findLast(({ lost }) => lost.includes("history"));
+    if (lost && lost.at >= time) {
+      staying.push({
+        paths: [],
+        reason: `all changes before ${momentText(lost.at)} were lost with a damaged store`,
+      });
+    }
     const oldest = this.runtime.store.get<{ id: number; at: number }>(
       "SELECT id, at FROM expired_actions ORDER BY id LIMIT 1",
     );

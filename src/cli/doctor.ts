@@ -7,7 +7,8 @@ import { addClientChoice, chosenClients } from "./clients/choice.ts";
 import { checkClients } from "./doctor/clients.ts";
 import { type Finding, note, problem } from "./doctor/finding.ts";
 import { checkApproval, checkConfig, checkConfinement, checkRoots, checkShell } from "./doctor/machine.ts";
-import { withRuntime } from "./options.ts";
+import { checkStore } from "./doctor/store.ts";
+import { settingsOf, withRuntime } from "./options.ts";
 
 async function doctor(command: Command): Promise<void> {
   const clients = isPersonalBuild() ? undefined : chosenClients(command, currentHost());
@@ -22,18 +23,22 @@ async function doctor(command: Command): Promise<void> {
   };
 
   try {
-    await withRuntime(command, async (runtime) => {
-      const { settings } = runtime;
-      report("Config", checkConfig(settings));
-      report("Folders", checkRoots(settings));
-      report("Approval", checkApproval(settings));
-      report(
-        "Commands",
-        settings.groups.has("shell")
-          ? [...await checkConfinement(runtime), ...await checkShell(runtime)]
-          : [note("The shell tools are off.")],
-      );
-    });
+    const store = checkStore(settingsOf(command).locations);
+    report("Store", store.findings);
+    if (store.starts) {
+      await withRuntime(command, async (runtime) => {
+        const { settings } = runtime;
+        report("Config", checkConfig(settings));
+        report("Folders", checkRoots(settings));
+        report("Approval", checkApproval(settings));
+        report(
+          "Commands",
+          settings.groups.has("shell")
+            ? [...await checkConfinement(runtime), ...await checkShell(runtime)]
+            : [note("The shell tools are off.")],
+        );
+      });
+    }
   } catch (error) {
     report("Config", [problem(asFailure(error).message, "Correct that, or the server will not start.")]);
   }

@@ -37,6 +37,11 @@ export class Runtime implements Server {
     this.#registration = registerServer(this.store, transport, settings);
     this.serverId = this.#registration.id;
     this.reconfigure(settings, tools);
+    this.store.onWarning = (message) => {
+      console.error(`personal-mcp: ${message}`);
+      this.log.write("WARNING", message);
+    };
+    this.store.warnings.forEach(this.store.onWarning);
   }
 
   service<T extends object>(service: Service<T>): T {
@@ -46,7 +51,8 @@ export class Runtime implements Server {
 
   /** Applies a changed config to every later call. */
   reconfigure(settings: Settings, tools: ReadonlyMap<string, Tool>): void {
-    const key = this.store.fact("redaction_key", () => crypto.randomUUID());
+    const newKey = () => this.recordRedactor?.key ?? crypto.randomUUID();
+    const key = this.store.ifAvailable(() => this.store.fact("redaction_key", newKey), newKey);
     this.paths = new PathPolicy(settings.pathRules);
     this.recordRedactor = new Redactor(key);
     this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);

@@ -11,8 +11,10 @@ export interface Endpoint {
 
 /** The address stays on record for as long as its process runs. */
 export function announceEndpoint(store: Store, { server_id, kind, origin }: Endpoint): void {
-  store.run("DELETE FROM endpoints WHERE server_id NOT IN (SELECT id FROM servers)");
-  store.run("INSERT OR REPLACE INTO endpoints VALUES (?, ?, ?)", server_id, kind, origin);
+  store.maintain(() => {
+    store.run("DELETE FROM endpoints WHERE server_id NOT IN (SELECT id FROM servers)");
+    store.run("INSERT OR REPLACE INTO endpoints VALUES (?, ?, ?)", server_id, kind, origin);
+  });
 }
 
 export function liveEndpoints(store: Store, kind: Endpoint["kind"]): Endpoint[] {

@@ -47,12 +47,21 @@ function withFullPaths({ overrides, host, locations }: Settings): Overrides {
 
 export function registerServer(store: Store, transport: Transport, settings: Settings): Registration {
   const id = randomId("srv");
-  Deno.mkdirSync(lockFolder(store), { recursive: true, mode: 0o700 });
-  const lock = openLock(store, id);
-  lock.lockSync(true);
+  const startedAt = Date.now();
+  let lock: Deno.FsFile | undefined;
   const overrides = JSON.stringify(withFullPaths(settings));
-  store.transaction(() => {
-    store.run("INSERT INTO servers VALUES (?, ?, ?, ?, ?)", id, Deno.pid, transport, Date.now(), overrides);
+  store.maintain(() => {
+    Deno.mkdirSync(lockFolder(store), { recursive: true, mode: 0o700 });
+    lock ??= openLock(store, id);
+    lock.lockSync(true);
+    store.run(
+      "INSERT OR IGNORE INTO servers VALUES (?, ?, ?, ?, ?)",
+      id,
+      Deno.pid,
+      transport,
+      startedAt,
+      overrides,
+    );
     for (const root of settings.pathRules.roots) {
       store.run("INSERT OR IGNORE INTO served_folders VALUES (?)", root);
     }
@@ -60,8 +69,8 @@ export function registerServer(store: Store, transport: Transport, settings: Set
   return {
     id,
     end() {
-      lock.close();
-      forget(store, id);
+      store.ifAvailable(() => forget(store, id), () => {});
+      lock?.close();
     },
   };
 }
