@@ -46,7 +46,7 @@ Deno.test("hostile and damaged archives", async (t) => {
   };
 
   await t.step("limits hold, whatever sizes the archive declares", async () => {
-    const bomb = await zipOf({ zeros: "0".repeat(20e6) }, { dataDescriptor: false, zip64: false });
+    const bomb = await zipOf({ zeros: "0".repeat(40e6) }, { dataDescriptor: false, zip64: false });
     await refused(bomb, /max_extract_ratio/);
     bomb.writeUInt32LE(10, 22);
     bomb.writeUInt32LE(10, bomb.lastIndexOf("PK\x01\x02") + 24);
@@ -55,6 +55,15 @@ Deno.test("hostile and damaged archives", async (t) => {
       await zipOf(Object.fromEntries(Array.from({ length: 9 }, (_, i) => [i, ""]))),
       /max_extract_files/,
     );
+  });
+
+  await t.step("our own zip of a repetitive file is no bomb", async () => {
+    for (const [row, size] of [["0,0\n", 3e6], ["2027-01-01,ok,0\n", 40e6]]) {
+      const [path, zip_path] = [ws.write("rows.csv", row.repeat(size / row.length)), ws.path("rows.zip")];
+      await agent.ok("fs_compress", { paths: [path], output_path: zip_path });
+      await agent.ok("fs_extract", { zip_path, output_dir: ws.path("rows") });
+      assert.equal(Deno.statSync(ws.path("rows/rows.csv")).size, size);
+    }
   });
 
   await t.step("damage and encryption are named", async () => {

@@ -24,6 +24,20 @@ Deno.test("batches, moves, deletes and snapshots", async (t) => {
     assert.deepEqual(treeOf(ws.path("batch")), { b: "2" });
   });
 
+  await t.step("a large batch is taken whole, and its result counts by folder", async () => {
+    const operations = Array.from({ length: 120 }, (_, i) => ({
+      action: "move",
+      source: ws.write(`pile/${i}`, ""),
+      destination: ws.path("tidy", i % 3 ? "docs" : "photos", `${i}`),
+    }));
+    const moved = await agent.ok("fs_batch", { operations });
+    assert.match(moved, /^120\/120 operations done\n80 in .*docs\n40 in .*photos$/m);
+    const deleted = await agent.ok("fs_delete_batch", {
+      paths: operations.flatMap((one) => [one.destination, one.source]),
+    });
+    assert.match(deleted, /^120\/240 files deleted\n80 in .*docs\n[^]*and 90 more/);
+  });
+
   await t.step("two different changes to one file, however spelled, refuse the batch", async () => {
     const writes = [{ path: ws.path("x"), content: "1" }, { path: "~/project/./x", content: "2" }];
     await agent.fails("fs_write_batch", { writes }, /conflicting/);

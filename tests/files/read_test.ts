@@ -113,11 +113,8 @@ Deno.test("reading files", async (t) => {
       text,
       /gone.txt ---\nError: .*does not exist[^]*\.env ---\nError: Access denied[^]*five.txt ---\n1\n2/,
     );
-    await agent.fails(
-      "fs_read_multi",
-      { paths: Array(101).fill("five.txt") },
-      /rate_limit_files_per_operation/,
-    );
+    await agent.ok("fs_read_multi", { paths: Array(101).fill("five.txt") });
+    await agent.fails("fs_read_multi", { paths: Array(10_001).fill("five.txt") }, /at most 10,000/);
   });
 
   await t.step("fs_read_media returns real media, typed by content", async () => {

@@ -35,16 +35,16 @@ export const security = z.object({
     0,
   ),
   rate_limit_files_per_operation: count(
-    100,
-    "Most entries in one `fs_batch` or `fs_read_multi`. 0 is no limit.",
+    0,
+    "A limit on the entries of one `fs_batch` or `fs_read_multi`. 0 leaves the 10,000 that every batch may have.",
     0,
   ),
   secret_scanning_enabled: flag(true, "Redact recognised secrets in all output."),
   max_output_bytes: count(80_000, "Most text in one result. `output_more` returns the rest.", 4000),
   max_extract_bytes: count(500 * MIB, "Most bytes that one archive may inflate to."),
   max_extract_files: count(5000, "Most entries in an archive to extract."),
-  max_extract_ratio: z.number().positive().default(100).describe(
-    "Highest ratio of inflated to archive size.",
+  max_extract_ratio: z.number().positive().default(800).describe(
+    "Highest ratio of inflated to archive size, above 32 MB. Repeated rows stay under 700; one repeated byte gives 1,000.",
   ),
   max_media_bytes: count(
     7 * MIB,

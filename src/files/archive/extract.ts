@@ -7,7 +7,7 @@ import { RegularFile } from "../read/regular_file.ts";
 import { type Entry, FileSource, ZipReader } from "./zip_library.ts";
 
 /** Small repetitive files compress very well and harm nobody, so the ratio counts only above this size. */
-const RATIO_FLOOR_BYTES = 1024 * 1024;
+const RATIO_FLOOR_BYTES = 32 * 1024 * 1024;
 /** Stored, Deflate and Deflate64. */
 const READABLE_METHODS = [0, 8, 9];
 

@@ -1,5 +1,4 @@
 /** What the batch tools share: merging repeats, and going on past entries that fail. */
-import * as z from "zod";
 import type { FileDiff } from "../../../approval/request.ts";
 import { asFailure, Failure } from "../../../base/failure.ts";
 import { counted } from "../../../base/wording.ts";
@@ -7,11 +6,9 @@ import { planFileChange } from "../../../changes/file_change.ts";
 import type { FileStep } from "../../../changes/file_step.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { Plan } from "../../../gate/tool.ts";
+import { firstProblems, listedOrByFolder } from "./batch_report.ts";
 
-const MAX_BATCH_ENTRIES = 10_000;
-
-export const batchOf = <T extends z.ZodType>(entry: T): z.ZodArray<T> =>
-  z.array(entry).min(1).max(MAX_BATCH_ENTRIES);
+export { batchOf } from "../batch_limit.ts";
 
 export interface Batch<Entry> {
   readonly verb: readonly [imperative: string, done: string];
@@ -60,7 +57,7 @@ export async function planBatch<Entry extends { path: string }>(
     }
   }
   const summary = (count: number) => `${count}/${entries.length} files ${done}`;
-  if (steps.length === 0) throw new Failure("input", [summary(0), ...failures].join("\n"));
+  if (steps.length === 0) throw new Failure("input", [summary(0), ...firstProblems(failures)].join("\n"));
   return planFileChange(call, {
     title: `${imperative} ${counted(steps.length, "file")}`,
     steps,
@@ -68,11 +65,13 @@ export async function planBatch<Entry extends { path: string }>(
     details: failures.map((failure) => failure.split("\n", 1)[0] ?? ""),
     independent: true,
     report(results) {
-      const succeeded = results.filter(({ failure }) => failure === undefined).length;
-      const lines = results.map(({ step, failure }) =>
-        failure ? `FAILED ${step.path}: ${failure}` : `OK ${step.path}`
-      );
-      return { text: [summary(succeeded), ...lines, ...failures].join("\n"), failed: succeeded === 0 };
+      const paths = results.flatMap(({ step, failure }) => failure === undefined ? [step.path] : []);
+      const late = results.flatMap(({ step, failure }) => failure ? [`FAILED ${step.path}: ${failure}`] : []);
+      const lines = listedOrByFolder(paths.map((path) => ({ path, line: `OK ${path}` })));
+      return {
+        text: [summary(paths.length), ...lines, ...firstProblems([...late, ...failures])].join("\n"),
+        failed: paths.length === 0,
+      };
     },
   });
 }

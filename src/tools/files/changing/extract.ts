@@ -10,6 +10,7 @@ import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { isWithin } from "../../../platform/paths.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
+import { firstProblems } from "./batch_report.ts";
 
 const ESCAPES = "it would land outside the folder";
 
@@ -33,7 +34,7 @@ export const fsExtract = defineTool({
   manual:
     "Members that would land outside `output_dir` or on a denied path, links, and repeats of a name are " +
     "skipped and reported. The preview names each file that would be replaced. `security.max_extract_bytes`, " +
-    "`max_extract_files` and, above 1 MB, `max_extract_ratio` apply to the bytes really inflated; past one, nothing is extracted.",
+    "`max_extract_files` and, above 32 MB, `max_extract_ratio` apply to the bytes really inflated; past one, nothing is extracted.",
   impact: "change",
   input: { zip_path: z.string(), output_dir: z.string() },
   effects: ({ zip_path, output_dir }) => ({ zip: reads(zip_path), folder: writes(output_dir) }),
@@ -59,7 +60,9 @@ export const fsExtract = defineTool({
         skipped.push(`${visibleLine(member.name)}: ${failure.message}`);
       }
     }
-    const warning = skipped.length === 0 ? [] : [`WARNING: skipped ${skipped.length} member(s):`, ...skipped];
+    const warning = skipped.length === 0
+      ? []
+      : [`WARNING: skipped ${skipped.length} member(s):`, ...firstProblems(skipped)];
     const size = wanted.reduce((sum, member) => sum + member.size, 0);
     return planFileChange(call, {
       title: `Extract ${counted(wanted.length, "file")} (${byteSize(size)}) from ${zip} into ${folder}`,

@@ -4,8 +4,8 @@ import { counted } from "../../../base/wording.ts";
 import { planFileChange } from "../../../changes/file_change.ts";
 import { creates, reads, removes, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { requireBatchSize } from "../batch_limit.ts";
-import { batchOf } from "./batch_plan.ts";
+import { batchOf, requireBatchSize } from "../batch_limit.ts";
+import { listedOrByFolder } from "./batch_report.ts";
 
 export const fsCreateDirectory = defineTool({
   name: "fs_create_directory",
@@ -48,7 +48,7 @@ export const fsBatch = defineTool({
   manual:
     "`destination` is the full new path; for `rename` it may be just the new name. If one operation is not " +
     "possible, none is made. A copy leaves out hidden entries and says so. At most " +
-    "`security.rate_limit_files_per_operation` operations.",
+    "10,000 operations, or `security.rate_limit_files_per_operation` if that is set.",
   impact: "change",
   input: {
     operations: batchOf(
@@ -72,9 +72,10 @@ export const fsBatch = defineTool({
     }),
   plan(steps, _, call) {
     requireBatchSize(call, steps.length);
-    const lines = steps.map(({ op, from, path }) =>
-      `${op === "copy" ? "Copied" : "Moved"} ${from} -> ${path}`
-    );
+    const lines = listedOrByFolder(steps.map(({ op, from, path }) => ({
+      path,
+      line: `${op === "copy" ? "Copied" : "Moved"} ${from} -> ${path}`,
+    })));
     return planFileChange(call, {
       title: `Copy or move: ${counted(steps.length, "operation")}`,
       steps,

@@ -3,17 +3,17 @@ import * as z from "zod";
 import { asFailure, Failure } from "../../../base/failure.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import { requireBatchSize } from "../batch_limit.ts";
+import { batchOf, requireBatchSize } from "../batch_limit.ts";
 import { readText } from "./read_text.ts";
 
 export const fsReadMulti = defineTool({
   name: "fs_read_multi",
   description: "Read several text files at once. One that fails does not stop the others.",
   manual:
-    "At most `security.rate_limit_files_per_operation` files and `security.max_read_multi_bytes` in all.",
+    "At most 10,000 files, or `security.rate_limit_files_per_operation` if that is set, and `security.max_read_multi_bytes` in all.",
   impact: "read",
   input: {
-    paths: z.array(z.string()).min(1).max(10_000),
+    paths: batchOf(z.string()),
     encoding: z.string().optional(),
     max_size_mb: z.number().min(0).optional(),
   },

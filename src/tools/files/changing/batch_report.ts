@@ -1,0 +1,23 @@
+/** Keeps the result of a large batch short. */
+import { dirname } from "node:path";
+import { counted, grouped, visibleLine } from "../../../base/wording.ts";
+
+const MAX_LINES = 12;
+const MAX_PROBLEMS = 30;
+
+/** A line for each of a few entries. Many are counted by folder. */
+export function listedOrByFolder(entries: readonly { path: string; line: string }[]): string[] {
+  if (entries.length <= MAX_LINES) return entries.map(({ line }) => line);
+  const folders = [...Map.groupBy(entries, ({ path }) => dirname(path))].sort(([, a], [, b]) =>
+    b.length - a.length
+  );
+  const rest = folders.splice(MAX_LINES).map(([, { length }]) => length);
+  const lines = folders.map(([folder, { length }]) => `${grouped(length)} in ${visibleLine(folder)}`);
+  if (rest.length === 0) return lines;
+  return [...lines, `${grouped(rest.reduce((a, b) => a + b))} in ${counted(rest.length, "other folder")}`];
+}
+
+export function firstProblems(problems: readonly string[]): string[] {
+  const more = problems.length - MAX_PROBLEMS;
+  return [...problems.slice(0, MAX_PROBLEMS), ...more > 0 ? [`… and ${grouped(more)} more`] : []];
+}
