@@ -188,6 +188,19 @@ Deno.test("editing and writing", async (t) => {
     await agent.fails("fs_write", { path: ws.path("copy.yml"), content: a }, /would lose the real value/);
   });
 
+  await t.step("replace_all does not change a password and leave its redacted copy", async () => {
+    const file = (plain, inUrl = plain) => `note: ${plain}\nurl: postgres://app:${inUrl}@db/main\n`;
+    const all = (old_str) => ({ old_str, new_str: "Fresh9pw", replace_all: true });
+    await refused(file("Sum@mer23", "Sum%40mer23"), "fs_edit", all("Sum@mer23"), /also stands inside/);
+    await refused(file("Summer23"), "fs_edit", all("mer23"), /also stands inside/);
+    const refusal = await refused(file("Summer23"), "fs_edit", all("Summer23"), /also stands inside/);
+    const edits = [all("Summer23"), all(/\[REDACTED.*?\]/.exec(refusal)[0])];
+    await agent.ok("fs_edit_advanced", { path: ws.path("file.txt"), edits });
+    assert.equal(ws.read("file.txt"), file("Fresh9pw"));
+    // A refusal here would tell what the hidden password holds.
+    assert.equal(`${await bytesAfter(file("mer", "Summer23"), all("mer"))}`, file("Fresh9pw", "Summer23"));
+  });
+
   await t.step("an edit can neither probe a secret nor cut it open", async () => {
     await refused(secretive, "fs_edit", { old_str: "postgres://app:hunter2x@db", new_str: "x" }, /not found/);
     await refused(secretive, "fs_edit", { old_str: TOKEN.slice(0, 8), new_str: "x" }, /not found/);

@@ -1,5 +1,6 @@
-import { Failure } from "../../base/failure.ts";
+import { Failure, orUndefined } from "../../base/failure.ts";
 import { hasPlaceholder, placeholderSpans, type Redactor } from "../../policy/redactor.ts";
+import { findSecrets } from "../../policy/secret_patterns.ts";
 
 const placeholdersOf = (text: string): string[] => placeholderSpans(text).map((span) => text.slice(...span));
 const marks = (text: string): number => text.split("[REDACTED").length;
@@ -37,5 +38,31 @@ export function withSecretsRestored(proposed: string, original: string, redactor
   throw new Failure(
     "refused",
     `After this change ${exposed} would no longer be recognised as a secret, and would be shown. Keep the text around it, or remove it whole.`,
+  );
+}
+
+export interface HiddenSecret {
+  readonly value: string;
+  readonly placeholder: string;
+}
+
+/** The secrets that are redacted in `original`. One that a URL escapes is also given as it reads unescaped. */
+export function hiddenSecrets(original: string, redactor: Redactor): HiddenSecret[] {
+  const types = new Map(
+    findSecrets(original).map(({ start, end, type }) => [original.slice(start, end), type]),
+  );
+  return [...types].flatMap(([secret, type]) =>
+    [...new Set([secret, orUndefined(() => decodeURIComponent(secret)) ?? secret])]
+      .map((value) => ({ value, placeholder: redactor.placeholder(secret, type) }))
+  );
+}
+
+/** Throw this only for a secret that the caller can also read in clear, or the refusal would confirm a guess. */
+export function halfReplaced({ placeholder }: HiddenSecret, path: string): Failure {
+  return new Failure(
+    "refused",
+    `The text to replace also stands inside ${placeholder} in ${path}, where it would stay as it is. Nothing was ` +
+      "changed. To change both, first replace that placeholder with its new value (escaped, in a URL). To keep " +
+      "it, add surrounding text to what you replace.",
   );
 }

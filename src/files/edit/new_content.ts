@@ -18,7 +18,8 @@ import type { JobContext } from "../../workers/job.ts";
 import { documentKind } from "../document_kind.ts";
 import { undecodable, wholeTextOf } from "../read/decoding.ts";
 import { RegularFile, typeName } from "../read/regular_file.ts";
-import { withoutOurNotes, withSecretsRestored } from "./keep_secrets.ts";
+import { type EditedText, unedited } from "./edited_text.ts";
+import { halfReplaced, hiddenSecrets, withoutOurNotes, withSecretsRestored } from "./keep_secrets.ts";
 import { type Replacement, splice } from "./splice.ts";
 import { unifiedDiff } from "./unified_diff.ts";
 
@@ -122,11 +123,13 @@ export async function write(
   };
 }
 
-export async function edit(
-  request: Target & { edits: readonly Replacement[] },
-  { redactor, checkpoint }: JobContext,
+/** `change` sees the file as the caller did. It can then neither probe a secret nor cut one open. */
+export async function changedText(
+  request: Target,
+  redactor: Redactor,
+  change: (seen: string, original: string) => EditedText,
 ): Promise<NewContent & { count: number }> {
-  const { path, edits } = request;
+  const { path } = request;
   using file = openIfExists(path);
   if (!file) throw new Failure("input", `${path} does not exist. To create it, use fs_write.`);
   const { bytes, format, text: original } = wholeTextOf(file, request.encoding);
@@ -139,26 +142,44 @@ export async function edit(
     );
   }
 
-  // Edits see the file as the caller did. A search can then neither probe a secret nor cut one open.
   const seen = redactor.redact(original);
-  let [text, count] = [seen, 0];
-  for (const [i, replacement] of edits.entries()) {
-    checkpoint();
-    const old_str = redactedSearch(replacement.old_str, redactor);
-    const result = splice(
-      text,
-      { ...replacement, old_str },
-      edits.length > 1 ? `${path} (edit ${i + 1})` : path,
-    );
-    [text, count] = [result.text, count + result.count];
-  }
-  if (text === seen) throw new Failure("input", `The edit leaves ${path} as it is: new_str equals old_str.`);
+  const { text, kept, count } = change(seen, original);
   const restored = withSecretsRestored(text, original, redactor);
   const marked = format.bom ? `\ufeff${restored}` : restored;
   return {
     bytes: await encodeText(marked, format),
     replaces,
-    patch: redactor.redactForReview(unifiedDiff(seen, text)),
+    patch: redactor.redactForReview(unifiedDiff(seen, text, kept)),
     count,
   };
+}
+
+export function edit(
+  request: Target & { edits: readonly Replacement[] },
+  { redactor, checkpoint }: JobContext,
+): Promise<NewContent & { count: number }> {
+  const { path, edits } = request;
+  return changedText(request, redactor, (seen, original) => {
+    let edited = unedited(seen);
+    for (const [i, replacement] of edits.entries()) {
+      checkpoint();
+      const old_str = redactedSearch(replacement.old_str, redactor);
+      edited = splice(
+        edited,
+        { ...replacement, old_str },
+        edits.length > 1 ? `${path} (edit ${i + 1})` : path,
+      );
+    }
+    if (edited.text === seen) {
+      throw new Failure("input", `The edit leaves ${path} as it is: new_str equals old_str.`);
+    }
+    const everywhere = edits.filter(({ replace_all }) => replace_all);
+    if (everywhere.length === 0 || seen === original) return edited;
+    const missed = hiddenSecrets(original, redactor).find(({ value, placeholder }) =>
+      everywhere.some(({ old_str }) => value.includes(old_str)) && seen.includes(value) &&
+      edited.text.includes(placeholder)
+    );
+    if (missed) throw halfReplaced(missed, path);
+    return edited;
+  });
 }

@@ -1,16 +1,15 @@
-/** Replaces text exactly, except that a line break in the search matches either kind in the file. */
+/** Replaces text exactly, except that a line break in the search matches any kind in the file. */
 import { Failure } from "../../base/failure.ts";
 import { lineNumberAt } from "../../base/text.ts";
 import { counted } from "../../base/wording.ts";
 import { hasPlaceholder, placeholderSpans } from "../../policy/redactor.ts";
+import { type EditedText, MAX_REPLACEMENTS, requireModestEdit, withSplices } from "./edited_text.ts";
 import { nearestMatch } from "./nearest_match.ts";
 
 const MAX_LISTED = 20;
 const LEAD_CHARACTERS = 200;
 const MAX_WASTED_COMPARISONS = 5e8;
 const MAX_OVERLAPPING = 1000;
-const MAX_MATCHES = 1_000_000;
-const MAX_RESULT_CHARACTERS = 128 * 1024 * 1024;
 
 export interface Replacement {
   readonly old_str: string;
@@ -29,7 +28,7 @@ function occurrences(text: string, sought: string, overlapping: boolean): Span[]
   let wasted = 0;
   for (
     let at = text.indexOf(lead);
-    at >= 0 && spans.length <= (overlapping ? MAX_OVERLAPPING : MAX_MATCHES);
+    at >= 0 && spans.length <= (overlapping ? MAX_OVERLAPPING : MAX_REPLACEMENTS);
   ) {
     const found = text.startsWith(sought, at);
     if (found) spans.push([at, at + sought.length]);
@@ -82,7 +81,12 @@ function endingsIn(text: string): (position: number) => string {
 }
 
 /** `where` names the file in messages. */
-export function splice(text: string, edit: Replacement, where: string): { text: string; count: number } {
+export function splice(edited: EditedText, asked: Replacement, where: string): EditedText {
+  const { text } = edited;
+  const withCr = (lines: string) => lines.replace(/\r?\n/g, "\r");
+  const edit = !text.includes("\n") && text.includes("\r") && !asked.old_str.includes("\r")
+    ? { ...asked, old_str: withCr(asked.old_str), new_str: withCr(asked.new_str) }
+    : asked;
   // A search that spells out carriage returns means them, and may be changing the line endings themselves.
   const literal = edit.old_str.includes("\r") ? text.includes(edit.old_str) : !text.includes("\r\n");
   const spans = matchesOf(text, edit, literal);
@@ -108,9 +112,7 @@ export function splice(text: string, edit: Replacement, where: string): { text: 
       }${more}. Add surrounding text to pick one, or set replace_all.`,
     );
   }
-  if (spans.length > MAX_MATCHES || spans.length * edit.new_str.length > MAX_RESULT_CHARACTERS) {
-    throw new Failure("limit", `That edit of ${where} makes over a million replacements or 128 MB of text.`);
-  }
+  requireModestEdit(spans.length, spans.length * edit.new_str.length, where);
   const endingAt = endingsIn(text);
   const lines = withLf(edit.new_str).split("\n");
   /** Lines that replace others one for one keep their endings. */
@@ -118,8 +120,5 @@ export function splice(text: string, edit: Replacement, where: string): { text: 
     const [own, usual] = [text.slice(start, end).match(/\r?\n/g) ?? [], endingAt(start)];
     return lines.map((line, i) => i === 0 ? line : (own[i - 1] ?? usual) + line).join("");
   };
-  const pieces = spans.map((span, i) =>
-    text.slice(spans[i - 1]?.[1] ?? 0, span[0]) + (literal ? edit.new_str : withEndings(span))
-  );
-  return { text: pieces.join("") + text.slice(spans.at(-1)?.[1]), count: spans.length };
+  return withSplices(edited, spans.map((span) => [...span, literal ? edit.new_str : withEndings(span)]));
 }
