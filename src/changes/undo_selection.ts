@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 import { shownPath } from "./action_summary.ts";
-import { inverse, isImplied, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
+import { type FileAction, inverse, isImplied, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
 import { PathSet } from "./path_set.ts";
 import type { Timeline } from "./timeline.ts";
@@ -106,6 +106,9 @@ export function selectUndo(
     : timeline.toUndoSince(since, paths);
   const { records: asked, whole } = paths ? within(all, paths) : { records: all, whole: new Set() };
   const held = new PathSet();
+  // A folder on the way is made if it is missing and removed if it is empty, whatever stays in it.
+  const isHeld = (action: FileAction) =>
+    pathsIn(action).some((path) => isImplied(action) ? held.covers(path) : held.overlaps(path));
   const records = asked.filter((record) => {
     const { action, changeId } = record;
     const refusal = whyRefused(record, policy);
@@ -117,7 +120,7 @@ export function selectUndo(
       : whole.has(record)
       ? "that folder was changed as a whole, so name all of it"
       : refusal?.reason.replace(/\.$/, "") ??
-        (pathsIn(action).some((path) => held.overlaps(path)) && "a later change to the same path stays");
+        (isHeld(action) && "a later change to the same path stays");
     if (reason === false) return true;
     if (isImplied(action)) return false;
     for (const path of pathsIn(action)) held.add(path);

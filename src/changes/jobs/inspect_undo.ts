@@ -58,7 +58,10 @@ class UndoRun {
 
   constructor(private readonly request: UndoRequest, private readonly context: JobContext) {
     this.dryRun = new DryRun(context, true);
-    this.contents = new PlannedContents(this.dryRun.tree, context);
+    const hidden = request.reverted.flatMap(({ action: { closed, bytes, before, after } }) =>
+      closed !== undefined && bytes > 0 ? [before ?? [], after ?? []].flat() : []
+    );
+    this.contents = new PlannedContents(this.dryRun.tree, new Set(hidden), context);
     this.#byPath = Map.groupBy([...request.reverted, ...request.later], ({ action }) => action.path);
   }
 

@@ -5,7 +5,7 @@ import { unifiedDiff } from "../../files/edit/unified_diff.ts";
 import { isBinary } from "../../files/read/decoding.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
-import type { FileAction } from "../file_action.ts";
+import type { EntryState, FileAction } from "../file_action.ts";
 import type { PlannedTree } from "./planned_tree.ts";
 import { bytesAt, restoredFrom } from "./versions.ts";
 
@@ -27,7 +27,12 @@ export class PlannedContents {
   /** By the path that each will have. */
   readonly files = new Map<string, FollowedFile>();
 
-  constructor(private readonly tree: PlannedTree, private readonly context: JobContext) {}
+  /** `hidden` are the states of hidden files, whose content must not show up under another name either. */
+  constructor(
+    private readonly tree: PlannedTree,
+    private readonly hidden: ReadonlySet<EntryState>,
+    private readonly context: JobContext,
+  ) {}
 
   /** The content at `path` after the actions so far. */
   at(path: string): Content {
@@ -49,7 +54,8 @@ export class PlannedContents {
       const file = this.#file(path);
       file.planned = bytes ? () => bytes : this.#after(action, file.planned);
       file.actions++;
-      file.closed ||= action.closed !== undefined;
+      file.closed ||= action.closed !== undefined ||
+        [action.before, action.after].some((state) => state && this.hidden.has(state));
       this.files.set(path, file);
     }
   }
