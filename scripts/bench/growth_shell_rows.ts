@@ -7,7 +7,7 @@ import { captured, type Row } from "./measure.ts";
 import { source } from "./small_rows.ts";
 
 const USUAL = { bytes: 100_000, pagedBytes: 160_000, commands: 20, processes: 1 };
-const FIRST_PAGE_BYTES = 80_000;
+const FIRST_PAGE_BYTES = 38_000;
 const ENDED = /THE END/;
 
 /** A folder with files to print, each of which ends with `ENDED`. */

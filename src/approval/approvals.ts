@@ -9,6 +9,7 @@ import { type Grant, Grants } from "./grants.ts";
 import type { ApprovalHost } from "./host.ts";
 import { replaceOutdated } from "./outdated.ts";
 import { type ApprovalNeed, leavesGrant, type Operation, type Preview, type Scope } from "./request.ts";
+import { denial } from "./ticket_reply.ts";
 import { type Ticket, Tickets } from "./tickets.ts";
 
 const MAX_PENDING = 100;
@@ -95,12 +96,7 @@ export class Approvals {
 
   #answered(ticket: Ticket): Permit {
     const { id, level, channel, request } = ticket;
-    if (level === null) {
-      throw new Failure(
-        "denied",
-        `Denied by the person: ${request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
-      );
-    }
+    if (level === null) throw denial(ticket);
     // If the server that asked stopped before the answer, no grant was made, so make it for this server.
     if (leavesGrant(request, level)) this.grants.give({ ...ticket, server_id: this.host.serverId }, level);
     return { source: `${level} by ${channel}`, refund: () => this.tickets.refund(id) };

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import type { Decision } from "./request.ts";
+import type { ApprovalRequest, Decision } from "./request.ts";
 
 /** What the person approved in advance for a delegated task. Such calls never prompt. */
 export interface Delegation {
@@ -9,6 +9,22 @@ export interface Delegation {
   readonly allows: "read" | "write" | "delete";
   /** History files every change under this id, so that one undo reverts them all. */
   readonly changeId: string;
+}
+
+/** The reply to an earlier `ask` result. */
+export interface Answer {
+  readonly token: string;
+  /** Missing when no choice was made. */
+  readonly decision: Decision | undefined;
+  /** How the form was closed, if it was closed with no choice. A host may do that without showing it. */
+  readonly closed?: "decline" | "cancel";
+}
+
+/** What is known of the form in which a caller asks. */
+export interface Form {
+  /** The host is one that we have seen show forms. */
+  readonly familiar: boolean;
+  showsAll(request: ApprovalRequest): boolean;
 }
 
 /** Who is calling, and how they can be reached. */
@@ -21,8 +37,10 @@ export interface Caller {
   readonly canAsk?: boolean;
   /** The caller is itself one of the person's channels, so it is asked whatever `approval.channels` says. */
   readonly channel?: "terminal" | "console";
-  /** The reply to an earlier `ask` result. `decision` is missing when the form was dismissed. */
-  readonly answer?: { readonly token: string; readonly decision: Decision | undefined };
+  readonly form?: Form;
+  readonly answer?: Answer;
+  /** How much of the host's time limit has gone in waiting for a form. */
+  readonly waitedMs?: number;
   readonly delegation?: Delegation;
   /** For a caller that has no use for `output_more`, such as a terminal. */
   readonly uncapped?: boolean;

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Settings } from "../config/settings.ts";
-import { type Dialog, showDialog } from "../platform/dialog.ts";
+import { canShowDialog, type Dialog, showDialog } from "../platform/dialog.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import type { Codes } from "./codes.ts";
 import type { ConsoleLink } from "./console_link.ts";
@@ -54,6 +54,20 @@ export class Dialogs {
 
   isOpen(ticketId: string): boolean {
     return this.#open.has(ticketId);
+  }
+
+  /** Opens a request beside a client's form, in whatever the desktop has. Says where, if anywhere. */
+  showBeside(ticket: Ticket, settings: Settings): "dialog" | "console" | undefined {
+    const { channels } = settings.config.approval;
+    if (!channels.includes("dialog")) return undefined;
+    if (canShowDialog(settings.host)) {
+      this.show(ticket, settings);
+      return this.isOpen(ticket.id) ? "dialog" : undefined;
+    }
+    if (!channels.includes("terminal") || !this.link.available) return undefined;
+    if (this.#rate.take("console", MAX_OPEN) > 0) return undefined;
+    this.link.open({ ticket: ticket.id }).catch(() => {});
+    return "console";
   }
 
   /** Does nothing if the ticket is showing already, or too many dialogs have been. */

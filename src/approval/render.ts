@@ -16,7 +16,7 @@ export const DIALOG_ROOM: Room = { details: 200, diffLines: 2000, lineLength: 20
 const SEE_ALL = "`personal-mcp approve` and `personal-mcp console` show all";
 const LEAD_IN = 60;
 
-function fitted(lines: readonly string[], most: number, { lineLength }: Room): string[] {
+export function fitted(lines: readonly string[], most: number, { lineLength }: Room): string[] {
   const shown = lines.slice(0, most).map((line) =>
     line.length > lineLength
       ? `${line.slice(0, lineLength).toWellFormed()}… (${
@@ -29,7 +29,8 @@ function fitted(lines: readonly string[], most: number, { lineLength }: Room): s
     : shown;
 }
 
-const readable = (text: string): string => visibleText(text.replaceAll("\r\n", "\n").replace(/\n$/, ""));
+export const readable = (text: string): string =>
+  visibleText(text.replaceAll("\r\n", "\n").replace(/\n$/, ""));
 
 /** When one long line replaces another, drop their common start so that the difference stays visible. */
 function fromFirstDifference(lines: readonly string[], { lineLength }: Room): string[] {
@@ -51,11 +52,22 @@ function fromFirstDifference(lines: readonly string[], { lineLength }: Room): st
   return shown;
 }
 
-export function renderDiffs(diffs: readonly FileDiff[], room: Room): string {
+function diffLines(diffs: readonly FileDiff[], room: Room): string[] {
   const lines = diffs.flatMap((
     { path, patch },
   ) => [`--- ${visibleLine(path)}`, ...readable(patch).split("\n")]);
-  return fitted(fromFirstDifference(lines, room), room.diffLines, room).join("\n");
+  return fromFirstDifference(lines, room);
+}
+
+export function renderDiffs(diffs: readonly FileDiff[], room: Room): string {
+  return fitted(diffLines(diffs, room), room.diffLines, room).join("\n");
+}
+
+/** Whether nothing but unchanged text is left out. */
+export function fitsIn({ details = [], diffs = [] }: Preview, room: Room): boolean {
+  const lines = diffLines(diffs, room);
+  return details.length <= room.details && lines.length <= room.diffLines &&
+    [...details, ...lines].every((line) => line.length <= room.lineLength || line[0] === " ");
 }
 
 /** The body is never cut: the end of a command matters as much as its start. */
@@ -76,5 +88,6 @@ export function meaningOf(decision: Decision, request: ApprovalRequest): string 
   if (decision === "deny") return "change nothing";
   if (decision === "once") return request.standing ? "allow one change there" : "allow exactly this";
   const label = visibleLine(request.session?.label ?? "");
-  return `allow ${label} for ${counted(request.sessionMinutes, "minute")} or until restart`;
+  // Not "until you quit": some hosts keep the server running.
+  return `allow ${label} for up to ${counted(request.sessionMinutes, "minute")}`;
 }

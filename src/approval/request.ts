@@ -9,9 +9,9 @@ export interface FileDiff {
 export interface Preview {
   /** One line that names the change, such as "Edit /repo/a.ts". */
   readonly title: string;
-  /** Short facts, a line each: folder, counts, confinement. */
+  /** Short facts, a line each. Of a command's, a small form shows only "Folder: …" for sure. */
   readonly details?: readonly string[];
-  /** What the person must not miss, such as "This cannot be undone." */
+  /** What the person must not miss, such as "This cannot be undone." A small form shows 60 characters. */
   readonly warnings?: readonly string[];
   /** Text to show whole and verbatim: a command, a prompt, a request body. */
   readonly body?: string;

@@ -1,11 +1,17 @@
+import { Failure } from "../base/failure.ts";
 import type { Ticket } from "./tickets.ts";
 
 export interface Reach {
   readonly dialogOpen: boolean;
   readonly terminal: boolean;
+  /** The answer came too late in the call to start the work. */
+  readonly approved?: boolean;
 }
 
-function nextStep({ id, request }: Ticket, { dialogOpen, terminal }: Reach): string {
+function nextStep({ id, request }: Ticket, { dialogOpen, terminal, approved }: Reach): string {
+  if (approved) {
+    return "The person approved it, too late to run in this call. Repeat this call now, unchanged.";
+  }
   const levels = request.session ? "'single'|'session'" : "'single'";
   const ways = [
     dialogOpen && "click in the dialog on their screen, or read you its code for " +
@@ -16,6 +22,21 @@ function nextStep({ id, request }: Ticket, { dialogOpen, terminal }: Reach): str
     return 'No channel in approval.channels reaches the person; ask them to add "terminal" to it.';
   }
   return `Ask the person to ${ways.join("; or to ")}. Then repeat this call unchanged.`;
+}
+
+export function denial({ request }: Ticket): Failure {
+  return new Failure(
+    "denied",
+    `Denied by the person: ${request.preview.title}. Nothing was changed. Do not retry unless they ask.`,
+  );
+}
+
+export function expiry({ request }: Ticket): Failure {
+  return new Failure(
+    "limit",
+    `The request expired before the person answered (approval.ticket_seconds): ${request.preview.title}. ` +
+      "Nothing was changed. Tell them so, and repeat the call to ask again.",
+  );
 }
 
 export function resourceOf({ request: { resources, operation } }: Ticket): string {

@@ -1,11 +1,4 @@
-import { dialogPrograms } from "../platform/dialog.ts";
 import type { Host } from "../platform/host.ts";
-
-/** The programs that could show a dialog here, best first. */
-export function dialogCommands(host: Host): string[] {
-  const blank = { title: "", text: "", privateText: "", safeButton: "", otherButtons: [] };
-  return dialogPrograms(blank, host).map(({ command }) => command);
-}
 
 /** The programs that tell us the login PATH, and that list and end processes. */
 export function systemHelpers({ os, env }: Host): string[] {

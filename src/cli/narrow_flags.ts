@@ -6,6 +6,7 @@ import { placesFor } from "../commands/confinement/places.ts";
 import { availableShells } from "../commands/shells/shell.ts";
 import type { Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
+import { dialogCommands } from "../platform/dialog.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Environment, findProgram, pathFolders } from "../platform/programs.ts";
 import { PathPolicy } from "../policy/paths.ts";
@@ -13,7 +14,7 @@ import { ChildEnvironment } from "../processes/environment.ts";
 import { pythonJournalFile } from "../tools/journal/opened.ts";
 import { providersOf } from "../tools/tasks/providers.ts";
 import { workerAccess } from "../workers/permissions.ts";
-import { dialogCommands, systemHelpers } from "./helper_programs.ts";
+import { systemHelpers } from "./helper_programs.ts";
 
 const KINDS = ["read", "write", "run", "net"] as const;
 

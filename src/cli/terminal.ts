@@ -70,5 +70,6 @@ export async function callAtTerminal(runtime: Runtime, tool: string, args: unkno
   // A file's own escape codes must not drive the terminal.
   const text = stream.isTTY ? visibleText(result.text.replaceAll("\r\n", "\n")) : result.text;
   await new Promise((written) => stream.write(text.endsWith("\n") ? text : `${text}\n`, written));
+  if (result.remarks) console.error(visibleText(result.remarks));
   if (result.isError) Deno.exitCode = 1;
 }

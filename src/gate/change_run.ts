@@ -13,6 +13,10 @@ import type { Output, Plan } from "./tool.ts";
 /** How long a change keeps planning anew while other writers get there first. */
 const CONFLICT_PATIENCE_MS = 20_000;
 const MAX_ROUNDS = 4;
+/** Hosts end a call after a minute, and the result needs a moment to reach them. */
+const CALL_SECONDS = 58;
+/** Work with a longer time limit than the default still starts after a click as prompt as this. */
+const PROMPT_CLICK_SECONDS = 8;
 
 export type Progress =
   | { readonly stage: "done" | "dry_run" | "pending"; readonly output: Output }
@@ -20,13 +24,14 @@ export type Progress =
 
 export interface Change {
   readonly args: Readonly<Record<string, unknown>>;
+  timeLimit(): number | undefined;
   /** Checks the effects afresh, and gives the function that plans on them. */
   prepare(): Promise<() => Plan | Promise<Plan>>;
 }
 
 interface Waiting {
   readonly ticket: Ticket;
-  readonly notice: string | undefined;
+  readonly notice?: string;
 }
 
 /** Runs one call of a changing tool until it is done or must wait for the person. */
@@ -40,10 +45,12 @@ export class ChangeRun {
   readonly #channels: Channels;
   /** Identifies the tool and its arguments. */
   readonly #callKey: string;
+  #waitedMs: number;
 
   constructor(private readonly call: Call, private readonly change: Change) {
     this.#approvals = call.server.service(Approvals);
     this.#channels = call.server.service(Channels);
+    this.#waitedMs = call.caller.waitedMs ?? 0;
     this.#callKey = sha256(JSON.stringify([call.tool, { ...change.args, dry_run: undefined }]));
   }
 
@@ -51,7 +58,8 @@ export class ChangeRun {
     const { call } = this;
     const answered = this.#channels.takeAnswer(call, this.#callKey);
     // One wait for a dialog is all that fits in a client's time limit.
-    for (let wait = true;; wait = false) {
+    for (let wait = true, asked = answered?.ticket;; wait = false) {
+      if (asked && this.#isTooLateToStart(asked)) return this.#pending({ ticket: asked }, true);
       const next = await this.#advance();
       if ("stage" in next) return next;
 
@@ -60,14 +68,26 @@ export class ChangeRun {
       const skipClient = answered?.ticket.id === ticket.id;
       const round = (answered?.round ?? 0) + 1;
       if (round > MAX_ROUNDS && !skipClient) throw this.#giveUp(ticket);
+      if (skipClient && answered.dismissed) return this.#pending(next);
+      const since = Date.now();
       const question = await this.#channels.ask(call, { ticket, callKey: this.#callKey, round }, {
         skipClient,
-        wait,
+        waitMs: wait ? call.config.approval.dialog_wait_seconds * 1000 - this.#waitedMs : 0,
       });
+      this.#waitedMs += Date.now() - since;
+      asked = ticket;
       if (question) return { stage: "ask", question };
       call.signal.throwIfAborted();
       if (this.#approvals.tickets.isOpen(ticket.id) || !wait) return this.#pending(next);
     }
+  }
+
+  /** The approval stays unspent, so the repeated call has all of its time. */
+  #isTooLateToStart({ id }: Ticket): boolean {
+    const limit = this.change.timeLimit();
+    return limit !== undefined &&
+      this.#waitedMs / 1000 > Math.max(CALL_SECONDS - limit, PROMPT_CLICK_SECONDS) &&
+      this.#approvals.tickets.get(id)?.status === "approved";
   }
 
   /** Plans, and applies the plan if it is approved. Retries when another writer changed the target meanwhile. */
@@ -111,12 +131,13 @@ export class ChangeRun {
     }
   }
 
-  #pending({ ticket, notice }: Waiting): Progress {
+  #pending({ ticket, notice }: Waiting, approved = false): Progress {
     const reply = ticketReply(ticket, {
       dialogOpen: this.#channels.dialogs.isOpen(ticket.id),
       terminal: this.call.config.approval.channels.includes("terminal"),
+      approved,
     });
-    // Clients parse the reply as JSON, so nothing may follow it.
+    // The notes are about a change that was not made.
     this.call.notes.clear();
     return { stage: "pending", output: notice === undefined ? reply : `${notice}\n\n${reply}` };
   }

@@ -6,7 +6,7 @@ import { Buffer } from "node:buffer";
 import { closest, distance } from "fastest-levenshtein";
 import type { Caller } from "../approval/caller.ts";
 import { Channels, type Question } from "../approval/channels.ts";
-import { asFailure, Failure } from "../base/failure.ts";
+import { asFailure, Failure, orUndefined } from "../base/failure.ts";
 import { isJsonObject } from "../base/json.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import { scanNotice } from "../policy/redactor.ts";
@@ -20,12 +20,14 @@ import { CUT_NOTICE_BYTES, Overflow } from "./overflow.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Media, Output, Tool } from "./tool.ts";
 
-const MAX_REMARK_BYTES = 1500;
+const MIN_NOTE_BYTES = 1500;
 
 export interface CallResult {
   readonly outcome: Outcome;
   readonly isError: boolean;
   readonly text: string;
+  /** The notes on a result that is JSON, which would not parse with them after it. Other text ends with its own. */
+  readonly remarks?: string;
   readonly media: readonly Media[];
   /** Put this to the person, then repeat the call with their `Caller.answer`. */
   readonly ask?: Question;
@@ -45,6 +47,12 @@ interface Trace {
 function errorText({ kind, message, verbatim }: Failure): string {
   if (verbatim) return message;
   return kind === "internal" ? `Error: personal-mcp failed unexpectedly: ${message}` : `Error: ${message}`;
+}
+
+function withRemarks(text: string, remarks: string): Pick<CallResult, "text" | "remarks"> {
+  if (remarks === "") return { text };
+  const isJson = /^\s*[[{]/.test(text) && orUndefined(() => JSON.parse(text)) !== undefined;
+  return isJson ? { text, remarks } : { text: `${text}\n${remarks}` };
 }
 
 function outcomeOf({ stage, ...progress }: Progress): Outcome {
@@ -93,10 +101,8 @@ export class Gate {
       this.#record(call, trace, result.outcome);
       return result;
     } catch (error) {
-      return {
-        ...result,
-        text: `${result.text}\n[This call could not be recorded: ${asFailure(error).message}]`,
-      };
+      const remark = `[This call could not be recorded: ${asFailure(error).message}]`;
+      return { ...result, ...withRemarks(result.text, [result.remarks, remark].filter(Boolean).join("\n")) };
     }
   }
 
@@ -134,6 +140,7 @@ export class Gate {
     }
     trace.change = new ChangeRun(call, {
       args,
+      timeLimit: () => tool.timeLimit?.(args, call),
       async prepare() {
         const checked = await checkEffects(effects, call);
         return () => tool.plan(checked, args, call);
@@ -173,21 +180,21 @@ export class Gate {
     const { text, media = [] } = typeof output === "string" ? { text: output } : output;
     const redacted = redactor.redact(text);
     const notes = [...call.notes].map((note) => `[${redactor.redact(note)}]`).join("\n");
-    const short = Buffer.byteLength(notes) <= MAX_REMARK_BYTES;
-    // Brief remarks go after the cap, where they cannot be cut off. Long ones are paged like the rest.
-    const body = short ? redacted : `${redacted}\n${notes}`;
-    const remarks = [short && notes, outcome !== "pending" && scanNotice(redacted)].filter(Boolean).join(
-      "\n",
-    );
-    const room = call.config.security.max_output_bytes - CUT_NOTICE_BYTES -
-      Buffer.byteLength(remarks);
-    const capped = call.caller.uncapped
-      ? body
-      : this.runtime.service(Overflow).cap(body, room, call.caller.principal);
+    const cap = (text: string, bytes: number) =>
+      call.caller.uncapped
+        ? text
+        : this.runtime.service(Overflow).cap(text, bytes - CUT_NOTICE_BYTES, call.caller.principal);
+    const most = call.config.security.max_output_bytes;
+    // Notes are capped on their own, so that a long result cannot push them out.
+    const remarks = [
+      notes && cap(notes, Math.max(MIN_NOTE_BYTES, most - Buffer.byteLength(redacted) - MIN_NOTE_BYTES)),
+      outcome !== "pending" && scanNotice(redacted),
+    ].filter(Boolean).join("\n");
+    const body = cap(redacted, most - Buffer.byteLength(remarks));
     return {
       outcome,
       isError: outcome !== "ok" && outcome !== "dry_run",
-      text: remarks === "" ? capped : `${capped}\n${remarks}`,
+      ...withRemarks(body, remarks),
       media,
     };
   }

@@ -70,6 +70,8 @@ export interface ChangingTool<Shape extends z.ZodRawShape, Effects> extends Desc
   /** `add` only ever adds; `change` may replace or remove. */
   readonly impact: "add" | "change";
   readonly plan: Work<Shape, Effects, Plan>;
+  /** For work that runs until a time limit, in seconds. It is not started late in a call, to be cut off. */
+  timeLimit?(args: Arguments<Shape>, call: Call): number;
 }
 
 export type Tool = RunningTool<z.ZodRawShape, unknown> | ChangingTool<z.ZodRawShape, unknown>;

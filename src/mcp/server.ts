@@ -1,13 +1,11 @@
 /** Turns the catalogue into an SDK server. One serves one connection, of any protocol revision. */
 import {
   type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
   type jsonSchemaValidator,
   ProtocolError,
   ProtocolErrorCode,
   ResourceNotFoundError,
-  type Server,
+  Server,
   type ServerContext,
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
@@ -17,7 +15,7 @@ import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { loadGroups } from "../tools/catalogue.ts";
-import { answerIn, AskingServer, formFor } from "./elicitation.ts";
+import { type Answered, answerIn, ClientForm } from "./elicitation.ts";
 import { progressReporter } from "./progress.ts";
 
 const INSTRUCTIONS =
@@ -46,14 +44,9 @@ export interface McpOptions {
   callerOf?(context: ServerContext): Identity;
 }
 
-function showsForms(server: Server, { mcpReq }: ServerContext): boolean {
-  const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
-  const { elicitation } = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities() ?? {};
-  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
-}
-
-function toolResult({ text, media, isError }: CallResult): CallToolResult {
-  return { content: [...media, { type: "text", text }], ...isError && { isError } };
+function toolResult({ text, remarks, media, isError }: CallResult): CallToolResult {
+  const texts = (remarks ? [text, remarks] : [text]).map((text) => ({ type: "text" as const, text }));
+  return { content: [...media, ...texts], ...isError && { isError } };
 }
 
 function servePrompts(server: Server, runtime: Runtime): void {
@@ -96,7 +89,7 @@ function serveResources(server: Server, runtime: Runtime): void {
 }
 
 export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
-  const server = new AskingServer({ name: NAME, version: VERSION }, {
+  const server = new Server({ name: NAME, version: VERSION }, {
     capabilities: {
       tools: { listChanged: true },
       prompts: {},
@@ -114,15 +107,26 @@ export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     const { principal, canAsk } = callerOf?.(context) ?? { principal: LOCAL, canAsk: true };
     const progress = progressReporter(context);
-    const result = await runtime.service(Gate).call(params.name, params.arguments, {
+    const form = canAsk ? ClientForm.of(server, context, runtime) : undefined;
+    const caller = {
       principal,
-      canAsk: canAsk && showsForms(server, context),
-      answer: answerIn(context),
+      canAsk: form !== undefined,
+      form,
       signal: context.mcpReq.signal,
       progress: progress?.report,
-    });
-    progress?.stop();
-    return result.ask ? formFor(result.ask) : toolResult(result);
+    };
+    const call = (answered: Answered) =>
+      runtime.service(Gate).call(params.name, params.arguments, { ...caller, ...answered });
+    try {
+      let result = await call({ answer: answerIn(context) });
+      while (result.ask && form) {
+        if (form.isInResult) return form.asResult(result.ask);
+        result = await call(await form.send(result.ask, principal));
+      }
+      return toolResult(result);
+    } finally {
+      progress?.stop();
+    }
   });
   servePrompts(server, runtime);
   serveResources(server, runtime);

@@ -1,6 +1,7 @@
 /** A native window with read-only text and buttons. The text travels as data, never as part of a script. */
 import { Buffer } from "node:buffer";
 import type { Host } from "./host.ts";
+import { findProgram } from "./programs.ts";
 
 export interface Dialog {
   readonly title: string;
@@ -118,6 +119,16 @@ export function dialogPrograms(dialog: Dialog, host: Host): DialogProgram[] {
     }];
   }
   return host.env("DISPLAY") || host.env("WAYLAND_DISPLAY") ? linuxPrograms(dialog, text) : [];
+}
+
+/** The programs that could show a dialog here, best first. */
+export function dialogCommands(host: Host): string[] {
+  const blank = { title: "", text: "", privateText: "", safeButton: "", otherButtons: [] };
+  return dialogPrograms(blank, host).map(({ command }) => command);
+}
+
+export function canShowDialog(host: Host): boolean {
+  return dialogCommands(host).some((command) => findProgram(command, { PATH: host.env("PATH") ?? "" }));
 }
 
 /** The label of the pressed button. Undefined if the window was closed, by `signal` too, or could not open. */

@@ -55,7 +55,7 @@ for (const sdk of ["v1", "v2"]) {
 
     await t.step("session covers writes in the repository and nothing else", async () => {
       const [prompt] = await promptsFor("session", write("repo/src/a"));
-      assert.ok(prompt.message.includes(`writes under ${ws.path("repo")} for 60 minutes or until restart`));
+      assert.ok(prompt.message.includes(`writes under ${ws.path("repo")} for up to 60 minutes`));
       assert.equal((await promptsFor("deny", write("repo/docs/new"))).length, 0);
       assert.equal((await promptsFor("once", write("repo2/x"))).length, 1);
       for (

@@ -58,7 +58,7 @@ Deno.test("reading files", async (t) => {
     let [text, args] = ["", {}];
     while (args) {
       const page = await read("large.txt", args);
-      assert.ok(Buffer.byteLength(page) <= 80_000);
+      assert.ok(Buffer.byteLength(page) <= 38_000);
       const next = /Continue with (\w+)=(\d+)\.\]$/.exec(page);
       text += next ? withoutNote(page) : page;
       args = next && { [next[1]]: Number(next[2]) };

@@ -64,7 +64,9 @@ trust_level = "trusted"
     program: "opencode",
     env: () =>
       Object.fromEntries(
-        ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map((what) => [`OPENCODE_DISABLE_${what}`, "1"]),
+        ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map((
+          what,
+        ) => [`OPENCODE_DISABLE_${what}`, "1"]),
       ),
     files: (url) => ({
       ".config/opencode/opencode.json": {
@@ -135,7 +137,11 @@ export class HostRun {
   async headless(script, args: string[] = []) {
     Object.assign(this.model, { script, received: [] });
     const printed = await this.run([...args, ...this.#host.headless]);
-    assert.equal(this.model.received.length, script.length, `The script stopped early: ${printed.slice(-3000)}`);
+    assert.equal(
+      this.model.received.length,
+      script.length,
+      `The script stopped early: ${printed.slice(-3000)}`,
+    );
     return this.model.received;
   }
 

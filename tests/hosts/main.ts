@@ -5,11 +5,18 @@
 import { installHosts } from "./packages.ts";
 
 const ALL = ["tests/hosts/headless.ts", "tests/hosts/screens.ts"];
-const ISOLATED = ["--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"];
+/** Not bubblewrap's, which covers parts of /proc, so that the server could not confine its commands. */
+const OWN_PROCESSES = [
+  ...Deno.uid() === 0 ? [] : ["--map-root-user"],
+  "--pid",
+  "--kill-child",
+  "--mount-proc",
+];
+const ONLY_LOOPBACK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"];
 
 installHosts();
 const files = Deno.args.some((argument) => argument.endsWith(".ts")) ? [] : ALL;
-const { code } = await new Deno.Command("bwrap", {
-  args: [...ISOLATED, Deno.execPath(), "test", "--allow-all", "--no-check", ...files, ...Deno.args],
-}).spawn().status;
+const test = [Deno.execPath(), "test", "--allow-all", "--no-check", ...files, ...Deno.args];
+const { code } = await new Deno.Command("unshare", { args: [...OWN_PROCESSES, ...ONLY_LOOPBACK, ...test] })
+  .spawn().status;
 Deno.exit(code);

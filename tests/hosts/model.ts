@@ -16,10 +16,13 @@ export interface Received {
 const image = (mimeType, data) => ({ mimeType, bytes: Buffer.from(data, "base64") });
 const textOf = (parts) => parts.flatMap((part) => part.text ?? []).join("\n");
 const asParts = (content) => typeof content === "string" ? [{ text: content }] : content ?? [];
-const named = (tools, tool) => tools.find(({ name }) => name.endsWith(`_${tool}`) && name.includes("personal"))?.name;
+const named = (tools, tool) =>
+  tools.find(({ name }) => name.endsWith(`_${tool}`) && name.includes("personal"))?.name;
 
 function stream(events) {
-  const lines = events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+  const lines = events.map((event) =>
+    `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
+  );
   return new Response(lines.join(""), { headers: { "content-type": "text/event-stream" } });
 }
 
@@ -33,7 +36,9 @@ const ANTHROPIC = {
     return canSearch && { name: "ToolSearch", args: { query: tool, max_results: 5 }, id: "search" };
   },
   results: (body) =>
-    body.messages.flatMap(({ content }) => asParts(content)).filter(({ tool_use_id }) => tool_use_id?.startsWith("step"))
+    body.messages.flatMap(({ content }) => asParts(content)).filter(({ tool_use_id }) =>
+      tool_use_id?.startsWith("step")
+    )
       .map(({ content }) => ({
         text: textOf(asParts(content)),
         images: asParts(content).filter(({ type }) => type === "image")
@@ -50,7 +55,14 @@ const ANTHROPIC = {
     return stream([
       {
         type: "message_start",
-        message: { id: `msg_${turn}`, type: "message", role: "assistant", model: "scripted", content: [], usage },
+        message: {
+          id: `msg_${turn}`,
+          type: "message",
+          role: "assistant",
+          model: "scripted",
+          content: [],
+          usage,
+        },
       },
       { type: "content_block_start", index: 0, content_block },
       { type: "content_block_delta", index: 0, delta },
@@ -75,9 +87,12 @@ const RESPONSES = {
     const input = call && `// @exec: {"yield_time_ms": 120000}
       const { content } = await tools.${call.name}(${JSON.stringify(call.args)});
       for (const part of content) part.type === "image" ? image(part) : text(part.text);`;
-    const item = call
-      ? { type: "custom_tool_call", call_id: `call_${turn}`, name: "exec", input }
-      : { type: "message", role: "assistant", id: `msg_${turn}`, content: [{ type: "output_text", text: DONE }] };
+    const item = call ? { type: "custom_tool_call", call_id: `call_${turn}`, name: "exec", input } : {
+      type: "message",
+      role: "assistant",
+      id: `msg_${turn}`,
+      content: [{ type: "output_text", text: DONE }],
+    };
     return stream([
       { type: "response.created", response: { id: `resp_${turn}` } },
       { type: "response.output_item.done", item },
@@ -96,8 +111,12 @@ const GEMINI = {
     body.contents.filter(({ parts }) => parts.some((part) => part.functionResponse)).map(({ parts }) => {
       const all = parts.flatMap((part) => [part, ...part.functionResponse?.parts ?? []]);
       return {
-        text: all.flatMap((part) => part.text ?? Object.values(part.functionResponse?.response ?? {})).join("\n"),
-        images: all.flatMap(({ inlineData }) => inlineData ? image(inlineData.mimeType, inlineData.data) : []),
+        text: all.flatMap((part) => part.text ?? Object.values(part.functionResponse?.response ?? {})).join(
+          "\n",
+        ),
+        images: all.flatMap(({ inlineData }) =>
+          inlineData ? image(inlineData.mimeType, inlineData.data) : []
+        ),
       };
     }),
   reply(call) {

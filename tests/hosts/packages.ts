@@ -38,6 +38,8 @@ export function installHosts() {
     cwd: CACHE,
     env: { PATH: `${join(CACHE, "node/bin")}:${Deno.env.get("PATH")}` },
   });
-  for (const [name, path] of Object.entries(PROGRAMS)) Deno.symlinkSync(join(CACHE, path), join(HOSTS_BIN, name));
+  for (const [name, path] of Object.entries(PROGRAMS)) {
+    Deno.symlinkSync(join(CACHE, path), join(HOSTS_BIN, name));
+  }
   Deno.writeTextFileSync(stamp, wanted);
 }

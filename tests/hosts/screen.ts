@@ -8,7 +8,19 @@ export class Screen {
     this.#tmux = (...args) =>
       run("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args.map(String)], { env, clearEnv: true, cwd });
     // The shell stays, so that the last words of a program that exits can be read.
-    this.#tmux("new-session", "-d", "-x", columns, "-y", rows, "sh", "-c", '"$@"; echo EXITED; read _', "sh", ...command);
+    this.#tmux(
+      "new-session",
+      "-d",
+      "-x",
+      columns,
+      "-y",
+      rows,
+      "sh",
+      "-c",
+      '"$@"; echo EXITED; read _',
+      "sh",
+      ...command,
+    );
   }
 
   get text(): string {

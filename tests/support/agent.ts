@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/client";
 
-export type Answer = "once" | "session" | "deny" | "decline";
+export type Answer = "once" | "session" | "deny" | "decline" | "cancel";
 
 export interface AgentOptions {
   /** "v2" (the default) pins the 2026-07-28 revision; "v1" is the older SDK. */
   sdk?: "v1" | "v2";
+  /** What the client calls itself. */
+  name?: string;
   /** How the person answers elicitation. Left out, the client does not declare it. */
   approve?: Answer | ((message: string) => Answer | Promise<Answer>);
 }
@@ -14,13 +16,15 @@ export interface AgentOptions {
 export class Agent {
   /** Every elicitation request so far. */
   prompts: { message: string; choices: string[] }[] = [];
+  /** The `decision` field of the latest form. */
+  field;
   client;
   approve;
 
-  static async connect(transport, { sdk = "v2", approve }: AgentOptions = {}) {
+  static async connect(transport, { sdk = "v2", name = "tests", approve }: AgentOptions = {}) {
     const agent = new Agent();
     agent.approve = approve;
-    const info = { name: "tests", version: "1" };
+    const info = { name, version: "1" };
     const capabilities = approve ? { elicitation: { form: {} } } : {};
     let elicit = "elicitation/create";
     if (sdk === "v1") {
@@ -37,10 +41,13 @@ export class Agent {
   }
 
   async #answer({ message, requestedSchema }) {
-    this.prompts.push({ message, choices: requestedSchema.properties.decision.enum });
+    const { decision: field } = requestedSchema.properties;
+    const choices = ["once", "session", "deny"].filter((choice) => field.enum.includes(choice));
+    this.prompts.push({ message, choices });
+    this.field = field;
     const decision = typeof this.approve === "function" ? await this.approve(message) : this.approve;
-    return decision === "decline"
-      ? { action: "decline" }
+    return decision === "decline" || decision === "cancel"
+      ? { action: decision }
       : { action: "accept", content: decision ? { decision } : {} };
   }
 
@@ -62,7 +69,9 @@ export class Agent {
   }
 
   async json(name: string, args = {}) {
-    return JSON.parse(await this.ok(name, args));
+    const { text, isError, content } = await this.call(name, args);
+    assert.ok(!isError, `${name} failed: ${text}`);
+    return JSON.parse(content[0].text);
   }
 
   /** The text of a call that must fail, in the way that `pattern` says. */

@@ -6,12 +6,12 @@ import { findShell, launchIn, type Shell } from "../../commands/shells/shell.ts"
 import { TerminalProcess } from "../../commands/terminal/terminal.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
+import { dialogCommands } from "../../platform/dialog.ts";
 import { isNetworkPath, isWithin } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
 import { isPersonalBuild } from "../../platform/self.ts";
 import { runToEnd } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
-import { dialogCommands } from "../helper_programs.ts";
 import { type Finding, note, ok, problem, warning } from "./finding.ts";
 
 const TRIAL_MS = 20_000;

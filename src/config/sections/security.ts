@@ -40,7 +40,11 @@ export const security = z.object({
     0,
   ),
   secret_scanning_enabled: flag(true, "Redact recognised secrets in all output."),
-  max_output_bytes: count(80_000, "Most text in one result. `output_more` returns the rest.", 4000),
+  max_output_bytes: count(
+    38_000,
+    "Most text in one result. Hosts cut longer ones. `output_more` returns the rest.",
+    4000,
+  ),
   max_extract_bytes: count(500 * MIB, "Most bytes that one archive may inflate to."),
   max_extract_files: count(5000, "Most entries in an archive to extract."),
   max_extract_ratio: z.number().positive().default(800).describe(

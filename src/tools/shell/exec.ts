@@ -14,6 +14,7 @@ export const execTools: readonly Tool[] = [
 the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or cmd. \`unconfined\` always asks.
 [Commands](../shell.md) explains the verdicts and what a command can see.`,
     input: { command: z.string(), timeout, ...where, unconfined },
+    timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
     impact: "change",
     core: true,
     openWorld: true,

@@ -39,6 +39,7 @@ call (default \`shell.session_timeout_seconds\`). Opening one runs nothing. Any 
 code; when it waits for input; or after \`timeout\` seconds, leaving it running. While it runs, what is sent is
 typed into it, and a line that could do anything asks the person. \`working_dir\` moves the session.`,
     input: { session_id, command: z.string(), timeout, working_dir: where.working_dir },
+    timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
     impact: "change",
     openWorld: true,
     effects: (args) =>

@@ -59,6 +59,7 @@ export const sshExec = defineTool({
   impact: "change",
   openWorld: true,
   input: { session_id: z.string(), command: z.string(), timeout },
+  timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
   effects: ({ session_id, command }) => runsOn(session_id, command),
   plan(command, args, call) {
     const { session, text, reasons } = command;

@@ -60,7 +60,10 @@ export class Toolbox {
       };
     }
     const result = await this.server.service(Gate).call(name, args, this.caller);
-    return { text: result.text, failed: result.isError };
+    return {
+      text: result.remarks ? `${result.text}\n${result.remarks}` : result.text,
+      failed: result.isError,
+    };
   }
 
   /** The config can change while a task runs. */

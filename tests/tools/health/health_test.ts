@@ -51,7 +51,7 @@ Deno.test("the health tools", async (t) => {
     assert.partialDeepStrictEqual(capabilities, {
       roots: [ws.root],
       groups: { files: "all" },
-      limits: { "security.max_output_bytes": 80000 },
+      limits: { "security.max_output_bytes": 38000 },
       approval: { channels: ["client", "terminal"], client_can_ask: false },
     });
     assert.equal(capabilities.groups.ssh, undefined);
