@@ -113,7 +113,7 @@ const warningsOf = ({ warnings = [] }: Preview): string[] =>
   warnings.map((warning) => `WARNING: ${visibleLine(warning)}`);
 
 const otherDetails = ({ details = [] }: Preview): string[] =>
-  details.filter((line, i) => i !== details.findIndex((any) => any.startsWith(FOLDER))).map(visibleLine);
+  details.filter((_, i) => i !== details.findIndex((any) => any.startsWith(FOLDER))).map(visibleLine);
 
 const bodyLines = ({ body }: Preview): string[] => body === undefined ? [] : readable(body).split("\n");
 

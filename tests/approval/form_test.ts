@@ -139,7 +139,7 @@ posixTest("slow and missing answers", async () => {
     await using ws = new Workspace({ config: withDialog() });
     const screen = desktop(ws);
     const agent = await ws.connect({ env: screen.env });
-    const command = ["sh_exec", { command: "mkdir late", working_dir: ws.root }];
+    const command = ["sh_exec", { command: "mkdir late", working_dir: ws.root, timeout: 50 }];
     const reply = agent.ticket(...command);
     await eventually(() => screen.has("mkdir late"));
     await delay(8100);
