@@ -8,6 +8,7 @@ export const JOB_MODULES = {
   find: () => import("./search/find/mod.ts"),
   duplicates: () => import("./search/find/duplicates.ts"),
   search: () => import("./search/contents/mod.ts"),
+  replace: () => import("./search/replace/mod.ts"),
   index: () => import("./search/index/mod.ts"),
   documents: () => import("./documents/mod.ts"),
   edit: () => import("./files/edit/mod.ts"),

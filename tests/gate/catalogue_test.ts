@@ -126,7 +126,7 @@ Deno.test("the tool list suits every client", async (t) => {
 
   await t.step("a disabled group stays off even when it is named", async () => {
     const tools = names(await listed("--tools", "files,permissions", "--disable-tools", "permissions"));
-    assert.equal(tools.filter((name) => name.startsWith("fs_")).length, 27);
+    assert.equal(tools.filter((name) => name.startsWith("fs_")).length, 28);
     assert.deepEqual(tools.filter((name) => !name.startsWith("fs_")), ["output_more"]);
   });
 

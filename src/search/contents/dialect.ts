@@ -6,6 +6,8 @@ const AT_WORD = `(?=[${WORD}])`;
 const AFTER_WORD = `(?<=[${WORD}])`;
 const NOT_AT_WORD = `(?![${WORD}])`;
 const NOT_AFTER_WORD = `(?<![${WORD}])`;
+/** Anywhere but between two characters of a word. */
+export const OUTSIDE_WORD = `(?!${AFTER_WORD}${AT_WORD})`;
 
 const OUTSIDE_CLASS = new Map([
   ["\\w", `[${WORD}]`],

@@ -1,6 +1,5 @@
 /** The job behind `fs_search`. */
 import { basename, dirname } from "node:path";
-import vm from "node:vm";
 import { Failure } from "../../base/failure.ts";
 import type { CheckedName } from "../../files/walk/entry.ts";
 import { extensionTest, fileSelection } from "../../files/walk/name_pattern.ts";
@@ -14,10 +13,7 @@ import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../w
 import { Lines, type Match } from "./lines.ts";
 import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
 import { type SearchedText, TextReader } from "./text_reader.ts";
-
-/** What a pattern may take over one file: enough for a reasonable one on a busy machine. */
-const PATTERN_MS = 1000;
-const PATTERN_MS_PER_CHARACTER = 0.0005;
+import { TimeLimit } from "./time_limit.ts";
 
 /** Setting the time limit wakes another thread, so small files are matched several at a time. */
 const BATCH_CHARACTERS = 256 * 1024;
@@ -41,26 +37,6 @@ export interface Hit extends Found {
   readonly line?: ShownLine;
   /** Lines of context that no earlier hit has shown. */
   readonly around?: readonly ShownLine[];
-}
-
-/** Ending a worker does not stop a runaway regular expression, but a `node:vm` timeout does. */
-class TimeLimit {
-  readonly #scope = vm.createContext({});
-  readonly #script = new vm.Script("work()");
-
-  /** Whether `work` finished in time. */
-  run(timeout: number, work: () => void): boolean {
-    this.#scope.work = work;
-    try {
-      this.#script.runInContext(this.#scope, { timeout: Math.ceil(timeout) });
-      return true;
-    } catch (error) {
-      if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-      return false;
-    } finally {
-      this.#scope.work = undefined;
-    }
-  }
 }
 
 /** The slices of one search follow each other, and need its pattern compiled only once. */
@@ -160,19 +136,14 @@ class Scan {
   #matchBatch(): void {
     if (this.#batch.length === 0) return;
     let current = "";
-    const finished = this.context.singleton(TimeLimit).run(
-      PATTERN_MS + this.#batchCharacters * PATTERN_MS_PER_CHARACTER,
+    this.context.singleton(TimeLimit).run(
+      this.#batchCharacters,
+      () => current,
       () => {
         for (const { relative, lines } of this.#batch.splice(0)) this.#match(current = relative, lines);
       },
     );
     this.#batchCharacters = 0;
-    if (finished) return;
-    throw new Failure(
-      "limit",
-      `The pattern took too long on ${current} and was stopped. Nested repeats such as (a+)+, or .* ` +
-        "on very long lines, do that. Simplify the pattern, or exclude the file.",
-    );
   }
 
   #match(relative: string, lines: Lines): void {

@@ -4,6 +4,7 @@ import { fsDelete, fsDeleteBatch, fsDeleteDirectory } from "./changing/delete.ts
 import { fsEdit, fsEditAdvanced, fsEditBatch } from "./changing/edit.ts";
 import { fsExtract } from "./changing/extract.ts";
 import { fsBatch, fsCreateDirectory, fsMove } from "./changing/organise.ts";
+import { fsReplace } from "./changing/replace.ts";
 import { fsSnapshot } from "./changing/snapshot.ts";
 import { fsWrite, fsWriteBatch } from "./changing/write.ts";
 import { workflowPrompts } from "./prompts.ts";
@@ -42,6 +43,7 @@ export const group: Group = {
     fsEdit,
     fsEditAdvanced,
     fsEditBatch,
+    fsReplace,
     fsCreateDirectory,
     fsMove,
     fsBatch,

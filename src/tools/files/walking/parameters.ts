@@ -6,6 +6,7 @@ import type { SizeRange } from "../../../search/find/size_range.ts";
 export const MAX_RESULTS = 100_000;
 const MAX_PATTERNS = 200;
 const MAX_PATTERN_LENGTH = 1000;
+const MAX_SEARCH_LENGTH = 4000;
 
 /** Bounds are refinements, so that they cost nothing in the tool list. */
 export function whole(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodInt {
@@ -22,6 +23,11 @@ export const wildcard = z.string().refine(
 
 export const patterns = z.array(wildcard.refine((pattern) => pattern.trim() !== "", "must not be empty"))
   .refine((list) => list.length <= MAX_PATTERNS, `must have at most ${MAX_PATTERNS} entries`).optional();
+
+export const searchPattern = z.string().refine(
+  ({ length }) => length > 0 && length <= MAX_SEARCH_LENGTH,
+  `must have 1 to ${MAX_SEARCH_LENGTH} characters`,
+);
 
 export const sizeBounds = { min_size: whole(0).optional(), max_size: whole(0).optional() };
 

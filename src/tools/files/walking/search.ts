@@ -8,9 +8,8 @@ import type { Hit } from "../../../search/contents/scan.ts";
 import { ParallelRunner } from "../../../search/parallel_runner.ts";
 import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
 import { inWalkOrder } from "../../../search/walk_results.ts";
-import { EXCLUDE_MANUAL, MAX_RESULTS, patterns, whole } from "./parameters.ts";
+import { EXCLUDE_MANUAL, MAX_RESULTS, patterns, searchPattern, whole } from "./parameters.ts";
 
-const MAX_PATTERN_LENGTH = 4000;
 const MAX_CONTEXT = 100;
 
 /** As grep prints them: `:` after the number of a match, `-` after that of context, `--` at a gap. */
@@ -60,10 +59,7 @@ Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed
   impact: "read",
   input: {
     path: z.string(),
-    pattern: z.string().refine(
-      ({ length }) => length > 0 && length <= MAX_PATTERN_LENGTH,
-      `must have 1 to ${MAX_PATTERN_LENGTH} characters`,
-    ),
+    pattern: searchPattern,
     extensions: patterns,
     include_patterns: patterns,
     exclude_patterns: patterns,

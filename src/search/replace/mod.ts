@@ -1,0 +1,1 @@
+export { inFiles } from "./in_files.ts";

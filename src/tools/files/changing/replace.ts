@@ -1,0 +1,115 @@
+import * as z from "zod";
+import { Failure } from "../../../base/failure.ts";
+import { namedFormat } from "../../../base/text.ts";
+import { counted, visibleLine } from "../../../base/wording.ts";
+import { planFileChange } from "../../../changes/file_change.ts";
+import { skipNotes } from "../../../files/walk/skipped.ts";
+import { edits, reads } from "../../../gate/path_effects.ts";
+import { defineTool } from "../../../gate/tool.ts";
+import { patterns, searchPattern } from "../walking/parameters.ts";
+import { firstProblems, listedOrByFolder } from "./batch_report.ts";
+
+/** A longer diff is left to `dry_run`. */
+const MAX_REPORTED_DIFF = 4000;
+
+interface Changed {
+  readonly path: string;
+  readonly patch: string;
+  readonly count: number;
+}
+
+const amount = (files: readonly Changed[]): string =>
+  `${counted(files.reduce((sum, { count }) => sum + count, 0), "match", "matches")} in ${
+    counted(files.length, "file")
+  }`;
+
+function summary(files: readonly Changed[]): string[] {
+  if (files.reduce((sum, { path, patch }) => sum + path.length + patch.length, 0) <= MAX_REPORTED_DIFF) {
+    return files.map(({ path, patch }) => `--- ${visibleLine(path)}\n${patch.replace(/\n$/, "")}`);
+  }
+  return listedOrByFolder(files.map(({ path, count }) => ({ path, line: `${visibleLine(path)}: ${count}` })));
+}
+
+export const fsReplace = defineTool({
+  name: "fs_replace",
+  description: "Replace text in all files of a folder, with one diff, approval and undo. " +
+    "whole_word suits renames. With regex, $1 is a group. Skips what git ignores.",
+  manual:
+    `To rename \`chunked\` and leave \`ichunked\`, give \`pattern: "chunked"\`, \`replacement: "batched"\`, \`whole_word: true\` and \`include_patterns: ["*.py"]\`. \`dry_run\` shows the whole diff first.
+
+| Parameter | Meaning |
+| --- | --- |
+| \`path\` | A folder, or one file |
+| \`pattern\` | Plain text, in which letter case counts unless \`ignore_case\` is set. It may span lines if \`whole_word\`, \`ignore_case\` and \`regex\` are off |
+| \`whole_word\` | A match may not start or end inside a word. Letters of any language, digits and \`_\` make words |
+| \`regex\` | \`pattern\` is a regular expression as in \`fs_search\`, matched line by line. In \`replacement\`, \`$1\` or \`\\1\` is a group, \`$<name>\` a named group, \`$&\` the match and \`$$\` a dollar sign |
+| \`include_patterns\`, \`exclude_patterns\`, \`include_ignored\`, \`encoding\` | As in \`fs_search\`, which skips the same files and stops a slow pattern in the same way |
+
+Each file keeps its encoding, byte order mark, line endings and mode. One that cannot be changed is reported, and the others are changed. Redacted secrets are never changed: a match that reaches into one is left and reported, and changing a password that also stands redacted is refused. At most 10,000 files and 256 MB.`,
+  impact: "change",
+  unaudited: ["pattern", "replacement"],
+  input: {
+    path: z.string(),
+    pattern: searchPattern,
+    replacement: z.string(),
+    whole_word: z.boolean().optional(),
+    regex: z.boolean().optional(),
+    ignore_case: z.boolean().optional(),
+    include_patterns: patterns,
+    exclude_patterns: patterns,
+    include_ignored: z.boolean().optional(),
+    encoding: z.string().optional(),
+  },
+  effects: ({ path }) => reads(path),
+  async plan(root, args, call) {
+    const skip = !args.include_ignored;
+    const { files, atSecrets, skipped } = await call.job("replace.inFiles", {
+      root,
+      options: { contents: true, exclude: args.exclude_patterns, skip, gitIgnore: skip },
+      include: args.include_patterns,
+      pattern: args.pattern,
+      replacement: args.replacement,
+      literal: !args.regex,
+      caseSensitive: !args.ignore_case,
+      wholeWord: args.whole_word ?? false,
+      encoding: namedFormat(args.encoding ?? "utf-8").encoding,
+    });
+    const changes = [];
+    const problems = atSecrets.map((path) =>
+      `LEFT a match in ${visibleLine(path)}: it reaches into a redacted secret. Use fs_edit.`
+    );
+    for (const { path: found, content } of files) {
+      const path = await call.check(edits(found).orFailure());
+      if (path instanceof Failure) problems.push(`FAILED ${visibleLine(found)}: ${path.message}`);
+      else if (typeof content === "string") problems.push(`FAILED ${visibleLine(path)}: ${content}`);
+      else changes.push({ path, ...content });
+    }
+    if (files.length > 0) skipped.others.delete("unselected");
+    const notes = skipNotes(skipped).map((note) => `[${note}]`);
+    if (changes.length === 0) {
+      const what = problems.length > 0 ? "Nothing was replaced." : `Nothing to replace in ${root}.`;
+      throw new Failure("input", [what, ...firstProblems(problems), ...notes].join("\n"));
+    }
+    const planned: readonly Changed[] = changes;
+    return planFileChange(call, {
+      title: `Replace ${amount(planned)} under ${root}`,
+      steps: changes.map(({ path, bytes, replaces }) => ({ op: "write", path, bytes, replaces })),
+      diffs: planned.map(({ path, patch }) => ({ path, patch })),
+      details: firstProblems(problems),
+      independent: true,
+      report(results) {
+        const done = planned.filter((_, i) => results[i]?.failure === undefined);
+        const late = results.flatMap(({ step, failure }) =>
+          failure ? [`FAILED ${visibleLine(step.path)}: ${failure}`] : []
+        );
+        const lines = [
+          `Replaced ${amount(done)}`,
+          ...firstProblems([...late, ...problems]),
+          ...summary(done),
+          ...notes,
+        ];
+        return { text: lines.join("\n"), failed: done.length === 0 };
+      },
+    });
+  },
+});
