@@ -15,6 +15,7 @@ import { Failure, orUndefined } from "../base/failure.ts";
 import { counted } from "../base/wording.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import { Effect } from "../gate/effect.ts";
+import { reads } from "../gate/path_effects.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import type { Plan } from "../gate/tool.ts";
 import { absolutePath } from "../platform/paths.ts";
@@ -59,24 +60,35 @@ function recordedPaths(typed: string, { server }: Call): string[] {
   return [path, ...real.flatMap((resolve) => orUndefined(resolve) ?? [])];
 }
 
+/** `paths` has the spellings of each path that was asked for. Throws if one of them has nothing to undo. */
+function findUndoing(call: Call, target: UndoTarget, paths: string[][] | undefined): Undoing {
+  const undoing = selectUndo(timelineOf(call), { ...target, paths: paths?.flat() }, call.paths);
+  const { records, staying } = undoing;
+  const touched = new PathSet([
+    ...records.filter(({ action }) => !isImplied(action)).flatMap(({ action }) => pathsIn(action)),
+    ...staying.flatMap(({ paths }) => paths),
+  ]);
+  const idle = paths?.find((spellings) => !spellings.some((path) => touched.overlaps(path)))?.[0];
+  if (records.length > 0 && idle === undefined) return undoing;
+  const where = idle === undefined ? "" : ` at ${idle}`;
+  const when = target.since === undefined ? "in that change" : "in that time";
+  const lead = idle === undefined && staying.length > 0
+    ? "Nothing was undone."
+    : `There is nothing to undo${where} ${when}.`;
+  throw new Failure("input", [lead, ...describeStaying(staying)].join("\n"));
+}
+
 /** Finds what to revert, and checks each path against the policy as it is now. */
 export function undoes(target: UndoTarget): Effect<Undoing> {
-  return new Effect("write", (call) => {
+  return new Effect("write", async (call) => {
     const paths = target.paths?.map((typed) => recordedPaths(typed, call));
-    const undoing = selectUndo(timelineOf(call), { ...target, paths: paths?.flat() }, call.paths);
-    const { records, staying } = undoing;
-    const touched = new PathSet([
-      ...records.filter(({ action }) => !isImplied(action)).flatMap(({ action }) => pathsIn(action)),
-      ...staying.flatMap(({ paths }) => paths),
-    ]);
-    const idle = paths?.find((spellings) => !spellings.some((path) => touched.overlaps(path)))?.[0];
-    if (records.length > 0 && idle === undefined) return undoing;
-    const where = idle === undefined ? "" : ` at ${idle}`;
-    const when = target.since === undefined ? "in that change" : "in that time";
-    const lead = idle === undefined && staying.length > 0
-      ? "Nothing was undone."
-      : `There is nothing to undo${where} ${when}.`;
-    throw new Failure("input", [lead, ...describeStaying(staying)].join("\n"));
+    try {
+      return findUndoing(call, target, paths);
+    } catch (error) {
+      // A hidden file may be named only to take back what a command did to it.
+      for (const typed of target.paths ?? []) await call.check(reads(typed));
+      throw error;
+    }
   });
 }
 

@@ -33,6 +33,14 @@ Deno.test("a merge keeps the edits of both sides, unless they share a line", () 
   );
 });
 
+Deno.test("a long file with many equal lines is merged", () => {
+  const lines = Array.from({ length: 100_000 }, (_, i) => i % 3 ? `${i}\n` : "\n");
+  const text = (lines) => Buffer.from(lines.join(""));
+  const early = (lines) => lines.toSpliced(7, 1, "a\n", "a\n");
+  const late = lines.with(50_000, "b\n").with(99_000, "b\n");
+  assert.ok(text(early(late)).equals(mergeText(text(lines), text(early(lines)), text(late))));
+});
+
 Deno.test("one change among others", async (t) => {
   await using ws = new Workspace({ config: { history: { max_bytes: 100_000 } } });
   const agent = await ws.connect({ approve: "once" });
@@ -78,6 +86,14 @@ Deno.test("one change among others", async (t) => {
       assert.deepEqual(Buffer.from(Deno.readFileSync(ws.path("e"))), bytes("old", "mine\n"));
     });
   }
+
+  await t.step("a change of many lines is merged with an edit by hand", async () => {
+    ws.write("long", `${"old\n".repeat(70)}end\n`);
+    const id = await write("long", `${"new\n".repeat(50)}end\n`);
+    ws.write("long", `${ws.read("long")}mine\n`);
+    await undo({ id });
+    assert.equal(ws.read("long"), `${"old\n".repeat(70)}end\nmine\n`);
+  });
 
   await t.step("an append is taken from among later ones", async () => {
     ws.write("log", "0\r\n");

@@ -6,6 +6,8 @@ import { isBinary } from "../../files/read/decoding.ts";
 
 /** The library compares each line with each equal one. This many comparisons take a few seconds. */
 const MAX_COMPARISONS = 400_000_000;
+/** Its time also grows with the square of the length, so longer texts are merged in parts. */
+const MAX_PART_LINES = 2000;
 const LINE = /[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g;
 
 /** Swaps the bytes of big-endian UTF-16, which `Buffer` cannot read or write. */
@@ -38,19 +40,44 @@ function mergeAdjoining({ a, o, b }: { a: string[]; o: string[]; b: string[] }):
   return [...pieces, o.slice(last?.end ?? 0)].flat();
 }
 
-function mergeLines(base: string[], a: string[], b: string[]): string[] | undefined {
+type Sides = readonly [base: string[], a: string[], b: string[]];
+
+/** Cuts the texts at a line near the middle that each has exactly once. */
+function halves(sides: Sides): [Sides, Sides] | undefined {
+  const [base, a, b] = sides;
+  const places = sides.map((lines) => {
+    const found = new Map<string, number>();
+    lines.forEach((line, i) => found.set(line, found.has(line) ? -1 : i));
+    return found;
+  });
+  const start = base.length >> 1;
+  const line = base.slice(start, start + (start >> 1)).find((line) =>
+    places.every((found) => (found.get(line) ?? -1) >= 0)
+  );
+  if (line === undefined) return undefined;
+  const [i, j, k] = places.map((found) => found.get(line));
+  return [[base.slice(0, i), a.slice(0, j), b.slice(0, k)], [base.slice(i), a.slice(j), b.slice(k)]];
+}
+
+function mergeLines([base, a, b]: Sides): string[] | undefined {
   const shortest = Math.min(base.length, a.length, b.length);
   const shared = (i: number) => base.at(i) === a.at(i) && base.at(i) === b.at(i);
   let [head, tail] = [0, 0];
   while (head < shortest && shared(head)) head++;
   while (head + tail < shortest && shared(-1 - tail)) tail++;
   const middle = (lines: string[]) => lines.slice(head, lines.length - tail);
-  const equal = Map.groupBy([base, a, b].flatMap(middle), (line) => line).values();
-  if (equal.reduce((sum, { length }) => sum + (length / 3) ** 2, 0) > MAX_COMPARISONS) return undefined;
-  const regions = diff3Merge(middle(a), middle(base), middle(b))
-    .map(({ ok, conflict }) => conflict ? mergeAdjoining(conflict) : ok);
+  const sides = [middle(base), middle(a), middle(b)] as const;
+  const parts = sides[0].length > MAX_PART_LINES ? halves(sides) : undefined;
+  const regions = parts?.map(mergeLines) ?? mergeWhole(sides);
   if (!regions.every((lines) => lines !== undefined)) return undefined;
   return [base.slice(0, head), ...regions, base.slice(base.length - tail)].flat();
+}
+
+/** The merged text in pieces, of which a conflict is undefined. */
+function mergeWhole([base, a, b]: Sides): (string[] | undefined)[] {
+  const equal = Map.groupBy([base, a, b].flat(), (line) => line).values();
+  if (equal.reduce((sum, { length }) => sum + (length / 3) ** 2, 0) > MAX_COMPARISONS) return [undefined];
+  return diff3Merge(a, base, b).map(({ ok, conflict }) => conflict ? mergeAdjoining(conflict) : ok);
 }
 
 /** `base` with the edits of both `a` and `b`. Undefined if they changed the same lines, or are not text. */
@@ -61,7 +88,7 @@ export function mergeText(base: Uint8Array, a: Uint8Array, b: Uint8Array): Uint8
     (encoding === "utf-8" || bytes.length % 2 === 0);
   if (![base, a, b].every(isAlike)) return undefined;
   const [old, first, second] = [split(base), split(a), split(b)];
-  const lines = mergeLines(old.lines, first.lines, second.lines);
+  const lines = mergeLines([old.lines, first.lines, second.lines]);
   // A last line without an ending must not run into a line that the other side added.
   if (!lines || lines.slice(0, -1).some((line) => !/[\r\n]$/.test(line))) return undefined;
   const mark = first.mark === old.mark ? second.mark : first.mark;

@@ -72,6 +72,16 @@ async function* spellings(
   }
 }
 
+function withPatch(text: string, patch: string): string | false {
+  const options = { autoConvertLineEndings: false };
+  // The diff of a file whose lines end in CR alone has LF in their place.
+  if (!text.includes("\r") || text.includes("\n") || patch.includes("\r")) {
+    return applyPatch(text, patch, options);
+  }
+  const patched = applyPatch(text.replaceAll("\r", "\n"), patch, options);
+  return patched && patched.replaceAll("\n", "\r");
+}
+
 /** The whole file as the action left it. `others` touched the same file, and `current` is its content now. */
 export async function writtenBy(
   past: PastAction,
@@ -91,7 +101,7 @@ export async function writtenBy(
       context.checkpoint();
       const text = decodeText(old, format);
       if (text === undefined) return undefined;
-      const fresh = applyPatch(redactor.redact(text), patch, { autoConvertLineEndings: false });
+      const fresh = withPatch(redactor.redact(text), patch);
       if (fresh === false) return undefined;
       return redactor.restore(fresh, `${text}\n${decodeLossy(current, format.encoding)}`);
     };
