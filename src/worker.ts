@@ -1,6 +1,7 @@
 /** The entry point of a worker. It runs one job at a time, with only the permissions that it was given. */
 import { asFailure } from "./base/failure.ts";
 import { JOB_MODULES } from "./jobs.ts";
+import { DISK } from "./platform/disk.ts";
 import { PathPolicy } from "./policy/paths.ts";
 import { Redactor } from "./policy/redactor.ts";
 import {
@@ -34,7 +35,7 @@ function contextFor(
     return instances.get(kind) as T;
   }
   return {
-    paths: new PathPolicy(rules),
+    paths: new PathPolicy(rules, DISK),
     redactor: new Redactor(redactionKey),
     historyFolder,
     globalIgnoreFile,

@@ -4,6 +4,7 @@ import { runToEnd } from "../processes/child.ts";
 import { describeRun } from "../processes/report.ts";
 import type { CheckedCommand } from "./check.ts";
 import { noteBlocking, readyToStart, reportingNewAutorunFiles } from "./launch.ts";
+import { outputRedactor } from "./output_redactor.ts";
 import { whileReporting } from "./progress.ts";
 
 export { planCommand } from "./plan.ts";
@@ -14,13 +15,14 @@ export async function runOnce(command: CheckedCommand, seconds: number, call: Ca
     maxBytes: call.config.shell.max_output_bytes,
     signal: call.signal,
   };
+  const redactor = await outputRedactor(command, call);
   const { launch, requireStillMasked } = await readyToStart(command, { lifetime: "call" }, call);
   const finished = await whileReporting(
     call,
     () => reportingNewAutorunFiles(command, call, () => runToEnd(launch, limits)),
   );
   await requireStillMasked();
-  const output = describeRun(finished, seconds, call.server.redactor);
+  const output = describeRun(finished, seconds, redactor);
   if (output.failed || finished.stderr.bytes > 0) noteBlocking(command, output.text, call);
   return output;
 }

@@ -2,10 +2,12 @@
 import { isAbsolute, join, resolve } from "node:path";
 import { asFailure, Failure } from "../base/failure.ts";
 import { entryAt } from "../base/presence.ts";
+import { DISK } from "../platform/disk.ts";
 import type { Host } from "../platform/host.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
 import { ignoresCase, realIfVisible } from "../platform/real_path.ts";
 import { exactPattern } from "../policy/fnmatch.ts";
+import { linkedCredentials } from "../policy/hard_links.ts";
 import type { PathRules } from "../policy/paths.ts";
 import { expandPath } from "./expand.ts";
 import { specialLinks } from "./home_links.ts";
@@ -115,9 +117,13 @@ export function resolvePathRules(
     skip: each("paths_skip", (text) => inBothReadings(pattern(text))),
   };
   const links = specialLinks(rules);
-  const linkedCredentials = links.credentials.map((link) => exactPattern(realIfVisible(link)));
+  const linkedTargets = links.credentials.map((link) => exactPattern(realIfVisible(link)));
   return {
-    rules: { ...rules, deny: [...rules.deny, ...linkedCredentials] },
+    rules: {
+      ...rules,
+      deny: [...rules.deny, ...linkedTargets],
+      linkedCredentials: linkedCredentials(rules, DISK),
+    },
     linkedStartUpFiles: links.runsLater.map(realIfVisible),
     warnings,
   };

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import { DISK } from "../platform/disk.ts";
 import { PathPolicy } from "../policy/paths.ts";
 import { Redactor } from "../policy/redactor.ts";
 import { Audit } from "../store/audit.ts";
@@ -53,7 +54,7 @@ export class Runtime implements Server {
   reconfigure(settings: Settings, tools: ReadonlyMap<string, Tool>): void {
     const newKey = () => this.recordRedactor?.key ?? crypto.randomUUID();
     const key = this.store.ifAvailable(() => this.store.fact("redaction_key", newKey), newKey);
-    this.paths = new PathPolicy(settings.pathRules);
+    this.paths = new PathPolicy(settings.pathRules, DISK);
     this.recordRedactor = new Redactor(key);
     this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
     this.workers?.close();

@@ -1,5 +1,6 @@
 /** The policy for the entries inside a folder that is moved, copied, deleted or restored. */
 import { Failure } from "../base/failure.ts";
+import type { FileFacts } from "../platform/disk.ts";
 import { pathsOf } from "../platform/paths.ts";
 import type { Access, Denial, PathPolicy } from "./paths.ts";
 
@@ -10,6 +11,7 @@ export interface ContainedEntry {
   readonly source: string | undefined;
   readonly target: string | undefined;
   readonly isFolder: boolean;
+  readonly facts?: FileFacts;
 }
 
 export function hiddenContentsFailure(folder: string, rule: string): Failure {
@@ -24,6 +26,7 @@ export function hiddenContentsFailure(folder: string, rule: string): Failure {
 function inDependencies(path: string, paths: PathPolicy): boolean {
   const root = paths.rootOf(path) ?? path;
   const { dirname, relative } = pathsOf(paths.rules.os);
+  if (/[\\/](site|dist)-packages[\\/]/.test(path.slice(root.length))) return true;
   for (let above = dirname(path); above.length > root.length; above = dirname(above)) {
     if (paths.denial(above, true, "delete")?.kind === "bulk" || paths.skips(relative(root, above), true)) {
       return true;
@@ -34,14 +37,17 @@ function inDependencies(path: string, paths: PathPolicy): boolean {
 
 /** Throws if the entry blocks the operation. A `hidden` one is included, and stays denied at both ends. */
 export function checkContainedEntry(
-  { folder, source, target, isFolder }: ContainedEntry,
+  { folder, source, target, isFolder, facts }: ContainedEntry,
   paths: PathPolicy,
 ): "hidden" | "plain" {
   const denialAt = (path: string | undefined, access: Access): Denial | undefined => {
     const denial = path === undefined ? undefined : paths.denial(path, isFolder, access);
     return denial?.kind === "bulk" ? undefined : denial;
   };
-  const [leaving, arriving] = [denialAt(source, "delete"), denialAt(target, "write")];
+  // On another volume, a hard link would become a copy that nothing hides.
+  const leaving = denialAt(source, "delete") ??
+    (source && facts ? paths.linkDenial(source, facts) : undefined);
+  const arriving = denialAt(target, "write");
   if (!leaving && !arriving) return "plain";
   const staysSecret = (source === undefined || leaving?.kind === "secret") &&
     (target === undefined || denialAt(target, "read")?.kind === "secret");

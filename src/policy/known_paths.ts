@@ -125,6 +125,11 @@ export function isBulkPattern(pattern: string): boolean {
   return BULK_PATTERN.test(pattern);
 }
 
+/** Secret files that a project's own programs must read: its environment, and Terraform's state. */
+export function isProjectSecret(name: string): boolean {
+  return /^\.(env|dev\.vars)($|[.-])|\.env$|\.tfstate($|\.)/.test(name);
+}
+
 /** Whether a POSIX path is a repository's `.git`, or lies in one. */
 export function isInGitFolder(path: string): boolean {
   return /\/\.git(\/|$)/.test(path);

@@ -1,7 +1,10 @@
 /** Which paths a tool may see or change. Decisions only: callers resolve links first. */
+import type { Disk, FileFacts } from "../platform/disk.ts";
 import type { Os } from "../platform/host.ts";
 import { isWithin, pathsOf } from "../platform/paths.ts";
+import { Certificates } from "./certificates.ts";
 import { exactPattern } from "./fnmatch.ts";
+import { HardLinks } from "./hard_links.ts";
 import { CREDENTIAL_PATHS, isBulkPattern, RUNS_LATER_PATHS } from "./known_paths.ts";
 import { lastNames, PathPatterns } from "./path_patterns.ts";
 
@@ -30,6 +33,8 @@ export interface PathRules {
   readonly skip: readonly string[];
   /** Left out: the known places for credentials. */
   readonly credentials?: readonly string[];
+  /** The identities of credential files that have hard links. A worker cannot look for them outside the roots. */
+  readonly linkedCredentials?: readonly string[];
 }
 
 export interface Denial {
@@ -39,8 +44,12 @@ export interface Denial {
   readonly kind: "state" | "credential" | "secret" | "bulk";
 }
 
-const ENV_TEMPLATE = /\/\.env[^/]*[.-](example|sample|template|dist|defaults)\/?$/i;
-const ENV_WILDCARD = /(^|[\\/])\.env\.?\*$/i;
+const ENV_TEMPLATE =
+  /\/((\.env|\.dev\.vars)[^/]*[.-](example|sample|template|dist|defaults)|([^/]*[._-])?(example|sample|template|dist|defaults?)\.env)$/i;
+const ENV_WILDCARD = /(^|[\\/])((\.env|\.dev\.vars)\.?\*|\*\.env)$/i;
+/** These are meant for files. A folder such as `org.example.env` is not hidden by them. */
+const FILE_WILDCARD = /^(\*\*[\\/])?\*(\.env|\.pem)$/i;
+const HARD_LINK: Denial = { rule: "a hard link to a hidden file", kind: "secret" };
 
 export class PathPolicy {
   readonly #deny: PathPatterns;
@@ -50,8 +59,13 @@ export class PathPolicy {
   #runsLater: PathPatterns | undefined;
   #notableNames: RegExp | undefined;
   #withoutHiding: PathPolicy | undefined;
+  readonly #certificates: Certificates | undefined;
+  #links: HardLinks | undefined;
 
-  constructor(readonly rules: PathRules) {
+  /** Without `disk`, as for another host, paths are judged by name alone. */
+  constructor(readonly rules: PathRules, private readonly disk?: Disk) {
+    this.#certificates = disk && new Certificates(disk);
+    this.#links = disk && new HardLinks(this, disk);
     this.#deny = this.#patterns(rules.deny);
     this.#credentials = this.#patterns(rules.credentials ?? CREDENTIAL_PATHS);
     this.#exceptions = this.#patterns(rules.denyExceptions);
@@ -60,7 +74,9 @@ export class PathPolicy {
 
   /** The same rules with `folder`, which they must already allow, as the only root. */
   within(folder: string): PathPolicy {
-    return new PathPolicy({ ...this.rules, roots: [folder] });
+    const narrowed = new PathPolicy({ ...this.rules, roots: [folder] }, this.disk);
+    narrowed.#links = this.#links;
+    return narrowed;
   }
 
   /** Only the roots, the read-only folders and our own state. For restoring, unseen, what a command changed. */
@@ -87,6 +103,7 @@ export class PathPolicy {
     if (denial && !(access !== "read" && isFolder && this.#isWholeBulk(path, denial))) {
       return `it matches ${denial.rule} in security.paths_deny.`;
     }
+    if (!isFolder && this.linkDenial(path)) return `it is ${HARD_LINK.rule}.`;
     if (access === "read") return undefined;
     const frozen = readonly.find((folder) =>
       isWithin(path, folder, os) || (access === "delete" && isWithin(folder, path, os))
@@ -103,9 +120,8 @@ export class PathPolicy {
     if (this.#isState(path)) return { rule: "personal-mcp state", kind: "state" };
     const subject = this.#subject(path, isFolder);
     let patterns = this.#deny.covering(subject);
-    if (patterns.length > 0 && !isFolder && ENV_TEMPLATE.test(subject)) {
-      const inEnvFolder = /\/\.env[^/]*\//i.test(subject);
-      patterns = patterns.filter((pattern) => inEnvFolder || !ENV_WILDCARD.test(pattern));
+    if (patterns.length > 0) {
+      patterns = patterns.filter((pattern) => !this.#spares(pattern, { path, subject, access }));
     }
     const secret = patterns.find((pattern) => !isBulkPattern(pattern));
     const excepted = patterns.length > 0 && access === "read" && this.#isExcepted(subject, isFolder);
@@ -113,6 +129,16 @@ export class PathPolicy {
     const [credential] = this.#credentials.covering(subject);
     if (credential !== undefined) return { rule: credential, kind: "credential" };
     return patterns[0] === undefined || excepted ? undefined : { rule: patterns[0], kind: "bulk" };
+  }
+
+  /** Hides a file that is hidden under another of its names. Pass `facts` if they are at hand. */
+  linkDenial(path: string, facts: FileFacts | undefined = this.disk?.facts(path)): Denial | undefined {
+    return this.#links?.isHidden(facts) ? HARD_LINK : undefined;
+  }
+
+  /** The hard links in the roots to these hidden files and folders, and to the home's credentials. */
+  hardLinksTo(hidden: readonly string[]): string[] {
+    return this.#links?.namesOf(hidden) ?? [];
   }
 
   /** Whether no pattern covers this folder, not even one that an exception lifts. */
@@ -138,6 +164,22 @@ export class PathPolicy {
   runsLater(path: string): boolean {
     this.#runsLater ??= this.#patterns(RUNS_LATER_PATHS);
     return this.#runsLater.covers(this.#subject(path, true));
+  }
+
+  /** The usual wildcards for secret files also match templates and certificates, which hold no secret. */
+  #spares(
+    pattern: string,
+    { path, subject, access }: { path: string; subject: string; access: Access },
+  ): boolean {
+    const ending = FILE_WILDCARD.exec(pattern)?.[2]?.toLowerCase();
+    if (ending !== undefined && !subject.toLowerCase().endsWith(ending)) return true;
+    if (ending === ".pem") {
+      const content = this.#certificates?.judge(path);
+      // A name that is gone may still hold a key in git's history, but writing to it shows nothing.
+      return content === "public" || (content === "unknown" && access !== "read");
+    }
+    return ENV_WILDCARD.test(pattern) && ENV_TEMPLATE.test(subject) &&
+      !/\/\.(env|dev\.vars)[^/]*\//i.test(subject);
   }
 
   /** A dependency or build folder may be made, moved or deleted as a whole, while its contents stay closed. */

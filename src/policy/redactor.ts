@@ -1,8 +1,9 @@
 import { sha256 } from "../base/digest.ts";
 import { Failure } from "../base/failure.ts";
-import { findSecrets, SECRET_REACH, type SecretSpan } from "./secret_patterns.ts";
-
-const PLACEHOLDER = /\[REDACTED:([a-z_]+):[0-9a-f]{8}\]/g;
+import { literal } from "./fnmatch.ts";
+import { findAsSeen, findSecrets, SECRET_REACH, type SecretSpan } from "./secret_patterns.ts";
+import { keyPieces, looseKeyLines } from "./secrets/loose_key_lines.ts";
+import { disjoint, PLACEHOLDER, spansOf } from "./secrets/span.ts";
 
 /**
  * Swaps secrets for placeholders such as `[REDACTED:github_token:1a2b3c4d]`, keeping every line in place.
@@ -10,7 +11,33 @@ const PLACEHOLDER = /\[REDACTED:([a-z_]+):[0-9a-f]{8}\]/g;
  */
 export class Redactor {
   /** `key` is undefined when the person turned scanning off. */
-  constructor(readonly key: string | undefined) {}
+  constructor(readonly key: string | undefined, private readonly find = findSecrets) {}
+
+  /** For what a command prints, where the lines of a key may come without their markers. */
+  forCommandOutput(): Redactor {
+    return this.#alsoFinding(looseKeyLines);
+  }
+
+  /** Also redacts these values wherever they stand, such as those from `secretsInEnvFile`. */
+  withValues(values: readonly string[]): Redactor {
+    const forms = values.filter(Boolean)
+      .flatMap((
+        value,
+      ) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
+    if (forms.length === 0) return this;
+    const any = [...new Set(forms)].sort((a, b) => b.length - a.length).map(literal).join("|");
+    const pattern = new RegExp(any, "g");
+    return this.#alsoFinding((text) => spansOf(text, pattern, "secret"));
+  }
+
+  /** Also redacts any piece of these private keys, each of which is base64 without line breaks. */
+  withKeys(keys: readonly string[]): Redactor {
+    return keys.length === 0 ? this : this.#alsoFinding((text) => keyPieces(text, keys));
+  }
+
+  #alsoFinding(more: (text: string) => SecretSpan[]): Redactor {
+    return new Redactor(this.key, (text) => disjoint([...this.find(text), ...findAsSeen(text, more)]));
+  }
 
   redact(text: string): string {
     return this.redactSlice(text, 0, text.length);
@@ -33,7 +60,7 @@ export class Redactor {
     const view = text.slice(offset, end + SECRET_REACH);
     let result = "";
     let position = start - offset;
-    for (const span of findSecrets(view)) {
+    for (const span of this.find(view)) {
       if (span.end <= position || span.start >= end - offset) continue;
       result += view.slice(position, Math.max(position, span.start)) + this.#placeholder(view, span);
       position = span.end;

@@ -41,7 +41,8 @@ export class CappedOutput {
   }
 
   /** Redacted, with a line in the middle that says how much was left out. */
-  text(redactor: Redactor): string {
+  text(base: Redactor): string {
+    const redactor = base.forCommandOutput();
     const all = this.raw();
     if (this.bytes <= this.limit) return redactor.redact(all.toString());
     const slice = (from: number, start: number, end: number, to: number): string => {

@@ -249,7 +249,7 @@ testWith(["bwrap"], "dependency folders are moved with the keys that packages sh
         ...security.paths_deny ? ["node_modules/lifted.key"] : [],
       ];
       for (const file of refusing) {
-        const path = ws.write(`app/${file}`, "");
+        const path = ws.write(`app/${file}`, "key");
         await agent.fails("fs_move", move, /hidden from tools/);
         Deno.removeSync(path);
       }

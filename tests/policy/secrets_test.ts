@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Redactor } from "../../src/policy/redactor.ts";
-import { findSecrets } from "../../src/policy/secret_patterns.ts";
+import { findSecrets, needsContext } from "../../src/policy/secret_patterns.ts";
+import { secretsInEnvFile } from "../../src/policy/secrets/env_file.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
+import { WITH_SECRETS, WITHOUT_SECRETS } from "./config_files.ts";
 
 const redactor = new Redactor("key");
 const AWS_ID = ["AKIA", "IOSFODNN7EXAMPLE"].join("");
@@ -88,6 +90,37 @@ Deno.test("ordinary text is left alone", () => {
     `-----BEGIN CERTIFICATE-----\n${KEY_LINES.join("\n")}\n-----END CERTIFICATE-----`,
   ];
   for (const line of lines) assert.equal(redactor.redact(line), line);
+});
+
+Deno.test("ordinary config files lose their secrets and nothing else", () => {
+  for (const { name, text, secrets } of WITH_SECRETS) {
+    const redacted = redactor.redact(text);
+    for (const secret of secrets) {
+      assert.ok(!redacted.includes(secret.slice(0, 8)) && !redacted.includes(secret.slice(-6)), name);
+    }
+    assert.equal(redactor.redact(redacted), redacted, name);
+    assert.equal(redactor.restore(redacted, text), text, name);
+    if (secrets.length === 1 && secrets[0] !== AWS_ID && !/\.(csv|log)$/.test(name)) {
+      assert.equal(redacted.replace(/\[REDACTED:\w+:\w+\]/g, () => secrets[0]), text, name);
+    }
+    // A search scans line by line unless it is told not to.
+    if (!needsContext(text)) {
+      assert.equal(text.replace(/.+/g, (line) => redactor.redact(line)), redacted, name);
+    }
+  }
+  for (const { name, text } of WITHOUT_SECRETS) assert.equal(redactor.redact(text), text, name);
+});
+
+Deno.test("the secret values of a .env file are redacted, and its plain settings are not", () => {
+  const file = '\ufeffNODE_ENV=production\r\nPORT=3000\r\nexport DB_PASS="open (sesame)" # old\r\n' +
+    "KEY_PATH=/etc/app/key\r\nAUTH_URL=https://example.com/login\r\nDB=mysql://app:tangerine@db/app\r\n";
+  const shown = redactor.withValues(secretsInEnvFile(file)).redact(
+    "production 3000 /etc/app/key https://example.com/login: open (sesame), open%20(sesame), tangerine",
+  );
+  assert.equal(
+    shown.replace(/\[REDACTED:\w+:\w+\]/g, "*"),
+    "production 3000 /etc/app/key https://example.com/login: *, *, *",
+  );
 });
 
 Deno.test("no slice shows part of a secret", async () => {

@@ -131,7 +131,7 @@ function measureFolder(folder: string, context: JobContext, { to, copying }: Mea
     const target = to === undefined ? undefined : join(to, entry.relative);
     if (target !== undefined && paths.runsLater(target)) runsLater ??= target;
     const source = isInHistory(folder, context) ? undefined : entry.path;
-    if (checkContainedEntry({ folder, source, target, isFolder }, paths) === "hidden") hidden++;
+    if (checkContainedEntry({ folder, source, target, isFolder, facts: info }, paths) === "hidden") hidden++;
     if (info === undefined) uncopyable ??= entry.path;
     if (!isFolder) files++;
     if (info?.isFile) bytes += info.size;

@@ -76,6 +76,12 @@ export class Confinement {
     const marks = (await this.marks()).flatMap((mark) =>
       mark.kind === "runs-later" || mark.kind === "repository" ? asReal(mark) : mark
     );
+    if (roams || mode === "work") {
+      const hidden = marks.filter(({ kind }) => kind === "secret" || kind === "closed").map(({ path }) =>
+        path
+      );
+      marks.push(...await this.owner.workers.run("masks.hardLinks", { hidden }));
+    }
     // Dependency folders are large, and builds need the certificates in them, so only this case looks inside.
     if (roams && mode === "inspect") {
       const folders = marks.filter(({ kind }) => kind === "dependencies").map(({ path }) => path);

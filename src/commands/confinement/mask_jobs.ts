@@ -49,6 +49,11 @@ export function scan({ tops, known, intoDependencies }: ScanInput, context: JobC
   return listings;
 }
 
+/** The other names that these hidden files have. */
+export function hardLinks({ hidden }: { hidden: readonly string[] }, { paths }: JobContext): Mark[] {
+  return paths.hardLinksTo(hidden).map((path) => ({ path, isFolder: false, kind: "secret" }));
+}
+
 function stampOf(path: string): string {
   const info = entryAt(path);
   const changed = info?.ctime?.getTime();

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { Failure } from "../../base/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { isClosed } from "../../policy/closed.ts";
+import { isProjectSecret } from "../../policy/known_paths.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Mark } from "./mask_jobs.ts";
 
@@ -103,7 +104,7 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
     );
   const [repositories, withHooks] = [holding("repository"), holding("runs-later", "/hooks")];
   const isOwnEnv = (path: string) =>
-    working && /^\.env($|[.-])/.test(basename(path)) &&
+    working && isProjectSecret(basename(path)) &&
     needs.projects.includes(ancestors(path).find((folder) => repositories.has(folder)) ?? dirname(path));
   const tracked = new Set(needs.tracked);
   const protect = (path: string) => {

@@ -9,6 +9,7 @@ import { startingFolder } from "../folders.ts";
 import { checkInput, planInput } from "../input.ts";
 import { noteBlocking } from "../launch.ts";
 import { planCommand } from "../plan.ts";
+import { outputRedactor } from "../output_redactor.ts";
 import { whileReporting } from "../progress.ts";
 import type { CarriedState } from "../shells/carried_state.ts";
 import type { Shell } from "../shells/shell.ts";
@@ -116,13 +117,14 @@ export class Session {
     this.#keepOpen(seconds);
     const current = this.#current;
     if (current === undefined) return { text: "(no output)" };
+    const redactor = await outputRedactor(current.checked, call);
     const status = await whileReporting(call, () => current.process.settle(seconds * 1000, call.signal));
     this.#keepOpen();
     // Its result will not be delivered, so the output stays for the next reading.
     call.signal.throwIfAborted();
     if (this.#current !== current) return { text: "(no output)" };
     const capped = new CappedOutput(call.config.shell.max_output_bytes);
-    capped.push(new TextEncoder().encode(current.process.screen.take(call.server.redactor)));
+    capped.push(new TextEncoder().encode(current.process.screen.take(redactor)));
     const text = capped.text(call.server.redactor) || "(no output)";
     if (status === "exited") this.#current = undefined;
     await current.requireStillMasked();

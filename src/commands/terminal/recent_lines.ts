@@ -32,6 +32,6 @@ export class RecentLines {
       all.length - RING_CHARACTERS,
       this.#dropped ? Math.min(SECRET_REACH, all.length) : 0,
     );
-    return { text: redactor.redactSlice(all, start, all.length), more: start > 0 };
+    return { text: redactor.forCommandOutput().redactSlice(all, start, all.length), more: start > 0 };
   }
 }

@@ -41,7 +41,9 @@ export class Screen {
   /** What has appeared since the last reading, redacted. A full-screen program shows as its whole screen. */
   take(redactor: Redactor): string {
     const { active } = this.#terminal.buffer;
-    if (active.type === "alternate") return redactor.redact(this.#textOf(0, active.length).trimEnd());
+    if (active.type === "alternate") {
+      return redactor.forCommandOutput().redact(this.#textOf(0, active.length).trimEnd());
+    }
     const lost = this.#mark === undefined || this.#mark.isDisposed;
     const text = this.#textOf(lost ? 0 : this.#mark?.line ?? 0, active.length).trimEnd();
     const overflowed = lost && active.baseY >= SCROLLBACK;
@@ -52,10 +54,11 @@ export class Screen {
       ? this.#partial.length
       : 0;
     const all = this.#earlier + text;
-    const fresh = redactor.redactSlice(all, this.#earlier.length + skipped, all.length).replace(
-      skipped > 0 ? /^ ?\n?/ : /^\n/,
-      "",
-    );
+    const fresh = redactor.forCommandOutput().redactSlice(all, this.#earlier.length + skipped, all.length)
+      .replace(
+        skipped > 0 ? /^ ?\n?/ : /^\n/,
+        "",
+      );
 
     const cursor = active.baseY + active.cursorY;
     let start = cursor;

@@ -5,6 +5,10 @@ import { count, flag, list, MIB } from "./fields.ts";
 const DENIED = [
   "**/.git/**",
   "**/.env*",
+  "**/*.env",
+  "**/.dev.vars*",
+  "**/*.tfstate",
+  "**/*.tfstate.*backup",
   "**/*.pem",
   "**/*.p12",
   "**/*.pfx",

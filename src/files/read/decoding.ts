@@ -21,7 +21,8 @@ export function undecodable(path: string, { encoding }: TextFormat): Failure {
 export function refuseFalseUtf16(bytes: Uint8Array, { encoding, bom }: TextFormat): void {
   if (bom || !encoding.startsWith("utf-16")) return;
   const others = ["latin1", encoding === "utf-16le" ? "utf-16be" : "utf-16le"];
-  if (others.some((other) => findSecrets(decodeLossy(bytes, other)).length > 0)) {
+  // Zeros between the letters mean that it is UTF-16 after all.
+  if (others.some((other) => findSecrets(decodeLossy(bytes, other).replaceAll("\0", " ")).length > 0)) {
     throw new Failure("input", `The file is not ${encoding}. Leave out encoding.`);
   }
 }

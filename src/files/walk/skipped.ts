@@ -11,6 +11,7 @@ const WORDING = {
   unreadable: (count: number) => `${counted(count, "entry", "entries")} that could not be read`,
   misnamed: (count: number) => `${counted(count, "entry", "entries")} with a name that is not valid Unicode`,
   link: (count: number) => `${counted(count, "symbolic link")}, not followed`,
+  hardLink: (count: number) => counted(count, "hard link to a hidden file", "hard links to hidden files"),
   special: (count: number) => counted(count, "pipe, socket or device", "pipes, sockets or devices"),
   cloud: (count: number) => `${counted(count, "cloud-only file")}, not downloaded`,
   large: (count: number) => `${counted(count, "file")} over 10 MB`,

@@ -119,10 +119,12 @@ export class Walk {
     this.#pruned = true;
   }
 
-  /** The entry's `lstat`, or undefined if it has gone or cannot be read, which is noted. */
+  /** The entry's `lstat`, or undefined if it has gone, cannot be read or is a hard link to a hidden file. */
   stat(entry: Entry): Deno.FileInfo | undefined {
     try {
-      return Deno.lstatSync(entry.path);
+      const info = Deno.lstatSync(entry.path);
+      if (!this.context.paths.linkDenial(entry.path, info)) return info;
+      this.leaveOut(entry, "hardLink");
     } catch (error) {
       this.failed(entry, error);
     }

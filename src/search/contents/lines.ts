@@ -2,7 +2,7 @@
 import { composed, withoutLoneCr } from "../../base/text.ts";
 import { visibleText } from "../../base/wording.ts";
 import type { Redactor } from "../../policy/redactor.ts";
-import { findSecrets, type SecretSpan } from "../../policy/secret_patterns.ts";
+import { findSecrets, needsContext, type SecretSpan } from "../../policy/secret_patterns.ts";
 import { MASK, type Pattern } from "./pattern.ts";
 
 const SHOWN_CHARACTERS = 240;
@@ -111,7 +111,7 @@ export class Lines {
 
   #secrets(start: number, end: number): readonly SecretSpan[] {
     if (this.redactor.key === undefined) return [];
-    this.#wholeScan ??= this.text.includes("PRIVATE KEY") && this.#secretsByLine();
+    this.#wholeScan ??= needsContext(this.text) && this.#secretsByLine();
     if (this.#wholeScan) return this.#wholeScan.get(start) ?? [];
     return findSecrets(this.text.slice(start, end))
       .map((span) => ({ ...span, start: start + span.start, end: start + span.end }));

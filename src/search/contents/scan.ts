@@ -117,7 +117,8 @@ class Scan {
     } catch (error) {
       return this.#slice.walk.failed(entry, error);
     }
-    if (read === undefined) return;
+    // A hidden link is not noted, since only a file that may match gets this far.
+    if (read === undefined || context.paths.linkDenial(entry.path)) return;
     const { text } = read;
     this.#batch.push({ relative: entry.relative, lines: new Lines(text, context.redactor) });
     this.#batchCharacters += text.length;

@@ -1,0 +1,66 @@
+/** Lines of a private key that a command has printed without their markers, or out of order. */
+import { KEY_MARKER } from "./private_keys.ts";
+import { type SecretSpan, spanAt } from "./span.ts";
+import { looksRandom } from "./values.ts";
+
+/** Base64 that ends a line or a string, after what a diff, `grep -n`, `blame` or source code puts before it. */
+const ROW =
+  /(?<=^|[\s:"'`>|#-])[A-Za-z0-9+/]{4,78}={0,2}(?=(?:\\r)?(?:\\n)?(?:["'`][ +,;\\)]*|\^M\$|\$|[ \t]*)\r?$)/gm;
+const PUBLIC_BEGIN =
+  /(-----BEGIN (?![A-Z0-9 ]*PRIVATE)[A-Z0-9 ]+-----|Public-Lines: \d+)[^\n]*\n([^\n]*: [^\n]*\n)*([ +-]?\r?\n)?[^\n]*$/;
+const PUBLIC_END = /^[^\n]*\n([^\n]*=\S{4}\r?\n)?[^\n]*-----END (?![A-Z0-9 ]*PRIVATE)/;
+
+/** PEM has 64 characters to a line and OpenSSH 70. Some have 76, but so has what `base64` prints, with no prefix. */
+function isFull(row: string, prefixed: boolean): boolean {
+  const lengths = row.startsWith("+") ? [row.length, row.length - 1] : [row.length];
+  const fits = lengths.some((length) => length === 64 || length === 70) ||
+    (prefixed && row.length === 76) || (row.length === 77 && row.startsWith("+"));
+  // The first lines of an OpenSSH key are mostly zeros.
+  return fits && /[a-z]/.test(row) && /[A-Z]/.test(row) && (looksRandom(row) || row.includes("AAAA"));
+}
+
+/** Rows on lines that follow each other. */
+function blocksOf(text: string): SecretSpan[][] {
+  const blocks: SecretSpan[][] = [];
+  let nextLineEnd = -1;
+  for (const { index, 0: row } of text.matchAll(ROW)) {
+    const span = spanAt(index, row, "possible_key");
+    if (index > nextLineEnd) blocks.push([]);
+    blocks.at(-1)?.push(span);
+    const lineEnd = text.indexOf("\n", span.end);
+    nextLineEnd = lineEnd < 0 ? text.length : (text.indexOf("\n", lineEnd + 1) + 1 || text.length + 1) - 1;
+  }
+  return blocks;
+}
+
+/** Nothing tells such a line from one of a certificate, so only a certificate's own markers clear it. */
+export function looseKeyLines(text: string): SecretSpan[] {
+  const hasMarker = text.search(KEY_MARKER) >= 0 || text.includes("Private-MAC");
+  if (!hasMarker && !/[A-Za-z0-9+/]{64}/.test(text)) return [];
+  const rowOf = ({ start, end }: SecretSpan) => text.slice(start, end);
+  const full = (span: SecretSpan) =>
+    !/sha\d+-$/.test(text.slice(Math.max(0, span.start - 8), span.start)) &&
+    isFull(rowOf(span), span.start > 0 && text[span.start - 1] !== "\n");
+  const isShortLine = (span: SecretSpan) => {
+    const row = rowOf(span);
+    return /[A-Z]/.test(row) &&
+      (row.endsWith("=") || (/[a-z]/.test(row) && row.length >= 8 && looksRandom(row)));
+  };
+  return blocksOf(text).flatMap((block) => {
+    const [start, end] = [block[0]?.start ?? 0, block.at(-1)?.end ?? 0];
+    const hasFull = block.some(full);
+    if (!hasFull && !hasMarker) return [];
+    const opened = PUBLIC_BEGIN.test(text.slice(Math.max(0, start - 400), start));
+    const closed = PUBLIC_END.test(text.slice(end, end + 400));
+    if (hasMarker ? opened && closed : opened || closed) return [];
+    return block.filter((span) => full(span) || isShortLine(span));
+  });
+}
+
+/** Every piece of `keys`, which hold the base64 of private keys without line breaks, however it was cut. */
+export function keyPieces(text: string, keys: readonly string[]): SecretSpan[] {
+  // The first character may be a diff's `+`, or the `n` of an escaped line break.
+  const isPiece = (run: string) => keys.some((key) => key.includes(run.slice(1, 64)));
+  return [...text.matchAll(/[A-Za-z0-9+/=]{7,}/g)].filter(([run]) => isPiece(run))
+    .map(({ index, 0: run }) => spanAt(index, run, "private_key"));
+}

@@ -1,0 +1,92 @@
+/** Secrets with no form of their own, known by the name of the setting that holds them. */
+import { lineAfter, lineBefore, type SecretSpan, spanAt, spansOf } from "./span.ts";
+import { isExpression, isStandIn, looksRandom } from "./values.ts";
+
+const PASSWORD = /pass(?:word|wd|phrase)|[_.-](?:pass|pwd?)|requirepass/;
+const KEY =
+  /secret|token|(?:api|app|access|account|auth|secret|private|preshared|signing|encryption|master|license)[_.-]?key(?:_base)?|key-data|_auth|"auth/;
+const NAME = `(?:(${PASSWORD.source})|${KEY.source})`;
+
+/** `name = value` in its many spellings, `<name>value`, and `define('NAME', 'value')`. It starts at the sign, which is quick. */
+const ASSIGNMENT = new RegExp(
+  String.raw`[:=>,](?=[=>]? {0,40}[^\s]{8})(?<=${NAME}(?:\\?["'])?\]? {0,40}.)[=>]? {0,40}`,
+  "gi",
+);
+/** A name and its value as two fields, as in Kubernetes, ECS and .NET. */
+const PAIR = new RegExp(
+  String
+    .raw`value["']? {0,8}[:=] {0,8}(?<=${NAME}["']?,?\s[\s+-]{0,80}["']?value["']? {0,8}[:=] {0,8}|${NAME}":?[,{]"value":)`,
+  "gi",
+);
+const LITERAL = /^(\\?["'])(\S+?)\1|^([^\s"'`]+)/;
+/** Tokens that are no credentials. */
+const HARMLESS_NAME =
+  /(page|next|continuation|sync|cursor|client_?request|idempotency|client|public_?key|change)[_-]?token\W*$/i;
+const MADE_UP = /test|example|sample|dummy|fake|mock|change|passw|your|invalid|wrong|12345|abcde|xxxx/i;
+
+function isSecret(value: string, isPassword: boolean): boolean {
+  if (
+    isStandIn(value) || /^([a-z]+:\/\/|[.~]{0,2}\/[a-z.]+\/|arn:|sha\d+[-:]|0x|\\[ux]|ENC[[(])/.test(value)
+  ) return false;
+  if (!isPassword) {
+    return /^[\w+/=.~:%|\\-]{16,}$/.test(value) && looksRandom(value) && !/12345678|abcdefg/i.test(value);
+  }
+  if (value.length < 8 || value.length > 256 || /[^!-~]/.test(value)) return false;
+  const isType = /^(base|u?int|utf|sha)\d+[a-z]*$/i.test(value);
+  const isName = isType || /^[A-Z\d]+(_[A-Z\d]+)+$|^[a-z]+\d{0,3}([-_.][a-z]+\d{0,3})+$/.test(value);
+  return looksRandom(value) && value.length >= 16 ||
+    (/\d/.test(value) && /[a-z]/i.test(value) && !isName && !MADE_UP.test(value));
+}
+
+/** Unquoted, a value is a variable unless it is all that a line of settings holds, or could be no name. */
+function unquoted(word: string, before: string, after: string): string | undefined {
+  if (before.endsWith(">")) return /^([^<]+)<\//.exec(word)?.[1];
+  if (/[?&][\w-]+=$/.test(before)) return /^[\w+/=.~%-]+/.exec(word)?.[0];
+  const value = word.replace(/[,;]$|\\n.*/, "");
+  if (
+    isExpression(value) || /^[&*!({[]/.test(value) || /^[\w$.]+[(<[]/.test(value) || /[)\]}]$/.test(value)
+  ) return undefined;
+  const isVariable = /[A-Z_]{4}=$/.test(before) ||
+    (/^\s*(#.*)?$/.test(after.slice(value.length)) && /(^|[\s:+-])[\w./:-]+\s*[:=]\s*$/.test(before));
+  const isName = /^[a-z_$]+(\d{1,3}[a-z_]*)?(\.[a-z_]\w*)*$/i.test(value) && /\s=\s/.test(before.slice(-3));
+  return (isVariable && !isName) || (value.length >= 32 && looksRandom(value)) ? value : undefined;
+}
+
+function valueAfter(text: string, match: RegExpExecArray): SecretSpan | undefined {
+  const at = match.index + match[0].length;
+  const { 1: quote = "", 2: quoted, 3: word = "" } = LITERAL.exec(text.slice(at, at + 8192)) ?? [];
+  const before = lineBefore(text, at);
+  if (match[0].startsWith(",") && !/(define|set\w*|put)\( ?["'][^"']+["'], *$/i.test(before)) {
+    return undefined;
+  }
+  const value = quoted ?? unquoted(word, before, lineAfter(text, at));
+  const isPassword = (match[1] ?? match[2]) !== undefined;
+  if (value === undefined || HARMLESS_NAME.test(before.slice(-60))) return undefined;
+  if (!isSecret(value, isPassword)) return undefined;
+  return spanAt(at + quote.length, value, isPassword ? "password" : "secret");
+}
+
+const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
+  ["azure_key", /=(?<=(?:AccountKey|SharedAccessKey)=)([A-Za-z0-9+/]{40,128}={0,2})/g],
+  ["azure_key", /=(?<=[?&;]sig=)(?=[\w%+/]{42})([\w%+/]{42,120}(?:=|%3[Dd]))/g],
+  [
+    "bearer_token",
+    /:(?<=Authorization["']?:) ?["']?(?:Bearer|Basic|Token) (?!\d+\b)(?=[\w.~+/-]{0,64}\d)([\w.~+/-]{20,4096}=*)/gi,
+  ],
+];
+
+/** The sign after a name that any of the patterns here looks for. */
+export const NAME_HINT = new RegExp(
+  String
+    .raw`[:=>](?<=(?:${PASSWORD.source}|${KEY.source}|pwd|authorization|[?&;]sig|${NAME}\W{1,90}value)[\\"'\]]{0,3} {0,40}.)|["'](?=,)(?<=${NAME}.)`,
+  "i",
+);
+
+export function namedValues(text: string): SecretSpan[] {
+  return [
+    ...LABELLED.flatMap(([type, pattern]) => spansOf(text, pattern, type)),
+    ...[...text.matchAll(ASSIGNMENT), ...text.matchAll(PAIR)].flatMap((match) =>
+      valueAfter(text, match) ?? []
+    ),
+  ];
+}
