@@ -28,6 +28,7 @@ async function load(name: string): Promise<Job> {
 
 function contextFor(
   { rules, redactionKey, historyFolder, globalIgnoreFile, stop, pooled }: WorkerSetup,
+  linkedCredentials: Set<string>,
 ): JobContext {
   const instances = new Map<unknown, object>();
   function singleton<T extends object>(kind: new () => T): T {
@@ -35,7 +36,7 @@ function contextFor(
     return instances.get(kind) as T;
   }
   return {
-    paths: new PathPolicy(rules, DISK),
+    paths: new PathPolicy(rules, DISK, linkedCredentials),
     redactor: new Redactor(redactionKey),
     historyFolder,
     globalIgnoreFile,
@@ -53,8 +54,10 @@ function contextFor(
 Error.stackTraceLimit = 0;
 
 port.onmessage = async ({ data: setup }: MessageEvent<WorkerSetup>) => {
-  const context = contextFor(setup);
-  port.onmessage = async ({ data: { job, input, within } }: MessageEvent<JobRequest>) => {
+  const credentials = new Set<string>();
+  const context = contextFor(setup, credentials);
+  port.onmessage = async ({ data: { job, input, within, linkedCredentials } }: MessageEvent<JobRequest>) => {
+    for (const identity of linkedCredentials) credentials.add(identity);
     try {
       const run = loaded.get(job) ?? await load(job);
       const scoped = within === undefined ? context : { ...context, paths: context.paths.within(within) };

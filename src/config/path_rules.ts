@@ -2,12 +2,10 @@
 import { isAbsolute, join, resolve } from "node:path";
 import { asFailure, Failure } from "../base/failure.ts";
 import { entryAt } from "../base/presence.ts";
-import { DISK } from "../platform/disk.ts";
 import type { Host } from "../platform/host.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
 import { ignoresCase, realIfVisible } from "../platform/real_path.ts";
 import { exactPattern } from "../policy/fnmatch.ts";
-import { linkedCredentials } from "../policy/hard_links.ts";
 import type { PathRules } from "../policy/paths.ts";
 import { expandPath } from "./expand.ts";
 import { specialLinks } from "./home_links.ts";
@@ -117,13 +115,9 @@ export function resolvePathRules(
     skip: each("paths_skip", (text) => inBothReadings(pattern(text))),
   };
   const links = specialLinks(rules);
-  const linkedTargets = links.credentials.map((link) => exactPattern(realIfVisible(link)));
+  const linkedCredentials = links.credentials.map((link) => exactPattern(realIfVisible(link)));
   return {
-    rules: {
-      ...rules,
-      deny: [...rules.deny, ...linkedTargets],
-      linkedCredentials: linkedCredentials(rules, DISK),
-    },
+    rules: { ...rules, deny: [...rules.deny, ...linkedCredentials] },
     linkedStartUpFiles: links.runsLater.map(realIfVisible),
     warnings,
   };

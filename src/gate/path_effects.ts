@@ -86,6 +86,7 @@ function on<A extends Access>(
     const reason = paths.refusal(hiddenByName ? spelled : real, access, isFolder);
     if (reason !== undefined) throw deny(reason);
     if (spelled !== named) call.note(`No entry is spelled exactly ${typed}; used its look-alike ${spelled}.`);
+    if (isFolder) paths.findLinkedCredentials();
     if (access !== "read") claim(call, spelled, real);
     return real as CheckedPath<A>;
   });

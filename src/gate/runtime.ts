@@ -19,6 +19,7 @@ export class Runtime implements Server {
   readonly serverId: string;
   readonly startedAt = Date.now();
   readonly #registration: Registration;
+  readonly #linkedCredentials = new Set<string>();
   readonly #services = new Map<Service<object>, { close?(): void | Promise<void> }>();
   // These depend on the settings, and are made anew when those change.
   paths!: PathPolicy;
@@ -54,11 +55,11 @@ export class Runtime implements Server {
   reconfigure(settings: Settings, tools: ReadonlyMap<string, Tool>): void {
     const newKey = () => this.recordRedactor?.key ?? crypto.randomUUID();
     const key = this.store.ifAvailable(() => this.store.fact("redaction_key", newKey), newKey);
-    this.paths = new PathPolicy(settings.pathRules, DISK);
+    this.paths = new PathPolicy(settings.pathRules, DISK, this.#linkedCredentials);
     this.recordRedactor = new Redactor(key);
     this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
     this.workers?.close();
-    this.workers = new WorkerPool(settings, this.redactor.key);
+    this.workers = new WorkerPool(settings, this.redactor.key, this.#linkedCredentials);
     this.audit = new Audit(this.store, settings.config.audit_max_entries);
     this.log = new Log(settings, this.recordRedactor);
     this.settings = settings;

@@ -2,28 +2,32 @@
 import { join } from "node:path";
 import { type Disk, type FileFacts, hasOtherNames, identityOf, isUnchangedSince } from "../platform/disk.ts";
 import { CREDENTIAL_PATHS } from "./known_paths.ts";
-import type { PathPolicy, PathRules } from "./paths.ts";
+import type { PathPolicy } from "./paths.ts";
 
 /** A file whose time lies in the future would otherwise have the folders searched at every question. */
 const FUTURE_TRUST_MS = 5000;
 /** A hidden folder may be a whole browser profile, which is too much to look through for every command. */
 const FOLDER_TRUST_MS = 60_000;
 
-/** The identities of the credential files in the home, and of our own, that have other names. */
-export function linkedCredentials({ home, state }: Pick<PathRules, "home" | "state">, disk: Disk): string[] {
-  const places = CREDENTIAL_PATHS.map((pattern) => join(home, pattern.replace(/^(~|\*\*)\/|\*$/g, "")));
-  return [...places, ...state].filter(disk.isPresent)
-    .flatMap((place) => [place, ...disk.list(place).map(({ name }) => join(place, name))])
-    .filter((path) => !/(\.pub|known_hosts)$/.test(path))
-    .map(disk.facts).filter(hasOtherNames).map(identityOf);
-}
-
 export class HardLinks {
   #hidden = { identities: new Set<string>(), foundAt: -Infinity };
   #names = { of: "", paths: [] as string[], foundAt: -Infinity };
   readonly #inFolders = new Map<string, { paths: string[]; foundAt: number }>();
 
-  constructor(private readonly paths: PathPolicy, private readonly disk: Disk) {}
+  constructor(
+    private readonly paths: PathPolicy,
+    private readonly disk: Disk,
+    private readonly credentials: Set<string>,
+  ) {}
+
+  findCredentials(): void {
+    const { disk, paths: { rules: { home, state } } } = this;
+    const places = CREDENTIAL_PATHS.map((pattern) => join(home, pattern.replace(/^(~|\*\*)\/|\*$/g, "")));
+    [...places, ...state].filter(disk.isPresent)
+      .flatMap((place) => [place, ...disk.list(place).map(({ name }) => join(place, name))])
+      .filter((path) => !/(\.pub|known_hosts)$/.test(path))
+      .map(disk.facts).filter(hasOtherNames).forEach((facts) => this.credentials.add(identityOf(facts)));
+  }
 
   /** Gaining, losing or changing a name changes a file's time, so the last search holds for an older file. */
   isHidden(facts: FileFacts | undefined): boolean {
@@ -33,17 +37,19 @@ export class HardLinks {
     if (isFuture ? now - foundAt > FUTURE_TRUST_MS : !isUnchangedSince(facts, foundAt)) {
       this.#hidden = { identities: this.#search(), foundAt: now };
     }
-    return this.#hidden.identities.has(identityOf(facts));
+    const identity = identityOf(facts);
+    return this.#hidden.identities.has(identity) ||
+      this.credentials.has(identity);
   }
 
   /** The names in the roots, other than `hidden` ones, that those files and the home's credentials have. */
   namesOf(hidden: readonly string[]): string[] {
-    const { disk, paths: { rules } } = this;
+    const { disk } = this;
     const linked = hidden.flatMap((path) => {
       const facts = disk.facts(path);
       return facts?.isDirectory ? this.#linkedIn(path).map(disk.facts) : facts;
     }).filter(hasOtherNames);
-    const identities = new Set([...linked.map(identityOf), ...rules.linkedCredentials ?? []]);
+    const identities = new Set([...linked.map(identityOf), ...this.credentials]);
     if (identities.size === 0) return [];
     const isOne = (path: string) => {
       const facts = disk.facts(path);
@@ -69,15 +75,11 @@ export class HardLinks {
   }
 
   #search(): Set<string> {
-    const { rules } = this.paths;
+    this.findCredentials();
     const files = this.#filesInRoots().filter(({ isHidden }) => isHidden).map(({ path }) =>
       this.disk.facts(path)
     );
-    return new Set([
-      ...files.filter(hasOtherNames).map(identityOf),
-      ...rules.linkedCredentials ?? [],
-      ...linkedCredentials(rules, this.disk),
-    ]);
+    return new Set(files.filter(hasOtherNames).map(identityOf));
   }
 
   *#filesInRoots(): Generator<{ path: string; isHidden: boolean }, void> {

@@ -33,8 +33,6 @@ export interface PathRules {
   readonly skip: readonly string[];
   /** Left out: the known places for credentials. */
   readonly credentials?: readonly string[];
-  /** The identities of credential files that have hard links. A worker cannot look for them outside the roots. */
-  readonly linkedCredentials?: readonly string[];
 }
 
 export interface Denial {
@@ -62,10 +60,18 @@ export class PathPolicy {
   readonly #certificates: Certificates | undefined;
   #links: HardLinks | undefined;
 
-  /** Without `disk`, as for another host, paths are judged by name alone. */
-  constructor(readonly rules: PathRules, private readonly disk?: Disk) {
+  /**
+   * Without `disk`, as for another host, paths are judged by name alone. `linkedCredentials` collects the
+   * identities of the home's credential files that have hard links. Workers cannot look there, so they get
+   * the main thread's with each job.
+   */
+  constructor(
+    readonly rules: PathRules,
+    private readonly disk?: Disk,
+    linkedCredentials = new Set<string>(),
+  ) {
     this.#certificates = disk && new Certificates(disk);
-    this.#links = disk && new HardLinks(this, disk);
+    this.#links = disk && new HardLinks(this, disk, linkedCredentials);
     this.#deny = this.#patterns(rules.deny);
     this.#credentials = this.#patterns(rules.credentials ?? CREDENTIAL_PATHS);
     this.#exceptions = this.#patterns(rules.denyExceptions);
@@ -134,6 +140,11 @@ export class PathPolicy {
   /** Hides a file that is hidden under another of its names. Pass `facts` if they are at hand. */
   linkDenial(path: string, facts: FileFacts | undefined = this.disk?.facts(path)): Denial | undefined {
     return this.#links?.isHidden(facts) ? HARD_LINK : undefined;
+  }
+
+  /** Call it on the main thread before a job walks a folder. */
+  findLinkedCredentials(): void {
+    this.#links?.findCredentials();
   }
 
   /** The hard links in the roots to these hidden files and folders, and to the home's credentials. */

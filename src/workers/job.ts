@@ -72,6 +72,8 @@ export interface JobRequest {
   readonly input: unknown;
   /** Narrows the policy to one folder. */
   readonly within: string | undefined;
+  /** See `PathPolicy`. */
+  readonly linkedCredentials: readonly string[];
 }
 
 export type JobReply =

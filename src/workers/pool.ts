@@ -25,7 +25,11 @@ export class WorkerPool {
   readonly #yieldFlag = new Int32Array(new SharedArrayBuffer(4));
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly settings: Settings, private readonly redactionKey: string | undefined) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly redactionKey: string | undefined,
+    private readonly linkedCredentials: ReadonlySet<string> = new Set(),
+  ) {}
 
   async run<N extends JobName>(job: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
     this.#expected = job;
@@ -34,7 +38,7 @@ export class WorkerPool {
     else worker = await this.#nextFree();
     this.#updateYieldFlag();
     try {
-      return await worker.run(job, input, options);
+      return await worker.run(job, input, { ...options, linkedCredentials: this.linkedCredentials });
     } finally {
       this.#busy--;
       if (worker.alive) this.#offer(worker);

@@ -40,6 +40,7 @@ export interface JobOptions {
   readonly timeoutMs?: number;
   readonly onProgress?: (message: string) => void;
   readonly within?: string;
+  readonly linkedCredentials?: Iterable<string>;
 }
 
 /** One permission-scoped worker. Give it one job at a time. */
@@ -86,7 +87,7 @@ export class ScopedWorker {
   async run<N extends JobName>(
     job: N,
     input: JobInput<N>,
-    { signal, timeoutMs = DEFAULT_TIMEOUT_MS, onProgress, within }: JobOptions = {},
+    { signal, timeoutMs = DEFAULT_TIMEOUT_MS, onProgress, within, linkedCredentials = [] }: JobOptions = {},
   ): Promise<JobOutput<N>> {
     if (this.#ended) throw this.#ended;
     if (signal?.aborted) throw stopFailure(Stop.Cancelled);
@@ -97,7 +98,9 @@ export class ScopedWorker {
     };
     const cancel = () => stop(Stop.Cancelled);
     Atomics.store(this.#stop, 0, Stop.No);
-    this.#worker.postMessage({ job, input, within } satisfies JobRequest);
+    this.#worker.postMessage(
+      { job, input, within, linkedCredentials: [...linkedCredentials] } satisfies JobRequest,
+    );
     this.#job = { ...Promise.withResolvers(), onProgress };
     signal?.addEventListener("abort", cancel);
     if (timeoutMs !== Infinity) timers.push(setTimeout(stop, timeoutMs, Stop.OutOfTime));

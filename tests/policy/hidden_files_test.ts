@@ -33,9 +33,11 @@ Deno.test("files are hidden by what they hold and by their other names", async (
       "docs/plain.txt": "hunter, plainly\n",
     },
   });
-  Deno.linkSync(ws.path("../.ssh/id_test"), ws.path("docs/early.txt"));
   Deno.linkSync(ws.path("docs/plain.txt"), ws.path("docs/twin.txt"));
   const agent = await ws.connect({ approve: "once" });
+  const copy = (from, to) => ({
+    operations: [{ action: "copy", source: ws.path(from), destination: ws.path(to) }],
+  });
   const read = (name) => ({ path: ws.path(name) });
 
   await t.step("the default patterns", async () => {
@@ -46,7 +48,7 @@ Deno.test("files are hidden by what they hold and by their other names", async (
   await t.step("a certificate is an ordinary file until it holds a key", async () => {
     assert.ok((await agent.ok("fs_read", read("certs/ca.pem"))).includes(CERTIFICATE_LINES[3]));
     for (const name of ["both.pem", "bare.pem"]) await agent.fails("fs_read", read(name), /\*\.pem/);
-    await agent.ok("fs_copy", { source: ws.path("certs"), destination: ws.path("copy") });
+    await agent.ok("fs_batch", copy("certs", "copy"));
     await agent.ok("fs_move", { source: ws.path("copy/ca.pem"), destination: ws.path("copy/root.pem") });
     await agent.ok("fs_delete_directory", read("copy"));
     await agent.ok("history_undo");
@@ -65,27 +67,28 @@ Deno.test("files are hidden by what they hold and by their other names", async (
 
   await t.step("a hard link to a hidden file", async () => {
     await agent.ok("fs_read", read("docs/twin.txt"));
-    Deno.linkSync(ws.path(".env"), ws.path("docs/late.txt"));
-    for (const name of ["docs/early.txt", "docs/late.txt"]) {
+    Deno.linkSync(ws.path("../.ssh/id_test"), ws.path("docs/home.txt"));
+    Deno.linkSync(ws.path(".env"), ws.path("docs/local.txt"));
+    for (const name of ["docs/home.txt", "docs/local.txt"]) {
       await agent.fails("fs_read", read(name), /hard link to a hidden file/);
-      await agent.fails("fs_copy", { source: ws.path(name), destination: ws.path("x") }, /hard link/);
+      await agent.fails("fs_batch", copy(name, "x"), /hard link/);
     }
     for (const output of ["lines", "files", "count"]) {
       const found = await agent.ok("fs_search", { path: ws.root, pattern: "hunter", output });
-      assert.ok(found.includes("twin.txt") && !/early|late|hunter2/.test(found), found);
+      assert.ok(found.includes("twin.txt") && !/home|local|hunter2/.test(found), found);
     }
     assert.match(
-      await agent.ok("fs_copy", { source: ws.path("docs"), destination: ws.path("docs2") }),
+      await agent.ok("fs_batch", copy("docs", "docs2")),
       /2 hard links to hidden files/,
     );
     await agent.ok("fs_compress", { paths: [ws.path("docs")], output_path: ws.path("docs.zip") });
     const zip = Buffer.from(Deno.readFileSync(ws.path("docs.zip")));
     assert.deepEqual(
-      ["twin", "early", "late"].map((name) => [ws.exists(`docs2/${name}.txt`), zip.includes(`${name}.txt`)]),
+      ["twin", "home", "local"].map((name) => [ws.exists(`docs2/${name}.txt`), zip.includes(`${name}.txt`)]),
       [[true, true], [false, false], [false, false]],
     );
     Deno.removeSync(ws.path(".env"));
-    await agent.ok("fs_read", read("docs/late.txt"));
+    await agent.ok("fs_read", read("docs/local.txt"));
   });
 });
 
@@ -100,7 +103,7 @@ testWith(["bwrap", "git", "ssh-keygen"], "ordinary commands print no key", async
     "both.txt": CERTIFICATE + curve(),
     "ca.pem": CERTIFICATE,
   };
-  await using ws = project({ files });
+  await using ws = project({ files, config: { security: { commands: { unlisted: "ask" } } } });
   run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", ws.path("deploy")]);
   commitAll(ws, "A key");
   const names = ["server.key", "notes", "values.yaml", "both.txt", "deploy"];

@@ -80,6 +80,7 @@ export class Confinement {
       const hidden = marks.filter(({ kind }) => kind === "secret" || kind === "closed").map(({ path }) =>
         path
       );
+      paths.findLinkedCredentials();
       marks.push(...await this.owner.workers.run("masks.hardLinks", { hidden }));
     }
     // Dependency folders are large, and builds need the certificates in them, so only this case looks inside.

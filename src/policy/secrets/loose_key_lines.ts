@@ -3,16 +3,22 @@ import { KEY_MARKER } from "./private_keys.ts";
 import { type SecretSpan, spanAt } from "./span.ts";
 import { looksRandom } from "./values.ts";
 
-/** Base64 that ends a line or a string, after what a diff, `grep -n`, `blame` or source code puts before it. */
-const ROW =
-  /(?<=^|[\s:"'`>|#-])[A-Za-z0-9+/]{4,78}={0,2}(?=(?:\\r)?(?:\\n)?(?:["'`][ +,;\\)]*|\^M\$|\$|[ \t]*)\r?$)/gm;
+/** A long run of base64 by itself, or a short one that ends its line, as in a diff, `grep -n` or source code. */
+const ROW = new RegExp(
+  /(?<=^|[\s:"'`>|#{)-]|\\n)/.source + "(?:" +
+    /[A-Za-z0-9+/]{62,78}={0,2}(?=$|[\s"'`\\$^,]|-\]|\+?\})/.source + "|" +
+    /[A-Za-z0-9+/]{4,76}={0,2}(?=(?:\\r)?(?:\\n)?(?:["'`][ +,;\\)]*|\^M\$|\$|[ \t]*)\r?$|-\]|\+\})/.source +
+    ")",
+  "gm",
+);
 const PUBLIC_BEGIN =
   /(-----BEGIN (?![A-Z0-9 ]*PRIVATE)[A-Z0-9 ]+-----|Public-Lines: \d+)[^\n]*\n([^\n]*: [^\n]*\n)*([ +-]?\r?\n)?[^\n]*$/;
 const PUBLIC_END = /^[^\n]*\n([^\n]*=\S{4}\r?\n)?[^\n]*-----END (?![A-Z0-9 ]*PRIVATE)/;
 
 /** PEM has 64 characters to a line and OpenSSH 70. Some have 76, but so has what `base64` prints, with no prefix. */
 function isFull(row: string, prefixed: boolean): boolean {
-  const lengths = row.startsWith("+") ? [row.length, row.length - 1] : [row.length];
+  // A diff puts `+` before a line, and a word diff also after it.
+  const lengths = [row, row.replace(/^\+/, ""), row.replace(/^\+(.*)\+$/, "$1")].map(({ length }) => length);
   const fits = lengths.some((length) => length === 64 || length === 70) ||
     (prefixed && row.length === 76) || (row.length === 77 && row.startsWith("+"));
   // The first lines of an OpenSSH key are mostly zeros.
@@ -25,7 +31,7 @@ function blocksOf(text: string): SecretSpan[][] {
   let nextLineEnd = -1;
   for (const { index, 0: row } of text.matchAll(ROW)) {
     const span = spanAt(index, row, "possible_key");
-    if (index > nextLineEnd) blocks.push([]);
+    if (index > nextLineEnd || text.endsWith("@@ ", index)) blocks.push([]);
     blocks.at(-1)?.push(span);
     const lineEnd = text.indexOf("\n", span.end);
     nextLineEnd = lineEnd < 0 ? text.length : (text.indexOf("\n", lineEnd + 1) + 1 || text.length + 1) - 1;
@@ -36,7 +42,7 @@ function blocksOf(text: string): SecretSpan[][] {
 /** Nothing tells such a line from one of a certificate, so only a certificate's own markers clear it. */
 export function looseKeyLines(text: string): SecretSpan[] {
   const hasMarker = text.search(KEY_MARKER) >= 0 || text.includes("Private-MAC");
-  if (!hasMarker && !/[A-Za-z0-9+/]{64}/.test(text)) return [];
+  if (!hasMarker && !/[A-Za-z0-9+/]{62}/.test(text)) return [];
   const rowOf = ({ start, end }: SecretSpan) => text.slice(start, end);
   const full = (span: SecretSpan) =>
     !/sha\d+-$/.test(text.slice(Math.max(0, span.start - 8), span.start)) &&
