@@ -1,11 +1,6 @@
-import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { isWithin } from "../platform/paths.ts";
-
-/** Where git looks for the person's own ignore rules, unless their git config names another file. */
-export function globalIgnoreFile({ host }: Settings): string {
-  return join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git", "ignore");
-}
+import { globalIgnoreFile } from "./global_ignore_file.ts";
 
 /** All that Deno lets a worker touch. Workers get no run, net, env, sys or ffi permission. */
 export function workerAccess(settings: Settings): { read: string[]; write: string[] } {

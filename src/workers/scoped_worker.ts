@@ -12,7 +12,8 @@ import {
   stopFailure,
   type WorkerSetup,
 } from "./job.ts";
-import { globalIgnoreFile, workerAccess } from "./permissions.ts";
+import { globalIgnoreFile } from "./global_ignore_file.ts";
+import { workerAccess } from "./permissions.ts";
 
 const DEFAULT_TIMEOUT_MS = 48_000;
 /** How long a job that was told to stop may take to notice, before its worker is ended. */

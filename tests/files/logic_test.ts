@@ -74,6 +74,7 @@ Deno.test("thousands of changes show as just those lines, with new text from the
   }
   const long = "x".repeat(3e6);
   assert.match(unifiedDiff(`${long}old${long}`, `${long}new${long}`), /^@@.*\n-…x+oldx+…\n\+…x+newx+…\n$/);
+  assert.match(unifiedDiff(`${long}a\n\nold\n`, `${long}b\n\nnew\n`), /^\+new$/m);
   assert.equal(unifiedDiff("a\rb\r", "a\rc\r"), "@@ -1,2 +1,2 @@\n a\n-b\n+c\n");
 });
 

@@ -226,6 +226,12 @@ Deno.test("inside a repository, what git ignores is skipped and named", async ()
   assert.deepEqual(await search("hit", { output, path: ws.path("dist") }), ["a.js"]);
   ws.write("../.config/git/ignore", "d.js");
   assert.deepEqual(await search("hit", { output }), []);
+  ws.write("../.gitconfig", "[include]\r\n\tpath = more.conf\r\n[other]\r\nexcludesfile = /nothing\r\n");
+  ws.write("../more.conf", '[Core]\n\texcludesFile = "~/my ignores" # mine\n');
+  ws.write("../my ignores", "a.js");
+  const later = await searcher(ws);
+  assert.deepEqual(await later.search("hit", { output }), ["src/d.js"]);
+  assert.deepEqual(await later.search("hit", { output, path: ws.path("dist") }), []);
 });
 
 posixTest("pipes and links are named, not opened", async () => {

@@ -135,6 +135,9 @@ class Comparison {
 
 /** In order, as positions in the texts. One may start where the last ended. */
 export function* lineChanges(before: string, after: string): Generator<Change, void> {
+  if (before !== after && [before, after].every((text) => text.lastIndexOf("\n", text.length - 2) < 0)) {
+    return yield [0, before.length, 0, after.length];
+  }
   const [old, fresh] = [lineStarts(before), lineStarts(after)];
   const oldCount = old.length - 1, count = oldCount + fresh.length - 1;
   const ids = lineIds(

@@ -61,6 +61,10 @@ function* changesIn(before: string, after: string, kept: readonly Kept[]): Gener
       const joined: Change | undefined = last?.[1] === oldAt + c ? last : undefined;
       if (last && !joined) yield last;
       last = [joined?.[0] ?? oldAt + c, oldAt + cEnd, joined?.[2] ?? newAt + d, newAt + dEnd];
+      if (last[1] - last[0] <= MAX_PATCH_CHARACTERS) continue;
+      // This may fill the diff, and then the rest need not be compared.
+      yield last;
+      last = undefined;
     }
   }
   if (last) yield last;

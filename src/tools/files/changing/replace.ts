@@ -93,7 +93,13 @@ Each file keeps its encoding, byte order mark, line endings and mode. One that c
     const planned: readonly Changed[] = changes;
     return planFileChange(call, {
       title: `Replace ${amount(planned)} under ${root}`,
-      steps: changes.map(({ path, bytes, replaces }) => ({ op: "write", path, bytes, replaces })),
+      steps: changes.map(({ path, bytes, replaces }) => ({
+        op: "write",
+        path,
+        bytes,
+        replaces,
+        spliced: true,
+      })),
       diffs: planned.map(({ path, patch }) => ({ path, patch })),
       details: firstProblems(problems),
       independent: true,
