@@ -27,7 +27,7 @@ export interface FileFacts {
 /** Where new content comes from. `given` bytes are passed separately, so that they are never stored. */
 export type Source =
   | { readonly type: "given" }
-  | { readonly type: "copy" | "staged"; readonly path: string }
+  | { readonly type: "copy" | "staged"; readonly path: string; readonly bulk?: boolean }
   | { readonly type: "kept"; readonly token: string; readonly shared?: FileFacts };
 
 interface Common extends Extent {

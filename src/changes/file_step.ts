@@ -22,7 +22,13 @@ export type FileStep<Bytes = Uint8Array> =
   /** `folder` says what the caller means to delete; the other kind of entry is an error. */
   | { readonly op: "delete"; readonly path: CheckedPath<"delete">; readonly folder: boolean }
   /** Installs the file named `staged`, which `FileChange.stage` makes. The preview says if one is replaced. */
-  | { readonly op: "place"; readonly path: CheckedPath<"write">; readonly staged: string };
+  | {
+    readonly op: "place";
+    readonly path: CheckedPath<"write">;
+    readonly staged: string;
+    /** One of many whose source remains. As in a copied folder, it is not synced to disk by itself. */
+    readonly bulk?: boolean;
+  };
 
 /** Sent to the inspecting worker in place of a step's bytes, to save copying them. */
 export interface Digest {

@@ -30,7 +30,7 @@ function setAttributes({ path, mode, time, owner }: Attributes): void {
 
 /** With `copying`, hidden entries are left out. Otherwise the draft is an exact copy, for a move. */
 export function draftOf(
-  { from, to, copying }: { from: string; to: string; copying: boolean },
+  { from, to, copying, bulk }: { from: string; to: string; copying: boolean; bulk?: boolean },
   context: JobContext,
 ): Draft {
   const draft: Draft = { links: [], folders: [] };
@@ -44,7 +44,7 @@ export function draftOf(
       Deno.mkdirSync(path, { mode: 0o700 });
       draft.folders.push(attributes);
     } else {
-      createFile(path, chunksOf(source, context), { mode: 0o600, sync: !copying || path === to });
+      createFile(path, chunksOf(source, context), { mode: 0o600, sync: !copying || (path === to && !bulk) });
       setAttributes(attributes);
     }
   };

@@ -96,7 +96,7 @@ function toAction(step: FileStep<Digest>, staging: string, { tree }: DryRun): Fi
       if (entry) return { ...rewrite, source: given, offset: "end" };
       return { ...file, op: "create", source: given, after: `sha256:${step.bytes.sha256}` };
     case "place": {
-      const source: Source = { type: "staged", path: join(staging, step.staged) };
+      const source: Source = { type: "staged", path: join(staging, step.staged), bulk: step.bulk };
       return entry ? { ...rewrite, source } : { ...file, op: "create", source };
     }
     case "mkdir":

@@ -102,7 +102,13 @@ export const transfer: ActionHandler<Transfer> = {
     if (!drafted || (action.op === "delete" && !action.keep)) {
       return { action: known, token, method: drafted ? "direct" : "rename" };
     }
-    return { action: known, token, method: "draft", draft: draftOf({ from, to: draft, copying }, context) };
+    const bulk = action.op === "create" && action.source.type === "staged" && action.source.bulk;
+    return {
+      action: known,
+      token,
+      method: "draft",
+      draft: draftOf({ from, to: draft, copying, bulk }, context),
+    };
   },
 
   commit(prepared, context) {

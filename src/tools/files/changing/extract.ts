@@ -50,7 +50,7 @@ export const fsExtract = defineTool({
       if (typeof path === "string" && member.kind === "folder") {
         steps.set(path, steps.get(path) ?? { op: "mkdir", path });
       } else if (typeof path === "string" && !steps.has(path)) {
-        steps.set(path, { op: "place", path, staged: String(member.index) });
+        steps.set(path, { op: "place", path, staged: String(member.index), bulk: true });
         wanted.push(member);
       } else {
         const failure = path instanceof Failure
