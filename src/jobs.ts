@@ -15,6 +15,7 @@ export const JOB_MODULES = {
   snapshot: () => import("./files/snapshot/mod.ts"),
   archive: () => import("./files/archive/mod.ts"),
   change: () => import("./changes/jobs/mod.ts"),
+  checkpoint: () => import("./changes/checkpoints/jobs/mod.ts"),
   masks: () => import("./commands/confinement/mask_jobs.ts"),
   transfer: () => import("./files/transfer/mod.ts"),
   projects: () => import("./search/find/projects.ts"),

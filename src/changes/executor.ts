@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { asFailure, attempting, Failure } from "../base/failure.ts";
 import { KeyedMutex } from "../base/keyed_mutex.ts";
+import { isPresent } from "../base/presence.ts";
 import type { Call } from "../gate/call.ts";
 import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { Attributes } from "../platform/attributes.ts";
 import { runningServers } from "../store/servers.ts";
 import type { JobInput, JobName, JobOutput, StagingFolder } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
+import { checkpointBytes, placeOf } from "./checkpoints/places.ts";
 import { completeDraft } from "./drafts.ts";
 import { type FileAction, inverse, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
 import { type ActionRecord, type ChangeHeader, History, type Patch } from "./history.ts";
@@ -133,6 +135,8 @@ export class OpenChange {
 
 export class ChangeExecutor {
   readonly history: History;
+  /** Set once a command has run: records what those that are running have changed so far. It never throws. */
+  recordCommands: (() => Promise<void>) | undefined;
   readonly #folder: string;
   readonly #mutex = new KeyedMutex();
   #collectedAt = 0;
@@ -151,11 +155,21 @@ export class ChangeExecutor {
   }
 
   async run<T>(call: Call, header: ChangeHeader, work: (change: OpenChange) => Promise<T>): Promise<T> {
+    await this.recordCommands?.();
     try {
       return await this.#exclusively(call.signal, () => work(new OpenChange(call, this.history, header)));
     } finally {
-      await this.#collect().catch((error) => this.#warn("collect history", error));
+      await this.recordCommands?.();
+      await this.tidy();
     }
+  }
+
+  /** Collects if that is due, as it is for the `checkpoints` once much has been added to them. */
+  async tidy({ checkpoints = false } = {}): Promise<void> {
+    const isDue = checkpoints || Date.now() - this.#collectedAt > COLLECT_EVERY_MS;
+    await (isDue ? this.collect() : this.#discardExpired()).catch((error) =>
+      this.#warn("collect history", error)
+    );
   }
 
   async recover(): Promise<void> {
@@ -180,15 +194,22 @@ export class ChangeExecutor {
     const oldest = now - max_days * 24 * 60 * MINUTE_MS;
     this.history.expireOpenBefore(oldest);
     this.history.expireBeyond({
-      maxBytes: everything ? 0 : max_bytes,
+      maxBytes: everything ? 0 : Math.max(max_bytes - checkpointBytes(this.#folder), max_bytes / 2),
       oldest,
       spareSince: everything ? Infinity : now - MIN_RETENTION_MS,
     });
     await this.#discardExpired();
+    const trimming = this.#trimCheckpoints({ maxBytes: everything ? 0 : max_bytes / 2, oldest });
+    // No call waits for this. The size that it finds counts the next time.
+    if (everything) await trimming;
+    else trimming.catch((error) => this.#warn("trim checkpoints", error));
   }
 
-  #collect(): Promise<void> {
-    return Date.now() - this.#collectedAt > COLLECT_EVERY_MS ? this.collect() : this.#discardExpired();
+  async #trimCheckpoints(limits: { maxBytes: number; oldest: number }): Promise<void> {
+    if (!isPresent(placeOf(this.#folder))) return;
+    const listedAt = Date.now();
+    const servers = runningServers(this.runtime.store).map(({ id }) => id);
+    await this.runtime.workers.run("checkpoint.trim", { ...limits, servers, listedAt }, UNINTERRUPTIBLE);
   }
 
   async #discardExpired(): Promise<void> {
@@ -243,14 +264,5 @@ export class ChangeExecutor {
 
   #warn(action: string, error: unknown): void {
     this.runtime.log.write("WARNING", `Could not ${action}: ${asFailure(error).message}`);
-  }
-}
-
-/** Finishes or rolls back what a killed server left half-done. Call it at start; it never throws. */
-export async function recoverInterruptedChanges(runtime: Runtime): Promise<void> {
-  try {
-    await runtime.service(ChangeExecutor).recover();
-  } catch (error) {
-    runtime.log.write("WARNING", `Could not recover interrupted changes: ${asFailure(error).message}`);
   }
 }

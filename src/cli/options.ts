@@ -1,7 +1,7 @@
 /** The options that subcommands share, and what they lead to. */
 import { type Command, InvalidArgumentError } from "commander";
 import { asFailure } from "../base/failure.ts";
-import { recoverInterruptedChanges } from "../changes/executor.ts";
+import { recoverInterruptedChanges } from "../changes/recovery.ts";
 import { type GroupFlag, groupsNamed } from "../config/groups.ts";
 import { loadSettings } from "../config/load.ts";
 import { GROUP_NAMES, type Overrides, type Settings } from "../config/settings.ts";

@@ -7,6 +7,7 @@ import { endTree, isStillRunning } from "../platform/processes.ts";
 import { Child, outliving } from "../processes/child.ts";
 import { describeImport } from "../store/python/import.ts";
 import type { CheckedCommand } from "./check.ts";
+import { changesSoFar, type Recording } from "./checkpoint.ts";
 import { findById, SHORT_ID } from "./ids.ts";
 import { noteBlocking, type Ready, readyToStart } from "./launch.ts";
 import { planCommand } from "./plan.ts";
@@ -19,6 +20,7 @@ const ENDED_KEPT = 20;
 interface Spawned extends SpawnRecord {
   readonly checked: CheckedCommand;
   readonly ready: Ready;
+  readonly recording: Recording | undefined;
   readonly child: Child;
   readonly output: RecentLines;
   status: "running" | "exited" | "killed";
@@ -36,9 +38,16 @@ export class Background {
     if (report) runtime.log.write("INFO", describeImport(report));
   }
 
-  plan(command: CheckedCommand, call: Call): Plan {
+  plan(command: CheckedCommand, call: Call): Promise<Plan> {
     this.#requireRoom(call);
-    return planCommand(command, "Start a background process", () => this.#start(command, call));
+    return planCommand(command, { title: "Start a background process", call }, async (recording) => {
+      try {
+        return await this.#start(command, recording, call);
+      } catch (error) {
+        await recording?.end();
+        throw error;
+      }
+    });
   }
 
   async read(id: string, count: number, call: Call): Promise<string> {
@@ -54,21 +63,26 @@ export class Background {
     const code = found.status === "exited" ? found.ended?.code : undefined;
     if (code) noteBlocking(found.checked, text, call);
     const ending = code === undefined ? "" : `\nExit code: ${code}`;
-    return `[status: ${found.status}, pid=${found.pid}]\n${text || "(no output)"}${ending}`;
+    const shown = `[status: ${found.status}, pid=${found.pid}]\n${text || "(no output)"}${ending}`;
+    return shown + await changesSoFar(found.recording, found.checked);
   }
 
   async kill(id: string, call: Call): Promise<string> {
     const found = await this.#find(id, call);
     const name = `${found.id.slice(0, SHORT_ID)} (pid=${found.pid})`;
+    const killed = `Killed ${name} and its children.`;
     if ("child" in found) {
-      if (found.ended) return `${name} had already ended.`;
-      found.status = "killed";
-      await found.child.end();
-    } else {
-      await endTree(found.pid);
-      this.#records.remove(found.id);
+      const outcome = found.ended ? `${name} had already ended.` : killed;
+      if (!found.ended) {
+        found.status = "killed";
+        await found.child.end();
+      }
+      await found.recording?.end();
+      return outcome + await changesSoFar(found.recording, found.checked);
     }
-    return `Killed ${name} and its children.`;
+    await endTree(found.pid);
+    this.#records.remove(found.id);
+    return killed;
   }
 
   async list(call: Call): Promise<object[]> {
@@ -91,7 +105,7 @@ export class Background {
     for (const { child } of this.#own) child.abandon();
   }
 
-  async #start(checked: CheckedCommand, call: Call): Promise<string> {
+  async #start(checked: CheckedCommand, recording: Recording | undefined, call: Call): Promise<string> {
     const ready = await readyToStart(checked, { lifetime: "background" }, call);
     this.#requireRoom(call);
     const output = new RecentLines();
@@ -109,7 +123,8 @@ export class Background {
       principal: call.caller.principal,
       command: this.runtime.recordRedactor.redact(checked.text),
     };
-    const spawned: Spawned = { ...record, checked, ready, child, output, status: "running" };
+    const spawned: Spawned = { ...record, checked, ready, recording, child, output, status: "running" };
+    recording?.detach();
     this.#own.add(spawned);
     // A record that cannot be removed now is dropped when a later server finds its process gone.
     child.exited.then((code) => this.#ended(spawned, code)).catch(() => {});
@@ -119,6 +134,7 @@ export class Background {
   }
 
   #ended(spawned: Spawned, code: number): void {
+    spawned.recording?.end();
     spawned.ended = { code, at: Date.now() };
     if (spawned.status === "running") spawned.status = "exited";
     for (const old of [...this.#own].filter(({ ended }) => ended).slice(0, -ENDED_KEPT)) {

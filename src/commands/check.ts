@@ -45,6 +45,8 @@ export interface ExaminedCommand {
   readonly env: Environment;
   /** Also what a grant for it covers, and what an approval rests on. */
   readonly needs: Confining;
+  /** The projects of the paths that it names. */
+  readonly named: readonly string[];
   /** The ignore files that its repositories take from outside. */
   readonly ignoreFiles: readonly string[];
   /** Why it will run without confinement, if it will. */
@@ -110,6 +112,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     shell,
     folder,
     needs,
+    named: review.named,
     unconfined,
     ignoreFiles: review.repositories.map(({ ignoreFile }) => ignoreFile),
     env: mode === "work" ? env : { ...env, ...QUIET_GIT },

@@ -34,7 +34,7 @@ export function planInput(
     title: "Type a line into a running program",
     body: line,
     details: [`Program: ${checked.text}`, `Folder: ${checked.folder}`, describeConfinement(checked)],
-    warnings: ["The program may run it as code. That cannot be undone."],
+    warnings: ["The program may run it as code."],
   };
   // A cmdlet prompts for the parameters that it was not given, so to PowerShell a line can be a path.
   const isHarmless = checked.verdict.level === "read-only" && checked.shell.dialect !== "powershell";

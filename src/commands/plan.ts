@@ -1,7 +1,10 @@
 /** What the person is shown of a command, and what their answer covers. */
 import type { ApprovalNeed, Preview } from "../approval/request.ts";
-import type { Plan } from "../gate/tool.ts";
+import type { Coverage } from "../changes/checkpoints/checkpoints.ts";
+import type { Call } from "../gate/call.ts";
+import type { Output, Plan } from "../gate/tool.ts";
 import type { ExaminedCommand } from "./check.ts";
+import { checkpointsOf, type Recording, scopeOf } from "./checkpoint.ts";
 import { describeFinding, reasonsFor } from "./verdicts/verdict.ts";
 
 export function describeConfinement({ unconfined, needs }: ExaminedCommand): string {
@@ -13,7 +16,7 @@ export function describeConfinement({ unconfined, needs }: ExaminedCommand): str
     : "Confined: it changes only the allowed folders and tool caches, sees the project's .env, and has the network.";
 }
 
-function previewOf(command: ExaminedCommand, title: string): Preview {
+function previewOf(command: ExaminedCommand, title: string, coverage: Coverage | undefined): Preview {
   const { verdict, folder, shell, needs, unconfined, text } = command;
   const details = [`Folder: ${folder}`, `Shell: ${shell.name}`];
   const confinement = describeConfinement(command);
@@ -30,19 +33,23 @@ function previewOf(command: ExaminedCommand, title: string): Preview {
     details: [
       ...details,
       ...unconfined ? [] : [confinement],
+      ...coverage?.covered.length && !coverage.gap
+        ? [`Only what it changes in ${coverage.covered.join(", ")} can be undone.`]
+        : [],
       ...verdict.level === "once" ? reasonsFor(verdict) : [],
       ...raised,
     ],
     warnings: [
       ...unconfined ? [confinement] : [],
       ...tracked && !unconfined ? [`It can read denied files that git tracks, such as ${tracked}.`] : [],
-      ...needs.mode === "inspect" && !unconfined ? [] : ["What a command does cannot be undone."],
+      ...coverage?.gap ? [`This cannot be undone: ${coverage.gap}.`] : [],
     ],
   };
 }
 
 function approvalOf(
   { verdict, text, folder, shell, needs, unconfined }: ExaminedCommand,
+  coverage: Coverage | undefined,
 ): ApprovalNeed | undefined {
   if (verdict.level === "read-only" || verdict.level === "trusted") return undefined;
   const asking = verdict.findings.filter(({ level }) => level === "ask");
@@ -54,8 +61,17 @@ function approvalOf(
   return {
     operation: "execute",
     resources: [text],
-    basis: JSON.stringify([folder, shell.path, programs, projects, mode, unconfined, reasonsFor(verdict)]),
-    session: verdict.level === "once" ? undefined : {
+    basis: JSON.stringify([
+      folder,
+      shell.path,
+      programs,
+      projects,
+      mode,
+      unconfined,
+      reasonsFor(verdict),
+      !coverage?.gap,
+    ]),
+    session: verdict.level === "once" || coverage?.gap ? undefined : {
       label: `${lead}${subjects.map((subject) => `\`${subject}\``).join(", ")} in ${projects.join(", ")}`,
       scopes: projects.flatMap((project) =>
         subjects.map((subject) => ({ folder: project, subject, unconfined: unconfined !== undefined }))
@@ -64,6 +80,23 @@ function approvalOf(
   };
 }
 
-export function planCommand(command: ExaminedCommand, title: string, apply: Plan["apply"]): Plan {
-  return { preview: previewOf(command, title), approval: approvalOf(command), apply };
+/** `start` is given the recording of a command that can write, and must see to it that it is ended. */
+export async function planCommand(
+  command: ExaminedCommand,
+  { title, call }: { title: string; call: Call },
+  start: (recording: Recording | undefined) => Promise<Output>,
+): Promise<Plan> {
+  const scope = scopeOf(command, call);
+  const checkpoints = scope && await checkpointsOf(call);
+  const coverage = scope && await checkpoints?.coverage(scope);
+  const approval = approvalOf(command, coverage);
+  return {
+    preview: previewOf(command, title, coverage),
+    approval,
+    async apply() {
+      const recording = scope && coverage && await checkpoints?.begin(call, command.text, scope, coverage);
+      if (coverage?.gap && !approval) call.note(`This cannot be undone: ${coverage.gap}.`);
+      return await start(recording);
+    },
+  };
 }

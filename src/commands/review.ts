@@ -1,5 +1,5 @@
 /** Checks each part of a command line against the disk: the paths and repositories that it touches. */
-import { basename, relative } from "node:path";
+import { basename, dirname, relative } from "node:path";
 import { asFailure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import { Repositories, type Repository } from "../git/repositories.ts";
@@ -51,6 +51,8 @@ export class Review {
   readonly #unchecked = new Set<Finding>();
   /** The folders in which git, or anything that is more than read-only, may run. */
   readonly #places = new Set<string>();
+  /** The folders of the paths that parts which are more than read-only name. */
+  readonly #namedFolders = new Set<string>();
   readonly repositories: Repository[] = [];
   /** A repository's config names a program, which may need to write. */
   runsPrograms = false;
@@ -106,6 +108,7 @@ export class Review {
     const denied = (path: string, { refusal = "" }: PathCheck) => refused(finding, path, refusal);
     if (writes) {
       const checked = this.#folders.check(writes.text, "write");
+      this.#noteNamed(checked);
       return checked.refusal && !this.#isOwnTemporary(writes.text) ? denied(writes.text, checked) : finding;
     }
     if (reading?.enters !== undefined) {
@@ -151,6 +154,11 @@ export class Review {
 
   /** Which arguments of a build tool are paths is not known, so one that looks like a closed path only asks. */
   #named(finding: Finding): Finding {
+    for (const word of finding.command?.args ?? []) {
+      if (/[\\/]|^\.\.$/.test(word.text) && !word.text.includes("\n")) {
+        this.#noteNamed(this.#folders.checkWord(word));
+      }
+    }
     for (const { kind, text } of finding.command?.args ?? []) {
       if (kind !== "literal" || /\s/.test(text)) continue;
       const path = text.replace(/^-[^=]*=?/, "");
@@ -161,6 +169,10 @@ export class Review {
       return raised(finding, "once", finding.level === "once" ? `${why}; ${finding.why}` : why);
     }
     return finding;
+  }
+
+  #noteNamed({ found }: PathCheck): void {
+    for (const { real, isFolder } of found) this.#namedFolders.add(isFolder ? real : dirname(real));
   }
 
   /** A grant is for a folder, so it cannot cover a command that may run anywhere. */
@@ -241,7 +253,15 @@ export class Review {
 
   /** The repository of each folder that the line works in, or the folder itself. */
   get projects(): string[] {
-    const projectOf = (folder: string) => repositoryRoot(folder, this.call.paths) ?? folder;
-    return [...new Set([...this.#places].map(projectOf))];
+    return this.#projectsOf(this.#places);
+  }
+
+  /** The same for the paths that it names, and so may write. */
+  get named(): string[] {
+    return this.#projectsOf(this.#namedFolders);
+  }
+
+  #projectsOf(folders: ReadonlySet<string>): string[] {
+    return [...new Set([...folders].map((folder) => repositoryRoot(folder, this.call.paths) ?? folder))];
   }
 }

@@ -1,15 +1,26 @@
 import type { Call } from "../gate/call.ts";
-import type { Output } from "../gate/tool.ts";
+import type { Output, Plan } from "../gate/tool.ts";
 import { runToEnd } from "../processes/child.ts";
 import { describeRun } from "../processes/report.ts";
 import type { CheckedCommand } from "./check.ts";
+import { changesSoFar } from "./checkpoint.ts";
 import { noteBlocking, readyToStart, reportingNewAutorunFiles } from "./launch.ts";
 import { outputRedactor } from "./output_redactor.ts";
+import { planCommand } from "./plan.ts";
 import { whileReporting } from "./progress.ts";
 
-export { planCommand } from "./plan.ts";
+export function planRun(command: CheckedCommand, seconds: number, call: Call): Promise<Plan> {
+  return planCommand(command, { title: "Run a command", call }, async (recording) => {
+    const output = await runOnce(command, seconds, call).finally(() => recording?.end());
+    return { ...output, text: output.text + await changesSoFar(recording, command) };
+  });
+}
 
-export async function runOnce(command: CheckedCommand, seconds: number, call: Call): Promise<Output> {
+export async function runOnce(
+  command: CheckedCommand,
+  seconds: number,
+  call: Call,
+): Promise<Exclude<Output, string>> {
   const limits = {
     timeoutMs: seconds * 1000,
     maxBytes: call.config.shell.max_output_bytes,

@@ -12,7 +12,10 @@ import type { Server } from "./server.ts";
 export class NotApplied extends Failure {}
 
 /** The jobs that only look. Those that change files run only when the gate applies an approved plan. */
-export type ToolJob = Exclude<JobName, `change.${string}` | `masks.${string}` | `index.${string}`>;
+export type ToolJob = Exclude<
+  JobName,
+  `change.${string}` | `checkpoint.${string}` | `masks.${string}` | `index.${string}`
+>;
 
 /** One call, as a tool sees it. */
 export class Call {

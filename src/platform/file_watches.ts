@@ -62,7 +62,8 @@ export class FileWatches {
   static async open(os: Os): Promise<FileWatches | undefined> {
     const [changes, moves] = [Inotify.open(os), Inotify.open(os)];
     try {
-      const allowed = changes && moves && await outputOf("cat", ["/proc/sys/fs/inotify/max_user_watches"]);
+      const allowed = changes && moves &&
+        await outputOf("/bin/cat", ["/proc/sys/fs/inotify/max_user_watches"]);
       if (allowed) {
         // The limit is shared with the person's editor and build tools.
         return new FileWatches(new Queue(changes), new Queue(moves), MountWatch.open(), Number(allowed) / 2);

@@ -211,7 +211,7 @@ testWith([...NEEDS, "npm", "node"], "everyday work in a Node repository", async 
     assert.match(text, /env has 30 bytes/);
     assert.match(
       prompt.message,
-      /^ +npm test\n.* in .*cannot be undone.*Confined.*session: allow `npm test` in/s,
+      /^ +npm test\n.* in .*Confined.*can be undone.*session: allow `npm test` in/s,
     );
     assert.equal((await exec(agent, "npm test 2>&1 | tail -n 2")).prompt, undefined);
   });

@@ -134,6 +134,6 @@ export function isEmptyFolder(path: string): boolean {
 }
 
 /** Where history keeps what the action with this token displaced. */
-export function keptPath(token: string, { historyFolder }: JobContext): string {
+export function keptPath(token: string, { historyFolder }: Pick<JobContext, "historyFolder">): string {
   return join(historyFolder, "kept", token);
 }

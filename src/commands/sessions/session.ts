@@ -4,6 +4,7 @@ import { type Call, NotApplied } from "../../gate/call.ts";
 import type { Output, Plan } from "../../gate/tool.ts";
 import { CappedOutput } from "../../processes/capped_output.ts";
 import type { CheckedCommand } from "../check.ts";
+import { changesSoFar, type Recording } from "../checkpoint.ts";
 import { checkCommand } from "../effect.ts";
 import { startingFolder } from "../folders.ts";
 import { checkInput, planInput } from "../input.ts";
@@ -95,17 +96,21 @@ export class Session {
     return { command: await checkCommand(call, request), after };
   }
 
-  plan(sent: Sent, seconds: number, call: Call): Plan {
+  plan(sent: Sent, seconds: number, call: Call): Plan | Promise<Plan> {
     const overtaken = () => new NotApplied("conflict", "The session has moved on. Read it, and send again.");
     if ("command" in sent) {
-      return planCommand(sent.command, "Run a command in a session", () => {
-        if (this.commandCount !== sent.after || this.closed) throw overtaken();
-        return this.#run(sent.command, seconds, call);
+      return planCommand(sent.command, { title: "Run a command in a session", call }, async (recording) => {
+        if (this.commandCount === sent.after && !this.closed) {
+          return this.#run(sent.command, recording, seconds, call);
+        }
+        await recording?.end();
+        throw overtaken();
       });
     }
     const current = this.#current;
     if (current?.id !== sent.into) throw overtaken();
-    return planInput(sent.line, current, () => {
+    return planInput(sent.line, current, async () => {
+      await current.recording?.attend();
       if (this.#active !== current) throw overtaken();
       call.note("This was typed into the program that was still running, not run as a command.");
       current.process.type(`${sent.line.replaceAll("\n", "\r")}\r`);
@@ -121,6 +126,7 @@ export class Session {
     const status = await whileReporting(call, () => current.process.settle(seconds * 1000, call.signal));
     this.#keepOpen();
     // Its result will not be delivered, so the output stays for the next reading.
+    if (call.signal.aborted) current.recording?.detach();
     call.signal.throwIfAborted();
     if (this.#current !== current) return { text: "(no output)" };
     const capped = new CappedOutput(call.config.shell.max_output_bytes);
@@ -128,14 +134,17 @@ export class Session {
     const text = capped.text(call.server.redactor) || "(no output)";
     if (status === "exited") this.#current = undefined;
     await current.requireStillMasked();
-    if (status === "waiting") return { text: `${text}\n[Waiting for input: answer with sh_session_send.]` };
+    const changes = await changesSoFar(current.recording, current.checked);
+    if (status === "waiting") {
+      return { text: `${text}${changes}\n[Waiting for input: answer with sh_session_send.]` };
+    }
     if (status === "running") {
-      return { text: `${text}\n[Still running: use sh_session_read or sh_session_interrupt.]` };
+      return { text: `${text}${changes}\n[Still running: use sh_session_read or sh_session_interrupt.]` };
     }
     current.process.screen.close();
     const { code } = await current.outcome;
     if (code !== 0) noteBlocking(current.checked, text, call);
-    return { text: `${text}\nExit code: ${code}`, failed: code !== 0 };
+    return { text: `${text}\nExit code: ${code}${changes}`, failed: code !== 0 };
   }
 
   async interrupt(call: Call): Promise<string> {
@@ -154,10 +163,15 @@ export class Session {
     await current?.outcome;
   }
 
-  async #run(command: CheckedCommand, seconds: number, call: Call): Promise<Output> {
+  async #run(
+    command: CheckedCommand,
+    recording: Recording | undefined,
+    seconds: number,
+    call: Call,
+  ): Promise<Output> {
     this.commandCount++;
     this.recent = [...this.recent, command.text].slice(-RECENT_COMMANDS);
-    const starting = this.#start(command, call);
+    const starting = this.#start(command, recording, call);
     this.#starting = starting.catch(() => {});
     const earlier = await starting;
     const { text, failed } = await this.read(seconds, call);
@@ -165,10 +179,13 @@ export class Session {
   }
 
   /** Returns what the command before it printed that nobody has read, marked as such. */
-  async #start(command: CheckedCommand, call: Call): Promise<string> {
-    const unread = this.#current && (await this.read(0, call)).text;
+  async #start(command: CheckedCommand, recording: Recording | undefined, call: Call): Promise<string> {
+    const unread = this.#current && (await this.read(0, call).catch(async (error) => {
+      await recording?.end();
+      throw error;
+    })).text;
     this.#state = { ...this.#state, folder: command.folder };
-    const started = await startCommand(command, this.#state, call);
+    const started = await startCommand(command, { state: this.#state, recording }, call);
     const outcome = started.outcome.then((ended) => {
       this.#state = ended.state ?? this.#state;
       return ended;

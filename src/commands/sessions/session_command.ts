@@ -4,6 +4,7 @@ import type { Call } from "../../gate/call.ts";
 import { OS } from "../../platform/host.ts";
 import type { Environment } from "../../platform/programs.ts";
 import type { CheckedCommand } from "../check.ts";
+import type { Recording } from "../checkpoint.ts";
 import { type Ready, readyToStart } from "../launch.ts";
 import { type CarriedState, carrierFor, isVariableName, stateIn } from "../shells/carried_state.ts";
 import { TerminalProcess } from "../terminal/terminal.ts";
@@ -16,6 +17,7 @@ export interface SessionCommand extends Pick<Ready, "requireStillMasked"> {
   readonly id: string;
   readonly checked: CheckedCommand;
   readonly process: TerminalProcess;
+  readonly recording: Recording | undefined;
   /** `state` is missing if the shell was ended before it could save any. */
   readonly outcome: Promise<{ code: number; state?: CarriedState }>;
 }
@@ -38,14 +40,15 @@ function withChanges(env: Environment, { exported }: CarriedState): Environment 
 
 export async function startCommand(
   checked: CheckedCommand,
-  state: CarriedState,
+  { state, recording }: { state: CarriedState; recording: Recording | undefined },
   call: Call,
 ): Promise<SessionCommand> {
   const { dialect } = checked.shell;
   const carrier = carrierFor(dialect);
   const locals = [...new Set([...Object.keys(state.locals), ...assignedNames(checked.script)])];
   const folder = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
-  const discard = () => Deno.remove(folder, { recursive: true }).catch(() => {});
+  const discard = () =>
+    Promise.all([recording?.end(), Deno.remove(folder, { recursive: true }).catch(() => {})]);
   try {
     const file = join(folder, "state");
     // Through a file rather than the environment, where LD_PRELOAD would reach the confining program itself.
@@ -63,7 +66,7 @@ export async function startCommand(
       const dump = carrier.read(savedIn(file));
       return { code: dump.code ?? code, state: stateIn(dump, launch.env, OS === "windows") };
     }).finally(discard);
-    return { id: crypto.randomUUID(), checked, process, outcome, requireStillMasked };
+    return { id: crypto.randomUUID(), checked, process, recording, outcome, requireStillMasked };
   } catch (error) {
     await discard();
     throw error;

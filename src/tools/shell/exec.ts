@@ -12,7 +12,8 @@ export const execTools: readonly Tool[] = [
 \`shell.max_output_bytes\`. The command has no stdin. When the shell exits, or after \`timeout\` seconds
 (default 30), all that it started is ended; use \`sh_spawn\` for what should go on. \`working_dir\` defaults to
 the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or cmd. \`unconfined\` always asks.
-[Commands](../shell.md) explains the verdicts and what a command can see.`,
+[Commands](../shell.md) explains the verdicts and what a command can see. What it changed
+[can be undone](../undoing-commands.md).`,
     input: { command: z.string(), timeout, ...where, unconfined },
     timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
     impact: "change",
@@ -20,12 +21,8 @@ the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or 
     openWorld: true,
     effects: runs,
     async plan(command, args, call) {
-      const { planCommand, runOnce } = await import("../../commands/run_once.ts");
-      return planCommand(
-        command,
-        "Run a command",
-        () => runOnce(command, timeoutSeconds(args.timeout, call), call),
-      );
+      const { planRun } = await import("../../commands/run_once.ts");
+      return planRun(command, timeoutSeconds(args.timeout, call), call);
     },
   }),
   defineTool({

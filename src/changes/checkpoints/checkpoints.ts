@@ -1,0 +1,286 @@
+/**
+ * A service: takes a checkpoint of the folders that a command can write, and records what differs afterwards
+ * as a change. Each folder has one tree, whose differences go to whichever command is running in it.
+ */
+import { asFailure } from "../../base/failure.ts";
+import { KeyedMutex } from "../../base/keyed_mutex.ts";
+import { MIB } from "../../config/sections/fields.ts";
+import { type Call, NotApplied } from "../../gate/call.ts";
+import type { Runtime } from "../../gate/runtime.ts";
+import { isWithin } from "../../platform/paths.ts";
+import { broadRoot } from "../../policy/broad_roots.ts";
+import { ChangeExecutor } from "../executor.ts";
+import { removeEntry } from "../jobs/disk.ts";
+import { recordInterruptedCommands } from "./interrupted.ts";
+import { placeOf } from "./places.ts";
+import { type Project, Recording } from "./recording.ts";
+import type { RunningCommand } from "./running.ts";
+import { Scanner } from "./scanner.ts";
+
+const MAX_IDLE_PROJECTS = 16;
+/** Then the trees' memory and watches are given back. */
+const IDLE_MS = 30 * 60_000;
+const GAP_REMEMBERED_MS = 2 * 60_000;
+
+/** Real paths of folders. */
+export interface Scope {
+  /** Where the command works. */
+  readonly projects: readonly string[];
+  /** Others that it names. They are covered where they can be. */
+  readonly named?: readonly string[];
+  /** Others that it is able to write. They are covered if they are small. */
+  readonly writable?: readonly string[];
+}
+
+export interface Coverage {
+  readonly covered: readonly string[];
+  /** Why one of the projects has no checkpoint, to follow "This cannot be undone: ". */
+  readonly gap: string | undefined;
+}
+
+export class Checkpoints {
+  readonly #executor: ChangeExecutor;
+  readonly #mutex = new KeyedMutex();
+  /** Least recently used first. */
+  readonly #projects = new Set<Project>();
+  readonly #recordings = new Set<Recording>();
+  /** Those with a comparison that failed, whose file stays for another try. */
+  readonly #owing = new WeakSet<Recording>();
+  readonly #gaps = new Map<
+    string,
+    { readonly why: string; readonly until: number; readonly scanner: Scanner }
+  >();
+  #scanner: Scanner | undefined;
+  #idleTimer: ReturnType<typeof setTimeout> | undefined;
+  #addedBytes = 0;
+  #closed = false;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#executor = runtime.service(ChangeExecutor);
+    this.#executor.recordCommands = () => this.#compareAll();
+  }
+
+  /** For the prompt. The first time, it finds out by taking the checkpoint. */
+  coverage(scope: Scope): Promise<Coverage> {
+    return this.#mutex.runAlone(async () => {
+      const { projects, gap } = await this.#cover(scope, { fresh: false });
+      await this.#release(projects);
+      return { covered: projects.map(({ folder }) => folder), gap };
+    });
+  }
+
+  /** Call it just before the command starts. If it finds a gap that the person was not `told` of, the gate plans again. */
+  begin(call: Call, command: string, scope: Scope, told: Coverage): Promise<Recording> {
+    return this.#mutex.runAlone(async () => {
+      await recordInterruptedCommands(
+        this.runtime,
+        new Set([...this.#recordings].map((each) => this.#fileName(each))),
+      );
+      const { projects, gap } = await this.#cover(scope, { fresh: true });
+      const recording = new Recording(command, call, {
+        compare: (own) => this.#mutex.runAlone(() => this.#compare(own)),
+        end: (own) => this.#mutex.runAlone(() => this.#end(own)),
+      });
+      const unsaved = gap !== undefined && told.gap === undefined ? gap : this.#save(recording, projects);
+      if (unsaved !== undefined && told.gap === undefined) {
+        throw new NotApplied("conflict", `Nothing was run: ${unsaved}.`);
+      }
+      for (const project of projects) {
+        project.recordings.add(recording);
+        recording.projects.add(project);
+      }
+      this.#recordings.add(recording);
+      return recording;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#mutex.runAlone(async () => {
+      this.#closed = true;
+      for (const recording of this.#recordings) await this.#end(recording);
+      await this.#closeIdle();
+    });
+  }
+
+  async #cover({ projects, named = [], writable = [] }: Scope, { fresh }: { fresh: boolean }) {
+    const { os } = this.runtime.paths.rules;
+    const found: Project[] = [];
+    let gap: string | undefined;
+    // Outer folders first, so that nothing is covered twice.
+    for (
+      const folder of [...new Set([...projects, ...named, ...writable])].sort((a, b) => a.length - b.length)
+    ) {
+      if (found.some((project) => isWithin(folder, project.folder, os))) continue;
+      const brief = !projects.includes(folder) && !named.includes(folder);
+      const project = await this.#open(folder, { fresh, brief });
+      if (typeof project === "object") found.push(project);
+      else if (projects.includes(folder)) gap ??= `there is no checkpoint of ${folder}, because ${project}`;
+    }
+    return { projects: found, gap };
+  }
+
+  /** The folder's tree, or why it cannot have one. */
+  async #open(
+    folder: string,
+    { fresh, brief }: { fresh: boolean; brief: boolean },
+  ): Promise<Project | string> {
+    const { paths, settings, serverId } = this.runtime;
+    if (broadRoot({ ...paths.rules, roots: [folder] })) return "it is a whole home or disk";
+    if (!this.#scanner?.alive || this.#scanner.settings !== settings) {
+      const old = this.#scanner;
+      this.#scanner = new Scanner(this.runtime, { watch: true });
+      for (const project of this.#projects) if (project.recordings.size === 0) await this.#drop(project);
+      if (old) await this.#closeIfUnused(old);
+    }
+    const scanner = this.#scanner;
+    const known = [folder, ...brief ? [`brief ${folder}`] : []].map((key) => this.#gaps.get(key))
+      .find((gap) => gap && gap.until > Date.now() && gap.scanner.settings === settings);
+    const open = [...this.#projects].find((each) => each.folder === folder && each.scanner === scanner);
+    if (known && (!open || this.#gaps.get(folder) === known)) return known.why;
+    const name = `${serverId}.${crypto.randomUUID().slice(-12)}`;
+    const project = open ?? { folder, name, scanner, recordings: new Set(), copiedBytes: 0 };
+    this.#projects.delete(project);
+    this.#projects.add(project);
+    const why = open && !fresh ? undefined : await this.#scan(project, { brief });
+    if (why === undefined) return project;
+    this.#gaps.set(brief && !open ? `brief ${folder}` : folder, {
+      why,
+      until: Date.now() + GAP_REMEMBERED_MS,
+      scanner,
+    });
+    if (project.recordings.size === 0) await this.#drop(project);
+    return why;
+  }
+
+  /** Records what differs, if a command is running there. Returns why a new one could not be undone. */
+  async #scan(
+    project: Project,
+    { brief, asking }: { brief?: boolean; asking?: Recording },
+  ): Promise<string | undefined> {
+    const running = [...project.recordings];
+    const attended = running.filter((each) => each.attended);
+    const owner = asking?.attended ? asking : attended.at(-1) ?? asking ?? running.at(-1);
+    try {
+      const { gap, recorded, copiedBytes, addedBytes } = await project.scanner.scan(project, {
+        brief,
+        record: owner && {
+          tokenPrefix: owner.tokenPrefix,
+          header: (recorded) => owner.header(recorded, project.folder, this.#executor.history),
+        },
+      });
+      project.copiedBytes = copiedBytes;
+      this.#addedBytes += addedBytes;
+      if (recorded) owner?.add(recorded);
+      if (recorded?.actions.length && attended.length > 1) {
+        for (const each of attended) each.overlapped = true;
+      }
+      return gap;
+    } catch (error) {
+      const { kind, message } = asFailure(error);
+      for (const recording of running) {
+        recording.failure = message;
+        recording.projects.delete(project);
+        this.#owing.add(recording);
+      }
+      await this.#drop(project);
+      return kind === "limit" ? "reading it takes too long" : message.replace(/\.$/, "");
+    }
+  }
+
+  /** Before and after a file tool's change, so that history has everything in the order in which it happened. */
+  async #compareAll(): Promise<void> {
+    if (this.#recordings.size === 0) return;
+    await this.#mutex.runAlone(async () => {
+      for (const project of [...this.#projects]) {
+        if (project.recordings.size > 0) await this.#scan(project, {});
+      }
+    });
+  }
+
+  async #compare(recording: Recording): Promise<void> {
+    for (const project of [...recording.projects]) await this.#scan(project, { asking: recording });
+  }
+
+  async #end(recording: Recording): Promise<void> {
+    if (!this.#recordings.has(recording)) return;
+    await this.#compare(recording);
+    for (const project of recording.projects) project.recordings.delete(recording);
+    const projects = [...recording.projects];
+    recording.projects.clear();
+    this.#recordings.delete(recording);
+    try {
+      if (this.#owing.has(recording)) {
+        // Without their journals, the next try leaves alone the folders that are done.
+        for (const project of projects) if (project.recordings.size === 0) await this.#drop(project);
+      } else removeEntry(this.#filePath(recording));
+      await this.#release([]);
+      const isDue = this.#addedBytes > Math.min(64 * MIB, this.runtime.settings.config.history.max_bytes / 8);
+      if (isDue) this.#addedBytes = 0;
+      if (!this.#closed) await this.#executor.tidy({ checkpoints: isDue });
+    } catch (error) {
+      this.runtime.log.write("WARNING", `Could not tidy up after a command: ${asFailure(error).message}`);
+    }
+  }
+
+  #fileName({ tokenPrefix }: Recording): string {
+    return `${this.runtime.serverId}.${tokenPrefix}`;
+  }
+
+  #filePath(recording: Recording): string {
+    return placeOf(this.runtime.settings.locations.history, "running", this.#fileName(recording));
+  }
+
+  /** Returns why it could not be saved. That is then a gap in each of the projects. */
+  #save(recording: Recording, projects: readonly Project[]): string | undefined {
+    if (projects.length === 0) return undefined;
+    const command: RunningCommand = {
+      ...recording.origin,
+      tokenPrefix: recording.tokenPrefix,
+      startedAt: Date.now(),
+      position: Math.min(...projects.map(({ position = 0 }) => position)),
+      trees: projects.map(({ folder, name }) => ({ folder, name })),
+    };
+    try {
+      Deno.writeTextFileSync(this.#filePath(recording), JSON.stringify(command), { mode: 0o600 });
+    } catch (error) {
+      removeEntry(this.#filePath(recording));
+      const why = asFailure(error, "save to history").message.replace(/\.$/, "");
+      const until = Date.now() + GAP_REMEMBERED_MS;
+      for (const { folder, scanner } of projects) this.#gaps.set(folder, { why, until, scanner });
+      return why;
+    }
+  }
+
+  /** Lets go of the trees that were used longest ago, while there are too many or they hold too much. */
+  async #release(needed: readonly Project[]): Promise<void> {
+    const room = this.runtime.settings.config.history.max_bytes / 2;
+    for (const project of [...this.#projects]) {
+      const bytes = [...this.#projects].reduce((sum, { copiedBytes }) => sum + copiedBytes, 0);
+      const isSpare = this.#projects.size > MAX_IDLE_PROJECTS || bytes > room ||
+        project.scanner !== this.#scanner;
+      if (isSpare && project.recordings.size === 0 && !needed.includes(project)) await this.#drop(project);
+    }
+    clearTimeout(this.#idleTimer);
+    if (this.#closed) return;
+    this.#idleTimer = setTimeout(() => void this.#mutex.runAlone(() => this.#closeIdle()), IDLE_MS);
+  }
+
+  async #drop(project: Project): Promise<void> {
+    this.#projects.delete(project);
+    // A journal that stays is removed with the others of this server, once that has ended.
+    await project.scanner.drop(project, { keepJournal: project.recordings.size > 0 });
+    if (project.scanner !== this.#scanner) await this.#closeIfUnused(project.scanner);
+  }
+
+  async #closeIfUnused(scanner: Scanner): Promise<void> {
+    if (![...this.#projects].some((project) => project.scanner === scanner)) await scanner.close();
+  }
+
+  async #closeIdle(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    if (this.#recordings.size > 0) return;
+    for (const project of this.#projects) await this.#drop(project);
+    await this.#scanner?.close();
+    this.#scanner = undefined;
+  }
+}

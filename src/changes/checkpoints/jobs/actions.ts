@@ -1,0 +1,311 @@
+/** Turns what differs into history's actions, and keeps what they displaced. */
+import type { Buffer } from "node:buffer";
+import { dirname, join } from "node:path";
+import { sha256 } from "../../../base/digest.ts";
+import { isPresent } from "../../../base/presence.ts";
+import { formatOf } from "../../../base/text.ts";
+import { unifiedDiff } from "../../../files/edit/unified_diff.ts";
+import { asText } from "../../../files/read/decoding.ts";
+import { isGitNote } from "../../../git/folder_files.ts";
+import type { JobContext } from "../../../workers/job.ts";
+import type { EntryState, FileAction } from "../../file_action.ts";
+import type { FinishedAction, Patch } from "../../history.ts";
+import { keptPath, linkOrCopy, modeOf } from "../../jobs/disk.ts";
+import { EMPTY_FOLDER } from "../../jobs/dry_run.ts";
+import { ANY_STATE, indexState } from "../../jobs/entry_state.ts";
+import { type Checkpoint, objectName } from "./checkpoint.ts";
+import { type Difference, isWritable, type Item, type Version } from "./tree.ts";
+
+const MAX_DIFFED_FILE_BYTES = 1 << 20;
+const MAX_DIFFED_BYTES = 32 << 20;
+const OWNER_ALL = 0o700;
+
+/** A file, link or folder that a command changed. */
+export interface ChangedEntry {
+  readonly path: string;
+  /** `path`, or the hidden folder that holds it. */
+  readonly shown: string;
+  readonly effect: "created" | "changed" | "deleted";
+  readonly kind: "file" | "link" | "folder";
+  /** It is in a git folder. */
+  readonly isGit: boolean;
+  /** False if what it was before is not kept. */
+  readonly undoable: boolean;
+  /** Lines. */
+  readonly added: number;
+  readonly removed: number;
+}
+
+export interface Recorded {
+  readonly actions: (FinishedAction & { readonly link?: string })[];
+  readonly entries: ChangedEntry[];
+  /** Skipped folders, and files whose earlier content is not kept, that were changed. */
+  readonly leftOut: string[];
+}
+
+const modeIn = ({ stamp }: Version): number => modeOf({ mode: stamp?.mode ?? 0 });
+
+function outermost(item: Item): Item {
+  return item.parent?.version.zone === item.version.zone ? outermost(item.parent) : item;
+}
+
+export class Recorder {
+  readonly #actions: Recorded["actions"] = [];
+  readonly #entries: ChangedEntry[] = [];
+  readonly #leftOut = new Set<string>();
+  readonly #read: ReturnType<Checkpoint["contents"]["reader"]>;
+  /** What differs among the object files of each `objects` folder. */
+  readonly #objects = new Map<Item, Difference[]>();
+  /** Contents that were in a hidden file, and must not show up as a copy of it. */
+  readonly #hiddenIds = new Set<string | undefined>();
+  /** Read-only folders that are opened for their entries to be removed, and closed after they are made. */
+  readonly #opened = new Set<Item>();
+  readonly #toClose: Item[] = [];
+  #diffedBytes = 0;
+  #room: number;
+
+  constructor(
+    private readonly checkpoint: Checkpoint,
+    private readonly options: { readonly tokenPrefix: string; readonly maxKeptBytes: number },
+    private readonly context: JobContext,
+  ) {
+    this.#read = checkpoint.contents.reader();
+    this.#room = options.maxKeptBytes;
+  }
+
+  record(differences: readonly Difference[], notEntered: readonly Item[]): Recorded {
+    for (const { item, before } of differences) {
+      if (before?.kind === "file" && before.zone === "work" && this.#closed(item)) {
+        this.#hiddenIds.add(before.id);
+      }
+    }
+    const removed = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
+    for (const difference of differences) {
+      const { item, after } = difference;
+      for (let above = item.parent; !after && above && removed.has(above); above = above.parent) {
+        this.#open(above);
+      }
+      if (item.version.zone === "skipped") this.#leftOut.add(this.#shown(outermost(item)));
+      else if (item.version.zone === "objects") this.#objectDifference(difference);
+      else if (item.version.kind === "folder") this.#folder(difference);
+      else this.#leaf(difference);
+    }
+    for (const folder of this.#toClose.toReversed()) this.#chmod(folder, modeIn(folder.version) | OWNER_ALL);
+    for (const folder of notEntered) this.#leftOut.add(this.#shown(folder));
+    this.#keepObjectsOfChangedRepositories(differences);
+    return { actions: this.#actions, entries: this.#entries, leftOut: [...this.#leftOut] };
+  }
+
+  #pathOf({ relative }: Item): string {
+    return this.checkpoint.tree.pathOf(relative);
+  }
+
+  /** See `closed` in `FileAction`. */
+  #closed(item: Item): string | undefined {
+    const denial = (each: Item) =>
+      this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "write");
+    if (item.version.zone !== "git" && item.version.zone !== "objects" && !denial(item)) return undefined;
+    let shown = item;
+    while (shown.parent && (denial(shown.parent)?.kind ?? "bulk") !== "bulk") shown = shown.parent;
+    return this.#pathOf(shown);
+  }
+
+  #shown(item: Item): string {
+    return this.#closed(item) ?? this.#pathOf(item);
+  }
+
+  #token(): string {
+    return this.options.tokenPrefix + crypto.randomUUID().slice(-12);
+  }
+
+  #add(
+    item: Item,
+    action: Omit<FileAction, "path"> & Record<string, unknown>,
+    more: Partial<Recorded["actions"][0]> = {},
+  ): void {
+    const whole = { ...action, path: this.#pathOf(item), closed: this.#closed(item) } as FileAction;
+    this.#actions.push({ action: whole, token: this.#token(), ...more });
+  }
+
+  #entry({ item, before, after }: Difference, undoable: boolean, patch?: Patch): void {
+    const { kind, zone } = item.version;
+    const lines = (mark: string) => patch?.text.split(`\n${mark}`).length ?? 1;
+    if (!undoable) this.#leftOut.add(this.#shown(item));
+    this.#entries.push({
+      path: this.#pathOf(item),
+      shown: this.#shown(item),
+      effect: !before ? "created" : after ? "changed" : "deleted",
+      kind: kind === "folder" || kind === "link" ? kind : "file",
+      isGit: zone !== "work",
+      undoable,
+      added: lines("+") - 1,
+      removed: lines("-") - 1,
+    });
+  }
+
+  #chmod(item: Item, oldMode: number, newMode = modeIn(item.version)): void {
+    const kind = item.version.kind === "folder" ? "folder" : "file";
+    if (oldMode !== newMode) this.#add(item, { op: "chmod", kind, files: 0, bytes: 0, oldMode, newMode });
+  }
+
+  #open(folder: Item): void {
+    if (isWritable(folder.version) || folder.version.zone !== "work" || this.#opened.has(folder)) return;
+    this.#opened.add(folder);
+    this.#chmod(folder, modeIn(folder.version), modeIn(folder.version) | OWNER_ALL);
+  }
+
+  #folder(difference: Difference): void {
+    const { item, before, after } = difference;
+    // Confinement makes this folder, to keep it empty.
+    if (!before && item.name === "hooks" && item.version.zone === "git" && !item.children?.size) {
+      if (!this.#actions.some(({ action }) => action.path === dirname(this.#pathOf(item)))) return;
+    }
+    // With its entries undone and a skipped folder left in it, a new folder can stay.
+    const implied = item.children?.size !== 0 || item.version.zone === "git";
+    const mode = modeIn(item.version) | (isWritable(item.version) ? 0 : OWNER_ALL);
+    if (before && after) this.#chmod(item, modeIn(before));
+    else if (after) {
+      this.#add(item, { op: "mkdir", ...EMPTY_FOLDER, implied, mode });
+      if (!isWritable(after)) this.#toClose.push(item);
+    } else {
+      this.#open(item);
+      this.#add(item, { op: "rmdir", ...EMPTY_FOLDER, implied, mode });
+    }
+    this.#entry(difference, after !== undefined || item.children !== undefined);
+  }
+
+  #content(version: Version | undefined): Buffer | undefined {
+    return version?.kind === "file" && version.id
+      ? this.#read(version.id, version.stamp?.size ?? 0)
+      : undefined;
+  }
+
+  #state(item: Item, { kind, zone, id, stamp }: Version, bytes: Buffer | undefined): EntryState {
+    if (kind === "link") return `link:${id}`;
+    if (zone === "git" && isGitNote(this.#pathOf(item))) return ANY_STATE;
+    if (bytes === undefined) return `stat:${stamp?.size}:${stamp?.modified}`;
+    return zone === "git" && item.name === "index" ? indexState(bytes) : `sha256:${sha256(bytes)}`;
+  }
+
+  #leaf(difference: Difference): void {
+    const { item, before, after } = difference;
+    if (before && after && before.id !== undefined && before.id === after.id) {
+      this.#chmod(item, modeIn(before));
+      return this.#entry(difference, true);
+    }
+    const [old, fresh] = [this.#content(before), this.#content(after)];
+    const isLost = before && before.kind !== "link" && (old === undefined || old.length > this.#room);
+    // A new file that is too large may be one that was moved here, so an undo must not remove it.
+    const isUnkept = after?.kind === "unkept" && (!before || !after.stamp?.size);
+    if (isLost || isUnkept) return this.#entry(difference, false);
+
+    const [was, is] = [before && this.#state(item, before, old), after && this.#state(item, after, fresh)];
+    if (was === is && was?.startsWith("index:")) return;
+    const patch = this.#patch(difference, old, fresh);
+    const token = this.#token();
+    if (before?.id && old) this.checkpoint.contents.share(before.id, old, keptPath(token, this.context));
+    this.#room -= old?.length ?? 0;
+    const extent = ({ kind, stamp }: Version) =>
+      ({
+        kind: kind === "link" ? kind : "file",
+        files: 1,
+        bytes: kind === "link" ? 0 : stamp?.size ?? 0,
+      }) as const;
+    const source = { type: "given" };
+    const oldTime = before?.stamp?.modified ?? 0;
+    // A read-only file cannot be written, but it can be replaced.
+    if (before && after && old && isWritable(after) && (fresh || after.kind === "unkept")) {
+      this.#chmod(item, modeIn(before));
+      const rewrite = {
+        op: "rewrite",
+        source,
+        offset: 0,
+        replaced: old.length,
+        keep: true,
+        oldTime,
+      } as const;
+      this.#add(item, { ...rewrite, ...extent(after), before: was, after: is, spliced: !!patch }, {
+        token,
+        patch,
+      });
+    } else {
+      if (before) {
+        const shared = old && { mode: modeIn(before), time: oldTime };
+        const more = { token, patch: after ? undefined : patch, link: old ? undefined : before.id };
+        this.#add(item, { op: "delete", keep: true, shared, ...extent(before), before: was }, more);
+      }
+      if (after) this.#add(item, { op: "create", source, ...extent(after), after: is }, { patch });
+    }
+    this.#entry(difference, true, patch);
+  }
+
+  #patch({ item, before, after }: Difference, ...contents: (Buffer | undefined)[]): Patch | undefined {
+    const versions = [before, after];
+    if (this.#closed(item) !== undefined || versions.some((each) => each && this.#hiddenIds.has(each.id))) {
+      return undefined;
+    }
+    const sizes = contents.map((bytes, i) => bytes?.length ?? (versions[i] ? Infinity : 0));
+    if (Math.max(...sizes) > MAX_DIFFED_FILE_BYTES || this.#diffedBytes > MAX_DIFFED_BYTES) return undefined;
+    this.#diffedBytes += Math.max(...sizes);
+    const [old, fresh] = contents.map((bytes) => bytes ? asText(bytes, formatOf(bytes)) : "");
+    if (old === undefined || fresh === undefined) return undefined;
+    const { redactor } = this.context;
+    const text = unifiedDiff(redactor.redact(old), redactor.redact(fresh));
+    return text === "" ? undefined : { text, redacted: redactor.key !== undefined };
+  }
+
+  #objectDifference(difference: Difference): void {
+    const { item, before, after } = difference;
+    const folder = outermost(item);
+    if (item !== folder) {
+      if (item.version.kind === "object") {
+        this.#objects.getOrInsertComputed(folder, () => []).push(difference);
+      }
+    } else if (!after) this.#keepObjects(folder, false);
+    // Without a state, since later commits add objects, and their undos leave them.
+    else if (!before) this.#add(folder, { op: "create", source: { type: "given" }, ...EMPTY_FOLDER });
+  }
+
+  #keepObjectsOfChangedRepositories(differences: readonly Difference[]): void {
+    const changed = new Set(this.#entries.filter(({ isGit }) => isGit).map(({ path }) => path));
+    const folders = new Set(this.#objects.keys());
+    for (const { item } of differences.filter(({ item }) => changed.has(this.#pathOf(item)))) {
+      let above = item.parent;
+      while (above && above.children?.get("objects")?.version.zone !== "objects") above = above.parent;
+      const folder = above?.children?.get("objects");
+      if (folder) folders.add(folder), this.#inUse.add(folder);
+    }
+    const isNewOrGone = new Set(
+      differences.filter(({ before, after }) => !before || !after).map(({ item }) => item),
+    );
+    for (const folder of folders) {
+      const hasLost = this.#objects.get(folder)?.some(({ after }) => !after);
+      if (!isNewOrGone.has(folder) && (hasLost || this.#inUse.has(folder))) {
+        this.#keepObjects(folder, !hasLost);
+      }
+    }
+  }
+
+  readonly #inUse = new Set<Item>();
+
+  #keepObjects(folder: Item, implied: boolean): void {
+    const differences = this.#objects.get(folder) ?? [];
+    const lost = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
+    const had = new Set(lost);
+    folder.forEach((item) => item.version.kind === "object" && had.add(item));
+    for (const { item, before } of differences) if (!before) had.delete(item);
+    const token = this.#token();
+    const kept = keptPath(token, this.context);
+    Deno.mkdirSync(kept, { mode: 0o700 });
+    let bytes = 0;
+    for (const item of had) {
+      const held = this.checkpoint.contents.objectPath(objectName(item));
+      if (item.version.held || isPresent(held)) {
+        linkOrCopy(held, join(kept, objectName(item)));
+        if (lost.has(item)) bytes += Deno.lstatSync(held).size;
+      } else if (lost.has(item)) this.#leftOut.add(this.#pathOf(folder));
+    }
+    this.#add(folder, { op: "objects", kind: "folder", files: had.size, bytes, implied }, { token });
+    if (!implied) this.#entry({ item: folder, before: folder.version, after: folder.version }, true);
+  }
+}

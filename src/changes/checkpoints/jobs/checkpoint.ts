@@ -1,0 +1,179 @@
+/** One folder's tree, and the contents that it needs to be restored. */
+import { join } from "node:path";
+import { asFailure, Failure, isMissing } from "../../../base/failure.ts";
+import { byteSize, grouped } from "../../../base/wording.ts";
+import { blobId } from "../../../git/objects.ts";
+import { fill, withFile } from "../../../platform/open_file.ts";
+import type { JobContext } from "../../../workers/job.ts";
+import { flatName } from "../../jobs/git_objects.ts";
+import { projectPlace } from "../places.ts";
+import type { TreeName } from "../running.ts";
+import { Contents } from "./contents.ts";
+import { Journal } from "./journal.ts";
+import { identifyFromIndex } from "./known_to_git.ts";
+import { type Difference, type Item, Scan, type ScanLimits, Tree, type Version } from "./tree.ts";
+
+export interface Limits extends ScanLimits {
+  /** For contents that git does not hold. */
+  readonly maxCopiedBytes: number;
+  readonly maxReadBytes: number;
+}
+
+const sizeOf = ({ stamp }: Version): number => stamp?.size ?? 0;
+
+export const objectName = ({ parent, name }: Item): string => flatName(`${parent?.name}/${name}`);
+
+export class Checkpoint {
+  readonly contents: Contents;
+  readonly journal: Journal;
+  tree: Tree;
+  /** Why a command that started now could not be undone. */
+  gap: string | undefined;
+  copiedBytes = 0;
+  /** Copied since this was last reset. */
+  addedBytes = 0;
+  /** Files whose content is not safe yet. */
+  readonly #unheld = new Set<Item>();
+  #unsaved: Item[] = [];
+
+  constructor({ folder, name }: TreeName, history: string) {
+    this.contents = new Contents(projectPlace(history, folder));
+    this.journal = new Journal(join(this.contents.place, "trees", name));
+    this.tree = new Tree(folder);
+  }
+
+  /** Brings the tree up to date. The first time, it does no more than it must to find that there is a gap. */
+  update(limits: Limits, trustsIndex: boolean, context: JobContext): Scan & { differences: Difference[] } {
+    const { tree } = this;
+    const isFirst = tree.top === undefined;
+    const scan = new Scan(tree, limits, context);
+    this.gap = tree.top === undefined
+      ? "it does not exist"
+      : tree.entries > limits.maxEntries
+      ? `it has more than ${grouped(limits.maxEntries)} files and folders`
+      : undefined;
+    if (isFirst && this.gap) return scan;
+
+    const all = scan.uncovered.length > 0 ? [...scan.differences, ...scan.uncovered] : scan.differences;
+    const files: Item[] = [];
+    for (const { item, before, after } of all) {
+      if (before?.held === "copy") this.copiedBytes -= sizeOf(before);
+      if (after?.kind === "file") files.push(item);
+      else this.#unheld.delete(item);
+    }
+    this.#holdObjects(all, limits);
+    if (isFirst && trustsIndex) identifyFromIndex(tree, files, this.contents);
+    for (const item of files) if (!item.version.held) this.#unheld.add(item);
+    const needed = [...this.#unheld].reduce((sum, { version }) => sum + sizeOf(version), 0);
+    const most = this.contents.hasObjects ? limits.maxReadBytes : limits.maxCopiedBytes;
+    if (isFirst && needed > most) this.gap = tooMuch(most);
+    else this.#holdFiles(limits, isFirst, context);
+    if (isFirst) return scan;
+
+    const real = scan.differences.filter((difference) => this.#settle(difference));
+    this.#unsaved = [...this.#unsaved, ...[...real, ...scan.uncovered].map(({ item }) => item)];
+    return Object.assign(scan, { differences: real });
+  }
+
+  save(position: number, { always = false } = {}): void {
+    if (always || this.#unsaved.length > 0) this.journal.save(this.tree, this.#unsaved, position);
+    this.#unsaved = [];
+  }
+
+  /** False if the entry turned out to be as it was. */
+  #settle(difference: Difference): boolean {
+    const { item, before, after } = difference;
+    if (after?.kind !== "file") return true;
+    if (before?.kind !== "file") return true;
+    const [was, is] = [before.stamp, after.stamp];
+    // A file that has only been made unreadable cannot be compared, but can be made readable again.
+    const isOnlyClosed = was?.size === is?.size && was?.modified === is?.modified && was?.inode === is?.inode;
+    if (after.id === undefined && isOnlyClosed) {
+      Object.assign(after, { id: before.id, held: before.held });
+      if (after.held === "copy") this.copiedBytes += sizeOf(after);
+      if (after.held) this.#unheld.delete(item);
+    }
+    return was?.mode !== is?.mode || before.id !== after.id || (after.id === undefined && !isOnlyClosed);
+  }
+
+  #holdObjects(differences: readonly Difference[], { maxCopiedBytes }: Limits): void {
+    const { contents, tree } = this;
+    const hasLost = differences.some(({ before, after }) => before?.kind === "object" && !after);
+    if (hasLost) {
+      contents.relyOnNone();
+      tree.top?.forEach((item) => {
+        if (item.version.kind === "object" && item.version.held) contents.relyOn(objectName(item));
+      });
+    }
+    for (const { item, after } of differences) {
+      if (after?.kind !== "object") continue;
+      try {
+        // Half of the room stays for the files themselves.
+        const room = maxCopiedBytes / 2 - this.copiedBytes;
+        const bytes = contents.holdObject(tree.pathOf(item.relative), objectName(item), room);
+        if (bytes !== undefined) after.held = "git";
+        this.copiedBytes += bytes ?? 0;
+        this.addedBytes += bytes ?? 0;
+      } catch (error) {
+        if (!isMissing(error) && !(error instanceof Deno.errors.PermissionDenied)) throw error;
+      }
+    }
+    if (!hasLost) return;
+    tree.top?.forEach((item) => {
+      const { version } = item;
+      if (version.kind !== "file" || version.held !== "git" || contents.isInGit(version.id ?? "")) return;
+      version.held = undefined;
+      this.#unheld.add(item);
+    });
+  }
+
+  #holdFiles(limits: Limits, isFirst: boolean, context: JobContext): void {
+    const { contents } = this;
+    let readBytes = 0;
+    for (const item of this.#unheld) {
+      context.checkpoint();
+      const { version } = item;
+      const path = this.tree.pathOf(item.relative);
+      if ((readBytes += sizeOf(version)) > limits.maxReadBytes) this.gap ??= tooMuch(limits.maxReadBytes);
+      if (readBytes > limits.maxReadBytes || (this.gap && isFirst)) return;
+      const bytes = readWhole(path, sizeOf(version));
+      const id = bytes && blobId(bytes);
+      if (!bytes || !id || (version.id ?? id) !== id) {
+        // It is unreadable, or is being written. The next scan looks again.
+        item.distrust();
+        continue;
+      }
+      version.id = id;
+      if (contents.isInGit(id)) version.held = "git";
+      else if (this.copiedBytes + bytes.length > limits.maxCopiedBytes) {
+        this.gap ??= tooMuch(limits.maxCopiedBytes);
+      } else {
+        try {
+          if (!contents.hasCopy(id, bytes.length)) {
+            contents.addCopy(id, bytes, path);
+            this.addedBytes += bytes.length;
+          }
+          version.held = "copy";
+          this.copiedBytes += bytes.length;
+        } catch (error) {
+          this.gap ??= asFailure(error, "save its files to history").message.replace(/\.$/, "");
+        }
+      }
+      if (version.held) this.#unheld.delete(item);
+    }
+  }
+}
+
+const tooMuch = (bytes: number): string => `it has more than ${byteSize(bytes)} to keep`;
+
+/** The first `size` bytes, which is the file as it was stamped if it has only grown since. */
+function readWhole(path: string, size: number): Uint8Array | undefined {
+  try {
+    return withFile(path, (descriptor) => {
+      const bytes = new Uint8Array(size);
+      return fill(descriptor, bytes) === size ? bytes : undefined;
+    });
+  } catch (error) {
+    if (error instanceof Failure && error.kind !== "refused") throw error;
+  }
+}
