@@ -15,7 +15,7 @@ export const shownFolder = (action: FileAction): string =>
   shownPath(action) === action.path ? dirname(action.path) : shownPath(action);
 
 function effectOf(action: FileAction): string {
-  if (action.op === "chmod") return "edited";
+  if (action.op === "chmod" || action.op === "refs") return "edited";
   if (action.op === "objects") return "restored";
   if (action.op === "delete" || action.op === "rmdir") return "deleted";
   if (action.op === "rewrite") return action.offset === 0 && !action.spliced ? "overwritten" : "edited";

@@ -86,7 +86,16 @@ export interface GitObjects extends Common {
   readonly implied: boolean;
 }
 
-export type FileAction = FolderAction | Transfer | Rewrite | ModeChange | GitObjects;
+/** A ref's name, its old value and its new one. Null means that there is no such ref. */
+export type RefChange = readonly [string, string | null, string | null];
+
+/** Sets refs. `path` is the `refs` folder of a repository. */
+export interface GitRefs extends Common {
+  readonly op: "refs";
+  readonly refs: readonly RefChange[];
+}
+
+export type FileAction = FolderAction | Transfer | Rewrite | ModeChange | GitObjects | GitRefs;
 
 /** Why the policy, as it is now, does not let this action touch `path`. */
 export function refusalOf(
@@ -134,6 +143,8 @@ export function inverse({ action, token }: { action: FileAction; token: string }
       return { ...common, op: "create", source: { ...source, shared: action.shared } };
     case "chmod":
       return { ...action, oldMode: action.newMode, newMode: action.oldMode };
+    case "refs":
+      return { ...action, refs: action.refs.map(([name, old, value]) => [name, value, old]) };
     case "objects":
       return { ...action, restores: token, bytes: 0 };
     case "move":
@@ -180,6 +191,14 @@ export function describeAction(action: FileAction): string {
       return `change the mode of ${action.path} from ${action.oldMode.toString(8)} to ${
         action.newMode.toString(8)
       }`;
+    case "refs": {
+      const short = (value: string | null) => value?.replace(/^([0-9a-f]{8})[0-9a-f]+$/, "$1") ?? "none";
+      const named = action.refs.slice(0, 3).map(([name, old, value]) =>
+        `${name} from ${short(old)} to ${short(value)}`
+      );
+      const more = action.refs.length > 3 ? ` and ${counted(action.refs.length - 3, "more ref")}` : "";
+      return `set ${named.join(", ")}${more} in ${action.path.slice(0, -"/refs".length)}`;
+    }
     case "objects":
       return `${action.restores ? "restore any lost" : "keep the"} git objects of ${action.path}`;
     case "delete":

@@ -17,6 +17,7 @@ import {
   setMode,
 } from "./disk.ts";
 import { gitObjects } from "./git_objects.ts";
+import { gitRefs } from "./git_refs.ts";
 import { rewrite } from "./rewrite.ts";
 import { transfer } from "./transfer.ts";
 
@@ -63,6 +64,7 @@ const chmod: ActionHandler<ModeChange> = {
 const HANDLERS = {
   chmod,
   objects: gitObjects,
+  refs: gitRefs,
   mkdir: folder,
   rmdir: folder,
   create: transfer,

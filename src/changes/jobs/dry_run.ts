@@ -16,6 +16,7 @@ import {
   notRegular,
   stateKind,
 } from "./entry_state.ts";
+import { refReader } from "./git_refs.ts";
 import { kindOf, type PlannedEntry, PlannedTree } from "./planned_tree.ts";
 
 type Measured = Omit<EntryMeasure, "state"> & { readonly state?: EntryState };
@@ -31,6 +32,8 @@ export class DryRun {
   runsLater: string | undefined;
   /** An entry to be deleted that history could neither move nor copy. */
   unkeepable: string | undefined;
+  /** The values that git's refs will have, by their paths. */
+  readonly #refs = new Map<string, string | null>();
 
   /** When `undoing`, any unexpected state is a conflict with a later change. */
   constructor(private readonly context: JobContext, private readonly undoing: boolean) {
@@ -53,6 +56,16 @@ export class DryRun {
   #check(action: FileAction): FileAction {
     const { path } = action;
     switch (action.op) {
+      case "refs": {
+        const gitFolder = this.#existing(dirname(path));
+        const valueOf = gitFolder.at === undefined ? () => null : refReader(gitFolder.at, this.context);
+        for (const [name, old] of action.refs) {
+          const ref = join(dirname(path), name);
+          const value = this.#refs.has(ref) ? this.#refs.get(ref) : valueOf(name);
+          if (value !== old) throw this.#failure(`${ref} was changed since.`);
+        }
+        return action;
+      }
       case "objects":
         if (!this.isFolder(dirname(path))) throw this.#failure(`${dirname(path)} no longer exists.`);
         return action;
@@ -106,6 +119,8 @@ export class DryRun {
     const { path } = action;
     if (action.op === "chmod") {
       tree.setMode(path, action.newMode);
+    } else if (action.op === "refs") {
+      for (const [name, , value] of action.refs) this.#refs.set(join(dirname(path), name), value);
     } else if (action.op === "objects") {
       for (const folder of [path, join(path, "info")]) {
         if (!this.isFolder(folder)) tree.set(folder, EMPTY_FOLDER);

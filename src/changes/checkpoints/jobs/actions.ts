@@ -14,6 +14,7 @@ import { keptPath, linkOrCopy, modeOf } from "../../jobs/disk.ts";
 import { EMPTY_FOLDER } from "../../jobs/dry_run.ts";
 import { ANY_STATE, indexState } from "../../jobs/entry_state.ts";
 import { type Checkpoint, objectName } from "./checkpoint.ts";
+import { Repositories, type RepositoryDifferences } from "./repositories.ts";
 import { type Difference, isWritable, type Item, type Version } from "./tree.ts";
 
 const MAX_DIFFED_FILE_BYTES = 1 << 20;
@@ -54,8 +55,6 @@ export class Recorder {
   readonly #entries: ChangedEntry[] = [];
   readonly #leftOut = new Set<string>();
   readonly #read: ReturnType<Checkpoint["contents"]["reader"]>;
-  /** What differs among the object files of each `objects` folder. */
-  readonly #objects = new Map<Item, Difference[]>();
   /** Contents that were in a hidden file, and must not show up as a copy of it. */
   readonly #hiddenIds = new Set<string | undefined>();
   /** Read-only folders that are opened for their entries to be removed, and closed after they are made. */
@@ -75,24 +74,29 @@ export class Recorder {
 
   record(differences: readonly Difference[], notEntered: readonly Item[]): Recorded {
     for (const { item, before } of differences) {
-      if (before?.kind === "file" && before.zone === "work" && this.#closed(item)) {
+      if (before?.id && before.stamp?.size && before.zone === "work" && this.#closed(item)) {
         this.#hiddenIds.add(before.id);
       }
     }
     const removed = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
+    const repositories = new Repositories(differences);
     for (const difference of differences) {
       const { item, after } = difference;
       for (let above = item.parent; !after && above && removed.has(above); above = above.parent) {
         this.#open(above);
       }
+      const repository = repositories.around(item);
+      const recorded = this.#actions.length;
       if (item.version.zone === "skipped") this.#leftOut.add(this.#shown(outermost(item)));
-      else if (item.version.zone === "objects") this.#objectDifference(difference);
-      else if (item.version.kind === "folder") this.#folder(difference);
+      else if (repository?.take(difference)) {
+        if (repository.objectsFolder === difference) this.#objectsFolder(repository, after !== undefined);
+      } else if (item.version.kind === "folder") this.#folder(difference);
       else this.#leaf(difference);
+      if (repository && this.#actions.length > recorded) repository.isChanged = true;
     }
     for (const folder of this.#toClose.toReversed()) this.#chmod(folder, modeIn(folder.version) | OWNER_ALL);
     for (const folder of notEntered) this.#leftOut.add(this.#shown(folder));
-    this.#keepObjectsOfChangedRepositories(differences);
+    for (const repository of repositories.found.values()) this.#repository(repository);
     return { actions: this.#actions, entries: this.#entries, leftOut: [...this.#leftOut] };
   }
 
@@ -104,7 +108,9 @@ export class Recorder {
   #closed(item: Item): string | undefined {
     const denial = (each: Item) =>
       this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "write");
-    if (item.version.zone !== "git" && item.version.zone !== "objects" && !denial(item)) return undefined;
+    if (item.version.zone !== "git" && item.version.zone !== "objects" && !denial(item)) {
+      return this.#hiddenIds.has(item.version.id) ? this.#pathOf(item) : undefined;
+    }
     let shown = item;
     while (shown.parent && (denial(shown.parent)?.kind ?? "bulk") !== "bulk") shown = shown.parent;
     return this.#pathOf(shown);
@@ -254,58 +260,51 @@ export class Recorder {
     return text === "" ? undefined : { text, redacted: redactor.key !== undefined };
   }
 
-  #objectDifference(difference: Difference): void {
-    const { item, before, after } = difference;
-    const folder = outermost(item);
-    if (item !== folder) {
-      if (item.version.kind === "object") {
-        this.#objects.getOrInsertComputed(folder, () => []).push(difference);
-      }
-    } else if (!after) this.#keepObjects(folder, false);
+  /** Its actions go last, so that an undo brings objects back before refs, and both before the rest. */
+  #repository(repository: RepositoryDifferences): void {
+    const { gitFolder, objectsFolder, objectFiles } = repository;
+    const refs = repository.refs((version) => this.#content(version)?.toString());
+    const changed = { item: gitFolder, before: gitFolder.version, after: gitFolder.version };
+    const hasLost = objectFiles.some(({ after }) => !after);
+    if (refs?.length !== 0 || hasLost) this.#entry(changed, refs !== undefined);
+    if (refs?.length) {
+      const path = join(this.#pathOf(gitFolder), "refs");
+      const action = {
+        op: "refs",
+        path,
+        closed: this.#shown(gitFolder) === this.#pathOf(gitFolder) ? path : this.#shown(gitFolder),
+        ...EMPTY_FOLDER,
+        refs,
+      } as const;
+      // Refs cannot be set in a git folder that has not been restored yet.
+      const isGone = objectsFolder !== undefined && !objectsFolder.after;
+      this.#actions[isGone ? "unshift" : "push"]({ action, token: this.#token() });
+    }
+    if (objectsFolder || !(refs?.length || hasLost || repository.isChanged)) return;
+    this.#keepObjects(repository, !hasLost);
+  }
+
+  #objectsFolder(repository: RepositoryDifferences, isNew: boolean): void {
     // Without a state, since later commits add objects, and their undos leave them.
-    else if (!before) this.#add(folder, { op: "create", source: { type: "given" }, ...EMPTY_FOLDER });
+    if (isNew) this.#add(repository.objects, { op: "create", source: { type: "given" }, ...EMPTY_FOLDER });
+    else this.#keepObjects(repository, false);
   }
 
-  #keepObjectsOfChangedRepositories(differences: readonly Difference[]): void {
-    const changed = new Set(this.#entries.filter(({ isGit }) => isGit).map(({ path }) => path));
-    const folders = new Set(this.#objects.keys());
-    for (const { item } of differences.filter(({ item }) => changed.has(this.#pathOf(item)))) {
-      let above = item.parent;
-      while (above && above.children?.get("objects")?.version.zone !== "objects") above = above.parent;
-      const folder = above?.children?.get("objects");
-      if (folder) folders.add(folder), this.#inUse.add(folder);
-    }
-    const isNewOrGone = new Set(
-      differences.filter(({ before, after }) => !before || !after).map(({ item }) => item),
-    );
-    for (const folder of folders) {
-      const hasLost = this.#objects.get(folder)?.some(({ after }) => !after);
-      if (!isNewOrGone.has(folder) && (hasLost || this.#inUse.has(folder))) {
-        this.#keepObjects(folder, !hasLost);
-      }
-    }
-  }
-
-  readonly #inUse = new Set<Item>();
-
-  #keepObjects(folder: Item, implied: boolean): void {
-    const differences = this.#objects.get(folder) ?? [];
-    const lost = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
-    const had = new Set(lost);
-    folder.forEach((item) => item.version.kind === "object" && had.add(item));
-    for (const { item, before } of differences) if (!before) had.delete(item);
+  #keepObjects({ objects, objectFiles, earlierObjects }: RepositoryDifferences, implied: boolean): void {
+    const lost = new Set(objectFiles.flatMap(({ item, after }) => after ? [] : [item]));
     const token = this.#token();
     const kept = keptPath(token, this.context);
     Deno.mkdirSync(kept, { mode: 0o700 });
     let bytes = 0;
-    for (const item of had) {
+    for (const item of earlierObjects) {
       const held = this.checkpoint.contents.objectPath(objectName(item));
       if (item.version.held || isPresent(held)) {
         linkOrCopy(held, join(kept, objectName(item)));
         if (lost.has(item)) bytes += Deno.lstatSync(held).size;
-      } else if (lost.has(item)) this.#leftOut.add(this.#pathOf(folder));
+      } else if (lost.has(item)) this.#leftOut.add(this.#shown(objects));
     }
-    this.#add(folder, { op: "objects", kind: "folder", files: had.size, bytes, implied }, { token });
-    if (!implied) this.#entry({ item: folder, before: folder.version, after: folder.version }, true);
+    this.#add(objects, { op: "objects", kind: "folder", files: earlierObjects.size, bytes, implied }, {
+      token,
+    });
   }
 }

@@ -1,11 +1,18 @@
 /** While a command runs, file tools and other servers change files too, and record that themselves. */
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { orUndefined } from "../../../base/failure.ts";
 import type { JobContext } from "../../../workers/job.ts";
 import { type FileAction, pathsIn } from "../../file_action.ts";
 import { pathKey } from "../../jobs/disk.ts";
 import { hasState } from "../../jobs/entry_state.ts";
 import type { Difference, Tree } from "./tree.ts";
+
+function filesOf(action: FileAction): string[] {
+  if (action.op !== "refs") return pathsIn(action);
+  return ["packed-refs", ...action.refs.map(([name]) => name)].map((name) =>
+    join(dirname(action.path), name)
+  );
+}
 
 /** The differences that `actions`, which are oldest first, do not account for. */
 export function withoutRecorded(
@@ -15,11 +22,12 @@ export function withoutRecorded(
 ): readonly Difference[] {
   if (actions.length === 0) return differences;
   const latest = new Map(
-    actions.flatMap((action) => pathsIn(action).map((path) => [pathKey(path, context), action])),
+    actions.flatMap((action) => filesOf(action).map((path) => [pathKey(path, context), action])),
   );
   return differences.filter(({ item, after }) => {
     const path = tree.pathOf(item.relative);
     const own = latest.get(pathKey(path, context));
+    if (own?.op === "refs") return false;
     if (own && own.op !== "objects") {
       const isGone = own.op === "delete" || own.op === "rmdir" ||
         pathKey(own.path, context) !== pathKey(path, context);
