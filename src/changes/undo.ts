@@ -40,9 +40,10 @@ function fewOf(items: readonly string[], most: number, noun: string): string[] {
 }
 
 function describeStaying(staying: readonly Staying[]): string[] {
-  const lines = staying.map(({ changeId, paths, reason }) =>
-    changeId === undefined ? `${reason}.` : `${changeId} (${fewOf(paths, 2, "path").join(", ")}): ${reason}.`
-  );
+  const lines = staying.map(({ changeId, paths, reason }) => {
+    const where = paths.length === 0 ? "" : ` (${fewOf(paths, 2, "path").join(", ")})`;
+    return changeId === undefined ? `${reason}.` : `${changeId}${where}: ${reason}.`;
+  });
   return fewOf(lines, MAX_LINES, "change").map((line) => `Stays, and cannot be undone: ${line}`);
 }
 

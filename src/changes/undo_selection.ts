@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 import { shownPath } from "./action_summary.ts";
+import { leftOutIn } from "./checkpoints/account.ts";
 import { type FileAction, inverse, isImplied, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
 import { PathSet } from "./path_set.ts";
@@ -21,6 +22,7 @@ export interface UndoTarget {
 export interface Staying {
   /** Missing, with the paths, if the policy hides the change. */
   readonly changeId?: string;
+  /** Empty if the reason names them. */
   readonly paths: readonly string[];
   /** Completes "it stays, because …". */
   readonly reason: string;
@@ -105,6 +107,11 @@ export function selectUndo(
     ? { records: timeline.toUndo(id ?? timeline.latestUndoable(paths)), staying: [] }
     : timeline.toUndoSince(since, paths);
   const { records: asked, whole } = paths ? within(all, paths) : { records: all, whole: new Set() };
+  const originals = asked.filter(({ token, lineage }) => token === lineage).map(({ changeId }) => changeId);
+  for (const changeId of paths && since === undefined ? [] : new Set(originals)) {
+    const leftOut = leftOutIn(timeline.titleOf(changeId) ?? "");
+    if (leftOut) staying.push({ changeId, paths: [], reason: `history left out what it did to ${leftOut}` });
+  }
   const held = new PathSet();
   // A folder on the way is made if it is missing and removed if it is empty, whatever stays in it.
   const isHeld = (action: FileAction) =>

@@ -8,6 +8,7 @@ import { reviewChanges } from "../../src/changes/undo.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { Runtime } from "../../src/gate/runtime.ts";
 import { currentHost } from "../../src/platform/host.ts";
+import { posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { changeIn, snapshotOf, sql } from "./support.ts";
 
@@ -204,5 +205,49 @@ Deno.test("one change among others", async (t) => {
     const result = await undo({ id });
     assert.match(result, /60 entries: 60 deleted/);
     assert.equal(result.split("\n").length, 5);
+  });
+});
+
+posixTest("one command among others", async (t) => {
+  const files = { a: "1\n2\n", ".env": "KEY=hunter2\n", "d/e/f": "f", "d/e/g": "g", "node_modules/m": "m" };
+  await using ws = new Workspace({ files, config: { shell: { confinement: false } } });
+  const agent = await ws.connect({ approve: "once" });
+  const run = async (script) => {
+    ws.write("script.sh", script);
+    return changeIn(await agent.ok("sh_exec", { command: "sh script.sh", working_dir: ws.root }));
+  };
+  const undo = (args) => agent.ok("history_undo", args);
+  const latin = (text) => Buffer.from(text, "latin1");
+
+  await t.step("it is merged with later commands and edits by hand, in any encoding", async () => {
+    Deno.writeFileSync(ws.path("l"), latin("1\x81\xe9\r\n2\r\n"));
+    const id = await run("for f in a l; do LC_ALL=C sed s/1/one/ $f > t; mv t $f; done");
+    await run("echo 3 >> a");
+    Deno.writeFileSync(ws.path("l"), latin("\xe8\r\n"), { append: true });
+    await undo({ id });
+    assert.equal(ws.read("a"), "1\n2\n3\n");
+    assert.deepEqual(Buffer.from(Deno.readFileSync(ws.path("l"))), latin("1\x81\xe9\r\n2\r\n\xe8\r\n"));
+  });
+
+  await t.step("one file of a removed folder comes back, and then the rest", async () => {
+    const id = await run("rm -r d");
+    await undo({ id, paths: [ws.path("d/e/f")] });
+    assert.deepEqual(Object.keys(snapshotOf(ws.path("d"))), ["e", "e/f"]);
+    await undo({ id });
+    assert.equal(ws.read("d/e/g"), "g");
+  });
+
+  await t.step("a hidden file comes back unseen, and what was left out is listed", async () => {
+    const since = await run("mv .env open.txt; rm -r node_modules");
+    const result = await undo({ since });
+    assert.doesNotMatch(agent.prompts.at(-1).message + result, /hunter2/);
+    assert.match(result, new RegExp(`Stays.*${since}: .*node_modules`));
+    assert.equal(ws.read(".env"), files[".env"]);
+  });
+
+  await t.step("a hidden file is not merged", async () => {
+    const id = await run("echo A=1 >> .env");
+    ws.write(".env", `B=2\n${ws.read(".env")}`);
+    await agent.fails("history_undo", { id }, /Conflict: .*by hand/);
   });
 });

@@ -34,6 +34,10 @@ export function titleOf(title: string, leftOut: readonly string[], folder: strin
   return leftOut.length === 0 ? title : `${title} [undo leaves out ${named(leftOut, folder)}]`;
 }
 
+export function leftOutIn(title: string): string | undefined {
+  return / \[undo leaves out (.*)\]$/.exec(title)?.[1];
+}
+
 /** The lines that end a result, each after a line break. Paths are given from `folder`. */
 export function accountOf(
   { changeIds, entries, leftOut, overlapped, failure }: CommandChanges,

@@ -1,12 +1,11 @@
 /** Follows each file's content through the actions of an undo, to give one diff for each file. */
 import { Buffer } from "node:buffer";
-import { decodeLossy, decodeText, formatOf } from "../../base/text.ts";
 import { unifiedDiff } from "../../files/edit/unified_diff.ts";
-import { isBinary } from "../../files/read/decoding.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { EntryState, FileAction } from "../file_action.ts";
 import type { PlannedTree } from "./planned_tree.ts";
+import { textsOf } from "./texts.ts";
 import { bytesAt, restoredFrom } from "./versions.ts";
 
 /** Reads a version of a file when it is needed. Undefined if it is larger than `limit`, or is not a file. */
@@ -66,12 +65,10 @@ export class PlannedContents {
     const { origin, closed } = this.#file(path);
     const named = isWithin(origin, historyFolder, paths.rules.os) ? [path] : [path, origin];
     if (closed || named.some((name) => paths.refusal(name, "read", false) !== undefined)) return undefined;
-    const [old, fresh] = [from(limit), to(limit)].map((bytes) =>
-      bytes === undefined || isBinary(bytes, formatOf(bytes))
-        ? undefined
-        : redactor.redact(decodeText(bytes) ?? decodeLossy(bytes, "windows-1252"))
-    );
-    return old === undefined || fresh === undefined ? undefined : unifiedDiff(old, fresh);
+    const versions = [from(limit), to(limit)];
+    const [old, fresh] = versions.every((bytes) => bytes !== undefined) && textsOf(versions) || [];
+    if (old === undefined || fresh === undefined) return undefined;
+    return unifiedDiff(redactor.redact(old), redactor.redact(fresh));
   }
 
   #after(action: FileAction, before: Content): Content {
