@@ -105,8 +105,10 @@ export class Recorder {
 
   /** See `closed` in `FileAction`. */
   #closed(item: Item): string | undefined {
+    // A key file that is gone may be written, but what it held may not be read.
     const denial = (each: Item) =>
-      this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "write");
+      this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "write") ??
+        this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "read");
     if (item.version.zone !== "git" && item.version.zone !== "objects" && !denial(item)) {
       return this.#hiddenIds.has(item.version.id) ? this.#pathOf(item) : undefined;
     }
