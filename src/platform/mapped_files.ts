@@ -17,7 +17,7 @@ const ENTRY_LENGTH = 16, ENTRY_NAME = 19;
 /** Among the fields after the name in /proc/PID/stat: page faults (two kinds), start time and mapped bytes. */
 const MAP_FIELDS = [7, 9, 19, 20];
 /** A line of /proc/PID/maps for a shared, writable map of a file that has a name. */
-const WRITABLE_MAP = / .w.s \S+ \S+ (\d+) +\/.*(?<! \(deleted\))$/gm;
+const WRITABLE_MAP = /w[-x]s \S+ \S+ (\d+) +\/.*(?<! \(deleted\))$/gm;
 
 export class MappedFiles {
   readonly #buffer = Buffer.alloc(64 * 1024);
@@ -34,7 +34,9 @@ export class MappedFiles {
   /** The inodes of the mapped files that no earlier call has named. */
   takeNew(): number[] {
     const before = this.#states;
-    this.#states = new Map(this.#processes().map((pid) => [pid, this.#stateOf(pid)]));
+    // The kernel's own threads, which have no memory to map, are asked only once.
+    const stateOf = (pid: string, last = "") => last.endsWith(",0") ? last : this.#stateOf(pid);
+    this.#states = new Map(this.#processes().map((pid) => [pid, stateOf(pid, before.get(pid))]));
     // A list of maps is slow to read, and a process cannot write to a new map without a page fault.
     const changed = [...this.#states].filter(([pid, state]) => before.get(pid) !== state);
     return changed.flatMap(([pid]) => [...this.#text(`/proc/${pid}/maps`).matchAll(WRITABLE_MAP)])

@@ -32,6 +32,7 @@ Deno.test("editing and writing", async (t) => {
       ["\ufeffhi", "hi", "ho", "\ufeffho"],
       ["price", "price", "$$5 $& $1", "$$5 $& $1"],
       ["all", "all", "", ""],
+      ["cafe\u0301 e\u0301", "café", "tea", "tea e\u0301"],
     ];
     for (const [before, old_str, new_str, after] of cases) {
       assert.equal((await bytesAfter(before, { old_str, new_str })).toString(), after);

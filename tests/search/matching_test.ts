@@ -97,6 +97,7 @@ Deno.test("a pattern means what it does in Python", () => {
     ["a]", "a]", "a]"],
     ["[a-z&&[^aeiou]]+", "aebcdi", "bcd"],
     ["[[a-z]&&[^aeiou]]+", "aebcdi", "bcd"],
+    ["[a-z && [^aeiou]]+", "aebcdi", "bcd"],
     ["[a-f&&d-z]+", "abdefg&", "def"],
     ["[^a-f&&d-z]+", "dab&e", "ab&"],
     ["[\\w&&\\D&&[^_]]+", "1_éa2", "éa"],

@@ -84,9 +84,13 @@ function endingsIn(text: string): (position: number) => string {
 export function splice(edited: EditedText, asked: Replacement, where: string): EditedText {
   const { text } = edited;
   const withCr = (lines: string) => lines.replace(/\r?\n/g, "\r");
-  const edit = !text.includes("\n") && text.includes("\r") && !asked.old_str.includes("\r")
+  const ended = !text.includes("\n") && text.includes("\r") && !asked.old_str.includes("\r")
     ? { ...asked, old_str: withCr(asked.old_str), new_str: withCr(asked.new_str) }
     : asked;
+  // An accent looks the same composed or decomposed, so the caller cannot tell which the file has.
+  const spellings = new Set([ended.old_str, ended.old_str.normalize("NFC"), ended.old_str.normalize("NFD")]);
+  const stored = spellings.size > 1 && [...spellings].find((one) => withLf(text).includes(withLf(one)));
+  const edit = { ...ended, old_str: stored || ended.old_str };
   // A search that spells out carriage returns means them, and may be changing the line endings themselves.
   const literal = edit.old_str.includes("\r") ? text.includes(edit.old_str) : !text.includes("\r\n");
   const spans = matchesOf(text, edit, literal);

@@ -107,7 +107,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   return {
     text: `[Binary file, ${file.size} bytes${hash}]`,
     note:
-      'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16".',
+      'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16"; for a log that starts with NULs, use tail.',
   };
 }
 

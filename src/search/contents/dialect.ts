@@ -62,7 +62,7 @@ function characterClass(negation: string, members: string): string {
 const MEMBER = String.raw`(?:\\[^]|\[:\w+:\]|[^\\[\]])`;
 const NESTED = String.raw`\[(?!:\w+:\])\^?${MEMBER}+\]`;
 /** ripgrep's and Java's operators on sets. Before punctuation, as in `[&&||]`, they are plain characters. */
-const OPERATOR = String.raw`(?:&&|~~|(?<=\]|\}|\\[wdsWDS]|\w-\w)--)(?=[\p{L}\p{N}\\[^])`;
+const OPERATOR = String.raw`(?:&&|~~|(?<=\]|\}|\\[wdsWDS]|\w-\w)--)(?= *[\p{L}\p{N}\\[^])`;
 const OPERAND = `(?:${NESTED}|(?!${OPERATOR})${MEMBER})+`;
 const SET_EXPRESSION = new RegExp(String.raw`\\[^]|\[(\^?)(${OPERAND}(?:${OPERATOR}${OPERAND})+)\]`, "gu");
 

@@ -38,7 +38,7 @@ function regexOf(source: string, flags: string): RegExp {
     throw new Failure(
       "input",
       `The pattern is not a valid regular expression: ${reason}. Write it as for JavaScript (\\b, \\u{41}, ` +
-        "\\p{Script=Greek}), or set literal to true to search for it as it is.",
+        "\\p{Script=Greek}), or have it taken as literal text.",
     );
   }
 }
