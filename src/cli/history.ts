@@ -53,7 +53,7 @@ async function clear(runtime: Runtime): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.description("list the changes that file tools made, or show one with its diffs")
+  command.description("list the changes to files, or show one with its diffs")
     .argument("[id]", "a change to show")
     .option("-n, --limit <count>", "how many to list", parseLimit, 20)
     .option("--since <time>", "only from this time on, such as 10m, 2h or 2027-01-02")

@@ -10,7 +10,7 @@ const momentOf = (typed: string | undefined) => typed === undefined ? undefined 
 
 const list = defineTool({
   name: "history_list",
-  description: "List changes made by file tools, newest first.",
+  description: "List changes to files, newest first.",
   manual:
     "`path` keeps the changes at or under a path. `since` is a span such as `10m`, `2h` or `3d`, or a date. " +
     "`before` is a change id to continue after. A change that names a path which the policy now hides is left out.",
@@ -67,6 +67,6 @@ const undo = defineTool({
 });
 
 export const group: Group = {
-  summary: "Every change that a file tool makes is recorded with what it replaced, and can be undone.",
+  summary: "What file tools and commands change is recorded with what it replaced, and can be undone.",
   tools: [list, diff, undo],
 };
