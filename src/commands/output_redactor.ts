@@ -1,4 +1,4 @@
-/** `cut` or `fold` can leave nothing by which to recognise a key, so the files that a command names are looked at. */
+/** `cut` or `jq` can leave nothing by which to recognise a secret, so the files that a command names are looked at. */
 import { basename, dirname, join, resolve } from "node:path";
 import type { Call } from "../gate/call.ts";
 import { DISK } from "../platform/disk.ts";
@@ -10,6 +10,10 @@ import type { Word } from "./verdicts/script.ts";
 
 const MAX_FILES = 200;
 const MAX_FOLDERS = 8;
+/** A shorter secret would be found in ordinary output by chance. */
+const MIN_VALUE = 6;
+/** A longer one is random, so a piece of it is not found by chance either. */
+const MIN_RANDOM = 20;
 
 function namedFiles({ script, folder }: CheckedCommand, { paths }: Call): string[] {
   const words = script.steps.flatMap((step) =>
@@ -39,5 +43,8 @@ function namedFiles({ script, folder }: CheckedCommand, { paths }: Call): string
 export async function outputRedactor(command: CheckedCommand, call: Call): Promise<Redactor> {
   const { redactor } = call.server;
   const paths = redactor.key === undefined ? [] : namedFiles(command, call);
-  return paths.length === 0 ? redactor : redactor.withKeys(await call.job("read.keysIn", { paths }));
+  if (paths.length === 0) return redactor;
+  const { keys, others } = await call.job("read.secretsIn", { paths });
+  return redactor.withValues(others.filter(({ length }) => length >= MIN_VALUE))
+    .withPiecesOf([...keys, ...others.filter(({ length }) => length >= MIN_RANDOM)]);
 }

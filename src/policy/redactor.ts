@@ -2,7 +2,7 @@ import { sha256 } from "../base/digest.ts";
 import { Failure } from "../base/failure.ts";
 import { literal } from "./fnmatch.ts";
 import { findAsSeen, findSecrets, SECRET_REACH, type SecretSpan } from "./secret_patterns.ts";
-import { keyPieces, looseKeyLines } from "./secrets/loose_key_lines.ts";
+import { looseKeyLines, piecesOf } from "./secrets/loose_key_lines.ts";
 import { disjoint, PLACEHOLDER, spansOf } from "./secrets/span.ts";
 
 /**
@@ -30,9 +30,9 @@ export class Redactor {
     return this.#alsoFinding((text) => spansOf(text, pattern, "secret"));
   }
 
-  /** Also redacts any piece of these private keys, each of which is base64 without line breaks. */
-  withKeys(keys: readonly string[]): Redactor {
-    return keys.length === 0 ? this : this.#alsoFinding((text) => keyPieces(text, keys));
+  /** Also redacts any piece of these random secrets. A private key is given without its line breaks. */
+  withPiecesOf(secrets: readonly string[]): Redactor {
+    return secrets.length === 0 ? this : this.#alsoFinding((text) => piecesOf(secrets, text));
   }
 
   #alsoFinding(more: (text: string) => SecretSpan[]): Redactor {

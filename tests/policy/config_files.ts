@@ -1,5 +1,5 @@
 /** Ordinary files with made-up secrets in them, and ordinary files with none. The labels are model-made. */
-import { createHash } from "node:crypto";
+import { createHash, generateKeyPairSync } from "node:crypto";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 
 function random(length, alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789") {
@@ -13,6 +13,8 @@ const PW = "Tq7vLm2xRw9k";
 const AWS_ID = `AKI${"A"}${upper(16)}`;
 const AWS = `${random(17)}/${random(9)}+${random(12)}`;
 const STS = `IQoJb3JpZ${"2luX2VjE"}${random(120)}/${random(200)}+${random(61)}==`;
+const REAL_KEY = generateKeyPairSync("ec", { namedCurve: "P-384" }).privateKey
+  .export({ type: "pkcs8", format: "pem" }).toString();
 const UUID = "3f2b8c1e-7a4d-4e9b-b6c5-0d1f2a3e4b5c";
 const pem = (label) => `-----BEGIN ${label}-----\n${KEY_LINES.join("\n")}\n-----END ${label}-----\n`;
 
@@ -77,7 +79,7 @@ export const WITH_SECRETS = [
     }\r\nPrivate-MAC: ${hex(64)}\r\n`,
   ),
   holding("age.txt", "# created: 2026-01-01\n§\n", `AGE-SECRET-${"KEY"}-1${upper(58)}`),
-  key("server.key", PRIVATE_KEY),
+  key("server.key", REAL_KEY, REAL_KEY.split("\n").slice(1, -3)),
   key(
     "dotnet.json",
     JSON.stringify({ Key: PRIVATE_KEY }).replaceAll("+", "\\u002B"),
@@ -111,6 +113,37 @@ export const WITH_SECRETS = [
   holding("notes.md", "Use § for the droplets.", `do${"p"}_v1_${hex(64)}`),
   holding("shop.txt", "§", `shp${"at"}_${hex(32)}`),
   holding("ci.yml", "run: docker login -p §", `dckr_${"pat"}_${random(27)}`),
+  holding("remote.txt", "origin https://§@dev.azure.com/org/_git/app (fetch)", random(52).toLowerCase()),
+  holding("stack.yml", "    environment:\n      MYSQL_PASSWORD: §\n", "correcthorse"),
+  // The other kinds that secretlint's recommended rules know.
+  ...Object.entries({
+    "ghp_": random(36),
+    "github_pat_": random(82),
+    "glpat-": random(20),
+    "npm_": random(36),
+    "sk-proj-": `${random(58)}T3BlbkFJ${random(58)}`,
+    "sk-ant-api03-": `${random(93)}AA`,
+    "gsk_": random(52),
+    "hf_": random(34, "ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"),
+    "lin_api_": random(40),
+    "ntn_": `12093487561${random(35)}`,
+    "SG.": `${random(22)}.${random(43)}`,
+    "glc_": random(60),
+    "glsa_": `${random(32)}_${hex(8)}`,
+    "ops_": btoa(JSON.stringify({ key: random(120) })),
+    "vcp_": random(40),
+    "dapi": hex(32),
+    "figd_": random(40),
+    "sk_live_": random(24),
+    "tskey-": `auth-${random(12)}-${random(32)}`,
+    "https://hooks.slack.com/services/": `T${upper(8)}/B${upper(9)}/${random(24)}`,
+  }).map(([prefix, rest], i) =>
+    holding(
+      `token${i}.txt`,
+      prefix.includes("/") ? `${prefix}§` : "use § here",
+      prefix.includes("/") ? rest : prefix + rest,
+    )
+  ),
   holding("slack.txt", "§", `xox${"b"}-1234567890123-1234567890123-${random(24)}`),
 ];
 

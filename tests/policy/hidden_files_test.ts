@@ -141,6 +141,12 @@ testWith(["bwrap", "git", "ssh-keygen"], "ordinary commands print no key", async
     }
   });
 
+  await t.step("nor a secret without its name or prefix", async () => {
+    ws.write("app.properties", `db.main.password=Tq7vLm2xRw9k\ntoken=${TOKEN}\n`);
+    const text = await printed("cut -d= -f2 app.properties; cut -d_ -f2 < app.properties");
+    assert.ok(text.includes("REDACTED") && !text.includes("Tq7v") && !text.includes(TOKEN.slice(-8)), text);
+  });
+
   await t.step("certificates, hashes and base64 stay", async () => {
     ws.write("data.bin", crypto.getRandomValues(new Uint8Array(300)));
     const command =

@@ -1,6 +1,6 @@
 /** Passwords in URLs and in the connection strings of databases. */
-import { lineAfter, lineBefore, type SecretSpan, spanAt } from "./span.ts";
-import { isExpression, isStandIn } from "./values.ts";
+import { lineAfter, lineBefore, type SecretSpan, spanAt, spansOf } from "./span.ts";
+import { isExpression, isStandIn, looksRandom } from "./values.ts";
 
 /** From `://` to the last `@` that a host could follow. The user may be an e-mail address. */
 const URL_LOGIN =
@@ -21,6 +21,9 @@ function urlPassword(text: string, { index, 0: whole, 1: user = "", 2: rest = ""
     text.startsWith("sha256:", index + whole.length);
   return isOther ? undefined : spanAt(start, password, "password");
 }
+
+/** A token in place of the user, as in a git remote. */
+const URL_TOKEN = /:\/\/([\w-]{32,128})(?=(?::|:x-oauth-basic)?@)/g;
 
 /** Go's MySQL driver, and Oracle. The user, then the password, end the match. */
 const OTHER_LOGINS = [
@@ -94,6 +97,7 @@ export function loginPasswords(text: string): SecretSpan[] {
   return [
     ...[...text.matchAll(URL_LOGIN)].flatMap((match) => urlPassword(text, match) ?? []),
     ...otherLogins(text),
+    ...spansOf(text, URL_TOKEN, "secret").filter(({ start, end }) => looksRandom(text.slice(start, end))),
   ]
     .filter((span) => isReal(text, span));
 }

@@ -63,10 +63,10 @@ export function looseKeyLines(text: string): SecretSpan[] {
   });
 }
 
-/** Every piece of `keys`, which hold the base64 of private keys without line breaks, however it was cut. */
-export function keyPieces(text: string, keys: readonly string[]): SecretSpan[] {
+/** Every piece of `secrets` in `text`, however they were cut. */
+export function piecesOf(secrets: readonly string[], text: string): SecretSpan[] {
+  const all = secrets.join("\n");
   // The first character may be a diff's `+`, or the `n` of an escaped line break.
-  const isPiece = (run: string) => keys.some((key) => key.includes(run.slice(1, 64)));
-  return [...text.matchAll(/[A-Za-z0-9+/=]{7,}/g)].filter(([run]) => isPiece(run))
-    .map(({ index, 0: run }) => spanAt(index, run, "private_key"));
+  return [...text.matchAll(/[A-Za-z0-9+/=]{7,}/g)].filter(([run]) => all.includes(run.slice(1, 64)))
+    .map(({ index, 0: run }) => spanAt(index, run, "secret"));
 }

@@ -18,13 +18,17 @@ const PAIR = new RegExp(
     .raw`value["']? {0,8}[:=] {0,8}(?<=${NAME}["']?,?\s[\s+-]{0,80}["']?value["']? {0,8}[:=] {0,8}|${NAME}":?[,{]"value":)`,
   "gi",
 );
-const LITERAL = /^(\\?["'])(\S+?)\1|^([^\s"'`]+)/;
+const MAX_WORD = 2048;
+const LITERAL = /^(\\?["'])(\S+?)\1|^([^\s"'`]{1,2049})/;
 /** Tokens that are no credentials. */
 const HARMLESS_NAME =
   /(page|next|continuation|sync|cursor|client_?request|idempotency|client|public_?key|change)[_-]?token\W*$/i;
 const MADE_UP = /test|example|sample|dummy|fake|mock|change|passw|your|invalid|wrong|12345|abcde|xxxx/i;
 
-function isSecret(value: string, isPassword: boolean): boolean {
+/** A whole line that sets a variable or a Java property, where a bare word is no name in a program. */
+const SETTING_LINE = /^\s*(- |export |ENV )?([A-Z\d]+(_[A-Z\d]+)*(=|: )|[a-z]+(\.[a-z-]+){2,}=)$/;
+
+function isSecret(value: string, isPassword: boolean, isSetting: boolean): boolean {
   if (
     isStandIn(value) || /^([a-z]+:\/\/|[.~]{0,2}\/[a-z.]+\/|arn:|sha\d+[-:]|0x|\\[ux]|ENC[[(])/.test(value)
   ) return false;
@@ -34,8 +38,10 @@ function isSecret(value: string, isPassword: boolean): boolean {
   if (value.length < 8 || value.length > 256 || /[^!-~]/.test(value)) return false;
   const isType = /^(base|u?int|utf|sha)\d+[a-z]*$/i.test(value);
   const isName = isType || /^[A-Z\d]+(_[A-Z\d]+)+$|^[a-z]+\d{0,3}([-_.][a-z]+\d{0,3})+$/.test(value);
-  return looksRandom(value) && value.length >= 16 ||
-    (/\d/.test(value) && /[a-z]/i.test(value) && !isName && !MADE_UP.test(value));
+  if (value.length >= 16 && looksRandom(value)) return true;
+  if (isName || MADE_UP.test(value) || !/[a-z]/i.test(value)) return false;
+  return /\d|^\w+[!@#%&][\w!@#%&]*$/.test(value) ||
+    (isSetting && /^[A-Za-z]+$/.test(value) && !/pass|secret|string/i.test(value));
 }
 
 /** Unquoted, a value is a variable unless it is all that a line of settings holds, or could be no name. */
@@ -55,6 +61,7 @@ function unquoted(word: string, before: string, after: string): string | undefin
 function valueAfter(text: string, match: RegExpExecArray): SecretSpan | undefined {
   const at = match.index + match[0].length;
   const { 1: quote = "", 2: quoted, 3: word = "" } = LITERAL.exec(text.slice(at, at + 8192)) ?? [];
+  if (word.length > MAX_WORD) return undefined;
   const before = lineBefore(text, at);
   if (match[0].startsWith(",") && !/(define|set\w*|put)\( ?["'][^"']+["'], *$/i.test(before)) {
     return undefined;
@@ -62,7 +69,8 @@ function valueAfter(text: string, match: RegExpExecArray): SecretSpan | undefine
   const value = quoted ?? unquoted(word, before, lineAfter(text, at));
   const isPassword = (match[1] ?? match[2]) !== undefined;
   if (value === undefined || HARMLESS_NAME.test(before.slice(-60))) return undefined;
-  if (!isSecret(value, isPassword)) return undefined;
+  const isSetting = SETTING_LINE.test(before) && lineAfter(text, at).trimEnd() === quote + value + quote;
+  if (!isSecret(value, isPassword, isSetting)) return undefined;
   return spanAt(at + quote.length, value, isPassword ? "password" : "secret");
 }
 

@@ -9,7 +9,7 @@ const PREFIXED: readonly (readonly [type: string, prefix: RegExp, rest: RegExp])
   ["gitlab_token", /gl(?:pat|ptt|rt|dt|oas|cbt)-/, /[\w-]{20,255}(?:\.\w\w\.\w{9})?/],
   ["google_key", /GOCSPX-/, /[\w-]{28}/],
   ["google_key", /ya29\./, /(?:c\.)?[\w-]{30,2048}/],
-  ["slack_token", /(?:xox[abeprs]|xapp-\d)-/, /(?=[a-z-]*[A-Z\d])[A-Za-z0-9-]{10,255}/],
+  ["slack_token", /(?:xox[abeoprs]|xapp-\d)-/, /(?=[a-z-]*[A-Z\d])[A-Za-z0-9-]{10,255}/],
   ["stripe_key", /(?:[sr]k_(?:live|test|prod)|whsec)_/, /[A-Za-z0-9]{16,255}/],
   ["npm_token", /npm_/, /[A-Za-z0-9]{36}\b/],
   ["pypi_token", /pypi-/, /AgE[\w-]{50,1024}/],
@@ -24,6 +24,7 @@ const PREFIXED: readonly (readonly [type: string, prefix: RegExp, rest: RegExp])
     /(?:dckr_pat|glsa|glc|figd|sntry[su]|sb_secret|pscale_(?:tkn|pw|oauth))_|(?:PMAK|tskey|NRAK)-/,
     /(?=[A-Za-z_-]*\d)[\w+/=-]{27,1024}/,
   ],
+  ["api_key", /vc[piark]_/, /(?=[A-Za-z]*\d)[A-Za-z0-9]{20,60}\b/],
   ["api_key", /ops_/, /eyJ[\w+/=-]{100,2048}/],
   ["console_link", /pmcl_/, /[\w-]{20,255}/],
   ["http_key", /pmcp_/, /[0-9a-f]{64}/],
@@ -36,6 +37,7 @@ const OTHERS: readonly (readonly [type: string, pattern: RegExp])[] = [
     /[AFI][Qwg]o[DGJ](?:b3JpZ2lu|(?:ZXIv)?YXdz)(?:[A-Za-z0-9+/=%]|\\\/|\\u002[Bb]){40,4096}/,
   ],
   ["google_key", /AIza[\w-]{35}/],
+  ["api_key", /dapi[0-9a-f]{32}\b/],
   ["api_key", /ATATT3[\w=-]{100,400}/],
   ["api_key", /[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,90}/],
   ["azure_key", /[\w~.-]{3}\dQ~[\w~.-]{31,34}(?![\w~.-])/],
@@ -65,7 +67,7 @@ const HINTS = [
       PREFIXED.map(([, { source }]) => source).join("|")
     }|\.atlasv1\.|hooks\.|discord(?:app)?\.)|(?<=\.)eyJ)`,
   ),
-  /A[KS]IA|AIza|ATATT3|b3JpZ2lu|YXdz|\dQ~./,
+  /A[KS]IA|AIza|ATATT3|dapi[0-9a-f]|b3JpZ2lu|YXdz|\dQ~./,
 ];
 
 /** An AWS secret has no prefix, but is nearly always written after its name or beside the id of its key. */

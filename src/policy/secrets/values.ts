@@ -9,7 +9,7 @@ const STAND_IN = [
   /^([*x.•…#_-])\1*$/i,
   // The words of an example
   /^((my|your|the|some|a|new|db|user|admin|root|proxy|example|test|api|access|auth|secret|secure|strong)[-_ ]?)*(pass(word|wd|phrase)?|pwd?|secret|token|key)([-_ ]?here)?$/i,
-  /^(change[-_]?(me|it)|example|test|foo|bar|baz|abc|xyz|(key_?)?1234?|null|none|true|false|undefined|redacted|hidden|.{1,2})$/i,
+  /^(change[-_]?(me|it)|example|test|foo|bar|baz|abc|xyz|(key_?)?1234?|null|none|true|false|undefined|x-oauth-basic|redacted|hidden|.{1,2})$/i,
 ];
 
 export function isStandIn(value: string): boolean {

@@ -2,7 +2,6 @@ import { orUndefined } from "../../base/failure.ts";
 import { decodeLossy, formatOf } from "../../base/text.ts";
 import { realPath } from "../../platform/real_path.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
-import { mayHoldKey } from "../../policy/secrets/private_keys.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { RegularFile } from "./regular_file.ts";
 
@@ -15,12 +14,21 @@ function textOf(path: string): string {
   return decodeLossy(bytes, formatOf(bytes).encoding);
 }
 
-/** For each of these files that holds private keys, their lines joined. Only for redacting, never to be shown. */
-export function keysIn({ paths }: { paths: readonly string[] }, { checkpoint }: JobContext): string[] {
-  return paths.map((path) => {
+/** The secrets in these files, with the lines of each file's keys joined. Only for redacting, never to be shown. */
+export function secretsIn(
+  { paths }: { paths: readonly string[] },
+  { checkpoint }: JobContext,
+): { keys: string[]; others: string[] } {
+  const keys: string[] = [], others: string[] = [];
+  for (const path of paths) {
     checkpoint();
     const text = orUndefined(() => textOf(path)) ?? "";
-    return (mayHoldKey(text) ? findSecrets(text) : []).filter(({ type }) => type === "private_key")
-      .map(({ start, end }) => text.slice(start, end)).join("");
-  }).filter(Boolean);
+    let key = "";
+    for (const { start, end, type } of findSecrets(text)) {
+      if (type === "private_key") key += text.slice(start, end);
+      else others.push(text.slice(start, end));
+    }
+    if (key !== "") keys.push(key);
+  }
+  return { keys, others };
 }
