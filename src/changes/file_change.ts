@@ -1,8 +1,10 @@
 import type { FileDiff } from "../approval/request.ts";
 import { sha256 } from "../base/digest.ts";
 import { asFailure, attempting, Failure } from "../base/failure.ts";
+import { decodeLossy } from "../base/text.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
+import { isPublicPem, notCertificate } from "../policy/certificates.ts";
 import type { StagingFolder } from "../workers/job.ts";
 import { ActionPlan } from "./action_plan.ts";
 import { ChangeExecutor, changeJob } from "./executor.ts";
@@ -105,7 +107,16 @@ async function withStaged<T>(change: FileChange, folder: StagingFolder, apply: (
   }
 }
 
+function makesHiddenPem(step: FileStep, { paths }: Call): boolean {
+  if (step.op === "mkdir" || step.op === "delete" || !paths.needsCertificate(step.path)) return false;
+  if (step.op === "place") return !step.isCertificate;
+  if ("bytes" in step) return !isPublicPem(decodeLossy(step.bytes));
+  return !paths.holdsCertificates(step.from);
+}
+
 export async function planFileChange(call: Call, change: FileChange): Promise<Plan> {
+  const hidden = change.steps.find((step) => makesHiddenPem(step, call));
+  if (hidden) throw notCertificate(hidden.path);
   const { server } = call;
   const { independent = false } = change;
   const staging = server.service(ChangeExecutor).stagingFolder();

@@ -28,6 +28,8 @@ export type FileStep<Bytes = Uint8Array> =
     readonly staged: string;
     /** One of many whose source remains. As in a copied folder, it is not synced to disk by itself. */
     readonly bulk?: boolean;
+    /** It is known to hold only certificates, so it may be a `.pem` file. */
+    readonly isCertificate?: boolean;
   };
 
 /** Sent to the inspecting worker in place of a step's bytes, to save copying them. */

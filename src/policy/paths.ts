@@ -137,6 +137,16 @@ export class PathPolicy {
     return patterns[0] === undefined || excepted ? undefined : { rule: patterns[0], kind: "bulk" };
   }
 
+  /** Whether a file at `path` is open only while it holds nothing but certificates. */
+  needsCertificate(path: string): boolean {
+    return /\.pem$/i.test(path) &&
+      this.#deny.covering(this.#subject(path, false)).some((pattern) => FILE_WILDCARD.test(pattern));
+  }
+
+  holdsCertificates(path: string): boolean {
+    return this.#certificates?.judge(path) === "public";
+  }
+
   /** Hides a file that is hidden under another of its names. Pass `facts` if they are at hand. */
   linkDenial(path: string, facts: FileFacts | undefined = this.disk?.facts(path)): Denial | undefined {
     return this.#links?.isHidden(facts) ? HARD_LINK : undefined;

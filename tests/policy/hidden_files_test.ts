@@ -59,6 +59,29 @@ Deno.test("files are hidden by what they hold and by their other names", async (
     await agent.fails("fs_write", { ...read("copy/ca.pem"), content: CERTIFICATE }, /\*\.pem/);
   });
 
+  await t.step("no change makes a .pem that would be hidden, and so could not be undone", async () => {
+    const refused = /anything but certificates/;
+    await agent.fails("fs_write", { ...read("new.pem"), content: PRIVATE_KEY }, refused);
+    await agent.fails("fs_batch", copy("example.env", "new.pem"), refused);
+    await agent.ok("fs_write", { ...read("zipped/new.pem"), content: CERTIFICATE });
+    ws.write("zipped/key.txt", PRIVATE_KEY);
+    await agent.ok("fs_compress", { paths: [ws.path("zipped")], output_path: ws.path("a.zip") });
+    ws.write(
+      "a.zip",
+      Buffer.from(
+        Buffer.from(Deno.readFileSync(ws.path("a.zip"))).toString("latin1").replaceAll("key.txt", "key.pem"),
+        "latin1",
+      ),
+    );
+    assert.match(
+      await agent.ok("fs_extract", { zip_path: ws.path("a.zip"), output_dir: ws.path("out") }),
+      refused,
+    );
+    assert.deepEqual([ws.read("out/zipped/new.pem"), ws.exists("out/zipped/key.pem")], [CERTIFICATE, false]);
+    await agent.ok("history_undo");
+    assert.ok(!ws.exists("out"));
+  });
+
   await t.step("a folder with a venv is deleted and restored", async () => {
     await agent.ok("fs_delete_directory", read("app"));
     await agent.ok("history_undo");

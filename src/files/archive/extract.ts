@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { asFailure, errorCode, Failure } from "../../base/failure.ts";
+import { decodeLossy } from "../../base/text.ts";
 import { byteSize, grouped } from "../../base/wording.ts";
+import { isPublicPem, MAX_PEM_BYTES } from "../../policy/certificates.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext, StagingFolder } from "../../workers/job.ts";
 import { RegularFile } from "../read/regular_file.ts";
@@ -23,6 +25,7 @@ export interface Member {
   readonly kind: "file" | "folder" | "link";
   readonly size: number;
   readonly checksum: number | undefined;
+  readonly isCertificate: boolean;
 }
 
 function requireRoom(inflated: number, file: RegularFile, { bytes, ratio }: Archive["limits"]): void {
@@ -72,16 +75,32 @@ async function withEntries<T>(
   }
 }
 
+async function isCertificate(entry: Entry, { checkpoint }: JobContext): Promise<boolean> {
+  if (entry.directory || !/\.pem$/i.test(entry.filename) || entry.uncompressedSize > MAX_PEM_BYTES) {
+    return false;
+  }
+  let text = "";
+  const write = (chunk: Uint8Array) => {
+    checkpoint();
+    if (text.length <= MAX_PEM_BYTES) text += decodeLossy(chunk, "latin1");
+  };
+  await entry.getData(new WritableStream({ write }));
+  return text.length <= MAX_PEM_BYTES && isPublicPem(text);
+}
+
 /** Refuses by the sizes that the archive declares. `inflate` does not trust them. */
 export function listMembers(archive: Archive, context: JobContext): Promise<Member[]> {
-  return withEntries(archive, context, (entries, file) => {
+  return withEntries(archive, context, async (entries, file) => {
     requireRoom(entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0), file, archive.limits);
+    const certificates = new Set<Entry>();
+    for (const entry of entries) if (await isCertificate(entry, context)) certificates.add(entry);
     return entries.map((entry, index) => ({
       index,
       name: entry.filename,
       kind: entry.symlink ? "link" : entry.directory ? "folder" : "file",
       size: entry.uncompressedSize,
       checksum: entry.signature,
+      isCertificate: certificates.has(entry),
     }));
   });
 }

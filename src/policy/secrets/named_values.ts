@@ -55,7 +55,7 @@ function unquoted(word: string, before: string, after: string): string | undefin
   const isVariable = /[A-Z_]{4}=$/.test(before) ||
     (/^\s*(#.*)?$/.test(after.slice(value.length)) && /(^|[\s:+-])[\w./:-]+\s*[:=]\s*$/.test(before));
   const isName = /^[a-z_$]+(\d{1,3}[a-z_]*)?(\.[a-z_]\w*)*$/i.test(value) && /\s=\s/.test(before.slice(-3));
-  return (isVariable && !isName) || (value.length >= 32 && looksRandom(value)) ? value : undefined;
+  return (isVariable && !isName) || (/^[\w+/=]{32,}$/.test(value) && looksRandom(value)) ? value : undefined;
 }
 
 function valueAfter(text: string, match: RegExpExecArray): SecretSpan | undefined {

@@ -9,6 +9,7 @@ import type { Call } from "../../../gate/call.ts";
 import { reads, writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { isWithin } from "../../../platform/paths.ts";
+import { notCertificate } from "../../../policy/certificates.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
 import { firstProblems } from "./batch_report.ts";
 
@@ -25,6 +26,9 @@ async function destinationOf(
   if (/^([\\/]|[a-z]:)/i.test(member.name) || parts.includes("..")) return new Failure("refused", ESCAPES);
   const path = await call.check(writes(join(folder, ...parts)).orFailure());
   if (path instanceof Failure) return path;
+  if (member.kind === "file" && !member.isCertificate && call.paths.needsCertificate(path)) {
+    return notCertificate(path);
+  }
   return isWithin(path, folder, call.paths.rules.os) ? path : new Failure("refused", ESCAPES);
 }
 
@@ -50,7 +54,13 @@ export const fsExtract = defineTool({
       if (typeof path === "string" && member.kind === "folder") {
         steps.set(path, steps.get(path) ?? { op: "mkdir", path });
       } else if (typeof path === "string" && !steps.has(path)) {
-        steps.set(path, { op: "place", path, staged: String(member.index), bulk: true });
+        steps.set(path, {
+          op: "place",
+          path,
+          staged: String(member.index),
+          bulk: true,
+          isCertificate: member.isCertificate,
+        });
         wanted.push(member);
       } else {
         const failure = path instanceof Failure
