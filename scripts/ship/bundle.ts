@@ -5,7 +5,7 @@ import { build, type ChunkingContext } from "rolldown";
 import project from "../../deno.json" with { type: "json" };
 import { permissionFlags, RUN_FLAGS } from "../../src/platform/self.ts";
 import { LICENSES_FILE, licensesOf } from "./licenses.ts";
-import { lazyBuiltins, replacing, textImports } from "./plugins.ts";
+import { lazyBuiltins, rawImports, replacing } from "./plugins.ts";
 import { precomputedModules } from "./precomputed.ts";
 import { ROOT, run, Scratch } from "./project.ts";
 import { PTY, PTY_ADDONS, ptyModules } from "./pty_package.ts";
@@ -47,7 +47,7 @@ export async function bundle(folder: string): Promise<void> {
       resolve: { modules: ["node_modules", nodeModules], mainFields: ["module", "main"] },
       // An import that is not found would otherwise be left for run time, where nothing could supply it.
       onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
-      plugins: [replacing(replacements), textImports(), lazyBuiltins()],
+      plugins: [replacing(replacements), rawImports(), lazyBuiltins()],
       output: {
         dir: folder,
         minify: true,

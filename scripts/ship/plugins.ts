@@ -26,17 +26,32 @@ export function replacing(sources: Readonly<Record<string, string>>): Plugin {
   };
 }
 
-/** Rolldown does not show import attributes to plugins, so `with { type: "text" }` becomes a suffix. */
-export function textImports(): Plugin {
+/** Rolldown does not show import attributes to plugins, so `with { type: "text" }` or "bytes" becomes a suffix. */
+export function rawImports(): Plugin {
+  const suffix = /\?(text|bytes)$/;
   return {
-    name: "text imports",
+    name: "raw imports",
     transform: {
-      filter: { code: 'type: "text"' },
-      handler: (code) => code.replace(/" with \{\s*type: "text",?\s*\};/g, '?text";'),
+      filter: { code: /type: "(text|bytes)"/ },
+      handler: (code) => code.replace(/" with \{\s*type: "(text|bytes)",?\s*\};/g, '?$1";'),
+    },
+    resolveId: {
+      filter: { id: suffix },
+      async handler(id, importer) {
+        const file = await this.resolve(id.replace(suffix, ""), importer);
+        return file && file.id + id.slice(id.lastIndexOf("?"));
+      },
     },
     load: {
-      filter: { id: /\?text$/ },
-      handler: (id) => ({ code: readFileSync(id.replace(/\?text$/, ""), "utf8"), moduleType: "text" }),
+      filter: { id: suffix },
+      handler(id) {
+        const content = readFileSync(id.replace(suffix, ""));
+        if (id.endsWith("?text")) return { code: content.toString(), moduleType: "text" };
+        return {
+          code: `export default Uint8Array.fromBase64("${content.toString("base64")}");`,
+          moduleType: "js",
+        };
+      },
     },
   };
 }

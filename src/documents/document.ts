@@ -1,7 +1,9 @@
 /** What the readers share: limits, the wording of failures, and the way that text is put together. */
 import { Failure } from "../base/failure.ts";
 import { byteSize, grouped } from "../base/wording.ts";
+import type { RegularFile } from "../files/read/regular_file.ts";
 import type { Redactor } from "../policy/redactor.ts";
+import type { JobContext } from "../workers/job.ts";
 
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 /** For all of a file's compressed text and markup together. Pictures are never unpacked. */
@@ -11,12 +13,25 @@ export const MAX_STREAMED_BYTES = 1024 * 1024 * 1024;
 const MAX_CHARACTERS = 32_000_000;
 
 export interface Selection {
-  /** For a PDF: "3", "2-5", "7-" or "1,4-6". */
+  /** For pages, slides, chapters or a notebook's cells: "3", "2-5", "7-" or "1,4-6". */
   readonly pages?: string;
   /** For a spreadsheet: a sheet's name, or its position from 1. */
   readonly sheet?: string;
   /** For a spreadsheet: "B2:D20", "A:C" or "5:9". */
   readonly range?: string;
+}
+
+/** A paragraph, a table's row or a cell, as a person reads it. */
+export interface Passage {
+  /** Such as "page 3" or "Sales!B2". */
+  readonly place: string;
+  readonly text: string;
+}
+
+/** What each format has. All that it returns is redacted. */
+export interface Reader {
+  textOf(file: RegularFile, selection: Selection, context: JobContext): Promise<string>;
+  passagesOf(file: RegularFile, context: JobContext): Promise<Passage[]>;
 }
 
 /** The messages below complete "cannot read FILE: …". */

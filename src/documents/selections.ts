@@ -3,7 +3,7 @@ import { Failure } from "../base/failure.ts";
 import { counted } from "../base/wording.ts";
 
 /** The pages that "1,4-6,9-" names, in order. A range may run past the end, but not start there. */
-export function selectPages(notation: string, total: number): number[] {
+export function selectPages(notation: string, total: number, unit = "page"): number[] {
   const pages = new Set<number>();
   for (const part of notation.replace(/\s/g, "").split(",")) {
     const [, from, dash, to] = /^(\d+)(?:(-)(\d*))?$/.exec(part) ?? [];
@@ -12,7 +12,7 @@ export function selectPages(notation: string, total: number): number[] {
     if (!(first >= 1 && last >= first)) {
       throw new Failure("input", `pages "${notation}" is not like "3", "2-5", "7-" or "1,4-6".`);
     }
-    if (first > total) throw new Failure("input", `it has ${counted(total, "page")}, so no page ${first}.`);
+    if (first > total) throw new Failure("input", `it has ${counted(total, unit)}, so no ${unit} ${first}.`);
     for (let page = first; page <= Math.min(last, total); page++) pages.add(page);
   }
   return [...pages].sort((a, b) => a - b);

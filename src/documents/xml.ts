@@ -57,18 +57,25 @@ function attributesOf(written: Readonly<Record<string, string>>): Record<string,
 
 /** Takes XML piece by piece, and hands out the outermost elements with given names as each is complete. */
 export class ElementParser {
-  readonly #parser = new SAXParser(true, {
-    position: false,
-    maxBufferLength: Infinity,
-    strictEntities: true,
-    maxTagDepth: MAX_DEPTH,
-  });
+  readonly #parser: SAXParser;
+  readonly #open: Element[] = [];
   readonly #complete: Element[] = [];
 
-  /** An element named in `headers` is handed out as it opens, without its content, which is searched on. */
-  constructor(names: readonly string[], headers: readonly string[] = []) {
-    const open: Element[] = [];
+  /**
+   * An element named in `headers` is handed out as it opens, without its content, which is searched on.
+   * The dialect "html" knows entities such as `&nbsp;`, and forgives mistakes.
+   */
+  constructor(names: readonly string[], headers: readonly string[] = [], dialect: "xml" | "html" = "xml") {
+    const open = this.#open;
+    const strict = dialect === "xml";
     let size = 0;
+    this.#parser = new SAXParser(strict, {
+      position: false,
+      lowercase: !strict,
+      maxBufferLength: Infinity,
+      strictEntities: strict,
+      maxTagDepth: MAX_DEPTH,
+    });
     this.#parser.onerror = (error) => {
       throw error;
     };
@@ -107,6 +114,11 @@ export class ElementParser {
       this.#parser.write(xml.slice(start, start + CHUNK));
       yield* this.#complete.splice(0);
     }
+  }
+
+  /** The element that has not ended yet, if there is one. */
+  unclosed(): Element[] {
+    return this.#open.slice(0, 1);
   }
 
   /** Throws if the XML was cut short. */

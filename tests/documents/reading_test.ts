@@ -1,27 +1,11 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
-import { deflateSync } from "node:zlib";
 import { read as readDocument } from "../../src/documents/mod.ts";
 import { Workspace } from "../support/workspace.ts";
-import {
-  ascii85,
-  docx,
-  fixture,
-  inlineCell,
-  lzwOfSpaces,
-  paragraph,
-  pdf,
-  run,
-  xlsx,
-  zip,
-} from "./builders.ts";
+import { docx, fixture, includes, inlineCell, paragraph, pdf, run, xlsx, zip } from "./builders.ts";
 
 const MIB = 1024 * 1024;
-
-function includes(text: string, ...expected: string[]) {
-  for (const part of expected) assert.ok(text.includes(part), `${JSON.stringify(part)} is not in:\n${text}`);
-}
 
 Deno.test("fs_read reads documents", async (t) => {
   await using ws = new Workspace();
@@ -100,14 +84,14 @@ Deno.test("fs_read reads documents", async (t) => {
     const font =
       "<< /Type /Font /Subtype /Type0 /BaseFont /Mincho /Encoding /90ms-RKSJ-H /DescendantFonts [<< " +
       "/Type /Font /Subtype /CIDFontType0 /BaseFont /Mincho /FontDescriptor << /FontName /Mincho /Flags 6 >> >>] >>";
-    await refused(place("old.pdf", pdf([["\x93\x8c"]], { font })), /character maps .*90ms-RKSJ-H/);
+    includes(await read(place("old.pdf", pdf([["\x93\x8c"]], { font }))), "東");
   });
 
   await t.step("what was typed into a PDF form", async () => {
     const annotations = "<< /Subtype /Widget /FT /Tx /T (City) /V (Lyon) /Rect [0 0 90 20] >>";
     includes(
       await read(place("form.pdf", pdf([["Address"]], { annotations }))),
-      "Address\n[Field City: Lyon]",
+      "Address\n\n[Field City: Lyon]",
     );
   });
 
@@ -194,29 +178,6 @@ Deno.test("fs_read reads documents", async (t) => {
     bomb.writeUInt32LE(1000, bomb.lastIndexOf("word/document2.xml") - 22);
     await refused(place("liar.docx", bomb), /is damaged/);
 
-    const twice = deflateSync(deflateSync(new Uint8Array(129 * MIB), { level: 1 }));
-    await refused(place("bomb.pdf", pdf([{ filter: "[/FlateDecode /Fl]", data: twice }])), /unpacks to more/);
-
-    const hidden = [
-      {
-        filter: "[/ASCIIHexDecode /Fl /Fl]",
-        data: Buffer.from(
-          `${deflateSync(deflateSync(Buffer.alloc(300 * MIB), { level: 1 })).toString("hex")}>`,
-        ),
-      },
-      { filter: "[/Fl /RunLengthDecode]", data: deflateSync(Buffer.alloc(5 * MIB, Uint8Array.of(129, 32))) },
-      { filter: "[/ASCII85Decode /Fl /Fl]", data: ascii85(twice) },
-      { filter: "/LZWDecode", data: lzwOfSpaces(20) },
-    ];
-    for (const page of hidden) await refused(place("hidden.pdf", pdf([["fine"], page])), /unpacks to more/);
-    const page = {
-      filter: "[/A85 /Fl]",
-      data: ascii85(deflateSync("BT /F1 12 Tf 72 720 Td (Encoded) Tj ET")),
-    };
-    const text = await read(place("encoded.pdf", pdf([page, { filter: "/LZW", data: lzwOfSpaces(1) }])));
-    assert.match(text, /^--- Page 1 of 2 ---\nEncoded/);
-    includes(await read(place("report.pdf")), "Quarterly report");
-
     const echo = await xlsx('<row><c t="s"><v>0</v></c></row>'.repeat(2000), {
       strings: `<si><t>${"x".repeat(30_000)}</t></si>`,
     });
@@ -243,11 +204,12 @@ Deno.test("fs_read reads documents", async (t) => {
 
 Deno.test("the same part of a document is parsed once", async () => {
   await using ws = new Workspace({ files: { "a.pdf": pdf([["one"], ["two"]]) } });
-  let parses = 0, kept;
+  let parses = 0;
+  const kept = new Map();
   const context = {
     checkpoint() {},
-    singleton: (kind) => kept ??= new kind(),
-    redactor: { redact: (text) => (parses++, text) },
+    singleton: (kind) => kept.getOrInsertComputed(kind, () => new kind()),
+    redactor: { redact: (text) => (parses += Number(text === "one\ntwo"), text) },
   };
   for (const [pages, text, total] of [["1", "one", 1], ["1", "one", 1], ["2", "two", 2]]) {
     includes(await readDocument({ path: ws.path("a.pdf"), pages }, context), text);

@@ -1,52 +1,80 @@
-import { getDocumentProxy } from "unpdf";
+/** A PDF, page by page. */
 import { Failure } from "../../base/failure.ts";
 import { counted } from "../../base/wording.ts";
-import type { RegularFile } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { damaged, encrypted, redactTogether, type Selection, TextBudget } from "../document.ts";
-import { checkStreams } from "./streams.ts";
+import { paragraphOf, type Section, textRun } from "../blocks.ts";
+import { damaged, type Reader, TextBudget } from "../document.ts";
+import { render } from "../markdown.ts";
 import { selectPages } from "../selections.ts";
+import { annotationsOn } from "./annotations.ts";
+import { hasBrokenStream } from "./damage.ts";
+import { Engine } from "./engine.ts";
+import { blocksOf } from "./layout.ts";
+import { wordsOn } from "./words.ts";
 
 const MAX_PAGES = 200;
 /** A private key is never longer than this many pages, so redaction reads this far around each page. */
 const KEY_PAGES = 2;
+/** The share of a page's characters that may be unknown, as bullets and symbols often are. */
+const MAX_UNMAPPED = 0.3;
 
 const DAMAGED_PAGE = "[This page is damaged.]";
+const UNMAPPED_PAGE = "[This page's fonts do not say which letters they draw, so its text may be wrong.]";
 
-type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
-
-export async function textOf(file: RegularFile, { pages }: Selection, context: JobContext): Promise<string> {
-  const bytes = file.slice(0, file.size);
-  const brokenStreams = checkStreams(bytes, context);
-  const missingMaps = new Set<string>();
-  const pdf = await open(bytes, missingMaps);
-  try {
-    const asked = selectPages(pages ?? "1-", pdf.numPages);
+export const reader: Reader = {
+  async textOf(file, { pages: notation }, context) {
+    const bytes = file.slice(0, file.size);
+    const { total, asked, pages } = await Engine.withDocument(bytes, context, (engine, document) => {
+      const total = pageCount(engine, document);
+      const asked = selectPages(notation ?? "1-", total);
+      return {
+        total,
+        asked,
+        pages: readPages(engine, document, withNeighbours(asked.slice(0, MAX_PAGES), total), context),
+      };
+    });
+    const rendered = render([...pages.values()], context.redactor);
+    const texts = new Map([...pages].map(([number, { remark }], i) => [
+      number,
+      [remark, rendered[i]?.markdown].filter(Boolean).join("\n"),
+    ]));
     const shown = asked.slice(0, MAX_PAGES);
-    const texts = await redactedPages(pdf, shown, context);
-    const faults = [
-      ...brokenStreams > 0 ? [damaged(`${counted(brokenStreams, "part")} cannot be unpacked`)] : [],
-      ...missingMaps.size > 0 ? [unmappedFonts(missingMaps)] : [],
-    ];
+    const fault = hasBrokenStream(bytes) ? damaged("a part of it cannot be unpacked") : undefined;
     if (shown.every((page) => texts.get(page) === DAMAGED_PAGE)) throw damaged("its pages cannot be read");
-    if (shown.every((page) => !texts.get(page))) throw faults[0] ?? scanned(pages, pdf.numPages);
+    if (shown.every((page) => !texts.get(page))) {
+      throw fault ?? scanned(notation ?? (total > MAX_PAGES ? `1-${MAX_PAGES}` : undefined), total);
+    }
     const rest = asked[MAX_PAGES];
     return [
       ...rest ? [`[One call reads ${MAX_PAGES} pages. Use pages to go on from page ${rest}.]`] : [],
-      ...faults.map((fault) => `[Some text may be missing: ${fault.message}]`),
+      ...fault ? [`[Some text may be missing: ${fault.message}]`] : [],
       ...shown.map((page) =>
-        `--- Page ${page} of ${pdf.numPages} ---\n${
-          texts.get(page) || "[No text: blank, or a scanned image.]"
-        }`
+        `--- Page ${page} of ${total} ---\n${texts.get(page) || "[No text: blank, or a scanned image.]"}`
       ),
     ].join("\n\n");
-  } finally {
-    await pdf.loadingTask.destroy();
-  }
+  },
+
+  async passagesOf(file, context) {
+    const pages = await Engine.withDocument(
+      file.slice(0, file.size),
+      context,
+      (engine, document) =>
+        readPages(engine, document, selectPages("1-", pageCount(engine, document)), context),
+    );
+    const passages = render([...pages.values()], context.redactor)
+      .flatMap(({ passages }, i) => passages.map(({ text }) => ({ place: `page ${i + 1}`, text })));
+    if (passages.length === 0) throw scanned(undefined, pages.size);
+    return passages;
+  },
+};
+
+function pageCount({ api }: Engine, document: number): number {
+  const total = api.FPDF_GetPageCount(document);
+  if (total < 1) throw damaged("it has no pages");
+  return total;
 }
 
-function scanned(pages: string | undefined, total: number): Failure {
-  const part = pages ?? (total > MAX_PAGES ? `1-${MAX_PAGES}` : undefined);
+function scanned(part: string | undefined, total: number): Failure {
   const where = part === undefined ? counted(total, "page") : `pages ${part} of ${total}`;
   return new Failure(
     "input",
@@ -54,57 +82,42 @@ function scanned(pages: string | undefined, total: number): Failure {
   );
 }
 
-function unmappedFonts(maps: ReadonlySet<string>): Failure {
-  return new Failure(
-    "input",
-    `its fonts need character maps that it does not hold (${[...maps].join(", ")}).`,
+function withNeighbours(pages: readonly number[], total: number): number[] {
+  const near = pages.flatMap((page) =>
+    Array.from({ length: 2 * KEY_PAGES + 1 }, (_, i) => page - KEY_PAGES + i)
   );
+  return [...new Set(near)].filter((page) => page >= 1 && page <= total);
 }
 
-async function open(bytes: Uint8Array, missingMaps: Set<string>): Promise<Pdf> {
-  /** PDF.js asks for its data files through this, and drops a font's text quietly when one is missing. */
-  class NoDataFiles {
-    fetch({ kind, filename }: { kind: string; filename: string }): Promise<never> {
-      if (kind === "cMapUrl") missingMaps.add(filename.replace(/\.bcmap$/, ""));
-      return Promise.reject(new Error(`${filename} is not bundled.`));
-    }
-  }
-  try {
-    // Its warnings would go to standard output, which carries the protocol.
-    return await getDocumentProxy(bytes, { verbosity: 0, BinaryDataFactory: NoDataFiles });
-  } catch (error) {
-    throw error instanceof Error && error.name === "PasswordException" ? encrypted() : error;
-  }
-}
-
-async function redactedPages(
-  pdf: Pdf,
-  shown: readonly number[],
+function readPages(
+  engine: Engine,
+  document: number,
+  numbers: readonly number[],
   context: JobContext,
-): Promise<Map<number, string | undefined>> {
+): Map<number, Section> {
+  const { api } = engine;
+  const formInfo = api.PDFiumExt_OpenFormFillInfo();
+  const form = api.PDFiumExt_InitFormFillEnvironment(document, formInfo);
   const budget = new TextBudget();
-  const numbers: number[] = [];
-  const texts: string[] = [];
-  for (const page of shown) {
-    const last = Math.min(pdf.numPages, page + KEY_PAGES);
-    for (let near = Math.max(page - KEY_PAGES, (numbers.at(-1) ?? 0) + 1); near <= last; near++) {
-      context.checkpoint();
-      numbers.push(near);
-      texts.push(budget.spend(await pageText(pdf, near).catch(() => DAMAGED_PAGE)));
-    }
-  }
-  const redacted = redactTogether(texts, context.redactor);
-  return new Map(numbers.map((page, i) => [page, redacted[i]]));
-}
 
-async function pageText(pdf: Pdf, number: number): Promise<string> {
-  const page = await pdf.getPage(number);
-  const { items } = await page.getTextContent();
-  const text = items.map((item) => "str" in item ? item.str + (item.hasEOL ? "\n" : "") : "").join("");
-  // What was typed into a form is not part of the page's text.
-  const fields = (await page.getAnnotations())
-    .filter(({ fieldName, fieldValue }) => fieldName && fieldValue?.length > 0)
-    .map(({ fieldName, fieldValue }) => `[Field ${fieldName}: ${fieldValue}]`);
-  page.cleanup();
-  return [text, ...new Set(fields)].join("\n").trim();
+  function readPage(number: number): Section {
+    context.checkpoint();
+    const page = api.FPDF_LoadPage(document, number - 1);
+    if (!page) return { remark: DAMAGED_PAGE, blocks: [] };
+    const textPage = api.FPDFText_LoadPage(page);
+    const { words, unmapped } = wordsOn(engine, textPage);
+    const notes = annotationsOn(engine, { document, form, page, textPage }, context.checkpoint);
+    api.FPDFText_ClosePage(textPage);
+    api.FPDF_ClosePage(page);
+    for (const { text } of words) budget.spend(text);
+    return {
+      remark: unmapped > MAX_UNMAPPED ? UNMAPPED_PAGE : undefined,
+      blocks: [...blocksOf(words), ...notes.flatMap((note) => paragraphOf([textRun(budget.spend(note))]))],
+    };
+  }
+
+  const pages = new Map(numbers.map((number) => [number, readPage(number)]));
+  api.PDFiumExt_ExitFormFillEnvironment(form);
+  api.PDFiumExt_CloseFormFillInfo(formInfo);
+  return pages;
 }

@@ -3,7 +3,15 @@ import { Failure } from "../../base/failure.ts";
 import type { RegularFile } from "../../files/read/regular_file.ts";
 import type { Redactor } from "../../policy/redactor.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { damaged, markdownTable, redactTogether, type Selection, TextBudget } from "../document.ts";
+import {
+  damaged,
+  markdownTable,
+  type Passage,
+  type Reader,
+  redactTogether,
+  type Selection,
+  TextBudget,
+} from "../document.ts";
 import { type CellRange, cellRange, columnLetters } from "../selections.ts";
 import type { Note, Sheet } from "./sheet.ts";
 import { sheetsOf } from "./workbook.ts";
@@ -14,7 +22,9 @@ const KEY_ROWS = 500;
 /** The cells that have a value: by column, then by row. */
 type Columns = Map<number, Map<number, string>>;
 
-export async function textOf(file: RegularFile, selection: Selection, context: JobContext): Promise<string> {
+export const reader: Reader = { textOf, passagesOf };
+
+async function textOf(file: RegularFile, selection: Selection, context: JobContext): Promise<string> {
   const range = cellRange(selection.range);
   const sheets = await sheetsOf(file, context);
   const sheet = chooseSheet(sheets, selection.sheet);
@@ -25,6 +35,28 @@ export async function textOf(file: RegularFile, selection: Selection, context: J
   );
   return context.redactor.redact(`Sheets: ${listed(sheets)}\n\n## ${sheet.name}${where}\n\n`) +
     [tableOf(columns, range), lines.join("\n")].filter(Boolean).join("\n\n");
+}
+
+async function passagesOf(file: RegularFile, context: JobContext): Promise<Passage[]> {
+  const budget = new TextBudget();
+  const passages: Passage[] = [];
+  for (const sheet of await sheetsOf(file, context)) {
+    const name = context.redactor.redact(sheet.name);
+    const { columns, notes } = await contentOf(sheet, cellRange(undefined), context.redactor);
+    const cells = [...columns].flatMap(([column, rows]) =>
+      Array.from(rows, ([row, text]) => ({ row, column, text, kind: "" }))
+    );
+    passages.push({ place: "sheet name", text: name });
+    for (const { row, column, text, kind } of cells.concat(notes).sort(byPosition)) {
+      const place = `${name}!${columnLetters(column)}${row}${kind && ` ${kind.toLowerCase()}`}`;
+      passages.push({ place, text: budget.spend(text) });
+    }
+  }
+  return passages;
+}
+
+function byPosition(a: Pick<Note, "row" | "column">, b: Pick<Note, "row" | "column">): number {
+  return a.row - b.row || a.column - b.column;
 }
 
 function listed(sheets: readonly Sheet[]): string {
@@ -66,7 +98,7 @@ async function contentOf(
     columns,
     notes: notes.concat(await sheet.notes())
       .filter(({ row, column }) => range.hasRow(row) && range.hasColumn(column))
-      .sort((a, b) => a.row - b.row || a.column - b.column)
+      .sort(byPosition)
       .map((note) => ({ ...note, text: redactor.redact(budget.spend(note.text)) })),
   };
 }

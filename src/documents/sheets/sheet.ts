@@ -34,6 +34,7 @@ export interface Sheet {
   readonly hidden: boolean;
   /** The rows that have a value, from the top, and from row `first` on. Stopping early saves the rest. */
   rows(first?: number): AsyncIterable<Row> | Iterable<Row>;
+  /** Ask after reading the rows: some formats know only the notes of the rows that were read. */
   notes(): Promise<Note[]>;
 }
 
@@ -52,5 +53,5 @@ export function linkIn(formula: string | undefined): string | undefined {
 
 export function byAuthor(author: string | undefined, text: string): string {
   // Excel starts a note with its author's name.
-  return (author && !text.startsWith(`${author}:`) ? `${author}: ${text}` : text).trim();
+  return (author?.trim() && !text.startsWith(`${author}:`) ? `${author}: ${text}` : text).trim();
 }

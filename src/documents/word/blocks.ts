@@ -1,4 +1,18 @@
 /** Word's paragraphs and tables, reduced to what Markdown can show. */
+import {
+  type Block,
+  emphasisOf,
+  linkRun,
+  markRun,
+  paragraphOf,
+  paragraphsOf,
+  pictureRun,
+  type Run,
+  type Style,
+  type TableCell,
+  textRun,
+} from "../blocks.ts";
+import { officeMath } from "../mathematics.ts";
 import type { TextBudget } from "../document.ts";
 import type { Relationship } from "../office_package.ts";
 import type { WordOutline } from "./outline.ts";
@@ -7,33 +21,7 @@ import type { Element } from "../xml.ts";
 /** Word's own limit. */
 const MAX_COLUMNS = 63;
 
-export interface Paragraph {
-  /** A heading's hashes, or a list item's indent and number. */
-  readonly prefix: string;
-  readonly plain: string;
-  /** With emphasis, links and references. */
-  readonly marked: string;
-}
-
-type Cell = readonly Paragraph[];
-
-const BLANK: Cell = [];
-
-export type Block = Paragraph | { readonly rows: readonly (readonly Cell[])[] };
-
-export function paragraphsOf(blocks: readonly Block[]): Paragraph[] {
-  return blocks.flatMap((block) => "rows" in block ? block.rows.flat(2) : [block]);
-}
-
-interface Run {
-  plain: string;
-  marked: string;
-  readonly emphasis: string;
-}
-
-const EMPHASIS = [["strike", "~~"], ["b", "**"], ["i", "*"]] as const;
-/** Without these, ten cubed would read as 103. */
-const POSITIONS = new Map<string | undefined, string>([["superscript", "^"], ["subscript", "~"]]);
+const BLANK: TableCell = [];
 const CHARACTERS = new Map([["tab", "\t"], ["ptab", "\t"], ["br", "\n"], ["cr", "\n"], [
   "noBreakHyphen",
   "-",
@@ -60,16 +48,12 @@ export class WordBlocks {
   }
 
   #table(table: Element): Block {
-    const rows = table.find("tr").filter((row) => !row.child("trPr", "del")).map((row) => this.#row(row));
-    // Markdown drops the cells that lie beyond the first row's.
-    const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
-    while (rows[0] && rows[0].length < width) rows[0].push(BLANK);
-    return { rows };
+    return { rows: table.find("tr").filter((row) => !row.child("trPr", "del")).map((row) => this.#row(row)) };
   }
 
   /** A merged cell is followed by blank ones, so that the columns stay in line. */
-  #row(row: Element): Cell[] {
-    const cells: Cell[] = [];
+  #row(row: Element): TableCell[] {
+    const cells: TableCell[] = [];
     const skip = (count: number) => {
       for (; count > 0 && cells.length < MAX_COLUMNS; count--) cells.push(BLANK);
     };
@@ -87,54 +71,41 @@ export class WordBlocks {
     const removed = paragraph.child("pPr", "rPr", "del") !== undefined;
     const prefix = removed ? "" : this.budget.spend(this.outline.prefixOf(paragraph));
     const boxes: Block[] = [];
-    const { plain, marked } = joined(this.#runs(paragraph, "", boxes));
-    if (marked.trim() === "") return boxes;
-    return [{ prefix, plain: plain.trim(), marked: this.budget.spend(marked.trim()) }, ...boxes];
+    const own = paragraphOf(this.#runs(paragraph, "", boxes), prefix);
+    this.budget.spend(own[0]?.marked ?? "");
+    return [...own, ...boxes];
   }
 
   #runs(element: Element, emphasis: string, boxes: Block[]): Run[] {
     const { name, attributes } = element;
     if (UNREAD.has(name)) return [];
     const text = name === "t" ? element.text : CHARACTERS.get(name);
-    if (text !== undefined) return [{ plain: text, marked: text, emphasis }];
+    if (text !== undefined) return [textRun(text, emphasis)];
+    if (name === "oMath") return [textRun(officeMath(element))];
+    if (name === "oMathPara") return [textRun(element.find("oMath").map(officeMath).join("\n"))];
     const reference = /^(footnote|endnote|comment)Reference$/.exec(name)?.[1];
-    if (reference) return [{ plain: "", marked: `[^${reference}${attributes.id}]`, emphasis: "" }];
+    if (reference) return [markRun(`[^${reference}${attributes.id}]`)];
     if (name === "txbxContent") {
       for (const block of this.of(element.find("p", "tbl"))) boxes.push(block);
       return [];
     }
     if (name === "drawing" && element.find("txbxContent").length === 0) {
       const { descr, name } = element.find("docPr")[0]?.attributes ?? {};
-      return [{ plain: "", marked: `[Picture: ${descr || name || "unnamed"}]`, emphasis: "" }];
+      return [pictureRun(descr || name)];
     }
-    const inner = name === "r" ? emphasisOf(element) : emphasis;
+    const inner = name === "r" ? emphasisOf(styleOf(element)) : emphasis;
     const runs = element.children.flatMap((child) => this.#runs(child, inner, boxes));
     const address = name === "hyperlink" ? this.#targets.get(attributes.id) : undefined;
-    if (address === undefined) return runs;
-    const { plain, marked } = joined(runs);
-    return [{ plain, marked: `[${marked}](${this.budget.spend(address)})`, emphasis: "" }];
+    return address === undefined ? runs : [linkRun(runs, this.budget.spend(address))];
   }
 }
 
-function emphasisOf(run: Element): string {
-  const marks = EMPHASIS.map(([property, mark]) => {
+function styleOf(run: Element): Style {
+  const has = (property: string) => {
     const setting = run.child("rPr", property);
-    return setting && !/^(0|false|off)$/.test(setting.attributes.val ?? "") ? mark : "";
-  });
-  return marks.join("") + (POSITIONS.get(run.value("rPr", "vertAlign")) ?? "");
-}
-
-/** Word splits runs anywhere, so neighbours that look alike share one pair of marks. */
-function joined(runs: readonly Run[]): Pick<Run, "plain" | "marked"> {
-  const merged: Run[] = [];
-  for (const run of runs) {
-    const last = merged.at(-1);
-    if (last?.emphasis === run.emphasis) last.marked += run.marked;
-    else merged.push({ ...run });
-  }
-  const marked = merged.map(({ marked, emphasis }) => {
-    const words = marked.trim();
-    return words ? marked.replace(words, () => emphasis + words + [...emphasis].reverse().join("")) : marked;
-  });
-  return { plain: runs.map(({ plain }) => plain).join(""), marked: marked.join("") };
+    return setting && !/^(0|false|off)$/.test(setting.attributes.val ?? "");
+  };
+  const position = run.value("rPr", "vertAlign");
+  const rise = position === "superscript" ? 1 : position === "subscript" ? -1 : 0;
+  return { strike: has("strike") || has("dstrike"), bold: has("b"), italic: has("i"), rise };
 }

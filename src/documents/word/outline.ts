@@ -1,22 +1,9 @@
+import { headingPrefix, itemPrefix } from "../blocks.ts";
+import { numeral } from "../numerals.ts";
 import type { Element } from "../xml.ts";
 
 const LEVELS = 9;
 const MAX_STYLE_CHAIN = 20;
-const ROMAN = Object.entries({
-  m: 1000,
-  cm: 900,
-  d: 500,
-  cd: 400,
-  c: 100,
-  xc: 90,
-  l: 50,
-  xl: 40,
-  x: 10,
-  ix: 9,
-  v: 5,
-  iv: 4,
-  i: 1,
-});
 
 /** Headings and list numbers. Word stores no numbers, so they are counted here, paragraph by paragraph. */
 export class WordOutline {
@@ -45,8 +32,8 @@ export class WordOutline {
     const styleName = sources[1]?.value("name")?.toLowerCase() ?? "";
     const named = styleName === "title" ? 1 : Number(/^heading (\d)$/.exec(styleName)?.[1]);
     const rank = named || Number(property("outlineLvl")) + 1;
-    if (rank >= 1 && rank <= LEVELS) return `${"#".repeat(Math.min(rank, 6))} ${label && `${label} `}`;
-    return label && `${"   ".repeat(level)}${label} `;
+    if (rank >= 1 && rank <= LEVELS) return headingPrefix(rank) + (label && `${label} `);
+    return label && itemPrefix(level, label);
   }
 
   #stylesOf(paragraph: Element): Element[] {
@@ -89,20 +76,4 @@ export class WordOutline {
     if (link === undefined) return direct(list);
     return direct(this.#lists.get(this.#styles.get(link)?.value("pPr", "numPr", "numId")));
   }
-}
-
-function numeral(number: number, format = "decimal"): string {
-  if (format === "none") return "";
-  if (format === "decimalZero") return String(number).padStart(2, "0");
-  const [, letterCase, system] = /^(lower|upper)(Letter|Roman)$/.exec(format) ?? [];
-  if (system === undefined || !(number >= 1 && number < 4000)) return String(number);
-  const text = system === "Roman"
-    ? roman(number)
-    : String.fromCharCode(97 + (number - 1) % 26).repeat(Math.ceil(number / 26));
-  return letterCase === "upper" ? text.toUpperCase() : text;
-}
-
-function roman(number: number): string {
-  const [letters, worth] = ROMAN.find(([, worth]) => worth <= number) ?? [];
-  return worth === undefined ? "" : letters + roman(number - worth);
 }

@@ -15,7 +15,7 @@ import type { CheckedPath } from "../../policy/paths.ts";
 import { hasPlaceholder, type Redactor } from "../../policy/redactor.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { documentKind } from "../document_kind.ts";
+import { documentKind, isStoredAsText } from "../document_kind.ts";
 import { undecodable, wholeTextOf } from "../read/decoding.ts";
 import { RegularFile, typeName } from "../read/regular_file.ts";
 import { type EditedText, unedited } from "./edited_text.ts";
@@ -42,7 +42,8 @@ export interface NewContent {
 function openIfExists(path: string): RegularFile | undefined {
   const found = lstatIfExists(path);
   if (found && !found.isFile) throw new Failure("input", `cannot write ${path}: it is a ${typeName(found)}.`);
-  if (found?.size && documentKind(path)) {
+  const kind = documentKind(path);
+  if (found?.size && kind && !isStoredAsText(kind)) {
     throw new Failure(
       "input",
       `${path} is a document. Changing it as text would destroy it, so that is refused.`,

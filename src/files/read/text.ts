@@ -5,6 +5,7 @@ import { byteSize, counted, grouped } from "../../base/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { SECRET_REACH } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
+import { adviceOnUnreadKind } from "../document_kind.ts";
 import { isBinary, refuseFalseUtf16, undecodable, wholeTextOf } from "./decoding.ts";
 import { type Bytes, LineFinder, type LineRange, type Window } from "./line_window.ts";
 import { MAX_HASHED_BYTES, RegularFile } from "./regular_file.ts";
@@ -106,7 +107,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   const hash = file.size <= MAX_HASHED_BYTES ? `, SHA256: ${file.sha256(context).slice(0, 16)}` : "";
   return {
     text: `[Binary file, ${file.size} bytes${hash}]`,
-    note:
+    note: adviceOnUnreadKind(path) ??
       'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16"; for a log that starts with NULs, use tail.',
   };
 }

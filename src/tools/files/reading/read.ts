@@ -13,7 +13,7 @@ const lineCount = z.int().min(0).optional();
 export const fsRead = defineTool({
   name: "fs_read",
   description:
-    "Read a text file, or the text of a PDF, .docx or .xlsx. Choose lines with offset and limit, or head, or tail.",
+    "Read a text file, or a document (PDF, Office, OpenDocument, RTF, EPUB, notebook). Choose lines with offset and limit, or head, or tail.",
   manual:
     "`head` and `tail` cost only what they return, whatever the file's size. A result that does not fit " +
     "ends with the `offset` to continue from, or the `byte_offset` inside a very long line. A byte order mark " +
@@ -30,7 +30,7 @@ export const fsRead = defineTool({
     byte_offset: lineCount,
     encoding: z.string().optional(),
     max_size_mb: z.number().min(0).optional(),
-    pages: z.string().optional().describe("PDF: 2-5"),
+    pages: z.string().optional().describe("Or slides: 2-5"),
     sheet: z.string().optional(),
     range: z.string().optional().describe("Sheet: B2:D20"),
   },

@@ -1,5 +1,5 @@
 import { Failure } from "../../../base/failure.ts";
-import { documentKind } from "../../../files/document_kind.ts";
+import { documentKind, isStoredAsText } from "../../../files/document_kind.ts";
 import type { TextRequest, TextSlice } from "../../../files/read/text.ts";
 import type { Call } from "../../../gate/call.ts";
 
@@ -9,7 +9,8 @@ export async function readText(
   request: TextRequest,
   part: { pages?: string; sheet?: string; range?: string } = {},
 ): Promise<TextSlice> {
-  if (documentKind(request.path)) {
+  const kind = documentKind(request.path);
+  if (kind && !(isStoredAsText(kind) && request.encoding !== undefined)) {
     return call.job("read.lines", {
       ...request,
       text: await call.job("documents.read", { path: request.path, ...part }),
@@ -18,7 +19,7 @@ export async function readText(
   if (Object.values(part).some((value) => value !== undefined)) {
     throw new Failure(
       "input",
-      "pages is for PDFs, and sheet and range for spreadsheets. For text, use offset and limit.",
+      "pages is for PDFs, slides, books and notebooks, and sheet and range for spreadsheets. For text, use offset and limit.",
     );
   }
   return call.job("read.text", request);
