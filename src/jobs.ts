@@ -9,6 +9,7 @@ export const JOB_MODULES = {
   duplicates: () => import("./search/find/duplicates.ts"),
   search: () => import("./search/contents/mod.ts"),
   replace: () => import("./search/replace/mod.ts"),
+  documentSearch: () => import("./search/documents/mod.ts"),
   index: () => import("./search/index/mod.ts"),
   documents: () => import("./documents/mod.ts"),
   edit: () => import("./files/edit/mod.ts"),

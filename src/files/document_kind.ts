@@ -44,7 +44,7 @@ const UNREAD_KINDS = [
 
 function extensionOf(path: string): string {
   const dot = path.lastIndexOf(".");
- return dot < 0 ? "" : path.slice(dot + 1).toLowerCase();
+  return dot < 0 ? "" : path.slice(dot + 1).toLowerCase();
 }
 
 export function documentKind(path: string): DocumentKind | undefined {

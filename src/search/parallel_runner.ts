@@ -1,15 +1,24 @@
+import { grouped, visibleLine } from "../base/wording.ts";
 import type { Call } from "../gate/call.ts";
 import { PARALLEL_JOBS } from "../workers/pool.ts";
 
 /** Leaves time to answer before a client gives up. */
 const TIME_LIMIT_MS = 40_000;
 const PROGRESS_MS = 1000;
+const MAX_NAMED = 10;
 
 export interface WorkQueue<T> {
   /** The next piece of work, if there is one now. Finishing one may bring up more. */
   next(): T | undefined;
   work(item: T, signal: AbortSignal): Promise<void>;
   status(): string;
+  /** What is left when time runs out, and what to do about it. */
+  unfinished?(): string;
+}
+
+export function someOf(paths: readonly string[]): string {
+  const more = paths.length > MAX_NAMED ? ` and ${grouped(paths.length - MAX_NAMED)} more` : "";
+  return paths.slice(0, MAX_NAMED).map(visibleLine).join(", ") + more;
 }
 
 /** Keeps the cores busy with one call's queue, within the time that the call has. */
@@ -39,7 +48,8 @@ export class ParallelRunner {
       const isLate = stopping.signal.aborted && !this.call.signal.aborted;
       stopping.abort();
       if (!isLate) throw error;
-      this.call.note(`INCOMPLETE: stopped after ${TIME_LIMIT_MS / 1000} s; ask for a smaller folder`);
+      const advice = queue.unfinished?.() ?? "ask for a smaller folder";
+      this.call.note(`INCOMPLETE: stopped after ${TIME_LIMIT_MS / 1000} s; ${advice}`);
     } finally {
       clearTimeout(late);
       for (const job of running) job.catch(() => {});

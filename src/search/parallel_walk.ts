@@ -4,10 +4,12 @@ import { mergeSkipped, skipNotes, type Skipped } from "../files/walk/skipped.ts"
 import type { Call } from "../gate/call.ts";
 import { runtimeOf } from "../gate/runtime.ts";
 import type { JobInput, JobOutput } from "../workers/job.ts";
+import type { Hit } from "./contents/hits.ts";
+import type { ScanRequest } from "./contents/scan.ts";
 import { IndexManager } from "./index/manager.ts";
 import type { IndexLevel } from "./index/tree_index.ts";
-import { ParallelRunner, type WorkQueue } from "./parallel_runner.ts";
-import { WalkResults } from "./walk_results.ts";
+import { ParallelRunner, someOf, type WorkQueue } from "./parallel_runner.ts";
+import { inWalkOrder, WalkResults } from "./walk_results.ts";
 import type { Found, SliceRequest, SliceResult } from "./walk_slice.ts";
 
 /** A whole walk that takes less work than this is not worth an index. */
@@ -37,17 +39,24 @@ export async function walkInParallel<N extends SlicedJob>(
   const results = new WalkResults<FoundBy<N>>(limit);
   const isWholeTree = !options.only && options.depth === undefined;
   let workedMs = 0, isFile = false;
+  const walking = new Set<CheckedName[]>();
   const queue: WorkQueue<CheckedName[]> = {
     next: () => results.next(),
     async work(only, signal) {
+      walking.add(only);
       const working = call.job(job, asked({ options: { ...options, only } }), { signal });
       if (only[0] === WALK_ROOT && isWholeTree) runtimeOf(call).workers.expectParallelJobs();
       const result = await working as Result;
+      walking.delete(only);
       workedMs += result.ms;
       isFile ||= result.isFile === true;
       results.add(result);
     },
     status: () => `Still looking through ${root}`,
+    unfinished() {
+      const rest = [...walking, results.rest()].flat().sort(inWalkOrder).map((start) => start || ".");
+      return `not reached: ${someOf(rest)}. Ask for a smaller folder`;
+    },
   };
   const begin = () =>
     results.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [WALK_ROOT]] });
@@ -73,6 +82,10 @@ export async function walkInParallel<N extends SlicedJob>(
       return workedMs > MS_WORTH_INDEXING || results.found.length > limit;
     });
     if (worthIndexing && !isFile) indexes.request(scope);
+  }
+  if (results.documents.length > 0) {
+    const { searchDocuments } = await import("./documents/queue.ts");
+    await searchDocuments(runner, input as ScanRequest, results as WalkResults<Found> as WalkResults<Hit>);
   }
   const found = limit === Infinity ? results.found : results.sorted();
   return {

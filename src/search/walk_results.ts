@@ -1,7 +1,7 @@
 import type { CheckedName } from "../files/walk/entry.ts";
 import type { Skipped } from "../files/walk/skipped.ts";
 import { PARALLEL_JOBS } from "../workers/pool.ts";
-import type { Found, SliceResult } from "./walk_slice.ts";
+import type { Found, FoundDocument, SliceResult } from "./walk_slice.ts";
 
 const MAX_STARTS_PER_SLICE = 1024;
 
@@ -17,14 +17,20 @@ export function inWalkOrder(a: string, b: string): number {
 export class WalkResults<T extends Found> {
   found: T[] = [];
   readonly skipped: Skipped[] = [];
+  readonly documents: FoundDocument[] = [];
   /** The next to be walked is last. */
   readonly #rest: CheckedName[] = [];
 
   constructor(private readonly limit: number) {}
 
-  add({ found, skipped, rest }: Omit<SliceResult<T>, "outdated" | "ms">): void {
+  add({ found, documents = [], skipped, rest }: Omit<SliceResult<T>, "outdated" | "ms">): void {
     this.skipped.push(skipped);
     for (const start of rest.toReversed()) this.#rest.push(start);
+    for (const document of documents) this.documents.push(document);
+    this.addFound(found);
+  }
+
+  addFound(found: readonly T[]): void {
     for (const item of found) this.found.push(item);
     if (found.length === 0 || this.found.length <= this.limit) return;
     this.found = this.sorted().slice(0, this.limit + 1);
@@ -34,12 +40,22 @@ export class WalkResults<T extends Found> {
     return this.found.sort((a, b) => inWalkOrder(a.relative, b.relative));
   }
 
-  next(): CheckedName[] | undefined {
+  /** False once enough has been found before this path. */
+  mayStillCount(relative: string): boolean {
     const last = this.found[this.limit]?.relative;
+    return last === undefined || inWalkOrder(relative, last) < 0;
+  }
+
+  /** The files and folders that are still to be walked. */
+  rest(): CheckedName[] {
+    return this.#rest.filter((start) => this.mayStillCount(start));
+  }
+
+  next(): CheckedName[] | undefined {
     while (this.#rest.length > 0) {
       const starts = this.#rest
         .splice(-Math.min(MAX_STARTS_PER_SLICE, Math.ceil(this.#rest.length / PARALLEL_JOBS)))
-        .filter((start) => last === undefined || inWalkOrder(start, last) < 0);
+        .filter((start) => this.mayStillCount(start));
       if (starts.length > 0) return starts.sort(inWalkOrder);
     }
   }

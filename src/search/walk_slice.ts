@@ -32,8 +32,14 @@ export interface Found {
   readonly relative: string;
 }
 
+export interface FoundDocument extends Found {
+  readonly path: CheckedPath;
+}
+
 export interface SliceResult<T extends Found> {
   readonly found: T[];
+  /** Those that a search of contents has met. They are searched after the walk. */
+  readonly documents?: FoundDocument[];
   readonly skipped: Skipped;
   /** Left for other slices, as `WalkOptions.only` takes them. */
   readonly rest: CheckedName[];
@@ -49,6 +55,7 @@ export class WalkSlice<T extends Found> {
   readonly walk: Walk;
   readonly index: TreeIndex | undefined;
   readonly found: T[] = [];
+  readonly documents: FoundDocument[] = [];
   readonly rest: CheckedName[] = [];
   readonly #started = performance.now();
   #firstAsked: number | undefined;
@@ -92,9 +99,10 @@ export class WalkSlice<T extends Found> {
   }
 
   result(): SliceResult<T> {
-    const { found, rest, walk: { skipped } } = this;
+    const { found, documents, rest, walk: { skipped } } = this;
     return {
       found,
+      documents,
       rest,
       skipped,
       outdated: this.index?.takeOutdated(this.request.indexed) ?? false,

@@ -16,6 +16,10 @@ const WORDING = {
   cloud: (count: number) => `${counted(count, "cloud-only file")}, not downloaded`,
   large: (count: number) => `${counted(count, "file")} over 10 MB`,
   binary: (count: number) => counted(count, "binary file"),
+  document: (count: number) =>
+    `${counted(count, "document")} with no text that can be read (fs_read says why)`,
+  slow: (count: number) =>
+    `${counted(count, "document")} too long for a search (fs_read takes pages or a range)`,
   undecodable: (count: number) =>
     `bytes that did not decode (set encoding, such as latin-1) in ${counted(count, "file")}`,
   unselected: (count: number) => `${counted(count, "file")} that extensions or include_patterns leave out`,

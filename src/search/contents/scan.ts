@@ -1,6 +1,7 @@
 /** The job behind `fs_search`. */
 import { basename, dirname } from "node:path";
 import { Failure } from "../../base/failure.ts";
+import { documentKind, isStoredAsText } from "../../files/document_kind.ts";
 import type { CheckedName } from "../../files/walk/entry.ts";
 import { extensionTest, fileSelection } from "../../files/walk/name_pattern.ts";
 import type { Entry } from "../../files/walk/walker.ts";
@@ -9,65 +10,22 @@ import { lstatIfExists } from "../../platform/real_path.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { Probe } from "../index/signature.ts";
-import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
-import { Lines, type Match } from "./lines.ts";
-import { compilePattern, type Pattern, type PatternRequest } from "./pattern.ts";
+import { type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
+import { type Hit, hitsIn, LastPattern, type MatchRequest } from "./hits.ts";
+import { Lines } from "./lines.ts";
+import type { Pattern } from "./pattern.ts";
 import { type SearchedText, TextReader } from "./text_reader.ts";
 import { TimeLimit } from "./time_limit.ts";
 
 /** Setting the time limit wakes another thread, so small files are matched several at a time. */
 const BATCH_CHARACTERS = 256 * 1024;
 
-export interface ScanRequest extends SliceRequest, PatternRequest {
-  readonly output: "lines" | "files" | "count";
-  readonly context: number;
+export interface ScanRequest extends SliceRequest, MatchRequest {
   readonly encoding: string;
+  /** Search RTF files and notebooks as the text files that they are. */
+  readonly asStored: boolean;
   readonly extensions?: readonly string[];
   readonly include?: readonly string[];
-}
-
-export interface ShownLine {
-  readonly number: number;
-  readonly text: string;
-}
-
-/** One matching line, or for the other outputs one matching file. */
-export interface Hit extends Found {
-  readonly count: number;
-  readonly line?: ShownLine;
-  /** Lines of context that no earlier hit has shown. */
-  readonly around?: readonly ShownLine[];
-}
-
-/** The slices of one search follow each other, and need its pattern compiled only once. */
-class LastPattern {
-  #key = "";
-  #pattern: Pattern | undefined;
-
-  of(request: PatternRequest): Pattern {
-    const key = `${request.literal} ${request.caseSensitive} ${request.pattern}`;
-    if (!this.#pattern || key !== this.#key) this.#pattern = compilePattern(request);
-    this.#key = key;
-    return this.#pattern;
-  }
-}
-
-function lineHits(relative: string, lines: Lines, matches: readonly Match[], context: number): Hit[] {
-  let position = 0, number = 1, shownUntil = 0;
-  return matches.map(({ start, at }, i) => {
-    for (; position < start; position = lines.after(position)) number++;
-    const around: ShownLine[] = [];
-    for (let n = 1, before = start; n <= context && before > shownUntil; n++) {
-      before = lines.startOf(before - 1);
-      around.unshift({ number: number - n, text: lines.shown(before) });
-    }
-    shownUntil = lines.after(start);
-    for (let n = 1; n <= context && shownUntil < (matches[i + 1]?.start ?? lines.text.length); n++) {
-      around.push({ number: number + n, text: lines.shown(shownUntil) });
-      shownUntil = lines.after(shownUntil);
-    }
-    return { relative, count: 1, line: { number, text: lines.shown(start, at) }, around };
-  });
 }
 
 class Scan {
@@ -99,13 +57,25 @@ class Scan {
     };
     for (const entry of slice.entries(needsNoReading)) {
       if (entry.kind !== "file") continue;
-      if (slice.isOverdue()) slice.rest.push(entry.relative);
+      if (this.#isDocument(entry)) this.#setAside(entry);
+      else if (slice.isOverdue()) slice.rest.push(entry.relative);
       else this.#read(entry);
       if (this.#batchCharacters > BATCH_CHARACTERS) this.#matchBatch();
       if (slice.found.length > limit) break;
     }
     this.#matchBatch();
     return slice.result();
+  }
+
+  #isDocument({ name }: Entry): boolean {
+    const kind = documentKind(name);
+    return kind !== undefined && !(this.request.asStored && isStoredAsText(kind));
+  }
+
+  #setAside(entry: Entry): void {
+    const { path, relative } = entry;
+    if (this.context.paths.linkDenial(path)) this.#slice.walk.leaveOut(entry, "hardLink");
+    else this.#slice.documents.push({ path: path as CheckedPath, relative });
   }
 
   #read(entry: Entry): void {
@@ -150,13 +120,8 @@ class Scan {
   #match(relative: string, lines: Lines): void {
     const { output, limit, context } = this.request;
     const { found } = this.#slice;
-    const matches = lines.matches(
-      this.#pattern,
-      { lines: limit + 1 - found.length, files: 1, count: Infinity }[output],
-    );
-    if (output === "lines") {
-      for (const hit of lineHits(relative, lines, matches, context)) found.push(hit);
-    } else if (matches.length > 0) found.push({ relative, count: matches.length });
+    const wanted = { compiled: this.#pattern, output, context, room: limit + 1 - found.length };
+    for (const hit of hitsIn(relative, lines, wanted)) found.push(hit);
   }
 }
 

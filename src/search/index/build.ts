@@ -1,5 +1,6 @@
 /** Builds the index in short steps, so that a search can come in between any two. */
 import { fstatSync } from "node:fs";
+import { documentKind } from "../../files/document_kind.ts";
 import { type Entry, Walk } from "../../files/walk/walker.ts";
 import type { Watched } from "../../platform/file_watches.ts";
 import { withFile } from "../../platform/open_file.ts";
@@ -46,6 +47,8 @@ function addSignature(entry: Entry, index: TreeIndex, context: JobContext): void
   const known = index.current(entry);
   if (!known || known.content !== undefined) return;
   known.content = "unsigned";
+  // A document's bytes say nothing about its words.
+  if (documentKind(entry.name)) return;
   const { stamp } = known;
   // With neither a watch nor a settled stamp, the next search could not use it.
   if (index.signatures?.spent || !stamp || !(known.watch >= 0 || stamp.settled)) return;

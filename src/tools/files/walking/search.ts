@@ -4,7 +4,7 @@ import { namedFormat } from "../../../base/text.ts";
 import { counted, visibleLine } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
-import type { Hit } from "../../../search/contents/scan.ts";
+import type { Hit } from "../../../search/contents/hits.ts";
 import { ParallelRunner } from "../../../search/parallel_runner.ts";
 import { noteSkipped, walkInParallel } from "../../../search/parallel_walk.ts";
 import { inWalkOrder } from "../../../search/walk_results.ts";
@@ -21,7 +21,11 @@ function lineRows(hits: readonly Hit[], hasContext: boolean): string[] {
       const follows = relative === previous.relative && shown.number === previous.number + 1;
       if (hasContext && rows.length > 0 && !follows) rows.push("--");
       const mark = shown === line ? ":" : "-";
-      rows.push(`${visibleLine(relative)}${mark}${shown.number}${mark} ${shown.text}`);
+      rows.push(
+        `${visibleLine(relative)}${mark}${
+          shown.place ? visibleLine(shown.place) : shown.number
+        }${mark} ${shown.text}`,
+      );
       previous = { relative, number: shown.number };
     }
   }
@@ -38,9 +42,9 @@ function countRows(hits: Hit[], limit: number): string[] {
 export const fsSearch = defineTool({
   name: "fs_search",
   description: "Search the contents of a folder or file by regex, line by line and ignoring case. " +
-    "Skips what git ignores.",
+    "Also inside documents. Skips what git ignores.",
   manual:
-    `Matches come in path order as \`path:line: text\`, and a long line is cut to the part around its match.
+    `Matches come in path order as \`path:line: text\`, and a long line is cut to the part around its match. In a document, a page, slide or cell stands in for the line number: see [Documents](../documents.md#searching).
 
 | Parameter | Meaning |
 | --- | --- |
@@ -50,11 +54,11 @@ export const fsSearch = defineTool({
 | \`output\` | \`files\` names the matching files. \`count\` counts their matching lines, with a total over all of them |
 | \`extensions\`, \`include_patterns\` | Search only these files: \`[".py"]\`, or globs as in \`fs_find\`, where a folder stands for all in it and a leading \`!\` takes away |
 | \`include_ignored\` | Also search what git ignores and what \`paths_skip\` names |
-| \`encoding\` | For files without a byte order mark. Default UTF-8 |
+| \`encoding\` | For files without a byte order mark. Default UTF-8. When it is given, RTF files and notebooks are searched as plain text |
 
 ${EXCLUDE_MANUAL}
 
-Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed or decomposed. Links, binary files and files over 10 MB are skipped and named; a log with stray NUL bytes is text. A file with bytes that do not decode is searched as far as it does, and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and the \`core.excludesFile\` of your own git config (by default \`~/.config/git/ignore\`), and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
+Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed or decomposed. Links, binary files and text files over 10 MB are skipped and named; a log with stray NUL bytes is text. A file with bytes that do not decode is searched as far as it does, and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and the \`core.excludesFile\` of your own git config (by default \`~/.config/git/ignore\`), and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
   core: true,
   impact: "read",
   input: {
@@ -98,6 +102,7 @@ Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed
       output,
       context,
       encoding,
+      asStored: args.encoding !== undefined,
     }], encoding === "utf-8" ? "contents" : undefined);
     if (more || found.length > max_results) {
       call.note(`showing the first ${max_results}; there are more: narrow the search or raise max_results`);
