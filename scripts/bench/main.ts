@@ -1,6 +1,7 @@
 /** Times the bundle against its peers and the native tools. Linux only; see docs/performance.md. */
 import { runRows } from "./command_line.ts";
 import { echo } from "./command_rows.ts";
+import { searchDocuments } from "./document_rows.ts";
 import { floor } from "./floor_rows.ts";
 import { growth } from "./growth_rows.ts";
 import { shellGrowth } from "./growth_shell_rows.ts";
@@ -20,6 +21,7 @@ await runRows("bench", {
   "find-later": tree.findLater,
   "search-first": tree.searchFirst,
   "search-later": tree.searchLater,
+  "search-documents": searchDocuments,
   "usage": tree.usage,
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,

@@ -11,7 +11,7 @@ import { Workspace } from "../support/workspace.ts";
 import { docx, fixture, includes, paragraph, pdf, run } from "./builders.ts";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
-const cacheFiles = (ws) => globSync(join(ws.state, "**", "document-text.db*"));
+const cacheFiles = (ws) => globSync(join(ws.home, ".personal-mcp", "data", "document-text.db*"));
 const cacheBytes = (ws) => Buffer.concat(cacheFiles(ws).map((file) => Deno.readFileSync(file)));
 const rows = (text: string) => text.split("\n").filter((line) => /^[^[\s]/.test(line));
 
