@@ -30,7 +30,7 @@ export class Lab {
   readonly work = join(this.#scratch.path, "work");
 
   /** `tree` is the folder that is searched. It is never changed. */
-  private constructor(readonly tree: string, readonly rounds: number, private readonly search: object) {}
+  private constructor(readonly tree: string, readonly rounds: number, readonly search: object) {}
 
   static async open(tree: string, rounds: number, search: object = {}): Promise<Lab> {
     const lab = new Lab(Deno.realPathSync(tree), rounds, search);

@@ -1,4 +1,5 @@
 /** Times the bundle against its peers and the native tools. Linux only; see docs/performance.md. */
+import { checkpointProject, checkpointTree } from "./checkpoint_rows.ts";
 import { runRows } from "./command_line.ts";
 import { echo } from "./command_rows.ts";
 import { searchDocuments } from "./document_rows.ts";
@@ -17,6 +18,8 @@ await runRows("bench", {
   "edit": small.edit,
   "git": small.git,
   "echo": echo,
+  "checkpoint": checkpointProject,
+  "checkpoint-tree": checkpointTree,
   "find-first": tree.findFirst,
   "find-later": tree.findLater,
   "search-first": tree.searchFirst,
