@@ -1,6 +1,10 @@
 /** Undoing what commands did. */
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { revertPaths } from "../../src/changes/checkpoints/revert.ts";
+import { loadSettings } from "../../src/config/load.ts";
+import { Call } from "../../src/gate/call.ts";
+import { Runtime } from "../../src/gate/runtime.ts";
 import { commitAll, exec, project, SECRET } from "../commands/support.ts";
 import { eventually, git, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
@@ -13,7 +17,8 @@ const changesIn = (ws) => sql(ws, "SELECT title FROM changes ORDER BY at").map((
 /** Runs a command that must change something, undoes it, and returns its result and its diffs. */
 async function undone(ws, agent, command, args = {}) {
   const before = stateOf(ws.root);
-  const { text } = await exec(agent, command, args);
+  const { text, prompt } = await exec(agent, command, args);
+  assert.match(prompt.message, / can be undone/);
   assert.notDeepEqual(stateOf(ws.root), before, text);
   const id = changeIn(text);
   const diff = await agent.ok("history_diff", { id });
@@ -63,6 +68,7 @@ testWith(POSIX, "what a command changed is one change in history", async (t) => 
     const shown = [
       await undone(ws, agent, "git clean -fdx", { unconfined: true }),
       await undone(ws, agent, "sed -i s,KEY,key, .e*; mv key.p* plain.txt", { unconfined: true }),
+      await undone(ws, agent, "cp .e* copy.txt; ln key.p* twin.txt", { unconfined: true }),
     ];
     const all = JSON.stringify([shown, agent.prompts, sql(ws, "SELECT patch FROM change_actions")]);
     assert.doesNotMatch(all, new RegExp(`${SECRET}`));
@@ -286,6 +292,43 @@ testWith(POSIX, "each content is kept once, for all servers, and not at all if g
     await exec(agent, "rm one");
     await exec(agent, "cp two one");
     assert.equal(used(), 1);
+  }
+});
+
+testWith(POSIX, "a large repository is taken from git's index, except where that could mislead", async () => {
+  await using ws = new Workspace({ config: ANY_PROGRAM });
+  // Long names make the index large with few files.
+  const names = Array.from({ length: 400 }, (_, n) => `${"d".repeat(240)}/`.repeat(4) + n);
+  for (const name of [...names, "forged"]) {
+    Deno.utimeSync(ws.write(name, `content of ${name.slice(-6)}`), 1e9, 1e9);
+  }
+  git(ws.root, "init");
+  commitAll(ws, "first");
+  git(ws.root, "gc");
+  await new Promise((resolve) => setTimeout(resolve, 3100));
+  git(ws.root, "update-index", "--force-write-index");
+  Deno.utimeSync(ws.write("forged", "CONTENT of forged"), 1e9, 1e9);
+  await using agent = await startServer(ws);
+  await undone(ws, agent, "rm -rf .git forged d*/*/*/*/1?", { unconfined: true });
+});
+
+testWith(POSIX, "chosen paths of a command can be taken back at once, and put to the person", async () => {
+  await using ws = project({ config: ANY_PROGRAM });
+  await using agent = await startServer(ws);
+  const id = changeIn((await exec(agent, "echo new > a.txt; echo 'export A=1' > .mcp.json")).text);
+  const settings = loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined });
+  const runtime = new Runtime(settings, new Map(), "cli");
+  try {
+    const call = new Call(runtime, "sh_exec", { principal: "local" });
+    const reverted = await revertPaths(call, id, [ws.path(".mcp.json")]);
+    assert.deepEqual([ws.exists(".mcp.json"), ws.read("a.txt")], [false, "new\n"]);
+    const plan = await reverted.plan(call);
+    assert.match(plan.preview.diffs[0].patch, /\+export A=1/);
+    assert.equal(plan.approval.session, undefined);
+    await plan.apply();
+    assert.equal(ws.read(".mcp.json"), "export A=1\n");
+  } finally {
+    await runtime.close();
   }
 });
 

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { exec } from "../commands/support.ts";
+import { ANY_PROGRAM } from "../changes/command_support.ts";
 import { locationsOf, snapshotOf, startServer } from "../changes/support.ts";
-import { testWith } from "../support/programs.ts";
+import { eventually, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const OLD = "old\n".repeat(25_000);
@@ -74,4 +76,40 @@ testWith(["bwrap"], "a full disk under the store", async (t) => {
   await agent.ok("fs_write", { path: ws.path("a"), content: "new" });
   await agent.ok("history_undo");
   assert.deepEqual(snapshotOf(ws.root), before);
+});
+
+testWith(["bwrap"], "a full disk under history, with commands", async (t) => {
+  await using ws = new Workspace({
+    files: { a: OLD, b: NEW },
+    config: { ...ANY_PROGRAM, shell: { confinement: false } },
+  });
+  const { history } = locationsOf(ws);
+  await using agent = await withSmallVolume(ws, history);
+  const before = snapshotOf(ws.root);
+  const makeRoom = () => Deno.removeSync(join(agent.volume, "filler"));
+
+  await t.step("a checkpoint that could not be saved is not taken for a good one", async () => {
+    fill(agent.volume, 150_000);
+    agent.approve = "deny";
+    const { prompt } = await exec(agent, "rm a b");
+    assert.match(prompt.message, /This cannot be undone: .*disk is full/);
+    assert.deepEqual(prompt.choices, ["once", "deny"]);
+    assert.deepEqual(snapshotOf(ws.root), before);
+    makeRoom();
+  });
+
+  await t.step("when it fills up during a command, what that replaced is still restored", async () => {
+    await using other = await withSmallVolume(ws, history);
+    const running = exec(other, "rm a; echo x > b; until [ -e node_modules ]; do sleep 0.02; done");
+    await eventually(() => !ws.exists("a"));
+    fill(other.volume);
+    Deno.mkdirSync(ws.path("node_modules"));
+    const { text } = await running;
+    assert.match(text, /\[change |Not in history yet/);
+    Deno.removeSync(join(other.volume, "filler"));
+    await exec(other, "mkdir -p .");
+    await other.ok("history_undo");
+    Deno.removeSync(ws.path("node_modules"));
+    assert.deepEqual(snapshotOf(ws.root), before);
+  });
 });

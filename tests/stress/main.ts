@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { startServer } from "../changes/support.ts";
 import { Workspace } from "../support/workspace.ts";
+import { survivesKilledCommands } from "./command_crashes.ts";
+import { undoCommands } from "./command_model.ts";
 import { survivesKills } from "./crashes.ts";
 import { crowd } from "./crowd.ts";
 import { undoAll } from "./model.ts";
@@ -29,7 +31,13 @@ async function bigFolder() {
 const SCENARIOS = {
   model:
     async () => [await undoAll({ runs: 300, seed }), await undoAll({ runs: 100, seed, acrossVolumes: true })],
+  commands: async () => [
+    await undoCommands({ runs: 60, seed }),
+    await undoCommands({ runs: 20, seed: seed + 1, watched: false }),
+    await undoCommands({ runs: 20, seed: seed + 2, acrossVolumes: true }),
+  ],
   kills: async () => [
+    await survivesKilledCommands({ kills: 100, seed }),
     await survivesKills({ kills: 250, seed }),
     await survivesKills({ kills: 250, seed, acrossVolumes: true }),
   ],

@@ -50,6 +50,8 @@ export class Checkpoints {
     string,
     { readonly why: string; readonly until: number; readonly scanner: Scanner }
   >();
+  /** The trees that were first scanned for an answer of `coverage`. */
+  readonly #justScanned = new WeakMap<Coverage, readonly Project[]>();
   #scanner: Scanner | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
   #addedBytes = 0;
@@ -63,20 +65,26 @@ export class Checkpoints {
   /** For the prompt. The first time, it finds out by taking the checkpoint. */
   coverage(scope: Scope): Promise<Coverage> {
     return this.#mutex.runAlone(async () => {
-      const { projects, gap } = await this.#cover(scope, { fresh: false });
+      const open = [...this.#projects];
+      const { projects, gap } = await this.#cover(scope, open);
       await this.#release(projects);
-      return { covered: projects.map(({ folder }) => folder), gap };
+      const coverage = { covered: projects.map(({ folder }) => folder), gap };
+      this.#justScanned.set(coverage, projects.filter((project) => !open.includes(project)));
+      return coverage;
     });
   }
 
-  /** Call it just before the command starts. If it finds a gap that the person was not `told` of, the gate plans again. */
+  /**
+   * Call it just before the command starts, with the coverage from the plan that was made a moment before.
+   * If it finds a gap that the person was not told of, the gate plans again.
+   */
   begin(call: Call, command: string, scope: Scope, told: Coverage): Promise<Recording> {
     return this.#mutex.runAlone(async () => {
       await recordInterruptedCommands(
         this.runtime,
         new Set([...this.#recordings].map((each) => this.#fileName(each))),
       );
-      const { projects, gap } = await this.#cover(scope, { fresh: true });
+      const { projects, gap } = await this.#cover(scope, this.#justScanned.get(told) ?? []);
       const recording = new Recording(command, call, {
         compare: (own) => this.#mutex.runAlone(() => this.#compare(own)),
         end: (own) => this.#mutex.runAlone(() => this.#end(own)),
@@ -102,7 +110,8 @@ export class Checkpoints {
     });
   }
 
-  async #cover({ projects, named = [], writable = [] }: Scope, { fresh }: { fresh: boolean }) {
+  /** The trees in `current` are not scanned again. */
+  async #cover({ projects, named = [], writable = [] }: Scope, current: readonly Project[]) {
     const { os } = this.runtime.paths.rules;
     const found: Project[] = [];
     let gap: string | undefined;
@@ -112,7 +121,7 @@ export class Checkpoints {
     ) {
       if (found.some((project) => isWithin(folder, project.folder, os))) continue;
       const brief = !projects.includes(folder) && !named.includes(folder);
-      const project = await this.#open(folder, { fresh, brief });
+      const project = await this.#open(folder, { current, brief });
       if (typeof project === "object") found.push(project);
       else if (projects.includes(folder)) gap ??= `there is no checkpoint of ${folder}, because ${project}`;
     }
@@ -122,7 +131,7 @@ export class Checkpoints {
   /** The folder's tree, or why it cannot have one. */
   async #open(
     folder: string,
-    { fresh, brief }: { fresh: boolean; brief: boolean },
+    { current, brief }: { current: readonly Project[]; brief: boolean },
   ): Promise<Project | string> {
     const { paths, settings, serverId } = this.runtime;
     if (broadRoot({ ...paths.rules, roots: [folder] })) return "it is a whole home or disk";
@@ -141,7 +150,7 @@ export class Checkpoints {
     const project = open ?? { folder, name, scanner, recordings: new Set(), copiedBytes: 0 };
     this.#projects.delete(project);
     this.#projects.add(project);
-    const why = open && !fresh ? undefined : await this.#scan(project, { brief });
+    const why = current.includes(project) ? undefined : await this.#scan(project, { brief });
     if (why === undefined) return project;
     this.#gaps.set(brief && !open ? `brief ${folder}` : folder, {
       why,

@@ -13,6 +13,7 @@ import { EMPTY_FOLDER } from "../../jobs/dry_run.ts";
 import { ANY_STATE, indexState } from "../../jobs/entry_state.ts";
 import { textsOf } from "../../jobs/texts.ts";
 import { type Checkpoint, objectName } from "./checkpoint.ts";
+import { Hidden } from "./hidden.ts";
 import { Repositories, type RepositoryDifferences } from "./repositories.ts";
 import { type Difference, isWritable, type Item, type Version } from "./tree.ts";
 
@@ -54,8 +55,8 @@ export class Recorder {
   readonly #entries: ChangedEntry[] = [];
   readonly #leftOut = new Set<string>();
   readonly #read: ReturnType<Checkpoint["contents"]["reader"]>;
-  /** Contents that were in a hidden file, and must not show up as a copy of it. */
-  readonly #hiddenIds = new Set<string | undefined>();
+  readonly #hidden: Hidden;
+  readonly #earlierIds: Map<Item, string | undefined>;
   /** Read-only folders that are opened for their entries to be removed, and closed after they are made. */
   readonly #opened = new Set<Item>();
   readonly #toClose: Item[] = [];
@@ -64,19 +65,18 @@ export class Recorder {
 
   constructor(
     private readonly checkpoint: Checkpoint,
+    private readonly differences: readonly Difference[],
     private readonly options: { readonly tokenPrefix: string; readonly maxKeptBytes: number },
     private readonly context: JobContext,
   ) {
     this.#read = checkpoint.contents.reader();
     this.#room = options.maxKeptBytes;
+    this.#hidden = new Hidden(checkpoint.tree, differences, context.paths);
+    this.#earlierIds = new Map(differences.map(({ item, before }) => [item, before?.id]));
   }
 
-  record(differences: readonly Difference[], notEntered: readonly Item[]): Recorded {
-    for (const { item, before } of differences) {
-      if (before?.id && before.stamp?.size && before.zone === "work" && this.#closed(item)) {
-        this.#hiddenIds.add(before.id);
-      }
-    }
+  record(notEntered: readonly Item[]): Recorded {
+    const { differences } = this;
     const removed = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
     const repositories = new Repositories(differences);
     for (const difference of differences) {
@@ -103,18 +103,8 @@ export class Recorder {
     return this.checkpoint.tree.pathOf(relative);
   }
 
-  /** See `closed` in `FileAction`. */
   #closed(item: Item): string | undefined {
-    // A key file that is gone may be written, but what it held may not be read.
-    const denial = (each: Item) =>
-      this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "write") ??
-        this.context.paths.denial(this.#pathOf(each), each.version.kind === "folder", "read");
-    if (item.version.zone !== "git" && item.version.zone !== "objects" && !denial(item)) {
-      return this.#hiddenIds.has(item.version.id) ? this.#pathOf(item) : undefined;
-    }
-    let shown = item;
-    while (shown.parent && (denial(shown.parent)?.kind ?? "bulk") !== "bulk") shown = shown.parent;
-    return this.#pathOf(shown);
+    return this.#hidden.closed(item, this.#earlierIds.get(item));
   }
 
   #shown(item: Item): string {
@@ -248,9 +238,7 @@ export class Recorder {
 
   #patch({ item, before, after }: Difference, ...contents: (Buffer | undefined)[]): Patch | undefined {
     const versions = [before, after];
-    if (this.#closed(item) !== undefined || versions.some((each) => each && this.#hiddenIds.has(each.id))) {
-      return undefined;
-    }
+    if (this.#closed(item) !== undefined) return undefined;
     const sizes = contents.map((bytes, i) => bytes?.length ?? (versions[i] ? Infinity : 0));
     if (Math.max(...sizes) > MAX_DIFFED_FILE_BYTES || this.#diffedBytes > MAX_DIFFED_BYTES) return undefined;
     this.#diffedBytes += Math.max(...sizes);

@@ -19,7 +19,13 @@ class Held {
   readonly watched = new Map<number, Item[]>();
   wanted: [Checkpoint, Item][] = [];
   offered: Item[] = [];
+  /** Keeps `trim` away from contents that no journal lists yet. */
   lock: Deno.FsFile | undefined;
+
+  unlock(): void {
+    this.lock?.close();
+    this.lock = undefined;
+  }
 
   fired(watches: readonly number[] | "unknown"): void {
     for (const watch of watches === "unknown" ? [...this.watched.keys()] : watches) {
@@ -63,7 +69,8 @@ export function scan(
   const held = context.singleton(Held);
   held.fired(fired ?? []);
   return attempting(`save to history (${context.historyFolder})`, () => {
-    held.lock ??= Deno.openSync(placeOf(context.historyFolder, "lock"), {
+    held.unlock();
+    held.lock = Deno.openSync(placeOf(context.historyFolder, "lock"), {
       create: true,
       read: true,
       write: true,
@@ -86,7 +93,7 @@ export function scan(
           { actions: record.elsewhere, tree: checkpoint.tree },
           context,
         );
-        recorded = new Recorder(checkpoint, record, context).record(own, notEntered);
+        recorded = new Recorder(checkpoint, own, record, context).record(notEntered);
       }
       if (!recorded?.actions.length && !(isFirst && gap)) checkpoint.save(position, { always: isFirst });
       for (const item of fired ? toWatch : []) {
@@ -95,7 +102,7 @@ export function scan(
       }
       return { gap, recorded, copiedBytes, addedBytes, wantsWatches: held.wanted.length > 0 };
     } finally {
-      if (!recorded?.actions.length) held.lock.unlockSync();
+      if (!recorded?.actions.length) held.unlock();
     }
   });
 }
@@ -107,7 +114,7 @@ export function finish({ tree, position }: { tree: TreeName; position: number },
     `save to history (${context.historyFolder})`,
     () => held.checkpoints.get(tree.name)?.save(position),
   );
-  held.lock?.unlockSync();
+  held.unlock();
 }
 
 /** Reads a tree from its journal. Returns the position in history at which that was last saved. */
@@ -129,7 +136,7 @@ export function drop(
   const held = context.singleton(Held);
   const checkpoint = held.checkpoints.get(tree.name);
   if (checkpoint === undefined) return;
-  held.lock?.tryLockSync(false) && held.lock.unlockSync();
+  held.unlock();
   held.checkpoints.delete(tree.name);
   held.wanted = held.wanted.filter(([owner]) => owner !== checkpoint);
   checkpoint.tree.top?.forEach((item) => {

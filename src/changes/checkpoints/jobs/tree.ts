@@ -73,9 +73,12 @@ export interface ScanLimits {
 }
 
 const SCRATCH_NAME = /^\.personal-mcp-[0-9a-f]{16}\.(new|old)$/;
+const [DOT_GIT, HEAD, CONFIG] = [/^\.git$/, /^HEAD$/, /^config$/];
 const OBJECT_FOLDER = /^([0-9a-f]{2}|pack|info)$/;
 
-export const isSameStamp = (a: Stamp | undefined, b: Stamp | undefined): boolean =>
+const isLeaf = ({ kind }: Version): boolean => kind === "file" || kind === "unkept";
+
+const isSameStamp = (a: Stamp | undefined, b: Stamp | undefined): boolean =>
   a?.size === b?.size && a?.modified === b?.modified && a?.changed === b?.changed && a?.inode === b?.inode;
 
 export class Tree {
@@ -101,6 +104,8 @@ export class Tree {
 export class Scan {
   /** A file among them may turn out, when it is read, to be unchanged. */
   readonly differences: Difference[] = [];
+  /** Entries of a folder that could not be listed before. */
+  readonly uncovered: Difference[] = [];
   readonly toWatch: Item[] = [];
   /** Folders that hold more than the limit allows, or that cannot be listed. */
   readonly notEntered: Item[] = [];
@@ -146,8 +151,10 @@ export class Scan {
   ): Item | undefined {
     const before = item?.version;
     // What can no longer be looked at, as in a folder without search permission, is taken to be as it was.
-    if (item && seen?.kind === "unkept" && !seen.stamp) return item.distrust(), item;
-    const isLeaf = (version: Version) => version.kind === "file" || version.kind === "unkept";
+    if (item && seen?.kind === "unkept" && !seen.stamp) {
+      item.distrust();
+      return item;
+    }
     if (item && before && !(seen && (seen.kind === before.kind || (isLeaf(seen) && isLeaf(before))))) {
       this.#remove(item);
       item = undefined;
@@ -159,6 +166,9 @@ export class Scan {
       item = new Item(relative, parent, seen);
       if (seen.zone === "work" || seen.zone === "git") this.tree.entries++;
       this.differences.push({ item, before: undefined, after: seen });
+    } else if (before && !before.stamp && seen.stamp) {
+      item.version = seen;
+      this.uncovered.push({ item, before: undefined, after: seen });
     } else if (before?.stamp && seen.stamp) {
       if (before.stamp.inode !== seen.stamp.inode && item.watch > 0) item.watch = Watch.None;
       const isSame = seen.kind === "folder"
@@ -206,7 +216,9 @@ export class Scan {
     if (children.size > 0) {
       const names = new Set(listing.items.map(({ name }) => name));
       for (const [name, child] of children) {
-        if (!names.has(name)) children.delete(name), this.#remove(child);
+        if (names.has(name)) continue;
+        children.delete(name);
+        this.#remove(child);
       }
     }
     if (zone === "skipped" && isNew) this.#skippedEntries += listing.items.length;
@@ -229,9 +241,6 @@ export class Scan {
     }
     if (known !== undefined) this.uncovered.push(...this.differences.splice(known));
   }
-
-  /** Entries of a folder that could not be listed before. */
-  readonly uncovered: Difference[] = [];
 
   /** Looks below a folder whose own listing is unchanged. */
   #descend(folder: Item): Item {
@@ -276,8 +285,6 @@ export class Scan {
     return paths.skips(relative, kind === "folder") ? "skipped" : zone;
   }
 }
-
-const [DOT_GIT, HEAD, CONFIG] = [/^\.git$/, /^HEAD$/, /^config$/];
 
 export const isWritable = ({ stamp }: Version): boolean => ((stamp?.mode ?? 0o200) & 0o200) !== 0;
 
