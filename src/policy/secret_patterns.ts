@@ -1,6 +1,6 @@
 /** Recognises secrets by their form, or by the name that they stand under. Hashes and ids are left alone. */
 import { loginPasswords, settingPasswords } from "./secrets/connection_strings.ts";
-import { NAME_HINT, namedValues } from "./secrets/named_values.ts";
+import { NAME_HINT, namedValues, passwordArguments } from "./secrets/named_values.ts";
 import { mayHoldKey, privateKeys } from "./secrets/private_keys.ts";
 import { disjoint, PLACEHOLDER, type SecretSpan } from "./secrets/span.ts";
 import { tokens } from "./secrets/tokens.ts";
@@ -34,7 +34,13 @@ function findPlain(text: string): SecretSpan[] {
   const open = text.includes("[REDACTED:")
     ? text.replace(PLACEHOLDER, (mark) => `<${" ".repeat(mark.length - 2)}>`)
     : text;
-  return [privateKeys, tokens, loginPasswords, ...NAME_HINT.test(open) ? [settingPasswords, namedValues] : []]
+  return [
+    privateKeys,
+    tokens,
+    loginPasswords,
+    passwordArguments,
+    ...NAME_HINT.test(open) ? [settingPasswords, namedValues] : [],
+  ]
     .flatMap((find) => find(open));
 }
 

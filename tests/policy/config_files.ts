@@ -114,6 +114,12 @@ export const WITH_SECRETS = [
   holding("shop.txt", "§", `shp${"at"}_${hex(32)}`),
   holding("ci.yml", "run: docker login -p §", `dckr_${"pat"}_${random(27)}`),
   holding("remote.txt", "origin https://§@dev.azure.com/org/_git/app (fetch)", random(52).toLowerCase()),
+  holding("first.yaml", "env:\n  - value: §\n    name: DB_PASSWORD\n"),
+  holding("flow.yaml", "env: [{name: DB_PASSWORD, value: § }]"),
+  holding("backup.sh", "mysqldump -u root -p§ app > app.sql"),
+  holding("deploy.sh", "curl -sS -u ci:§ https://repo.example"),
+  holding("redis.conf", "port 6379\nrequirepass §\n"),
+  holding("spinner.log", "\x1b[2K\x1b[1G§", TOKEN),
   holding("stack.yml", "    environment:\n      MYSQL_PASSWORD: §\n", "correcthorse"),
   // The other kinds that secretlint's recommended rules know.
   ...Object.entries({

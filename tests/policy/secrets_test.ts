@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { Redactor } from "../../src/policy/redactor.ts";
 import { findSecrets, needsContext } from "../../src/policy/secret_patterns.ts";
 import { secretsInEnvFile } from "../../src/policy/secrets/env_file.ts";
+import { tokens } from "../../src/policy/secrets/tokens.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 import { WITH_SECRETS, WITHOUT_SECRETS } from "./config_files.ts";
 
@@ -169,13 +170,14 @@ Deno.test("the quick look for hints passes over no text that a full scan finds a
   );
   await fc.assert(
     fc.property(text, (parts) => {
-      const spans = findSecrets(parts.join(""));
-      if (spans.length > 0) found.add(parts[1]);
-      // A hint that is no secret itself forces the full scan.
-      assert.deepEqual(
-        spans,
-        findSecrets(`${parts.join("")}\n!AKIA`).filter(({ start }) => start <= parts.join("").length),
-      );
+      if (findSecrets(parts.join("")).length > 0) found.add(parts[1]);
+      // A hint that is no secret itself forces the scan of the word that it starts.
+      const forced = tokens(`AKIA!${parts.join("")}`).map(({ start, end, type }) => ({
+        start: start - 5,
+        end: end - 5,
+        type,
+      }));
+      assert.deepEqual(tokens(parts.join("")), forced);
     }),
     { seed: 3, numRuns: 10_000 },
   );

@@ -15,7 +15,8 @@ function urlPassword(text: string, { index, 0: whole, 1: user = "", 2: rest = ""
   // An `@` after the host belongs to the path or the query.
   const beyondHost = rest.search(isWeb ? /@[^@/]*\// : /@[^@]*[?&;]\w+=|@[\w.-]+(:\d+\/|\.[a-z]+\/)/);
   const password = beyondHost < 0 ? rest.replace(/\\$/, "") : rest.slice(0, beyondHost);
-  const isPath = PORT_AND_PATH.test(password) ||
+  const isPath =
+    (PORT_AND_PATH.test(password) && (isWeb || /^\D|[?#;&]|\/$|^\d+\/[a-z\d/._-]+$/.test(password))) ||
     (isWeb && (/^[/\\]|\/$/.test(password) || (user.includes("@") && password.includes("/"))));
   const isOther = isPath || password === user || /^\{[\w.[\]()]*\}$/.test(password) ||
     text.startsWith("sha256:", index + whole.length);
@@ -27,6 +28,8 @@ const URL_TOKEN = /:\/\/([\w-]{32,128})(?=(?::|:x-oauth-basic)?@)/g;
 
 /** Go's MySQL driver, and Oracle. The user, then the password, end the match. */
 const OTHER_LOGINS = [
+  /@\/\w(?<=(?:^|[\s"'=])(\w{1,64}):([^\s"'`/@]{3,256})@\/\w)/dg,
+  /@\/\/\w(?<=(?:^|[\s"'=])(\w{1,64})\/([^\s"'`/@]{3,256})@\/\/\w)/dg,
   /@(?:tcp[46]?|unix|cloudsql)\((?<=([\w.%-]{1,64}):(?!\/\/)([^\s"'`]{1,256})@\w+\()/dg,
   /(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp) +(?:-\w+ +)*)([\w$#]{1,64})\/\\?"?([^\s"]{1,256}?)\\?"?@(?![^\s"']*@)/dg,
 ];
@@ -82,7 +85,8 @@ function settingPassword(text: string, { index, 0: equals, 1: name = "" }: RegEx
   const password = quoted ? quoted[1] ?? quoted[2] ?? quoted[3] : form.exec(after)?.[0];
   if (password === undefined) return undefined;
   const isField = quoted?.[1] !== undefined && /^(\{.*|\d|[a-z_.]*(pass|pw|secret)[a-z_.]*)$/i.test(password);
-  const isCode = (!quoted || quoted[1] !== undefined) && isExpression(password);
+  const isCode = (!quoted || quoted[1] !== undefined) && (/^`|^(\/[a-z]+)+$/.test(password) ||
+    (isExpression(password) && /[([]|^\w\w?\.|^(this|self|process)\.|pass|pw|secret|\..*\./i.test(password)));
   return isField || isCode
     ? undefined
     : spanAt(at + after.indexOf(password, quoted ? 1 : 0), password, "password");

@@ -2,7 +2,7 @@
 import { lineAfter, lineBefore, type SecretSpan, spanAt, spansOf } from "./span.ts";
 import { isExpression, isStandIn, looksRandom } from "./values.ts";
 
-const PASSWORD = /pass(?:word|wd|phrase)|[_.-](?:pass|pwd?)|requirepass/;
+const PASSWORD = /pass(?:word(?:_v4)?|wd|phrase)|(?<![a-z])pass|[_.-]pwd?/;
 const KEY =
   /secret|token|(?:api|app|access|account|auth|secret|private|preshared|signing|encryption|master|license)[_.-]?key(?:_base)?|key-data|_auth|"auth/;
 const NAME = `(?:(${PASSWORD.source})|${KEY.source})`;
@@ -15,11 +15,11 @@ const ASSIGNMENT = new RegExp(
 /** A name and its value as two fields, as in Kubernetes, ECS and .NET. */
 const PAIR = new RegExp(
   String
-    .raw`value["']? {0,8}[:=] {0,8}(?<=${NAME}["']?,?\s[\s+-]{0,80}["']?value["']? {0,8}[:=] {0,8}|${NAME}":?[,{]"value":)`,
+    .raw`[:=](?<=value["']? {0,8}.) {0,8}(?<=${NAME}["']?,?\s[\s+-]{0,80}["']?value["']? {0,8}[:=] {0,8}|${NAME}":?[,{]"value":)`,
   "gi",
 );
 const MAX_WORD = 2048;
-const LITERAL = /^(\\?["'])(\S+?)\1|^([^\s"'`]{1,2049})/;
+const LITERAL = /^(\\?["'])(\S+?)\1|^([\w+/=]{2049,}|[^\s"'`]{1,2049})/;
 /** Tokens that are no credentials. */
 const HARMLESS_NAME =
   /(page|next|continuation|sync|cursor|client_?request|idempotency|client|public_?key|change)[_-]?token\W*$/i;
@@ -35,7 +35,7 @@ function isSecret(value: string, isPassword: boolean, isSetting: boolean): boole
   if (!isPassword) {
     return /^[\w+/=.~:%|\\-]{16,}$/.test(value) && looksRandom(value) && !/12345678|abcdefg/i.test(value);
   }
-  if (value.length < 8 || value.length > 256 || /[^!-~]/.test(value)) return false;
+  if (value.length < 8 || value.length > 256 || /[^!-~]|^[a-z]+\|[a-z]+/.test(value)) return false;
   const isType = /^(base|u?int|utf|sha)\d+[a-z]*$/i.test(value);
   const isName = isType || /^[A-Z\d]+(_[A-Z\d]+)+$|^[a-z]+\d{0,3}([-_.][a-z]+\d{0,3})+$/.test(value);
   if (value.length >= 16 && looksRandom(value)) return true;
@@ -47,7 +47,8 @@ function isSecret(value: string, isPassword: boolean, isSetting: boolean): boole
 /** Unquoted, a value is a variable unless it is all that a line of settings holds, or could be no name. */
 function unquoted(word: string, before: string, after: string): string | undefined {
   if (before.endsWith(">")) return /^([^<]+)<\//.exec(word)?.[1];
-  if (/[?&][\w-]+=$/.test(before)) return /^[\w+/=.~%-]+/.exec(word)?.[0];
+  if (/([?&][\w-]+|Security-Token)=$/.test(before)) return /^[\w+/=.~%-]+/.exec(word)?.[0];
+  if (/\s--[\w-]+=$|, ?value: $/.test(before)) return word.replace(/[,}]+$/, "");
   const value = word.replace(/[,;]$|\\n.*/, "");
   if (
     isExpression(value) || /^[&*!({[]/.test(value) || /^[\w$.]+[(<[]/.test(value) || /[)\]}]$/.test(value)
@@ -61,7 +62,7 @@ function unquoted(word: string, before: string, after: string): string | undefin
 function valueAfter(text: string, match: RegExpExecArray): SecretSpan | undefined {
   const at = match.index + match[0].length;
   const { 1: quote = "", 2: quoted, 3: word = "" } = LITERAL.exec(text.slice(at, at + 8192)) ?? [];
-  if (word.length > MAX_WORD) return undefined;
+  if (word.length === MAX_WORD + 1) return undefined;
   const before = lineBefore(text, at);
   if (match[0].startsWith(",") && !/(define|set\w*|put)\( ?["'][^"']+["'], *$/i.test(before)) {
     return undefined;
@@ -83,18 +84,34 @@ const LABELLED: readonly (readonly [type: string, pattern: RegExp])[] = [
   ],
 ];
 
+/** The same pair with the value first, as sorted or hand-written YAML has it. */
+const VALUE_FIRST = new RegExp(
+  String.raw`:(?<=- value:) {1,8}(?=\S{8,4096}\r?\n[ +-]{1,80}name: ["']?[\w.-]{0,80}?${NAME}["']?\r?$)`,
+  "gim",
+);
+/** On a command line, as in a script or in what `ps` prints, and in Redis's config. */
+const ARGUMENT =
+  /(?:--password |^requirepass |\b(?:mysql|mariadb)(?:dump|admin)? [^\n]{0,100}? -p|\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:)["']?([^\s"'`;]{8,256})/gm;
+
+export function passwordArguments(text: string): SecretSpan[] {
+  if (!/--password |requirepass |mysql|mariadb|curl /.test(text)) return [];
+  return spansOf(text, ARGUMENT, "password").filter(({ start, end }) =>
+    isSecret(text.slice(start, end), true, false)
+  );
+}
+
 /** The sign after a name that any of the patterns here looks for. */
 export const NAME_HINT = new RegExp(
   String
-    .raw`[:=>](?<=(?:${PASSWORD.source}|${KEY.source}|pwd|authorization|[?&;]sig|${NAME}\W{1,90}value)[\\"'\]]{0,3} {0,40}.)|["'](?=,)(?<=${NAME}.)`,
+    .raw`[:=>](?<=(?:${PASSWORD.source}|${KEY.source}|pwd|- value|authorization|[?&;]sig|${NAME}\W{1,90}value)[\\"'\]]{0,3} {0,40}.)|["'](?=,)(?<=${NAME}.)`,
   "i",
 );
 
 export function namedValues(text: string): SecretSpan[] {
   return [
     ...LABELLED.flatMap(([type, pattern]) => spansOf(text, pattern, type)),
-    ...[...text.matchAll(ASSIGNMENT), ...text.matchAll(PAIR)].flatMap((match) =>
-      valueAfter(text, match) ?? []
-    ),
+    ...[...text.matchAll(ASSIGNMENT), ...text.matchAll(PAIR), ...text.matchAll(VALUE_FIRST)].flatMap((
+      match,
+    ) => valueAfter(text, match) ?? []),
   ];
 }

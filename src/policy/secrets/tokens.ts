@@ -46,7 +46,7 @@ const OTHERS: readonly (readonly [type: string, pattern: RegExp])[] = [
 
 /** A token starts a word, or follows an escape that ends in a letter or digit: `\n`, `\u0022`, `%20`, a colour. */
 const START =
-  /(?:(?<![A-Za-z0-9])|(?<=\\(?:[a-z]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-7]{3})|%(?:25)?[\dA-Fa-f]{2}|\[[\d;]{0,24}[mK]))/;
+  /(?:(?<![A-Za-z0-9])|(?<=\\(?:[a-z]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-7]{3})|%(?:25)?[\dA-Fa-f]{2}|\[\??[\d;]{1,24}[A-Za-z]|\[[mKHJ]|\(B))/;
 
 const KINDS = [
   ...PREFIXED.map(([type, prefix, rest]) => ({ type, source: `(?:${prefix.source})${rest.source}` })),
@@ -66,8 +66,9 @@ const HINTS = [
     String.raw`[-_.](?=[\w+/-]{10}|slack\.|com\/api)(?:(?<=${
       PREFIXED.map(([, { source }]) => source).join("|")
     }|\.atlasv1\.|hooks\.|discord(?:app)?\.)|(?<=\.)eyJ)`,
+    "g",
   ),
-  /A[KS]IA|AIza|ATATT3|dapi[0-9a-f]|b3JpZ2lu|YXdz|\dQ~./,
+  /A[KS]IA|AIza|ATATT3|dapi[0-9a-f]|b3JpZ2lu|YXdz|\dQ~./g,
 ];
 
 /** An AWS secret has no prefix, but is nearly always written after its name or beside the id of its key. */
@@ -83,22 +84,41 @@ function awsSecretsIn(text: string, start: number, end: number): SecretSpan[] {
     .filter((span) => span.start >= start && span.end <= end);
 }
 
-export function tokens(text: string): SecretSpan[] {
-  const named = text.search(AWS_NAME) < 0
-    ? []
-    : [...text.matchAll(AWS_NAME)].flatMap(({ index }) => awsSecretsIn(text, index, index + 240));
-  if (!HINTS.some((hint) => hint.test(text))) return named;
-  const spans = [...text.matchAll(ANY_TOKEN)]
+/** The stretches without a blank that hold a hint. Trying every token everywhere would take ten times as long. */
+function* hintedWords(text: string): Generator<{ start: number; word: string }, void> {
+  const hints = HINTS.flatMap((hint) =>
+    text.search(hint) < 0 ? [] : [...text.matchAll(hint)].map(({ index }) => index)
+  );
+  let end = 0;
+  for (let start of hints.sort((a, b) => a - b)) {
+    if (start < end) continue;
+    for (end = start; end < text.length && !isBlank(text, end);) end++;
+    while (start > 0 && !isBlank(text, start - 1)) start--;
+    yield { start, word: text.slice(start, end) };
+  }
+}
+
+const isBlank = (text: string, at: number): boolean => text[at] === " " || text[at] === "\n";
+
+function tokensIn(word: string): SecretSpan[] {
+  const prefixed = [...word.matchAll(ANY_TOKEN)]
     // Documentation shows a token's form with one letter repeated.
     .filter(([token]) => !/[xX]{16}$/.test(token))
     .map((match) =>
       spanAt(match.index, match[0], KINDS.find((_, i) => match[i + 1] !== undefined)?.type ?? "token")
     );
+  return [...prefixed, ...LABELLED.flatMap(([type, pattern]) => spansOf(word, pattern, type))];
+}
+
+export function tokens(text: string): SecretSpan[] {
+  const spans = [...hintedWords(text)].flatMap(({ start, word }) =>
+    tokensIn(word).map((span) => ({ ...span, start: start + span.start, end: start + span.end }))
+  );
   const ids = spans.filter(({ type }) => type === "aws_access_key");
+  const names = text.search(AWS_NAME) < 0 ? [] : [...text.matchAll(AWS_NAME)];
   return [
     ...spans,
-    ...named,
+    ...names.flatMap(({ index }) => awsSecretsIn(text, index, index + 240)),
     ...ids.flatMap(({ start, end }) => awsSecretsIn(text, start - 400, end + 400)),
-    ...LABELLED.flatMap(([type, pattern]) => spansOf(text, pattern, type)),
   ];
 }
