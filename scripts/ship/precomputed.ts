@@ -1,6 +1,8 @@
 /** Modules whose results cannot change after the build, replaced by those results. */
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { buildPage } from "../../src/console/page_build.ts";
+import { magickWasm } from "../../src/files/read/magick_wasm.ts";
 import { listing } from "../../src/gate/listing.ts";
 import { GROUP_LOADERS, toolsOf } from "../../src/tools/catalogue.ts";
 import { ROOT } from "./project.ts";
@@ -12,7 +14,13 @@ export async function precomputedModules(): Promise<Record<string, string>> {
     const { name, description, ...rest } = listing(tool);
     return [`${name} ${description}`, JSON.stringify(rest)];
   });
+  const wasm = gzipSync(magickWasm()).toString("base64");
   return {
+    [join(ROOT, "src/files/read/magick_wasm.ts")]: `
+      import { Buffer } from "node:buffer";
+      import { gunzipSync } from "node:zlib";
+      export const magickWasm = () => gunzipSync(Buffer.from("${wasm}", "base64"));
+    `,
     [join(ROOT, "src/console/page_build.ts")]: `export const buildPage = async () => (${
       JSON.stringify(await buildPage())
     });`,

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
-import { asFailure } from "../base/failure.ts";
+import { asFailure, orUndefined } from "../base/failure.ts";
 import { counted, visibleLine } from "../base/wording.ts";
 import { currentHost } from "../platform/host.ts";
 import { isPersonalBuild } from "../platform/self.ts";
 import { addClientChoice, chosenClients } from "./clients/choice.ts";
 import { checkClients } from "./doctor/clients.ts";
+import { checkEnvironments } from "./doctor/environment.ts";
 import { type Finding, note, problem } from "./doctor/finding.ts";
 import { checkApproval, checkConfig, checkConfinement, checkRoots, checkShell } from "./doctor/machine.ts";
 import { checkStore } from "./doctor/store.ts";
@@ -42,7 +43,13 @@ async function doctor(command: Command): Promise<void> {
   } catch (error) {
     report("Config", [problem(asFailure(error).message, "Correct that, or the server will not start.")]);
   }
-  report("Clients", clients ? checkClients(clients) : [note("A personal binary cannot read their files.")]);
+  const settings = orUndefined(() => settingsOf(command));
+  report(
+    "Clients",
+    clients
+      ? [...checkClients(clients), ...settings ? await checkEnvironments(clients, settings) : []]
+      : [note("A personal binary cannot read their files.")],
+  );
 
   const count = (level: string) => all.filter((finding) => finding.level === level).length;
   console.log(`\n${counted(count("problem"), "problem")}, ${counted(count("warning"), "warning")}.`);

@@ -5,6 +5,7 @@ import { styleText } from "node:util";
 import type { Caller } from "../approval/caller.ts";
 import { meaningOf, renderPreview } from "../approval/render.ts";
 import { type ApprovalRequest, type Decision, decisionsFor } from "../approval/request.ts";
+import { Failure } from "../base/failure.ts";
 import { LOCAL } from "../base/principal.ts";
 import { visibleText } from "../base/wording.ts";
 import { Gate } from "../gate/gate.ts";
@@ -13,6 +14,22 @@ import type { Runtime } from "../gate/runtime.ts";
 /** A pipe could be anyone's, so only a terminal can answer for the person. */
 export function atTerminal(): boolean {
   return Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
+}
+
+/** Enter alone says no. */
+export async function confirmAtTerminal(question: string): Promise<boolean> {
+  const terminal = createInterface({
+    input: process.stdin,
+    output: process.stderr,
+    prompt: `${question} [y/N] `,
+  });
+  try {
+    terminal.prompt();
+    for await (const line of terminal) return /^y(es)?$/i.test(line.trim());
+    throw new Failure("cancelled", "Stopped; nothing was written.");
+  } finally {
+    terminal.close();
+  }
 }
 
 const DIFF_COLOURS: Readonly<Record<string, "green" | "red">> = { "+": "green", "-": "red" };

@@ -3,6 +3,7 @@ import { Failure } from "../base/failure.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { Cloudflared, findCloudflared, type NamedTunnel } from "../mcp/http/cloudflared.ts";
 import { HttpKeys, urlWithKey } from "../mcp/http/keys.ts";
+import { RefusalLog } from "../mcp/http/refusal_log.ts";
 import { listenHttp } from "../mcp/http/serve.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
 import { announceEndpoint, type Endpoint, liveEndpoints } from "../store/endpoints.ts";
@@ -71,6 +72,7 @@ async function tunnel(runtime: Runtime, options: Options): Promise<void> {
   await using cleanUp = new AsyncDisposableStack();
   const server = serverToPublish(runtime, options.port);
   const local = server?.origin ?? serveHere(runtime, options.port ?? 0, cleanUp);
+  if (server) cleanUp.use(runtime.service(RefusalLog).follow());
   const cloudflared = cleanUp.use(new Cloudflared(runtime, program, local, named));
   const ended = Promise.race([
     stopped,

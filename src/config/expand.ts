@@ -4,6 +4,10 @@ import { expandHome } from "../platform/paths.ts";
 
 const VARIABLE = /%([A-Za-z_][\w()]*)%|\$\{(\w+)\}|\$(?:env:)?([A-Za-z_]\w*)/g;
 
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(VARIABLE)].map(([, percent, braced, bare]) => percent ?? braced ?? bare ?? "");
+}
+
 /** Expands `~`, `%VAR%`, `$VAR` and `${VAR}` in a path or pattern from the config. */
 export function expandPath(text: string, host: Host): string {
   // A config that was written on Windows keeps working for what it says about the home.

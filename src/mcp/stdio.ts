@@ -1,5 +1,6 @@
 import type { Server } from "@modelcontextprotocol/server";
 import { serveStdio as serveWithSdk } from "@modelcontextprotocol/server/stdio";
+import { DESKTOP_VARIABLES } from "../platform/client_files.ts";
 import { LineTransport } from "./line_transport.ts";
 import { createMcpServer, type McpOptions } from "./server.ts";
 
@@ -9,6 +10,8 @@ export function serveStdio(
 ): { ended: Promise<void>; toolsChanged(): void; close(): Promise<void> } {
   // Libraries log with these, and anything but JSON-RPC on standard output breaks the client.
   console.log = console.info = console.debug = console.error;
+  // Gemini CLI passes an unset variable on as empty, and an empty XAUTHORITY locks us out of the display.
+  for (const name of DESKTOP_VARIABLES) if (Deno.env.get(name) === "") Deno.env.delete(name);
   const transport = new LineTransport();
   let server: Server | undefined;
   const handle = serveWithSdk(() => server = createMcpServer(options), {

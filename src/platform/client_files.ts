@@ -2,11 +2,29 @@
 import type { Host } from "./host.ts";
 import { pathsOf } from "./paths.ts";
 
-export const CLIENT_NAMES = ["claude-desktop", "claude-code", "cursor", "vscode", "codex", "gemini"] as const;
+export const CLIENT_NAMES = [
+  "claude-desktop",
+  "claude-code",
+  "cursor",
+  "vscode",
+  "codex",
+  "gemini",
+  "opencode",
+] as const;
 
 export type ClientName = typeof CLIENT_NAMES[number];
 
 export const CLAUDE_DESKTOP_FILE = "claude_desktop_config.json";
+
+/** What dialogs, the browser and the SSH agent need, and some clients strip. */
+export const DESKTOP_VARIABLES: readonly string[] = [
+  "DISPLAY",
+  "WAYLAND_DISPLAY",
+  "XAUTHORITY",
+  "XDG_RUNTIME_DIR",
+  "DBUS_SESSION_BUS_ADDRESS",
+  "SSH_AUTH_SOCK",
+];
 
 /** `namesIn` lists a folder, and gives nothing for one that is missing. */
 export function clientFiles(client: ClientName, host: Host, namesIn: (folder: string) => string[]): string[] {
@@ -26,7 +44,16 @@ export function clientFiles(client: ClientName, host: Host, namesIn: (folder: st
       return [join(host.env("CODEX_HOME") || join(host.home, ".codex"), "config.toml")];
     case "gemini":
       return [join(host.env("GEMINI_CLI_HOME") || host.home, ".gemini", "settings.json")];
+    case "opencode": {
+      const folder = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "opencode");
+      return [join(folder, namesIn(folder).includes("opencode.jsonc") ? "opencode.jsonc" : "opencode.json")];
+    }
   }
+}
+
+export function claudeCodeSettings({ os, home, env }: Host): string {
+  const { join } = pathsOf(os);
+  return join(env("CLAUDE_CONFIG_DIR") || join(home, ".claude"), "settings.json");
 }
 
 function applicationData({ os, home, env }: Host): string {

@@ -1,7 +1,8 @@
 /** A native window with read-only text and buttons. The text travels as data, never as part of a script. */
 import { Buffer } from "node:buffer";
 import type { Host } from "./host.ts";
-import { findProgram } from "./programs.ts";
+import { kdialogMenu, kdialogViewer, READ_ALL } from "./kdialog.ts";
+import { type Environment, findProgram, outputOf } from "./programs.ts";
 
 export interface Dialog {
   readonly title: string;
@@ -20,6 +21,8 @@ export interface DialogProgram {
   /** The pressed button's label is printed, except that zenity reports its default button only by success. */
   readonly onSilentSuccess?: string;
 }
+
+const TRIAL_MS = 15_000;
 
 const MAC_SCRIPT = `
 ObjC.import("Cocoa");
@@ -61,8 +64,6 @@ $form.AcceptButton = $row.Controls[0]
 $form.Add_Shown({ $form.Activate(); $row.Controls[0].Focus() })
 [void]$form.ShowDialog()`;
 
-const MAX_ARGUMENT_LENGTH = 20_000;
-
 function linuxPrograms(dialog: Dialog, text: string): DialogProgram[] {
   const { title, safeButton, otherButtons } = dialog;
   const zenity = {
@@ -76,17 +77,9 @@ function linuxPrograms(dialog: Dialog, text: string): DialogProgram[] {
     input: text,
     onSilentSuccess: safeButton,
   };
-  // kdialog reads its text as markup, and only from an argument.
-  const markup = `<pre>${
-    dialog.text.replace(/[<>&"\\]/g, (character) => `&#${character.charCodeAt(0)};`)
-  }</pre>`;
-  const choices = [safeButton, ...otherButtons].flatMap((label) => [label, label]);
-  const kdialog = {
-    command: "kdialog",
-    args: ["--title", title, "--default", safeButton, "--menu", markup, ...choices],
-    input: "",
-  };
-  return markup.length > MAX_ARGUMENT_LENGTH ? [zenity] : [zenity, kdialog];
+  // kdialog takes a menu's text only as an argument, which other programs can read.
+  const menu = kdialogMenu(title, dialog.text, [safeButton, ...otherButtons]);
+  return [zenity, { command: "kdialog", args: menu, input: "" }];
 }
 
 /** The programs that could show `dialog` on this host, best first. */
@@ -131,29 +124,49 @@ export function canShowDialog(host: Host): boolean {
   return dialogCommands(host).some((command) => findProgram(command, { PATH: host.env("PATH") ?? "" }));
 }
 
+/** Whether a Linux dialog program reaches the display in `env`. A window may flash. */
+export async function dialogOpens(env: Environment): Promise<boolean> {
+  const zenity = findProgram("zenity", env);
+  const [program, ...args] = zenity ? [zenity, "--progress", "--auto-close"] : ["kdialog", "--version"];
+  return await outputOf(program, args, { env, timeoutMs: TRIAL_MS }) !== undefined;
+}
+
+/** What the program answers. Null if it cannot be started. */
+async function answerOf(
+  { command, args, input, onSilentSuccess }: DialogProgram,
+  signal: AbortSignal,
+): Promise<string | undefined | null> {
+  let child: Deno.ChildProcess;
+  try {
+    child = new Deno.Command(command, {
+      args: [...args],
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "null",
+      signal,
+    }).spawn();
+  } catch {
+    return null;
+  }
+  new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const { success, stdout } = await child.output();
+  if (signal.aborted) return undefined;
+  return new TextDecoder().decode(stdout).trim() || (success ? onSilentSuccess : undefined);
+}
+
 /** The label of the pressed button. Undefined if the window was closed, by `signal` too, or could not open. */
 export async function showDialog(
   dialog: Dialog,
   host: Host,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  for (const { command, args, input, onSilentSuccess } of dialogPrograms(dialog, host)) {
-    let child: Deno.ChildProcess;
-    try {
-      child = new Deno.Command(command, {
-        args: [...args],
-        stdin: "piped",
-        stdout: "piped",
-        stderr: "null",
-        signal,
-      }).spawn();
-    } catch {
-      continue;
+  for (const program of dialogPrograms(dialog, host)) {
+    let answer = await answerOf(program, signal);
+    while (answer === READ_ALL) {
+      await answerOf({ command: program.command, ...kdialogViewer(dialog.title, dialog.text) }, signal);
+      answer = signal.aborted ? undefined : await answerOf(program, signal);
     }
-    new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
-    const { success, stdout } = await child.output();
-    if (signal.aborted) return undefined;
-    return new TextDecoder().decode(stdout).trim() || (success ? onSilentSuccess : undefined);
+    if (answer !== null) return answer;
   }
   return undefined;
 }

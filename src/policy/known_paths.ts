@@ -9,6 +9,8 @@ const MCP_CLIENT_CONFIGS = [
   "~/.codex/config.toml*",
   "~/.codex/auth.json",
   "~/.gemini/*.json*",
+  "**/opencode/opencode.json*",
+  "~/.local/share/opencode/*auth.json",
   "~/.codeium/windsurf/mcp_config.json",
   "**/Code/User/mcp.json*",
 ];
@@ -110,6 +112,9 @@ export const RUNS_LATER_PATHS: readonly string[] = [
   "**/.claude/hooks",
   "**/.codex/config.toml",
   "**/.gemini/settings.json",
+  "**/opencode.json*",
+  "**/.opencode",
+  "**/.config/opencode",
   "**/.config/autostart",
   "**/.config/systemd",
   "**/Library/LaunchAgents",

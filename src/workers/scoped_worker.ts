@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { Failure } from "../base/failure.ts";
 import type { Settings } from "../config/settings.ts";
 import { isNetworkPath } from "../platform/paths.ts";
@@ -22,6 +23,12 @@ const WORKER_URL = new URL(import.meta.url.endsWith(".ts") ? "../worker.ts" : ".
 /** A bundle's chunks are loaded only when they are needed, which Deno counts as reading them. */
 const BUNDLE = import.meta.url.endsWith(".ts") || Deno.build.standalone ? [] : [import.meta.dirname ?? ""];
 
+/** From source, the picture library's WebAssembly is a file in Deno's cache. */
+const libraryFiles = (): string[] =>
+  import.meta.url.endsWith(".ts")
+    ? [fileURLToPath(import.meta.resolve("@imagemagick/magick-wasm/magick.wasm"))]
+    : [];
+
 /** A personal binary lacks the roots that were added after it was built, so it cannot grant them to a worker. */
 function held(name: "read" | "write", paths: readonly string[]): string[] {
   return paths.filter((path) => Deno.permissions.querySync({ name, path }).state === "granted");
@@ -32,7 +39,11 @@ function permissionsFor(settings: Settings): Deno.PermissionOptions {
   if (settings.pathRules.roots.some(isNetworkPath)) return "inherit";
   const { read, write } = workerAccess(settings);
   const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
-  return { ...none, read: held("read", [...read, ...BUNDLE]), write: held("write", write) };
+  return {
+    ...none,
+    read: held("read", [...read, ...BUNDLE, ...libraryFiles()]),
+    write: held("write", write),
+  };
 }
 
 export interface JobOptions {

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { runInNewContext } from "node:vm";
+import { orUndefined } from "../../src/base/failure.ts";
 import { dialogPrograms } from "../../src/platform/dialog.ts";
 import { startDisplay } from "../support/display.ts";
-import { eventually, posixTest, testWith } from "../support/programs.ts";
+import { eventually, findProgram, posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const withDialog = (seconds) => ({
@@ -59,6 +60,37 @@ testWith(["zenity", "Xvfb", "xdotool"], "a real dialog", async (t) => {
     assert.equal(ws.read("c"), "new");
   });
 });
+
+testWith(
+  ["kdialog", "Xvfb", "xdotool"],
+  "kdialog keeps its choices on screen, and shows a long diff in full",
+  async () => {
+    await using display = await startDisplay();
+    await using ws = new Workspace({ config: withDialog(45) });
+    Deno.mkdirSync(ws.path("../tools"));
+    Deno.symlinkSync(findProgram("kdialog"), ws.path("../tools/kdialog"));
+    const agent = await ws.connect({ env: { ...display.env, PATH: ws.path("../tools") } });
+    const content = `${"wide <b> \\n ".repeat(60)}END\n${"line\n".repeat(6000)}`;
+    const reply = agent.fails("fs_write", { path: ws.path("a"), content }, /^Denied/);
+    const search = () =>
+      orUndefined(() => display.xdotool("search", "--onlyvisible", "--name", "personal-mcp: allow").trim());
+    /** Waits for the next window, presses keys in it, and returns its size. */
+    const use = async (...keys) => {
+      const window = await eventually(search);
+      const size = /(\d+)x(\d+)/.exec(display.xdotool("getwindowgeometry", window)).slice(1).map(Number);
+      await eventually(
+        () => (orUndefined(() => display.xdotool("windowfocus", window, "key", ...keys)),
+          search() !== window),
+      );
+      return size;
+    };
+    const [width, height] = await use("Home", "Down", "Return");
+    assert.ok(width <= 1000 && height <= 700, `${width}x${height}`);
+    assert.deepEqual(await use("Escape"), [860, 520]);
+    await use("Return");
+    await reply;
+  },
+);
 
 posixTest("approval by code", async (t) => {
   await using ws = new Workspace({ config: withDialog(0) });

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { ClientConfig } from "../../src/cli/clients/client_config.ts";
 import { checkClients } from "../../src/cli/doctor/clients.ts";
+import { startDisplay } from "../support/display.ts";
+import { testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 Deno.test("doctor passes a fresh install, having tried the shell and a terminal", async () => {
@@ -24,7 +26,7 @@ Deno.test("doctor gives each fault with its fix, and exits with 1", async () => 
     approval: { channels: ["client"] },
     shell: { confinement: false, default_shell: "bash", shell_map: { bash: join(ws.base, "bash") } },
   });
-  const { code, stdout } = await ws.cli(["doctor"]);
+  const { code, stdout } = await ws.cli(["doctor"], { env: { PATH: "" } });
   for (
     const found of [
       /warning .*whole home folder\.\n +Fix: .*config remove root/,
@@ -85,3 +87,31 @@ Deno.test("doctor notices an entry that is switched off, or whose folder is gone
     assert.match(checkClients([ClientConfig.inDataFolder(ws.root)])[0].text, found);
   }
 });
+
+testWith(
+  ["zenity", "Xvfb"],
+  "doctor tries the server and a dialog in the environment that the client gives",
+  async () => {
+    await using display = await startDisplay();
+    await using ws = new Workspace({
+      config: { security: { paths_readonly: ["$SPECS"] }, approval: { channels: ["client", "dialog"] } },
+    });
+    const env = { ...display.env, SPECS: ws.root };
+    const doctor = async () =>
+      (await ws.cli(["doctor", "codex", "--disable-tools", "shell"], { env })).stdout;
+    await ws.cli(["install", "codex"], { env });
+    const passed = '["DENO_DIR", "NO_AT_BRIDGE", ';
+    const setEntry = (list) =>
+      ws.write(
+        "../.codex/config.toml",
+        ws.read("../.codex/config.toml").replace(/env_vars = .*/, `env_vars = ${passed}${list}]`),
+      );
+    setEntry('"DISPLAY", "SPECS"');
+    assert.match(await doctor(), /ok +A dialog opens in Codex[^]*0 problems/);
+    setEntry("");
+    assert.match(
+      await doctor(),
+      /not pass on DISPLAY, SPECS[^]*problem +The server does not start[^]*problem +No dialog opens/,
+    );
+  },
+);

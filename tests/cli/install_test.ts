@@ -35,6 +35,7 @@ const BEFORE = {
   cursor: ["mcpServers", jsonWith("mcpServers")],
   vscode: ["servers", jsonWith("servers")],
   gemini: ["mcpServers", jsonWith("mcpServers")],
+  opencode: ["mcp", jsonWith("mcp")],
   codex: ["mcp_servers", '# mine\ntheme = "dark"\n\n[mcp_servers.other] # keep\ncommand = "x"\n'],
 };
 
@@ -43,13 +44,16 @@ Deno.test("install and uninstall touch only our entry, in every client that is f
   for (const [client, [, text]] of Object.entries(BEFORE)) clientFile(ws, client, text);
 
   assert.equal((await ws.cli(["install"])).code, 0);
-  assert.equal((await ws.cli(["install"])).stdout.match(/already in/g).length, 6);
+  assert.equal((await ws.cli(["install"])).stdout.match(/already in/g).length, 7);
   for (const [client, [section, text]] of Object.entries(BEFORE)) {
     const path = clientFile(ws, client);
     const servers = (client === "codex" ? parseToml(read(path)) : parseJsonc(read(path).slice(1)))[section];
     const { command, args, type } = servers["personal-mcp"];
-    assert.deepEqual({ command, args }, build, client);
-    assert.equal(type, ["claude-code", "cursor", "vscode"].includes(client) ? "stdio" : undefined);
+    assert.deepEqual([command, args ?? []].flat(), [build.command, ...build.args], client);
+    assert.equal(
+      type,
+      { "claude-code": "stdio", cursor: "stdio", vscode: "stdio", opencode: "local" }[client],
+    );
     assert.deepEqual(backupsOf(path).map(read), [text]);
   }
 
@@ -73,7 +77,7 @@ Deno.test("an update keeps the entry's options and variables, but not the Python
   await using ws = new Workspace();
   const entry = (command, args) =>
     JSON.stringify({ mcpServers: { "personal-mcp": { command, args, env: { A: "1" } } } });
-  const ours = clientFile(ws, "gemini", entry("/old/personal-mcp-linux-x64", ["--read-only"]));
+  const ours = clientFile(ws, "cursor", entry("/old/personal-mcp-linux-x64", ["--read-only"]));
   const python = clientFile(
     ws,
     "claude-desktop",
@@ -87,7 +91,12 @@ Deno.test("an update keeps the entry's options and variables, but not the Python
   await ws.cli(["install"]);
   const { command, args } = build;
   assert.deepEqual(JSON.parse(read(uv)).mcpServers["personal-mcp"].args, args);
-  assert.deepEqual(JSON.parse(read(ours)), JSON.parse(entry(command, [...args, "--read-only"])));
+  assert.deepEqual(JSON.parse(read(ours)).mcpServers["personal-mcp"], {
+    type: "stdio",
+    command,
+    args: [...args, "--read-only"],
+    env: { A: "1" },
+  });
   assert.deepEqual(JSON.parse(read(python)), JSON.parse(entry(command, args)));
 });
 
@@ -108,7 +117,10 @@ Deno.test("a file that does not parse is refused and left alone, and the others 
 
 Deno.test("install says so when there is no client, or no such client", async () => {
   await using ws = new Workspace();
-  const [none, unknown] = await Promise.all([ws.cli(["install"]), ws.cli(["install", "emacs"])]);
+  const [none, unknown] = await Promise.all([
+    ws.cli(["install"], { env: { PATH: "" } }),
+    ws.cli(["install", "emacs"]),
+  ]);
   assert.deepEqual([none.code, unknown.code], [1, 2]);
   assert.match(none.stderr, /No MCP client was found/);
   assert.match(unknown.stderr, /claude-desktop, claude-code/);
@@ -169,3 +181,54 @@ Deno.test("a client's file in UTF-16 is refused, with the cause", async () => {
   Deno.writeFileSync(clientFile(ws, "cursor", ""), new Uint8Array([0xff, 0xfe, 0x7b, 0, 0x7d, 0]));
   assert.match((await ws.cli(["install"])).stderr, /saved as utf-16le/);
 });
+
+posixTest(
+  "a client that was never started is found, and told what to pass on and, if asked, to trust",
+  async () => {
+    await using ws = new Workspace({ config: { security: { paths_readonly: ["$SPECS"] } } });
+    for (const name of ["claude", "codex", "gemini", "opencode"]) {
+      Deno.chmodSync(
+        ws.write(`../bin/${name}`, ""),
+        0o755,
+      );
+    }
+    const env = {
+      PATH: ws.path("../bin"),
+      SPECS: ws.root,
+      PORTAL_API_KEY: "s3cret",
+      PERSONAL_MCP_HOME: ws.state,
+    };
+    const settings = ws.write("../.claude/settings.json", '{"permissions": {"allow": ["Read"]}}');
+    clientFile(ws, "codex", '[mcp_servers.personal-mcp]\ncommand = "personal-mcp"\nenv_vars = ["MINE"]\n');
+    const entries = () => ({
+      codex: parseToml(read(clientFile(ws, "codex"))).mcp_servers["personal-mcp"],
+      gemini: JSON.parse(read(clientFile(ws, "gemini"))).mcpServers["personal-mcp"],
+      opencode: JSON.parse(read(clientFile(ws, "opencode"))).mcp["personal-mcp"],
+      rules: JSON.parse(read(settings)).permissions.allow,
+    });
+    const trusted = ({ codex, gemini, rules }) => [codex.default_tools_approval_mode, gemini.trust, rules];
+
+    assert.match(
+      (await ws.cli(["install"], { env })).stdout,
+      /asked twice.*Claude Code, Codex, Gemini CLI.*--pre-approve/,
+    );
+    const { codex, gemini, opencode } = entries();
+    assert.equal(codex.required, true);
+    for (const name of ["MINE", "XAUTHORITY", "SPECS", "PORTAL_API_KEY"]) {
+      assert.ok(
+        codex.env_vars.includes(name),
+        name,
+      );
+    }
+    assert.deepEqual([gemini.env.XAUTHORITY, gemini.env.PORTAL_API_KEY], ["$XAUTHORITY", "$PORTAL_API_KEY"]);
+    assert.deepEqual(opencode.environment, { PERSONAL_MCP_HOME: ws.state });
+    assert.doesNotMatch(JSON.stringify(entries()), /s3cret/);
+    assert.deepEqual(trusted(entries()), [undefined, undefined, ["Read"]]);
+
+    await ws.cli(["install", "--pre-approve"], { env });
+    assert.doesNotMatch((await ws.cli(["install"], { env })).stdout, /twice|updated/);
+    assert.deepEqual(trusted(entries()), ["approve", true, ["Read", "mcp__personal-mcp"]]);
+    await ws.cli(["uninstall"], { env });
+    assert.equal(read(settings), '{"permissions": {"allow": ["Read"]}}');
+  },
+);

@@ -118,16 +118,19 @@ Deno.test("reading files", async (t) => {
   });
 
   await t.step("fs_read_media returns real media, typed by content", async () => {
-    const large = Buffer.concat([PNG, Buffer.alloc(6e6)]);
-    const { content } = await agent.call("fs_read_media", { path: ws.write("photo.jpg", large) });
-    assert.deepEqual(content[0], { type: "image", mimeType: "image/png", data: large.toString("base64") });
+    const { content } = await agent.call("fs_read_media", { path: ws.write("photo.jpg", PNG) });
+    assert.deepEqual(content[0], { type: "image", mimeType: "image/png", data: PNG.toString("base64") });
     const sound = await agent.call("fs_read_media", { path: ws.write("a.wav", "RIFF\0\0\0\0WAVEfmt ") });
     assert.deepEqual([sound.content[0].type, sound.content[0].mimeType], ["audio", "audio/wav"]);
     await agent.fails("fs_read_media", { path: ws.write("text.png", "hello") }, /not an image or a sound/);
     await agent.fails("fs_read_media", {
       path: ws.write("leak.png", Buffer.concat([PNG, Buffer.from(` ${TOKEN}`)])),
     }, /holds a secret/);
-    await agent.fails("fs_read_media", { path: ws.path("line.txt") }, /max_media_bytes/);
+    await agent.fails(
+      "fs_read_media",
+      { path: ws.write("long.wav", "RIFF\0\0\0\0WAVE".padEnd(6e6 + 1)) },
+      /most sound/,
+    );
   });
 
   await t.step("fs_info gives the hash", async () => {

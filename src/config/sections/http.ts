@@ -11,7 +11,7 @@ export const http = z.object({
   ),
   allowed_origins: list(
     [],
-    "Origin headers to accept besides the server's own, such as `https://chatgpt.com`.",
+    "Origin headers to accept besides the server's own and, on a tunnel, claude.ai's and ChatGPT's.",
   ),
   trust_remote_answers: flag(false, "Count a remote client's answer to an approval form as yours."),
   max_body_bytes: count(8 * MIB, "Largest request."),

@@ -55,8 +55,8 @@ export const security = z.object({
     "Highest ratio of inflated to archive size, above 32 MB. Repeated rows stay under 700; one repeated byte gives 1,000.",
   ),
   max_media_bytes: count(
-    7 * MIB,
-    "Largest image or sound that `fs_read_media` returns. Much more would pass the 10 MB at which SDK clients hang up.",
+    64 * MIB,
+    "Largest file that `fs_read_media` reads. A picture is then scaled to what hosts take.",
   ),
   max_read_multi_bytes: count(20 * MIB, "Most bytes that one `fs_read_multi` reads."),
   commands: commands.prefault({}),

@@ -1,8 +1,10 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/failure.ts";
+import { byteSize, counted } from "../../base/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
+import type { Picture } from "./picture.ts";
 import { RegularFile } from "./regular_file.ts";
 
 /** By their first bytes, in hex: a client rejects an image whose stated type is not its real one. */
@@ -13,8 +15,8 @@ const SIGNATURES: Readonly<Record<string, RegExp>> = {
   "image/webp": /^52494646.{8}57454250/,
   "image/bmp": /^424d.{8}00000000/,
   "image/tiff": /^(49492a00|4d4d002a)/,
-  "image/avif": /^.{8}6674797061766966/,
-  "image/heic": /^.{8}6674797068656963/,
+  "image/avif": /^.{8}66747970617669(66|73)/,
+  "image/heic": /^.{8}66747970(6865(69|76)(63|78)|6d696631|6d736631)/,
   "audio/wav": /^52494646.{8}57415645/,
   "audio/mpeg": /^(494433|fff[23ab])/,
   "audio/aac": /^fff[19]/,
@@ -23,10 +25,13 @@ const SIGNATURES: Readonly<Record<string, RegExp>> = {
   "audio/mp4": /^.{8}667479704d3441/,
 };
 
-export function media(
+/** As Base64 this is under the 8 MiB at which Codex closes the connection for good. */
+const MAX_SOUND_BYTES = 6_000_000;
+
+export async function media(
   { path, limit }: { path: CheckedPath; limit: number },
   { redactor }: JobContext,
-): { mimeType: string; data: string; size: number } {
+): Promise<{ mimeType: string; data: string; about: string }> {
   using file = new RegularFile(path);
   const bytes = Buffer.from(file.whole(limit, "of security.max_media_bytes"));
   const head = bytes.toString("hex", 0, 12);
@@ -35,15 +40,27 @@ export function media(
     const known = Object.keys(SIGNATURES).map((type) => type.split("/")[1]).join(", ");
     throw new Failure(
       "input",
-      `${path} is not an image or a sound (${known}). For text, SVG included, use fs_read.`,
+      `${path} is not an image or a sound of a kind that can be sent (${known}). Convert it first. For text, SVG included, use fs_read.`,
     );
   }
-  const [secret] = redactor.key === undefined ? [] : findSecrets(bytes.toString("latin1"));
+  const isSound = mimeType.startsWith("audio/");
+  if (isSound && bytes.length > MAX_SOUND_BYTES) {
+    throw new Failure(
+      "limit",
+      `${path} is over ${byteSize(MAX_SOUND_BYTES)}, the most sound that hosts take. Cut it first.`,
+    );
+  }
+  const sent: Picture = isSound
+    ? { mimeType, bytes }
+    : (await import("./picture.ts")).fitPicture(bytes, mimeType, path);
+  // A converted picture has only its pixels left.
+  const [secret] = redactor.key === undefined || sent.changed ? [] : findSecrets(bytes.toString("latin1"));
   if (secret) {
     throw new Failure(
       "refused",
       `${path} holds a secret (${secret.type}), which cannot be redacted from media.`,
     );
   }
-  return { mimeType, data: bytes.toString("base64"), size: bytes.length };
+  const about = [mimeType, counted(bytes.length, "byte"), sent.changed].filter(Boolean).join(", ");
+  return { mimeType: sent.mimeType, data: Buffer.from(sent.bytes).toString("base64"), about };
 }

@@ -18,6 +18,14 @@ const PROXY_HEADERS = [
   "via",
 ];
 
+/** What a tunnel is for. They may name themselves in Origin, and still need the key. */
+const HOSTED_CLIENTS = [
+  "https://claude.ai",
+  "https://claude.com",
+  "https://chatgpt.com",
+  "https://chat.openai.com",
+];
+
 /** Why these settings must not be served over HTTP, if they must not. */
 export function objectionTo({ settings }: Pick<Runtime, "settings">): string | undefined {
   const root = broadRoot(settings.pathRules);
@@ -37,11 +45,18 @@ export class Admission {
   /** The caller's identity, or the response for a request that goes no further. */
   admit({ headers, url, method }: Request): Identity | Response {
     const { http } = this.runtime.settings.config;
-    const direct = this.#loopback.hosts.includes(headers.get("host")?.toLowerCase() ?? "");
+    const host = headers.get("host")?.toLowerCase() ?? "";
+    const direct = this.#loopback.hosts.includes(host);
+    const tunnels = direct
+      ? []
+      : liveEndpoints(this.runtime.store, "tunnel").map(({ origin }) => new URL(origin).host);
     const foreign = foreignHeader(headers, {
-      hosts: direct ? this.#loopback.hosts : this.#proxiedHosts(),
+      hosts: direct
+        ? this.#loopback.hosts
+        : [...http.allowed_hosts.map((name) => name.toLowerCase()), ...tunnels],
       origins: [
         ...this.#loopback.origins,
+        ...tunnels.includes(host) ? HOSTED_CLIENTS : [],
         ...http.allowed_origins.map((origin) => origin.toLowerCase().replace(/\/$/, "")),
       ],
     });
@@ -71,13 +86,5 @@ export class Admission {
 
     const remote = !direct || holder.kind === "tunnel" || PROXY_HEADERS.some((name) => headers.has(name));
     return { principal: holder.principal, canAsk: !remote || http.trust_remote_answers };
-  }
-
-  #proxiedHosts(): string[] {
-    const { store, settings } = this.runtime;
-    return [
-      ...settings.config.http.allowed_hosts.map((host) => host.toLowerCase()),
-      ...liveEndpoints(store, "tunnel").map(({ origin }) => new URL(origin).host),
-    ];
   }
 }

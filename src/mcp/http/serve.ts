@@ -7,6 +7,7 @@ import { objectionTo } from "./admission.ts";
 import { McpEndpoint } from "./endpoint.ts";
 import { HttpKeys, withoutUrlKeys } from "./keys.ts";
 import { refusal } from "./refusal.ts";
+import { RefusalLog } from "./refusal_log.ts";
 
 /** How long responses that are under way get to finish, before their connections are cut. */
 const CLOSE_GRACE_MS = 1000;
@@ -46,7 +47,9 @@ export function listenHttp({ port, ...options }: HttpOptions): HttpListener {
     cutOff.signal,
     async (request, { completed }) => {
       try {
-        return await endpoint.handle(request, completed.catch(() => {}));
+        const response = await endpoint.handle(request, completed.catch(() => {}));
+        if (response.status >= 400) await runtime.service(RefusalLog).report(request, response);
+        return response;
       } catch (error) {
         runtime.log.write("WARNING", `HTTP: ${withoutUrlKeys(asFailure(error).message)}`);
         return refusal(500, "The request could not be served. The server's log says why.");

@@ -42,6 +42,9 @@ const CANCELLATION = z.object({
   params: z.object({ requestId: z.union([z.string(), z.number()]) }),
 });
 
+/** Cloudflare's quick tunnels hold an event stream back until it ends. */
+const isQuickTunnel = ({ url }: Request): boolean => new URL(url).hostname.endsWith(".trycloudflare.com");
+
 const ended = (): Response =>
   refusal(404, "The session has ended. Send initialize again.", undefined, SESSION_NOT_FOUND);
 
@@ -65,6 +68,11 @@ export class Sessions {
   async handle(admitted: Admitted): Promise<Response> {
     const { request, parsedBody, identity } = admitted;
     if (isInitializeRequest(parsedBody)) return await this.#open(admitted);
+    if (request.method === "GET" && isQuickTunnel(request)) {
+      return refusal(405, "A quick tunnel cannot carry an event stream. Use POST.", {
+        allow: "POST, DELETE",
+      });
+    }
     const id = request.headers.get("mcp-session-id");
     if (id === null) {
       return request.method === "POST"
@@ -96,8 +104,8 @@ export class Sessions {
     }
     const { request, identity: { principal, canAsk } } = admitted;
     const id = crypto.randomUUID();
-    // Cloudflare's quick tunnels do not support event streams, which only a form needs.
-    const streams = canAsk || !new URL(request.url).hostname.endsWith(".trycloudflare.com");
+    // Only a form needs a stream.
+    const streams = canAsk || !isQuickTunnel(request);
     const session: Session = {
       id,
       principal,

@@ -54,6 +54,26 @@ posixTest("a quick tunnel to a running server", async (t) => {
     assert.ok((await ws.cli(["status"])).stdout.includes(`${QUICK}/mcp`));
   });
 
+  await t.step(
+    "hosted clients' origins are let in there only, and a refusal is printed with its reason",
+    async () => {
+      const status = async (headers, more = {}) => (await send(arriving, { headers, ...more })).status;
+      for (const origin of ["https://claude.ai", "https://chatgpt.com"]) {
+        assert.deepEqual([await status({ host: url.host, origin }), await status({ origin })], [200, 403]);
+      }
+      assert.equal(await status({ host: url.host, origin: "https://claude.ai.example" }), 403);
+      const session = (await send(arriving, { headers: { host: url.host } })).headers["mcp-session-id"];
+      assert.equal(await status({ host: url.host, "mcp-session-id": session }, { method: "GET" }), 405);
+      await eventually(() => /Refused GET .* 405: A quick tunnel/.test(tunnel.stderr));
+      assert.match(
+        tunnel.stderr,
+        /Refused POST \/mcp\/<key> .*origin https:\/\/claude.ai.example\) with 403: This Origin/,
+      );
+      assert.equal(tunnel.stderr.match(/Refused/g).length, 4);
+      assert.doesNotMatch(tunnel.stderr + server.stderr, /pmcp_/);
+    },
+  );
+
   await t.step("the holder of its key is remote wherever it comes from, and has no local grant", async () => {
     await (await server.connect({ approve: "session" })).ok("fs_write", {
       path: ws.path("local"),

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { counted } from "../../../base/wording.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 
@@ -7,16 +6,17 @@ export const fsReadMedia = defineTool({
   name: "fs_read_media",
   description: "Return an image or a sound file as media.",
   manual: "The type comes from the file's first bytes, not its name. At most `security.max_media_bytes`. " +
+    "A picture is turned upright and [scaled or converted to what hosts take](../hosts.md#results); a sound may have 6 MB. " +
     "A file with a recognised secret in its bytes is refused, since media cannot be redacted.",
   impact: "read",
   input: { path: z.string() },
   effects: ({ path }) => reads(path),
   async run(path, _, call) {
-    const { mimeType, data, size } = await call.job("read.media", {
+    const { mimeType, data, about } = await call.job("read.media", {
       path,
       limit: call.config.security.max_media_bytes,
     });
     const type = mimeType.startsWith("image/") ? "image" : "audio";
-    return { text: `${path} (${mimeType}, ${counted(size, "byte")})`, media: [{ type, mimeType, data }] };
+    return { text: `${path} (${about})`, media: [{ type, mimeType, data }] };
   },
 });
