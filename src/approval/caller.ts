@@ -44,6 +44,8 @@ export interface Caller {
   readonly delegation?: Delegation;
   /** For a caller that has no use for `output_more`, such as a terminal. */
   readonly uncapped?: boolean;
+  /** For a host that cuts a result by its lines. */
+  readonly maxLines?: number;
 }
 
 /** What approval needs to know of a tool call. */

@@ -9,7 +9,7 @@ import { denial, expiry } from "./ticket_reply.ts";
 import { type Ticket, Tickets } from "./tickets.ts";
 
 /** A form that is closed sooner was not read. A host that we have not seen gets more benefit of the doubt. */
-const HUMAN_MS = { familiar: 250, other: 2000 };
+const HUMAN_MS = { familiar: 400, other: 2000 };
 /** How long a client that has never answered a form has this one to itself, as a share of the dialog's wait. */
 const HEAD_START = 1 / 3;
 const MIN_HEAD_START_MS = 5000;

@@ -16,7 +16,7 @@ import { ArgumentParser } from "./arguments.ts";
 import { Call } from "./call.ts";
 import { ChangeRun, type Progress } from "./change_run.ts";
 import { checkEffects, effectsIn } from "./effect.ts";
-import { CUT_NOTICE_BYTES, Overflow } from "./overflow.ts";
+import { bytesOfLines, CUT_NOTICE_BYTES, Overflow } from "./overflow.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Media, Output, Tool } from "./tool.ts";
 
@@ -190,7 +190,13 @@ export class Gate {
       notes && cap(notes, Math.max(MIN_NOTE_BYTES, most - Buffer.byteLength(redacted) - MIN_NOTE_BYTES)),
       outcome !== "pending" && scanNotice(redacted),
     ].filter(Boolean).join("\n");
-    const body = cap(redacted, most - Buffer.byteLength(remarks));
+    const body = cap(
+      redacted,
+      Math.min(
+        most - Buffer.byteLength(remarks),
+        bytesOfLines(redacted, call.caller.maxLines) + CUT_NOTICE_BYTES,
+      ),
+    );
     return {
       outcome,
       isError: outcome !== "ok" && outcome !== "dry_run",

@@ -18,6 +18,12 @@ export function fittingStart(text: string, bytes: number): string {
   return text.slice(0, lineEnd > read / 2 ? lineEnd : read);
 }
 
+/** The size of the first `count` lines. Infinity if there are no more than that. */
+export function bytesOfLines(text: string, count: number | undefined): number {
+  const lines = count === undefined ? [] : text.split("\n", count + 1);
+  return lines.length > (count ?? 0) ? Buffer.byteLength(lines.slice(0, -1).join("\n")) + 1 : Infinity;
+}
+
 /** Holds what did not fit in a result, already redacted, until `output_more` asks for it. */
 export class Overflow {
   readonly #kept = new Map<string, { principal: string; text: string }>();

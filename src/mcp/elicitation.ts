@@ -40,6 +40,12 @@ interface Envelope {
   readonly [CLIENT_INFO_META_KEY]?: Implementation;
 }
 
+/** What the client calls itself. It decides only how things are shown, never what is allowed. */
+export function clientName(server: Server, { mcpReq }: ServerContext): string {
+  const declared = (mcpReq.envelope as Envelope | undefined)?.[CLIENT_INFO_META_KEY];
+  return (declared ?? server.getClientVersion())?.name ?? "";
+}
+
 function answerOf(token: string, { action, content }: Pick<ElicitResult, "action" | "content">): Answer {
   if (action !== "accept") return { token, decision: undefined, closed: action };
   return { token, decision: DECISIONS.find((decision) => decision === content?.decision) };
@@ -72,12 +78,15 @@ export class ClientForm implements Form {
 
   /** Undefined if the client declares no forms. */
   static of(server: Server, context: ServerContext, runtime: Runtime): ClientForm | undefined {
-    const envelope = context.mcpReq.envelope as Envelope | undefined;
-    const declared = envelope?.[CLIENT_CAPABILITIES_META_KEY];
+    const declared = (context.mcpReq.envelope as Envelope | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
     const { elicitation } = declared ?? server.getClientCapabilities() ?? {};
     if (elicitation === undefined || (elicitation.url && !elicitation.form)) return undefined;
-    const name = (envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion())?.name;
-    return new ClientForm(context, runtime, KNOWN_HOSTS.get(name ?? ""), declared !== undefined);
+    return new ClientForm(
+      context,
+      runtime,
+      KNOWN_HOSTS.get(clientName(server, context)),
+      declared !== undefined,
+    );
   }
 
   showsAll(request: ApprovalRequest): boolean {
@@ -100,7 +109,7 @@ export class ClientForm implements Form {
     const { promise, resolve } = Promise.withResolvers<Answer>();
     const giveUp = () => resolve({ token, decision: undefined });
     const watch = setInterval(() => question.isOpen() || withdraw.abort(), POLL_MS);
-    const patience = this.familiar ? undefined : this.runtime.service(Channels).formPatienceMs(principal);
+    const patience = this.runtime.service(Channels).formPatienceMs(principal);
     const timer = patience === undefined ? undefined : setTimeout(giveUp, patience);
     let isLate = false;
     mcpReq.send({ method: "elicitation/create", params: { mode: "form", ...this.#params(question) } }, {

@@ -13,3 +13,6 @@ export const KNOWN_HOSTS: ReadonlyMap<string, KnownHost> = new Map([
   // It drops the options, then the end of the message, with no mark. Its daemon keeps us running.
   ["codex-mcp-client", { window: { lines: 11, columns: 75 }, sessionRemark: ", even if you quit Codex" }],
 ]);
+
+/** opencode drops all after line 2,000 of a result. This leaves room for notes. */
+export const MAX_RESULT_LINES: ReadonlyMap<string, number> = new Map([["opencode", 1900]]);

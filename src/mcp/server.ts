@@ -15,7 +15,8 @@ import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { loadGroups } from "../tools/catalogue.ts";
-import { type Answered, answerIn, ClientForm } from "./elicitation.ts";
+import { type Answered, answerIn, ClientForm, clientName } from "./elicitation.ts";
+import { MAX_RESULT_LINES } from "./known_hosts.ts";
 import { progressReporter } from "./progress.ts";
 
 const INSTRUCTIONS =
@@ -112,6 +113,7 @@ export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
       principal,
       canAsk: form !== undefined,
       form,
+      maxLines: MAX_RESULT_LINES.get(clientName(server, context)),
       signal: context.mcpReq.signal,
       progress: progress?.report,
     };

@@ -10,7 +10,7 @@ function markup(lines: readonly string[]): string {
   const escaped = lines.map((line) =>
     line.replace(/[<>&"\\]/g, (character) => `&#${character.charCodeAt(0)};`)
   );
-  return `<pre style="white-space: pre-wrap">${escaped.join("<br>")}</pre>`;
+  return `<pre align="left" style="white-space: pre-wrap">${escaped.join("<br>")}</pre>`;
 }
 
 function firstRows(text: string): string[] {

@@ -88,9 +88,9 @@ posixTest("forms in a host that shows four lines", async (t) => {
   });
 
   await t.step("the person's Decline denies, and their Escape opens no second prompt", async () => {
-    agent.approve = () => delay(300, "decline");
+    agent.approve = () => delay(450, "decline");
     await agent.fails(...write("declined"), /^Denied by the person/);
-    agent.approve = () => delay(300, "cancel");
+    agent.approve = () => delay(450, "cancel");
     await agent.ticket(...write("escaped"));
     assert.ok(!screen.has("declined") && !screen.has("escaped"));
   });
@@ -100,6 +100,18 @@ posixTest("forms in a host that shows four lines", async (t) => {
     assert.match(JSON.parse(content[0].text).a, /^\[REDACTED/);
     assert.match(content[1].text, /^--- Security Scan ---/);
   });
+});
+
+Deno.test("a host that counts lines gets pages that it shows whole", async () => {
+  const lines = Array.from({ length: 5000 }, (_, i) => `r${i}`);
+  await using ws = new Workspace({ files: { a: lines.join("\n") } });
+  const agent = await ws.connect({ name: "opencode", sdk: "v1" });
+  const pages = [await agent.ok("fs_read", { path: ws.path("a") })];
+  for (let id; (id = /output_more\(id="(\w+)"/.exec(pages.at(-1))?.[1]);) {
+    pages.push(await agent.ok("output_more", { id }));
+  }
+  assert.ok(pages.every((page) => page.split("\n").length <= 2000));
+  assert.deepEqual(pages.join("\n").match(/^r\d+$/gm), lines);
 });
 
 posixTest("slow and missing answers", async () => {
@@ -135,7 +147,20 @@ posixTest("slow and missing answers", async () => {
       assert.equal(agent.prompts.length, 1);
     });
   }
-  cases.push(async function lateClickOnACommand() {
+  cases.push(async function silentHostWithoutADesktop() {
+    await using ws = new Workspace({ config: { approval: { dialog_wait_seconds: 0 } } });
+    const answer = Promise.withResolvers();
+    const agent = await ws.connect({ sdk: "v1", approve: () => answer.promise });
+    const write = (name) => ["fs_write", { path: ws.path(name), content: "x" }];
+    await agent.ticket(...write("a"));
+    await agent.ticket(...write("b"));
+    assert.equal(agent.prompts.length, 1);
+    answer.resolve("once");
+    await eventually(async () => (await agent.json("security_stats")).pending === 1);
+    await agent.ok(...write("a"));
+    await agent.ok(...write("b"));
+    assert.equal(agent.prompts.length, 2);
+  }, async function lateClickOnACommand() {
     await using ws = new Workspace({ config: withDialog() });
     const screen = desktop(ws);
     const agent = await ws.connect({ env: screen.env });

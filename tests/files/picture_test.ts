@@ -29,10 +29,10 @@ testWith(["convert", "identify"], "pictures arrive as hosts take them", async (t
   };
 
   await t.step("a phone photo is scaled and turned upright", async () => {
-    const photo = draw("photo.jpg", "-size", "600x450", "xc:", "+noise", "Random", "-sample", "2400x1800");
+    const photo = draw("photo.jpg", "-size", "2100x700", "xc:", "+noise", "Random");
     ws.write("photo.jpg", Buffer.concat([photo.subarray(0, 2), UPRIGHT, photo.subarray(2)]));
     const [, width, height] = /^JPEG (\d+)x(\d+)$/.exec(await sent("photo.jpg"));
-    assert.ok(height <= 2000 && width > 700 && Math.abs(width / height - 0.75) < 0.01, `${width}x${height}`);
+    assert.ok(height <= 2000 && height > 1000 && Math.abs(height / width - 3) < 0.02, `${width}x${height}`);
   });
 
   await t.step("a screenshot stays sharp, and other kinds are converted", async () => {

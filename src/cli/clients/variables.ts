@@ -32,7 +32,8 @@ export const GEMINI_STRIPPING: Stripping = {
 
 /** The desktop's, those that the config names, and those that are set now and bear on us. */
 export function neededVariables({ config, locations }: Settings, env: Environment): string[] {
-  const ours = /^(PORTAL_\w+|PERSONAL_MCP_GIT_BASH_PATH|XDG_CONFIG_HOME|BROWSER|(HTTPS?|NO)_PROXY)$/i;
+  const ours =
+    /^(PORTAL_\w+|PERSONAL_MCP_GIT_BASH_PATH|XDG_CONFIG_HOME|DENO_DIR|BROWSER|(HTTPS?|NO)_PROXY)$/i;
   const named = [...variablesIn(readConfigText(locations.configFile) ?? ""), ...config.shell.pass_env];
   const set = Object.keys(env).filter((name) => ours.test(name) || named.includes(name));
   return [...DESKTOP_VARIABLES, ...set.sort()];

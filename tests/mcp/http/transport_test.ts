@@ -134,7 +134,8 @@ Deno.test("serve --http", async (t) => {
   await t.step("it stops with clients connected, having shown and stored the key nowhere else", async () => {
     server.child.kill("SIGTERM");
     await server.ended;
-    assert.match(server.stdout + server.stderr, /^Serving MCP at [^\n]*\n$/);
+    assert.match(server.stdout + server.stderr, /^Serving MCP at .*\n(Refused .*\n)+$/);
+    assert.doesNotMatch(server.stderr, new RegExp(key.slice(8, 24), "i"));
     for (const { name, isFile } of Deno.readDirSync(`${ws.state}/data`)) {
       if (isFile && !name.endsWith("-shm")) {
         assert.doesNotMatch(ws.read(`../.personal-mcp/data/${name}`), /pmcp_/);
