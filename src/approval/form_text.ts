@@ -98,14 +98,14 @@ function aroundDifference(old: string, line: string): string[] {
 /** Only the changed lines, without the indentation that all of them have. */
 function changedLines({ patch }: FileDiff, { columns, lines: most }: Window): string[] {
   const all = readable(patch).split("\n");
-  // A patch that is a remark, as for a binary file, has no such lines.
-  if (!all.some(isChange)) return all.filter(Boolean);
-  const changed = all.filter(isChange).slice(0, most + 1);
+  // A remark in a patch, as for a binary file, stays.
+  const changed = all.filter((line) => /^[^ @\\]/.test(line)).slice(0, most + 1);
   let indent = /^.([ \t]*)/.exec(changed[0] ?? "")?.[1] ?? "";
   for (const line of changed) if (!line.startsWith(indent, 1)) indent = "";
   const lines = changed.map((line) => line[0] + line.slice(1 + indent.length));
   const [old = "", line = ""] = lines;
-  const isLongPair = lines.length === 2 && old[0] !== line[0] && Math.max(old.length, line.length) > columns;
+  const isLongPair = lines.length === 2 && old[0] === "-" && line[0] === "+" &&
+    Math.max(old.length, line.length) > columns;
   return isLongPair ? aroundDifference(old, line) : lines;
 }
 
