@@ -98,7 +98,7 @@ Deno.test("files are hidden by what they hold and by their other names", async (
     }
     for (const output of ["lines", "files", "count"]) {
       const found = await agent.ok("fs_search", { path: ws.root, pattern: "hunter", output });
-      assert.ok(found.includes("twin.txt") && !/home|local|hunter2/.test(found), found);
+      assert.ok(found.includes("twin.txt") && !/^docs.(home|local)|hunter2/m.test(found), found);
     }
     assert.match(
       await agent.ok("fs_batch", copy("docs", "docs2")),
@@ -110,6 +110,7 @@ Deno.test("files are hidden by what they hold and by their other names", async (
       ["twin", "home", "local"].map((name) => [ws.exists(`docs2/${name}.txt`), zip.includes(`${name}.txt`)]),
       [[true, true], [false, false], [false, false]],
     );
+    await agent.fails("fs_delete_directory", read("docs"), /hard link to a hidden file/);
     Deno.removeSync(ws.path(".env"));
     await agent.ok("fs_read", read("docs/local.txt"));
   });
