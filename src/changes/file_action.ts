@@ -82,6 +82,8 @@ export interface ModeChange extends Common {
 export interface GitObjects extends Common {
   readonly op: "objects";
   readonly restores?: string;
+  /** True if it removes the whole folder instead, and false if it undoes that. */
+  readonly removes?: boolean;
   /** Nothing was removed, so it only serves the actions around it. */
   readonly implied: boolean;
 }
@@ -146,7 +148,12 @@ export function inverse({ action, token }: { action: FileAction; token: string }
     case "refs":
       return { ...action, refs: action.refs.map(([name, old, value]) => [name, value, old]) };
     case "objects":
-      return { ...action, restores: token, bytes: 0 };
+      return {
+        ...action,
+        restores: token,
+        bytes: 0,
+        removes: action.removes === undefined ? undefined : !action.removes,
+      };
     case "move":
       return { ...common, op: "move", from: path, path: action.from };
     case "rewrite": {
@@ -200,6 +207,7 @@ export function describeAction(action: FileAction): string {
       return `set ${named.join(", ")}${more} in ${action.path.slice(0, -"/refs".length)}`;
     }
     case "objects":
+      if (action.removes) return `delete ${action.path}`;
       return `${action.restores ? "restore any lost" : "keep the"} git objects of ${action.path}`;
     case "delete":
       return `delete ${sized}`;

@@ -186,6 +186,18 @@ testWith(POSIX, "git's own state is restored", async (t) => {
     await t.step(command, async () => void await undone(ws, agent, command, { unconfined: true }));
   }
 
+  await t.step("removing a repository and starting another can be undone, redone and undone", async () => {
+    const before = stateOf(ws.root);
+    const since = changeIn((await exec(agent, "rm -rf .git", { unconfined: true })).text);
+    await exec(agent, "git init", { unconfined: true });
+    const after = stateOf(ws.root);
+    const undo = changeIn(await agent.ok("history_undo", { since }));
+    const redo = changeIn(await agent.ok("history_undo", { id: undo }));
+    assert.deepEqual(stateOf(ws.root), after);
+    await agent.ok("history_undo", { id: redo });
+    assert.deepEqual(stateOf(ws.root), before);
+  });
+
   await t.step("the index that an editor refreshed is no conflict, and no warning is needed", async () => {
     const before = stateOf(ws.root);
     const { text } = await exec(agent, "git rm -q m1 && git commit -qm gone");

@@ -121,6 +121,8 @@ export class DryRun {
       tree.setMode(path, action.newMode);
     } else if (action.op === "refs") {
       for (const [name, , value] of action.refs) this.#refs.set(join(dirname(path), name), value);
+    } else if (action.op === "objects" && action.removes) {
+      tree.set(path, undefined);
     } else if (action.op === "objects") {
       for (const folder of [path, join(path, "info")]) {
         if (!this.isFolder(folder)) tree.set(folder, EMPTY_FOLDER);

@@ -46,10 +46,15 @@ export const gitObjects: ActionHandler<GitObjects> = {
   },
 
   commit({ action }, context) {
-    restore(action, context);
+    if (action.removes) removeEntry(action.path);
+    else restore(action, context);
     return action;
   },
 
-  /** Objects that nothing refers to do no harm, so a part that was restored stays. */
-  settle: ({ token }, context) => void removeEntry(keptPath(token, context)),
+  /** Objects that nothing refers to do no harm, so a part that was restored stays. A removal is completed. */
+  settle({ action, token, method }, context) {
+    const isRemoving = action.removes && method !== undefined;
+    removeEntry(isRemoving ? action.path : keptPath(token, context));
+    return isRemoving ? action : undefined;
+  },
 };

@@ -279,7 +279,10 @@ export class Recorder {
     else this.#keepObjects(repository, false);
   }
 
-  #keepObjects({ objects, objectFiles, earlierObjects }: RepositoryDifferences, implied: boolean): void {
+  #keepObjects(
+    { objects, objectFiles, objectsFolder, earlierObjects }: RepositoryDifferences,
+    implied: boolean,
+  ): void {
     const lost = new Set(objectFiles.flatMap(({ item, after }) => after ? [] : [item]));
     const token = this.#token();
     const kept = keptPath(token, this.context);
@@ -292,7 +295,14 @@ export class Recorder {
         if (lost.has(item)) bytes += Deno.lstatSync(held).size;
       } else if (lost.has(item)) this.#leftOut.add(this.#shown(objects));
     }
-    this.#add(objects, { op: "objects", kind: "folder", files: earlierObjects.size, bytes, implied }, {
+    this.#add(objects, {
+      op: "objects",
+      kind: "folder",
+      files: earlierObjects.size,
+      bytes,
+      implied,
+      removes: objectsFolder && true,
+    }, {
       token,
     });
   }
