@@ -25,6 +25,7 @@ export interface FormText {
 }
 
 const FOLDER = "Folder: ";
+const NO_NEWLINE = "\\ No newline";
 const LEAD_IN = 20;
 const CONTINUED = "↪ ";
 const MIN_FOLDER_COLUMNS = 16;
@@ -65,7 +66,7 @@ export function withShortHome(text: string, home: string): string {
   return home.length > 1 ? text.replaceAll(` ${home}${sep}`, ` ~${sep}`) : text;
 }
 
-const isChange = (line: string): boolean => line[0] === "+" || line[0] === "-";
+const isContext = (line: string): boolean => line === "" || line[0] === " " || line.startsWith("@@ -");
 
 /** "Edit app.ts (+1 -1) in ~/app", or "Run a command in ~/app". A long folder loses its start. */
 function headline({ title, diffs = [], details = [] }: Preview, { window, home }: Layout): string {
@@ -98,8 +99,16 @@ function aroundDifference(old: string, line: string): string[] {
 /** Only the changed lines, without the indentation that all of them have. */
 function changedLines({ patch }: FileDiff, { columns, lines: most }: Window): string[] {
   const all = readable(patch).split("\n");
-  // A remark in a patch, as for a binary file, stays.
-  const changed = all.filter((line) => /^[^ @\\]/.test(line)).slice(0, most + 1);
+  let changed = all.filter((line) => !isContext(line) && !line.startsWith(NO_NEWLINE));
+  if (changed.length === 2 && changed[0]?.slice(1) === changed[1]?.slice(1)) {
+    changed = all.filter((line) => !isContext(line));
+  }
+  // When they cannot all be shown, the removed lines must not crowd out the new ones.
+  const [half, added] = [Math.floor(most / 2) - 1, changed.findIndex((line) => line[0] === "+")];
+  if (changed.length >= most && added > half) {
+    changed = [...changed.slice(0, half), ...changed.slice(added), ...changed.slice(half, added)];
+  }
+  changed = changed.slice(0, most + 1);
   let indent = /^.([ \t]*)/.exec(changed[0] ?? "")?.[1] ?? "";
   for (const line of changed) if (!line.startsWith(indent, 1)) indent = "";
   const lines = changed.map((line) => line[0] + line.slice(1 + indent.length));
@@ -153,7 +162,7 @@ function inFull(preview: Preview, isCommand: boolean, layout: Layout): FormText 
   const details = fitted(otherDetails(preview), FORM_ROOM.details, FORM_ROOM);
   const notice = complete ? [] : [`NOT ALL SHOWN: ${layout.whereToRead}`];
   let changes = renderDiffs(diffs, FORM_ROOM).split("\n");
-  const first = changes.findIndex((line, i) => i > 0 && isChange(line));
+  const first = changes.findIndex((line, i) => i > 0 && !isContext(line));
   // One file's diff starts at its first changed line, and its full path follows.
   if (diffs.length === 1 && first > 0) {
     const line = Number(/^@@ -(\d+)/.exec(changes[1] ?? "")?.[1] ?? 1) + first - 2;

@@ -87,6 +87,17 @@ posixTest("forms in a host that shows four lines", async (t) => {
     assert.ok(!ws.exists("long"));
   });
 
+  await t.step("a rewrite shows new text as well as old, and a lost binary is named", async () => {
+    const dry = await ws.connect({ name: "claude-code", approve: "deny" });
+    const lines = (word) => `${word}\n`.repeat(5);
+    const shown = async (old) => {
+      await dry.fails("fs_write", { path: ws.write("rewritten", old), content: lines("new") }, /^Denied/);
+      return dry.prompts.at(-1).message.split("\n").slice(2);
+    };
+    assert.deepEqual(await shown(lines("old")), ["-old", "+new"]);
+    assert.match((await shown(new Uint8Array([0, 1, 255]))).join(), /old content is not text.*\+new/);
+  });
+
   await t.step("the person's Decline denies, and their Escape opens no second prompt", async () => {
     agent.approve = () => delay(450, "decline");
     await agent.fails(...write("declined"), /^Denied by the person/);
