@@ -8,8 +8,8 @@ const STAND_IN = [
   // Blanked out
   /^([*x.•…#_-])\1*$/i,
   // The words of an example
-  /^((my|your|the|some|a|new|db|user|admin|root|proxy|example|test|api|access|auth|secret|secure|strong|random)[-_ ]?)*(pass(word|wd|phrase)?|pwd?|secret|token|key)([-_ ]?here)?$/i,
-  /^([a-z]+[-_])+(password|token|key)([-_]here)?$/i,
+  /^((my|the|some|new|example|test|random)[-_ ]?)?(pass(word|wd|phrase)?|pwd?|secret|token|key)([-_ ]?here)?$/i,
+  /^((db|user|proxy)[-_]?pass(word|wd)?|mysecretpassword|your[a-z_-]*|([a-z]+[-_])*(api|access|auth)[-_]?(token|key))$/i,
   /^(change[-_]?(me|it)|example|test|foo|bar|baz|abc|xyz|(key_?)?1234?|null|none|true|false|undefined|x-oauth-basic|redacted|hidden|.{1,2})$/i,
 ];
 
