@@ -12,6 +12,7 @@ export interface Grant {
   readonly subject: string;
   readonly unconfined: 0 | 1;
   readonly level: Level;
+  readonly given_at: number;
   readonly expires_at: number;
 }
 
@@ -20,11 +21,12 @@ export class Grants {
   constructor(private readonly store: Store) {}
 
   give({ server_id, principal, request }: Ticket, level: Level): void {
-    const expires_at = Date.now() + request.sessionMinutes * 60_000;
+    const given_at = Date.now();
+    const expires_at = given_at + request.sessionMinutes * 60_000;
     const scopes = new Map(
       request.session?.scopes.map((scope) => [`${scope.folder}\0${scope.subject}`, scope]),
     );
-    const common = { server_id, principal, operation: request.operation, level, expires_at };
+    const common = { server_id, principal, operation: request.operation, level, given_at, expires_at };
     for (const { folder, subject = "", unconfined } of scopes.values()) {
       this.add({ ...common, folder, subject, unconfined: unconfined ? 1 : 0 });
     }
@@ -32,7 +34,7 @@ export class Grants {
 
   add(grant: Omit<Grant, "id">): void {
     this.store.run(
-      "INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       grant.server_id,
       grant.principal,
       grant.operation,
@@ -41,6 +43,7 @@ export class Grants {
       grant.level,
       grant.expires_at,
       grant.unconfined,
+      grant.given_at,
     );
   }
 

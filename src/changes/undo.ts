@@ -39,7 +39,7 @@ function fewOf(items: readonly string[], most: number, noun: string): string[] {
     : [...items];
 }
 
-function describeStaying(staying: readonly Staying[]): string[] {
+export function describeStaying(staying: readonly Staying[]): string[] {
   const lines = staying.map(({ changeId, paths, reason }) => {
     const where = paths.length === 0 ? "" : ` (${fewOf(paths, 2, "path").join(", ")})`;
     return changeId === undefined ? `${reason}.` : `${changeId}${where}: ${reason}.`;

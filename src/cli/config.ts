@@ -3,7 +3,15 @@ import type { Command } from "commander";
 import type * as z from "zod";
 import { asFailure, Failure } from "../base/failure.ts";
 import { Conformer, unwrapped } from "../config/conform.ts";
-import { type ConfigEdit, editConfig, type KeyPath, valueAt, writtenAt } from "../config/edit.ts";
+import {
+  allowedFolders,
+  type ConfigEdit,
+  editConfig,
+  keepingOtherFolders,
+  type KeyPath,
+  valueAt,
+  writtenAt,
+} from "../config/edit.ts";
 import { expandPath } from "../config/expand.ts";
 import { configJsonSchema } from "../config/json_schema.ts";
 import { locate } from "../config/load.ts";
@@ -26,7 +34,6 @@ const LISTS: ReadonlyMap<string, string> = new Map([
   ["trusted-command", "security.commands.trusted_prefix"],
   ["denied-command", "security.commands.deny"],
 ]);
-const ROOTS = ["security", "paths_allow"];
 
 interface Key {
   readonly path: KeyPath;
@@ -67,12 +74,8 @@ function entryToStore(typed: string, key: Key, host: Host): string {
   return isDenyList(key) ? patternForConfig(typed.trim(), host) : typed.trim();
 }
 
-function allowedFolders({ config, pathRules }: Settings): readonly string[] {
-  return config.security.paths_allow ?? pathRules.roots.filter((root) => !pathRules.readonly.includes(root));
-}
-
 function itemsOf(key: Key, settings: Settings): readonly string[] {
-  return key.name === ROOTS.join(".")
+  return key.name === "security.paths_allow"
     ? allowedFolders(settings)
     : valueAt(settings.config, key.path) as string[] ?? [];
 }
@@ -137,13 +140,7 @@ function editList(action: "add" | "remove", list: string, items: string[], comma
     }
     return entries;
   });
-  // The folders in force by default are written down first, so that this edit changes no other folder.
-  const isImplicit = holdsRoots(key) && changes.length > 0 &&
-    settings.config.security.paths_allow === undefined;
-  save(command, ...(isImplicit ? [{ set: ROOTS, value: allowedFolders(settings) }] : []), {
-    list: key.path,
-    [action]: changes,
-  });
+  save(command, ...keepingOtherFolders(settings, [{ list: key.path, [action]: changes }]));
   if (isDenyList(key) && action === "add") changes.forEach((pattern) => console.log(`Denied: ${pattern}`));
   if (holdsRoots(key)) console.log(describeRoots(settingsOf(command)));
 }

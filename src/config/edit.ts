@@ -3,7 +3,9 @@ import { isJsonObject } from "../base/json.ts";
 import { withFileLock } from "../base/own_files.ts";
 import { Jsonc } from "./jsonc.ts";
 import { settingsFrom } from "./load.ts";
+import { usualProjectFolders } from "./path_rules.ts";
 import { configSchema } from "./schema.ts";
+import type { Settings } from "./settings.ts";
 import { TextFile } from "./text_file.ts";
 
 /** A place in the config, such as `["security", "paths_allow"]`. */
@@ -13,8 +15,6 @@ interface ListEdit {
   readonly list: KeyPath;
   readonly add?: readonly string[];
   readonly remove?: readonly string[];
-  /** What a list that the file lacks starts from, in place of the schema's default. */
-  readonly absent?: readonly string[];
 }
 
 export type ConfigEdit =
@@ -32,9 +32,28 @@ export function editConfig(path: string, ...edits: readonly ConfigEdit[]): boole
   });
 }
 
-/** Fails as `editConfig` would, and writes nothing. */
-export function checkEdits(path: string, ...edits: readonly ConfigEdit[]): void {
-  editedText(new TextFile(path), edits);
+/** The text that `editConfig` would save. It fails as that would, and writes nothing. */
+export function previewEdits(path: string, ...edits: readonly ConfigEdit[]): string {
+  return editedText(new TextFile(path), edits);
+}
+
+/** `paths_allow`, or the folders that are in force because the config lacks it. */
+export function allowedFolders({ config: { security }, overrides, host }: Settings): readonly string[] {
+  const othersNamed = security.paths_readonly.length > 0 || Boolean(overrides.folders?.length);
+  return security.paths_allow ?? (othersNamed ? [] : usualProjectFolders(host));
+}
+
+/**
+ * Which folders are allowed by default depends on both lists of folders. So before either is edited, the
+ * defaults in force are written down, and the edit changes no folder but those that it names.
+ */
+export function keepingOtherFolders(settings: Settings, edits: readonly ConfigEdit[]): ConfigEdit[] {
+  const namesFolders = (edit: ConfigEdit) =>
+    "list" in edit && /^security\.paths_(allow|readonly)$/.test(edit.list.join(".")) &&
+    Boolean(edit.add?.length || edit.remove?.length);
+  return settings.config.security.paths_allow === undefined && edits.some(namesFolders)
+    ? [{ set: ["security", "paths_allow"], value: allowedFolders(settings) }, ...edits]
+    : [...edits];
 }
 
 /** What the file itself has at `key`, also when it is not a valid config. */
@@ -64,7 +83,7 @@ function edited(json: Jsonc, edit: ConfigEdit): Jsonc {
   const list = spelledIn(json, edit.list);
   if ((json.get(list) ?? null) !== null) return withListEdit(json, { ...edit, list });
   // A list in the file replaces the default, so the first edit must carry the default over.
-  const seeded = json.set(list, edit.absent ?? valueAt(configSchema.parse({}), edit.list) ?? []);
+  const seeded = json.set(list, valueAt(configSchema.parse({}), edit.list) ?? []);
   const result = withListEdit(seeded, { ...edit, list });
   return result === seeded ? json : result;
 }

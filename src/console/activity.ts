@@ -17,6 +17,8 @@ export function activityEndpoints({ runtime }: ConsoleContext): Endpoints<"calls
         tool: text,
         outcome: text,
         text,
+        since: z.number().optional(),
+        until: z.number().optional(),
         before: z.int().optional(),
         limit: z.int().min(1).max(1000),
       }),

@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
 import { asFailure } from "../base/failure.ts";
+import { KeyedMutex } from "../base/keyed_mutex.ts";
 import { loadSettings } from "../config/load.ts";
-import type { Settings } from "../config/settings.ts";
+import type { Overrides, Settings } from "../config/settings.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import type { SetupForm } from "../gate/setup_form.ts";
 import type { Outcome } from "../store/audit.ts";
 import { auditedArguments } from "../store/audit_summary.ts";
 import { loadGroups } from "../tools/catalogue.ts";
 import type { Api, Input, Output } from "./protocol.ts";
+import { serversOf } from "./servers.ts";
 
 /** The principal of the calls that the person makes on the page. */
 export const CONSOLE = "console";
@@ -25,14 +27,27 @@ export class ConsoleContext {
   /** Secrets that wait to be shown once, by id. They are never written anywhere. */
   readonly secrets = new Map<string, { readonly label: string; readonly value: string }>();
 
-  constructor(readonly runtime: Runtime) {}
+  readonly #overrides: Overrides;
+  readonly #mutex = new KeyedMutex();
+
+  constructor(readonly runtime: Runtime) {
+    this.#overrides = runtime.settings.overrides;
+  }
 
   /** Reads the config anew, since the page and any editor can change it while the console is open. */
   currentSettings(): Settings {
+    return loadSettings(this.#overrides, this.runtime.settings.host);
+  }
+
+  /** Runs a tool or a form under the config as it is now, with `folders` allowed too. */
+  allowing<T>(folders: readonly string[], work: () => Promise<T>): Promise<T> {
     const { runtime } = this;
-    const fresh = loadSettings(runtime.settings.overrides, runtime.settings.host);
-    if (!isDeepStrictEqual(fresh, runtime.settings)) runtime.reconfigure(fresh, runtime.tools);
-    return runtime.settings;
+    return this.#mutex.runAlone(() => {
+      const { host, pathRules: { roots } } = this.currentSettings();
+      const fresh = loadSettings({ ...this.#overrides, folders: [...new Set([...roots, ...folders])] }, host);
+      if (!isDeepStrictEqual(fresh, runtime.settings)) runtime.reconfigure(fresh, runtime.tools);
+      return work();
+    });
   }
 
   /** Runs a save and adds its row to the audit. An error's text is left out, since it could quote a secret. */
@@ -59,8 +74,11 @@ export class ConsoleContext {
     }
   }
 
-  /** The setup forms of the tool groups that are on. */
+  /** The setup forms of the tool groups that are on, by the config or in a running server. */
   async forms(): Promise<SetupForm[]> {
-    return (await loadGroups(this.currentSettings())).flatMap((group) => group.forms ?? []);
+    const settings = this.currentSettings();
+    const elsewhere = serversOf(this.runtime).flatMap((server) => [...server.settings?.groups ?? []]);
+    const groups = new Map([...elsewhere, ...settings.groups]);
+    return (await loadGroups({ ...settings, groups })).flatMap((group) => group.forms ?? []);
   }
 }

@@ -80,7 +80,7 @@ Deno.test("only the person's page can use the console", async (t) => {
 
   await t.step("undo works whatever the channels, and is audited as the console's", async () => {
     ws.configure({ approval: { channels: ["dialog"] } });
-    const [change] = await visitor.ask("changes", { limit: 1 });
+    const { rows: [change] } = await visitor.ask("changes", { limit: 1 });
     const { token } = await visitor.ask("undo", { id: change.id });
     assert.deepEqual((await visitor.ask("live")).tickets, []);
     await visitor.ask("undo", { id: change.id, answer: { token, decision: "once" } });

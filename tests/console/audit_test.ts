@@ -9,7 +9,7 @@ Deno.test("each save in the console leaves an audit row, without a secret's valu
   const submit = (values) => visitor.ask("submitForm", { id: "provider-keys", values });
   const changes = [{ key: "security.commands.deny", add: [`curl -u ghp_${"a1B2".repeat(9)}`], remove: [] }];
 
-  await visitor.ask("checkSettings", { changes });
+  await visitor.ask("checkSettings", { section: "commands", changes });
   await visitor.ask("saveSettings", { changes });
   await submit({ gemini: "hunter2" });
   await assert.rejects(submit({ groq: "hunter2 twice" }), /one word/);

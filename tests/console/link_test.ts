@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { openPage } from "./chromium.ts";
+import { openPage } from "./browser.ts";
 import { StandInBrowser } from "./visitor.ts";
 
 async function open(ws: Workspace, env, ...targets) {

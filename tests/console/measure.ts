@@ -1,6 +1,6 @@
 /** Prints how quick the page is on large input: `deno run -A --no-check tests/console/measure.ts`. */
 import { Workspace } from "../support/workspace.ts";
-import { openPage } from "./chromium.ts";
+import { openPage } from "./browser.ts";
 import { fillAudit, openStore, startConsole } from "./visitor.ts";
 
 await using ws = new Workspace();

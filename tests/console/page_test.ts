@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { eventually, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { openPage } from "./chromium.ts";
+import { openPage } from "./browser.ts";
 import { fillAudit, openStore, StandInBrowser, startConsole } from "./visitor.ts";
 
 const FILES = { "a.ts": "const port = 80;\nexport { port };\n", "docs/b.md": "# Title\r\nPort 80\r\n" };
@@ -40,8 +40,8 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     await agent.ticket("fs_edit_batch", args);
     await sees("const port = 8080;");
     assert.deepEqual(await page.locator(".diff .path").allTextContents(), [
-      ws.path("a.ts"),
-      ws.path("docs/b.md"),
+      `a.ts ${ws.root}/`,
+      `b.md ${ws.root}/docs/`,
     ]);
     assert.deepEqual(await page.locator(".removed").allTextContents(), ["const port = 80;", "Port 80"]);
     assert.deepEqual(await page.locator(".added").allTextContents(), ["const port = 8080;", "Port 8080"]);
@@ -70,7 +70,7 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     await agent.ticket("fs_write", write("denied.txt"));
     await ready();
     await page.keyboard.press("d");
-    await sees(/^Denied: /);
+    await sees(/^Denied$/);
     await agent.fails("fs_write", write("denied.txt"), /Denied by the person/);
 
     await agent.ticket("fs_write", write("first.txt"));
@@ -95,7 +95,7 @@ testWith(["chromium"], "the console in a browser", async (t) => {
       [..."two"].forEach((key) => dispatchEvent(new KeyboardEvent("keydown", { key })))
     );
     await press("Deny");
-    await sees(/^Denied: Delete/);
+    await sees(/^Denied$/);
   });
 
   await t.step("a command shows its text, folder and confinement", async () => {
@@ -115,8 +115,8 @@ testWith(["chromium"], "the console in a browser", async (t) => {
       '<img src=x onerror="document.title=1">',
       "if (admin\\u{202e}) \\u{1b}[2K\\u{200b}",
     ]);
-    assert.equal(await page.locator(".diff .path").textContent(), ws.path("<b>gpj\\u{202e}.sh"));
-    assert.equal(await page.locator("main img, main b").count(), 0);
+    assert.equal(await page.locator(".diff .path b").textContent(), "<b>gpj\\u{202e}.sh");
+    assert.equal(await page.locator("main img, main b b, h2 b, strong b").count(), 0);
     assert.doesNotMatch(await page.locator("body").innerText(), /[\u202e\u200b]/);
     await press("Deny");
     await sees("Nothing is waiting for you");
@@ -144,17 +144,17 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     fillAudit(store, 10_000);
     await visit("Activity");
     await sees(/intact/);
-    await sees("/n/10000.txt");
+    await sees("10000.txt");
     assert.equal(await page.locator(".call").count(), 100);
     assert.match(await page.locator(".tools tr", { hasText: "fs_info" }).innerText(), /10,000\s+1\s+2.0 ms/);
     await press("Older");
-    await sees("/n/9900.txt");
+    await sees(/^9900.txt/);
     await page.getByLabel("Outcome").selectOption("refused");
-    await sees("/n/7.txt");
+    await sees(/^7.txt/);
     await page.getByLabel("Search calls").fill("/n/8.txt");
     await sees("No calls match");
     await page.getByLabel("Outcome").selectOption("");
-    await sees("/n/8.txt");
+    await sees(/^8.txt/);
 
     store.run("UPDATE audit SET outcome = 'ok' WHERE outcome = 'refused'");
     await page.reload();
@@ -175,7 +175,7 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     await folders.fill(`${ws.root}\r\n\n  ${other} `);
     await sees(/other does not exist/);
     await press("Save");
-    await sees("Saved.");
+    await sees("Saved, but look at 1 entry");
     const [comment, ...json] = Deno.readTextFileSync(ws.configFile).split("\n");
     assert.equal(comment, "// mine");
     assert.deepEqual(JSON.parse(json.join("\n")).security.paths_allow, [ws.root, other]);

@@ -1,34 +1,58 @@
 import { Fragment, type VNode } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
-import { grouped, visibleLine } from "../../base/wording.ts";
-import type { CallFilter, CallRow, ToolUse } from "../protocol.ts";
-import { useAnswer, useKeys, useSettled } from "./hooks.ts";
+import { useMemo, useState } from "preact/hooks";
+import { entriesIn } from "../../base/entry_outcomes.ts";
+import { grouped } from "../../base/wording.ts";
+import type { ActivityRoute, CallFilter, CallRow, ToolUse } from "../protocol.ts";
+import { Choice, Search } from "./filters.tsx";
+import { useAnswer } from "./hooks.ts";
 import { Button, Empty, Notice, ViewHeader } from "./parts.tsx";
+import { Folder, isPath, PathName, splitPath } from "./paths.tsx";
+import { refine } from "./route.ts";
 import { clockTime, dayOf, duration, Untrusted } from "./text.tsx";
 
 const PAGE = 100;
+const NAMED = 8;
 /** Checking the chain reads every row, so it follows the calls at a distance. */
 const OVERVIEW_MS = 5000;
-/** `error` stands for every kind of failure. */
-const OUTCOMES = ["ok", "dry_run", "pending", "error", "refused", "denied", "failed", "cancelled"];
-const TONES: Readonly<Record<string, string>> = {
-  ok: "good",
-  dry_run: "",
-  pending: "waiting",
-  cancelled: "",
+/** Every outcome and ending, with its words in the filter and the tone of its tag. */
+const OUTCOMES: Readonly<Record<string, readonly [label: string, tone: string]>> = {
+  ok: ["ok", "good"],
+  error: ["any error", "bad"],
+  refused: ["refused by settings", "bad"],
+  denied: ["denied by you", "bad"],
+  limit: ["limit (rate or size)", "bad"],
+  partial: ["partial batch", "waiting"],
+  failed: ["failed", "bad"],
+  input: ["input was wrong", "bad"],
+  conflict: ["conflict", "bad"],
+  config: ["config is lacking", "bad"],
+  system: ["system error", "bad"],
+  internal: ["internal error", "bad"],
+  cancelled: ["cancelled", ""],
+  dry_run: ["dry_run", ""],
+  pending: ["pending", "waiting"],
+  approved: ["approved request", ""],
+  expired: ["expired request", ""],
+  replaced: ["replaced request", ""],
+  withdrawn: ["withdrawn request", ""],
+  asked: ["asked", ""],
 };
 
-export function Activity({ revision }: { revision: number }): VNode {
+/** Local midnight, `later` days after a date field's value. */
+function midnight(day: string | undefined, later = 0): number | undefined {
+  const date = new Date(`${day}T00:00`);
+  return date.setDate(date.getDate() + later) || undefined;
+}
+
+export function Activity(
+  { route, revision, waiting }: { route: ActivityRoute; revision: number; waiting: number },
+): VNode {
   const checked = useMemo(() => revision, [Math.floor(Date.now() / OVERVIEW_MS)]);
   const { data: overview, problem } = useAnswer("overview", {}, checked);
-  const [tool, setTool] = useState("");
-  const [outcome, setOutcome] = useState("");
-  const [typed, setTyped] = useState("");
-  const filter = { tool, outcome, text: useSettled(typed) };
-  const search = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => search.current?.focus() });
+  const { tool, outcome, text, from, to } = route;
+  const filter = { tool, outcome, text, since: midnight(from), until: midnight(to, 1) };
   return (
-    <div class="page">
+    <div class="page" tabIndex={-1}>
       <ViewHeader title="Activity">Every call that an agent made, the refused ones too.</ViewHeader>
       <Notice tone="error" text={problem} />
       {revision === 0 && overview?.chain.intact !== false
@@ -43,25 +67,31 @@ export function Activity({ revision }: { revision: number }): VNode {
             <div class="columns">
               <section class="card" aria-label="Calls">
                 <div class="filters">
-                  <input
-                    ref={search}
-                    type="search"
-                    aria-label="Search calls"
-                    placeholder="Search arguments and messages  ( / )"
-                    value={typed}
-                    onInput={(event) => setTyped(event.currentTarget.value)}
+                  <Search
+                    name="text"
+                    value={text}
+                    label="Search calls"
+                    hint="Search arguments and messages"
                   />
                   <Choice
-                    label="Tool"
+                    name="tool"
                     value={tool}
+                    label="Tool"
                     options={overview?.tools.map(({ tool }) => tool).sort()}
-                    set={setTool}
                   />
-                  <Choice label="Outcome" value={outcome} options={OUTCOMES} set={setOutcome} />
+                  <Choice
+                    name="outcome"
+                    value={outcome}
+                    label="Outcome"
+                    options={Object.keys(OUTCOMES)}
+                    wording={(option) => OUTCOMES[option]?.[0] ?? option}
+                  />
+                  <Day name="from" value={from} label="From" />
+                  <Day name="to" value={to} label="To" />
                 </div>
-                <Calls key={JSON.stringify(filter)} filter={filter} revision={revision} />
+                <Calls key={JSON.stringify(filter)} filter={filter} revision={`${revision} ${waiting}`} />
               </section>
-              <ToolTable tools={overview?.tools ?? []} select={setTool} />
+              <ToolTable tools={overview?.tools ?? []} select={(tool) => refine({ tool })} />
             </div>
           </>
         )}
@@ -69,24 +99,26 @@ export function Activity({ revision }: { revision: number }): VNode {
   );
 }
 
-interface ChoiceProps {
-  readonly label: string;
-  readonly value: string;
-  readonly options: readonly string[] | undefined;
-  set(value: string): void;
-}
-
-function Choice({ label, value, options, set }: ChoiceProps): VNode {
+function Day({ name, value = "", label }: { name: string; value?: string; label: string }): VNode {
+  // The field keeps its own value, since one that is set while a date is half typed wipes it.
   return (
-    <select aria-label={label} value={value} onChange={(event) => set(event.currentTarget.value)}>
-      <option value="">Any {label.toLowerCase()}</option>
-      {options?.map((option) => <option key={option} value={option}>{visibleLine(option)}</option>)}
-    </select>
+    <label class="quiet">
+      {label}{" "}
+      <input
+        type="date"
+        defaultValue={value}
+        onChange={(event) => refine({ [name]: event.currentTarget.value })}
+      />
+    </label>
   );
 }
 
+function OutcomeTag({ outcome }: { outcome: string }): VNode {
+  return <span class={`tag ${OUTCOMES[outcome]?.[1] ?? "bad"}`}>{outcome}</span>;
+}
+
 /** One page of calls. Only the newest page moves as calls arrive. */
-function Calls({ filter, revision }: { filter: CallFilter; revision: number }): VNode {
+function Calls({ filter, revision }: { filter: CallFilter; revision: string }): VNode {
   const [cursors, setCursors] = useState<number[]>([]);
   const [opened, open] = useState<number>();
   const { data, problem } = useAnswer(
@@ -132,10 +164,14 @@ function Calls({ filter, revision }: { filter: CallFilter; revision: number }): 
       {table}
       {(older !== undefined || cursors.length > 0) && (
         <div class="more">
-          <Button disabled={cursors.length === 0} onClick={() => setCursors(cursors.slice(0, -1))}>
+          <Button repeats disabled={cursors.length === 0} onClick={() => setCursors(cursors.slice(0, -1))}>
             Newer
           </Button>
-          <Button disabled={older === undefined} onClick={() => older && setCursors([...cursors, older])}>
+          <Button
+            repeats
+            disabled={older === undefined}
+            onClick={() => older && setCursors([...cursors, older])}
+          >
             Older
           </Button>
         </div>
@@ -145,9 +181,10 @@ function Calls({ filter, revision }: { filter: CallFilter; revision: number }): 
 }
 
 function Call({ row, isOpen, toggle }: { row: CallRow; isOpen: boolean; toggle(): void }): VNode {
+  const entries = entriesIn(row.detail);
   const facts = {
     Arguments: row.args,
-    Message: row.detail,
+    [row.outcome === "pending" ? "Request" : "Message"]: row.detail?.split("\n", 1)[0],
     "Allowed by": row.approval,
     Caller: row.principal,
   };
@@ -160,11 +197,17 @@ function Call({ row, isOpen, toggle }: { row: CallRow; isOpen: boolean; toggle()
             <Untrusted text={row.tool} />
           </button>
         </td>
-        <td class="mono quiet">
-          <Untrusted text={gist(row.args)} />
+        <td class="mono">
+          {entries.length > 0
+            ? entries.slice(0, NAMED).map(({ outcome, path }) => (
+              <span key={path} class={outcome === "ok" ? "gist" : "gist minus"}>
+                <Untrusted text={splitPath(path).name} /> ({outcome})
+              </span>
+            ))
+            : <Gist args={row.args} />}
         </td>
         <td>
-          <span class={`tag ${TONES[row.outcome] ?? "bad"}`}>{row.outcome}</span>
+          <OutcomeTag outcome={row.ending ?? row.outcome} />
         </td>
         <td class="number quiet">{duration(row.duration_ms)}</td>
       </tr>
@@ -183,6 +226,17 @@ function Call({ row, isOpen, toggle }: { row: CallRow; isOpen: boolean; toggle()
                 )
               )}
             </dl>
+            {entries.map(({ outcome, path, message }) => (
+              <div key={path} class="entry">
+                <OutcomeTag outcome={outcome} />
+                <div>
+                  <PathName path={path} />
+                  <p class="quiet">
+                    <Untrusted text={message} />
+                  </p>
+                </div>
+              </div>
+            ))}
           </td>
         </tr>
       )}
@@ -190,15 +244,32 @@ function Call({ row, isOpen, toggle }: { row: CallRow; isOpen: boolean; toggle()
   );
 }
 
-/** The texts among the arguments, without their names, which is what tells one call from the next. */
-function gist(args: string): string {
+function textsIn(args: string): string[] {
   const values = (value: unknown): unknown[] =>
     value instanceof Object ? Object.values(value).flatMap(values) : [value];
   try {
-    return values(JSON.parse(args)).filter((value) => typeof value === "string").join("  ").slice(0, 200);
+    return values(JSON.parse(args)).filter((value) => typeof value === "string");
   } catch {
-    return args.slice(0, 200);
+    return [args];
   }
+}
+
+/** The texts among the arguments, which tell one call from the next. Of a path, that is the file's name. */
+function Gist({ args }: { args: string }): VNode {
+  const texts = textsIn(args).filter((text) => !/^<\d+ characters>$/.test(text)).slice(0, NAMED);
+  const first = texts.find(isPath);
+  return (
+    <div class="gists">
+      <span>
+        {texts.map((text, i) => (
+          <span key={i} class="gist">
+            <Untrusted text={isPath(text) ? splitPath(text).name : text.slice(0, 200)} />
+          </span>
+        ))}
+      </span>
+      {first && <Folder path={splitPath(first).folder} />}
+    </div>
+  );
 }
 
 function ToolTable({ tools, select }: { tools: readonly ToolUse[]; select(tool: string): void }): VNode {

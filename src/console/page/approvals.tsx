@@ -1,30 +1,27 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Decision, Operation } from "../../approval/request.ts";
-import { visibleLine } from "../../base/wording.ts";
+import { useRef, useState } from "preact/hooks";
+import type { Decision } from "../../approval/request.ts";
 import type { GrantView, Live, TicketSummary } from "../protocol.ts";
-import { ask } from "./client.ts";
-import { useAction, useAnswer, useKeys, useListKeys } from "./hooks.ts";
-import { Button, Empty, Notice, ViewHeader } from "./parts.tsx";
-import { PreviewBody } from "./preview.tsx";
+import { GrantCard, GrantReview } from "./grant.tsx";
+import { useListKeys } from "./keyboard.ts";
+import { Item, OperationTag, ViewHeader } from "./parts.tsx";
+import { SubjectLines } from "./paths.tsx";
+import { Ended, Request } from "./request.tsx";
 import { timeLeft, Untrusted } from "./text.tsx";
-
-const CALM_MS = 700;
-
-const OPERATIONS: Readonly<Record<Operation, string>> = {
-  write: "Write",
-  delete: "Delete",
-  execute: "Command",
-  connect: "Connect",
-  remote: "Remote",
-  delegate: "Delegate",
-};
+import { Welcome } from "./welcome.tsx";
 
 const ANSWERED: Readonly<Record<Decision, string>> = {
   once: "Approved once",
   session: "Approved for the session",
   deny: "Denied",
 };
+
+interface Answered {
+  readonly ticket: TicketSummary;
+  readonly decision: Decision;
+  /** The requests that were open then. A later one could be taken for the one that was answered. */
+  readonly beside: readonly string[];
+}
 
 interface Props {
   readonly live: Live;
@@ -33,159 +30,118 @@ interface Props {
   refresh(): void;
 }
 
-export function Approvals({ live: { tickets: polled, grants }, wanted, refresh }: Props): VNode {
+/** By id, everything that has been among `items` since this view was opened. */
+function useSeen<T extends { readonly id: string }>(items: readonly T[]): ReadonlyMap<string, T> {
+  const { current: seen } = useRef(new Map<string, T>());
+  for (const item of items) seen.set(item.id, item);
+  return seen;
+}
+
+export function Approvals({ live, wanted, refresh }: Props): VNode {
   const [chosen, choose] = useState(wanted);
-  const [answered, setAnswered] = useState<{ id: string; text: string }>();
-  const tickets = polled.filter(({ id }) => id !== answered?.id);
-  const ticket = tickets.find(({ id }) => id === chosen) ?? tickets[0];
-  const missed = wanted !== undefined && answered === undefined && !tickets.some(({ id }) => id === wanted);
-  useListKeys(tickets.map(({ id }) => id), ticket?.id, choose);
-  const onAnswer = ({ id, title }: TicketSummary, decision: Decision) => {
-    const next = decision === "deny" ? "" : ". If the agent has stopped, tell it to try again.";
-    setAnswered({ id, text: `${ANSWERED[decision]}: ${visibleLine(title)}${next}` });
+  const [answered, setAnswered] = useState<Answered>();
+  const tickets = live.tickets.filter(({ id }) => id !== answered?.ticket.id);
+  if (answered && tickets.some(({ id }) => !answered.beside.includes(id))) setAnswered(undefined);
+  const waiting = tickets.filter(({ covered }) => !covered);
+  const covered = tickets.filter(({ covered }) => covered);
+  const seenTickets = useSeen(tickets);
+  const grants = [...useSeen<GrantView>(live.grants).values()]
+    .map((grant) => ({ ...grant, ended: !live.grants.some(({ id }) => id === grant.id) }));
+  // Until the next poll, it is not known which of the others an answer for the session has covered.
+  const settling = tickets.length < live.tickets.length;
+  // A request on show stays chosen, even once it has ended. Only the person moves on from it.
+  if (chosen === undefined && waiting[0] && !settling) choose(waiting[0].id);
+  const shown = chosen ??
+    (settling ? undefined : waiting[0]?.id ?? grants.findLast(({ ended }) => !ended)?.id);
+  const ticket = tickets.find(({ id }) => id === shown);
+  const grant = grants.find(({ id }) => id === shown);
+  useListKeys([...waiting, ...covered, ...grants].map(({ id }) => id), shown, choose);
+
+  const onAnswer = (ticket: TicketSummary, decision: Decision) => {
+    setAnswered({ ticket, decision, beside: tickets.map(({ id }) => id) });
+    choose(undefined);
     refresh();
   };
+  const item = (each: TicketSummary) => (
+    <Item
+      key={each.id}
+      current={each === ticket}
+      tabStop={each === (ticket ?? tickets[0])}
+      onClick={() => choose(each.id)}
+    >
+      <SubjectLines {...each} />
+      {each.excerpt && (
+        <code>
+          <Untrusted text={each.excerpt} />
+        </code>
+      )}
+      <span class="meta">
+        <OperationTag operation={each.operation} /> {each.tool} <time>{timeLeft(each.expiresAt)}</time>
+      </span>
+    </Item>
+  );
   return (
     <div class="split">
       <div class="list">
         <ViewHeader title="Approvals">Nothing changes until you say so.</ViewHeader>
         <h2 class="label">Waiting</h2>
-        {tickets.length === 0 && <p class="none">No requests.</p>}
-        {tickets.map(({ id, title, excerpt, operation, tool, expiresAt }) => (
-          <button
-            key={id}
-            type="button"
-            class="item"
-            aria-current={id === ticket?.id}
-            onClick={() => choose(id)}
-          >
-            <strong>
-              <Untrusted text={title} />
-            </strong>
-            {excerpt && (
-              <code>
-                <Untrusted text={excerpt} />
-              </code>
-            )}
-            <span class="meta">
-              <OperationTag operation={operation} /> {tool} <time>{timeLeft(expiresAt)}</time>
-            </span>
-          </button>
+        {waiting.length === 0 && <p class="none">No requests.</p>}
+        {waiting.map(item)}
+        {covered.length > 0 && <h2 class="label">Covered by a grant</h2>}
+        {covered.map(item)}
+        <h2 class="label">Grants</h2>
+        {grants.map((each) => (
+          <GrantCard
+            key={each.id}
+            grant={each}
+            current={each === grant}
+            choose={() => choose(each.id)}
+            refresh={refresh}
+          />
         ))}
-        <h2 class="label">Active grants</h2>
-        {grants.length === 0 && <p class="none">None. Every change asks first.</p>}
-        {grants.map((grant) => <Grant key={grant.id} grant={grant} refresh={refresh} />)}
+        {live.grants.length === 0 && (
+          <p class="none" role="status">None is active. Every change asks first.</p>
+        )}
+        {answered && <LastAnswer {...answered} />}
       </div>
       <section class="detail">
-        <Notice
-          tone="warning"
-          text={missed ? "The request that you opened has been answered, or has expired." : ""}
-        />
-        <Notice key={answered?.id} tone="good" text={answered?.text} />
         {ticket
-          ? <Request key={ticket.id} ticket={ticket} onAnswer={(decision) => onAnswer(ticket, decision)} />
-          : (
-            <Empty icon="approvals" title="Nothing is waiting for you">
-              When an agent wants to change a file or run a command, you see exactly what, here.
-            </Empty>
-          )}
+          ? <Request key={shown} ticket={ticket} onAnswer={(decision) => onAnswer(ticket, decision)} />
+          : grant
+          ? (
+            <GrantReview
+              key={shown}
+              grant={grant}
+              revision={live.lastCall}
+              stay={() => choose(shown)}
+              refresh={refresh}
+            />
+          )
+          : shown
+          ? (
+            <Ended
+              key={shown}
+              id={shown}
+              title={seenTickets.get(shown)?.title}
+              waiting={waiting.length}
+              moveOn={() => choose(undefined)}
+            />
+          )
+          : !settling && <Welcome live={live} />}
       </section>
     </div>
   );
 }
 
-function OperationTag({ operation }: { operation: Operation }): VNode {
-  return <span class={`tag ${operation}`}>{OPERATIONS[operation]}</span>;
-}
-
-function Request({ ticket, onAnswer }: { ticket: TicketSummary; onAnswer(decision: Decision): void }): VNode {
-  const { data: request, problem } = useAnswer("ticket", { id: ticket.id });
-  const action = useAction();
-  const calm = useCalm(request !== undefined);
-  const ready = calm.current && !action.busy;
-  const answer = (decision: Decision) => () =>
-    calm.current &&
-    action.run(() => ask("decide", { id: ticket.id, decision }).then(() => onAnswer(decision)));
-  useKeys({ o: answer("once"), s: request?.session && answer("session"), d: answer("deny") });
+function LastAnswer({ ticket, decision }: Answered): VNode {
   return (
-    <article>
-      <header>
-        <h2>
-          <Untrusted text={ticket.title} />
-        </h2>
-        <p class="meta">
-          <OperationTag operation={ticket.operation} /> {ticket.tool} · <Untrusted text={ticket.asker} /> ·
-          {" "}
-          {ticket.id}
-        </p>
-      </header>
-      <div class="scroll" tabIndex={0} role="region" aria-label="What would happen">
-        {request && <PreviewBody {...request.preview} />}
+    <>
+      <h2 class="label">Your last answer</h2>
+      <div class="answered" role="status">
+        <span class={`tag ${decision === "deny" ? "bad" : "good"}`}>{ANSWERED[decision]}</span>
+        <SubjectLines {...ticket} />
+        {decision !== "deny" && <p class="meta">If the agent has stopped, tell it to try again.</p>}
       </div>
-      <Notice tone="error" text={action.problem ?? problem} />
-      <footer>
-        <Button kind="primary" shortcut="o" disabled={!ready} onClick={answer("once")}>Approve once</Button>
-        {request?.session && (
-          <Button shortcut="s" disabled={!ready} onClick={answer("session")}>Approve for session</Button>
-        )}
-        <Button kind="danger" shortcut="d" disabled={!ready} onClick={answer("deny")}>Deny</Button>
-        {request?.session && (
-          <p>
-            A session allows <Untrusted text={request.session.label} /> for {request.sessionMinutes} minutes.
-          </p>
-        )}
-      </footer>
-    </article>
-  );
-}
-
-/**
- * A request can be answered once it has been on show for a moment, in which the window did not come to the
- * front and nothing was typed. So a click or key that was meant for the request before, or for another
- * window, is lost. The answer is a ref because two keys can come between two renders.
- */
-function useCalm(shown: boolean): { readonly current: boolean } {
-  const calm = useRef(false);
-  const [, render] = useState(false);
-  useLayoutEffect(() => {
-    if (!shown) return;
-    let timer: number | undefined;
-    const set = (value: boolean) => render(calm.current = value);
-    const disturb = () => {
-      set(false);
-      clearTimeout(timer);
-      timer = setTimeout(set, CALM_MS, true);
-    };
-    const onKey = ({ key }: KeyboardEvent) => /^\S$/u.test(key) && disturb();
-    disturb();
-    addEventListener("focus", disturb);
-    addEventListener("keydown", onKey);
-    return () => {
-      clearTimeout(timer);
-      removeEventListener("focus", disturb);
-      removeEventListener("keydown", onKey);
-    };
-  }, [shown]);
-  return calm;
-}
-
-function Grant({ grant, refresh }: { grant: GrantView; refresh(): void }): VNode {
-  const action = useAction();
-  return (
-    <div class="grant">
-      <strong>
-        <Untrusted text={[grant.subject, grant.folder].filter(Boolean).join(" in ")} />
-      </strong>
-      <span class="meta" title={grant.holder}>
-        <OperationTag operation={grant.operation} /> {timeLeft(grant.expiresAt)}
-        <Button
-          disabled={action.busy}
-          onClick={() => action.run(() => ask("revoke", { id: grant.id }).then(refresh))}
-        >
-          Revoke
-        </Button>
-      </span>
-      <Notice tone="error" text={action.problem} />
-    </div>
+    </>
   );
 }

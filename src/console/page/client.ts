@@ -4,13 +4,16 @@ import { type Api, type Entry, type Input, KEY_HEADER, type Output, type Route }
 /** The server does not know this browser. */
 export class NotAdmitted extends Error {}
 
+/** The server did not answer. */
+export class Unreachable extends Error {}
+
 async function post<T>(name: string, body: unknown): Promise<T> {
   const response = await fetch(`/api/${name}`, {
     method: "POST",
     headers: { "content-type": "application/json", [KEY_HEADER]: localStorage.getItem("key") ?? "" },
     body: JSON.stringify(body),
   }).catch(() => {
-    throw new Error("The console has stopped.");
+    throw new Unreachable("The console does not answer.");
   });
   const reply = await response.json();
   if (response.ok) return reply;

@@ -4,6 +4,7 @@ import type { FileDiff } from "../../approval/request.ts";
 import { counted, grouped } from "../../base/wording.ts";
 import { Button } from "./parts.tsx";
 import { type Row, rowsOf } from "./patch.ts";
+import { PathName } from "./paths.tsx";
 import { Untrusted } from "./text.tsx";
 
 /** The browser lays out only the blocks that are in view. */
@@ -11,7 +12,10 @@ const BLOCK_ROWS = 100;
 const ROWS_AT_ONCE = 12_000;
 const SIGNS = { added: "+", removed: "−", same: "", note: "" };
 
-export function Diffs({ diffs }: { diffs: readonly FileDiff[] }): VNode {
+/** What stands beside a file's name. It should keep its identity from one render to the next. */
+export type FileControl = (path: string) => VNode | null;
+
+export function Diffs({ diffs, control }: { diffs: readonly FileDiff[]; control?: FileControl }): VNode {
   // The page renders at every poll. The same elements again cost it nothing.
   return useMemo(() => {
     let room = ROWS_AT_ONCE;
@@ -28,10 +32,10 @@ export function Diffs({ diffs }: { diffs: readonly FileDiff[] }): VNode {
             {counted(files.length, "file")} <Tally rows={files.flatMap(({ rows }) => rows)} />
           </p>
         )}
-        {files.map((file, i) => <FileRows key={i} {...file} />)}
+        {files.map((file, i) => <FileRows key={`${i} ${file.path}`} {...file} control={control} />)}
       </div>
     );
-  }, [diffs]);
+  }, [diffs, control]);
 }
 
 function Tally({ rows }: { rows: readonly Row[] }): VNode {
@@ -43,23 +47,25 @@ function Tally({ rows }: { rows: readonly Row[] }): VNode {
   );
 }
 
-function FileRows({ path, rows, atFirst }: { path: string; rows: readonly Row[]; atFirst: number }): VNode {
+function FileRows(
+  { path, rows, atFirst, control }: {
+    path: string;
+    rows: readonly Row[];
+    atFirst: number;
+    control?: FileControl;
+  },
+): VNode {
   const [limit, setLimit] = useState(atFirst);
   const blocks = Array.from(
     { length: Math.ceil(Math.min(limit, rows.length) / BLOCK_ROWS) },
     (_, i) => rows.slice(i * BLOCK_ROWS, (i + 1) * BLOCK_ROWS),
   );
-  const nameStart = path.search(/[^\\/]*$/);
   return (
-    <details class="diff" open>
+    <details class="diff" open={rows.length > 0}>
       <summary>
-        <span class="path">
-          <span class="quiet">
-            <Untrusted text={path.slice(0, nameStart)} />
-          </span>
-          <Untrusted text={path.slice(nameStart)} />
-        </span>
-        <Tally rows={rows} />
+        <PathName path={path} />
+        {rows.length > 0 && <Tally rows={rows} />}
+        {control?.(path)}
       </summary>
       {blocks.map((block, i) => (
         <div key={i} class={block.length === BLOCK_ROWS ? "block" : undefined}>{block.map(line)}</div>
@@ -75,11 +81,29 @@ function FileRows({ path, rows, atFirst }: { path: string; rows: readonly Row[];
   );
 }
 
-function line({ kind, text, before, after, changed }: Row): VNode {
+/** The style sheet draws over each space and tab, so that the text can still be copied as it is. */
+function withSpacing(text: string): VNode {
+  return (
+    <>
+      {text.split(/(\t| +|\p{Zs})/u).map((part, i) =>
+        i % 2 === 0
+          ? <Untrusted key={i} text={part} />
+          : (
+            <span key={i} class={part === "\t" ? "tab" : part[0] === " " ? "spaces" : "odd-space"}>
+              {part}
+            </span>
+          )
+      )}
+    </>
+  );
+}
+
+function line({ kind, text, before, after, changed, spacing }: Row): VNode {
   // In a file with Windows line ends, spelling each one out would bury the change.
   const crlf = text.endsWith("\r");
   const shown = crlf ? text.slice(0, -1) : text;
-  const part = (start: number, end?: number) => <Untrusted text={shown.slice(start, end)} />;
+  const part = (start: number, end?: number) =>
+    spacing ? withSpacing(shown.slice(start, end)) : <Untrusted text={shown.slice(start, end)} />;
   return (
     <div class={`line ${kind}`} data-before={before} data-after={after}>
       <code data-sign={SIGNS[kind]} class={crlf ? "crlf" : undefined}>

@@ -1,19 +1,18 @@
 /** What the config's sections and the groups' own forms are both built from. */
 import type { ComponentChildren, VNode } from "preact";
-import { Notice } from "./parts.tsx";
 
 interface PanelProps {
   readonly title: string;
   readonly description: string;
-  readonly problem: string | undefined;
-  readonly success: string | undefined;
+  /** Stays in sight, just above the buttons. */
+  readonly status: ComponentChildren;
   readonly buttons: ComponentChildren;
   readonly children: ComponentChildren;
   onSubmit(): void;
 }
 
 export function FormPanel(
-  { title, description, problem, success, buttons, children, onSubmit }: PanelProps,
+  { title, description, status, buttons, children, onSubmit }: PanelProps,
 ): VNode {
   const submit = (event: Event) => {
     event.preventDefault();
@@ -25,9 +24,8 @@ export function FormPanel(
         <h2>{title}</h2>
         <p class="meta">{description}</p>
       </header>
-      <div class="scroll">{children}</div>
-      <Notice tone="error" text={problem} />
-      <Notice tone="good" text={success} />
+      <div class="scroll" tabIndex={-1}>{children}</div>
+      {status}
       <footer>{buttons}</footer>
     </form>
   );
@@ -37,7 +35,7 @@ interface FieldProps {
   /** Of the control that the label names. */
   readonly id: string;
   readonly label: string;
-  readonly help: string | undefined;
+  readonly help?: string;
   readonly children?: ComponentChildren;
 }
 
@@ -52,12 +50,11 @@ export function Field({ id, label, help = "", children }: FieldProps): VNode {
 }
 
 export function Switch(
-  { on, set, children, ...field }: FieldProps & { on: boolean; set(on: boolean): void },
+  { on, set, ...field }: FieldProps & { on: boolean; set(on: boolean): void },
 ): VNode {
   return (
     <Field {...field}>
       <input id={field.id} type="checkbox" role="switch" checked={on} onChange={() => set(!on)} />
-      {children}
     </Field>
   );
 }

@@ -3,17 +3,22 @@ import { useState } from "preact/hooks";
 import type { SetupField } from "../../gate/setup_state.ts";
 import type { FormSummary } from "../protocol.ts";
 import { ask } from "./client.ts";
+import { type Drafts, formKey, type Typed } from "./drafts.ts";
 import { Field, FormPanel, Switch } from "./fields.tsx";
 import { useAction, useAnswer } from "./hooks.ts";
-import { Button } from "./parts.tsx";
+import { Button, Notice } from "./parts.tsx";
 import { PreviewBody } from "./preview.tsx";
 
 /** A form that a tool group adds. A secret goes from here to the server, and never comes back. */
-export function GroupForm({ form, parameter }: { form: FormSummary; parameter: string | undefined }): VNode {
+export function GroupForm(
+  { form, parameter, drafts }: { form: FormSummary; parameter: string | undefined; drafts: Drafts },
+): VNode {
   const address = { id: form.id, parameter };
   const [saves, setSaves] = useState(0);
   const { data, problem } = useAnswer("form", address, saves);
-  const [typed, setTyped] = useState<Readonly<Record<string, string | undefined>>>({});
+  const key = formKey(form.id, parameter);
+  const typed = drafts.forms[key] ?? {};
+  const setTyped = (values: Typed) => drafts.setForm(key, values);
   const [success, setSuccess] = useState<string>();
   const action = useAction();
   const submit = () =>
@@ -27,8 +32,12 @@ export function GroupForm({ form, parameter }: { form: FormSummary; parameter: s
   return (
     <FormPanel
       {...form}
-      problem={action.problem ?? problem}
-      success={success}
+      status={
+        <>
+          <Notice tone="error" text={action.problem ?? problem} />
+          <Notice tone="good" text={success} />
+        </>
+      }
       onSubmit={submit}
       buttons={
         <Button kind="primary" disabled={!data || action.busy}>{action.busy ? "Checking…" : "Save"}</Button>

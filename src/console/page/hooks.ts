@@ -1,13 +1,15 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Api, Input, Live, Output } from "../protocol.ts";
-import { ask, messageOf, NotAdmitted } from "./client.ts";
+import { ask, messageOf, NotAdmitted, Unreachable } from "./client.ts";
 
 const POLL_MS = 600;
 const TYPING_PAUSE_MS = 200;
 
 export interface Loaded<T> {
-  /** The last answer, which stays while a newer one loads. */
+  /** The last answer, which stays while a newer one loads or fails. */
   readonly data?: T;
+  /** `data` is the answer to the present input. */
+  readonly current: boolean;
   readonly problem?: string;
 }
 
@@ -17,17 +19,24 @@ export function useAnswer<Name extends keyof Api>(
   input: Input<Name>,
   revision?: unknown,
 ): Loaded<Output<Name>> {
-  const [loaded, setLoaded] = useState<Loaded<Output<Name>>>({});
+  const [loaded, setLoaded] = useState<{ data?: Output<Name>; key?: string; problem?: string }>({});
+  const key = JSON.stringify([name, input, revision]);
   useEffect(() => {
     let wanted = true;
-    ask(name, input).then((data) => ({ data }), (error) => ({ problem: messageOf(error) }))
-      .then((result) => wanted && setLoaded(result));
+    const load = (): unknown =>
+      wanted && ask(name, input).then((data) => wanted && setLoaded({ data, key }), (error) => {
+        // The page says once, at its top, that the console does not answer.
+        if (error instanceof Unreachable) setTimeout(load, POLL_MS);
+        else if (wanted) setLoaded(({ data }) => ({ data, problem: messageOf(error) }));
+      });
+    load();
     return () => void (wanted = false);
-  }, [name, JSON.stringify(input), revision]);
-  return loaded;
+  }, [key]);
+  return { ...loaded, current: loaded.key === key };
 }
 
 export interface Connection {
+  /** The last answer. It outlasts a failed poll, so that the page keeps what was typed into it. */
   readonly live?: Live;
   readonly lost?: "stopped" | "not admitted";
   refresh(): void;
@@ -46,7 +55,7 @@ export function useLive(): Connection {
       (error) => ({ lost: error instanceof NotAdmitted ? "not admitted" : "stopped" } as const),
     ).then((result) => {
       if (!wanted) return;
-      setState(result);
+      setState(({ live }) => ({ live, ...result }));
       timer = setTimeout(refresh, POLL_MS);
     });
     document.addEventListener("visibilitychange", refresh);
@@ -68,15 +77,17 @@ export interface Action {
 /** Something that a button does, with its progress and its failure. */
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
+  const running = useRef(false);
   return {
     ...state,
     run(work) {
-      if (state.busy) return;
+      if (running.current) return;
+      running.current = true;
       setState({ busy: true });
-      work().then(
-        () => setState({ busy: false }),
-        (error) => setState({ busy: false, problem: messageOf(error) }),
-      );
+      work().then(() => undefined, messageOf).then((problem) => {
+        running.current = false;
+        setState({ busy: false, problem });
+      });
     },
   };
 }
@@ -89,37 +100,4 @@ export function useSettled(text: string): string {
     return () => clearTimeout(timer);
   }, [text]);
   return settled;
-}
-
-/** Single-key shortcuts. They rest while the person types in a field, and a held key counts once. */
-export function useKeys(actions: Readonly<Record<string, (() => void) | undefined>>): void {
-  const current = useRef(actions);
-  current.current = actions;
-  useLayoutEffect(() => {
-    const onKey = (event: KeyboardEvent) => {
-      const inField = event.target instanceof Element && event.target.closest("input, textarea, select");
-      const action = current.current[event.key];
-      if (!action || inField || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      action();
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, []);
-}
-
-/** `j` and `k` move through a list. */
-export function useListKeys(
-  ids: readonly string[],
-  selected: string | undefined,
-  select: (id: string) => void,
-): void {
-  const step = (by: number) => () => {
-    const id = ids[(selected === undefined ? -1 : ids.indexOf(selected)) + by];
-    if (id !== undefined) select(id);
-  };
-  useKeys({ j: step(1), k: step(-1) });
-  useEffect(() => document.querySelector(".list [aria-current=true]")?.scrollIntoView({ block: "nearest" }), [
-    selected,
-  ]);
 }

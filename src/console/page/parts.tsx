@@ -1,5 +1,6 @@
 /** The small pieces that every view is made of. */
 import type { ComponentChildren, VNode } from "preact";
+import type { Operation } from "../../approval/request.ts";
 import { Untrusted } from "./text.tsx";
 
 const ICONS = {
@@ -20,6 +21,19 @@ export function Icon({ name }: { name: IconName }): VNode {
       <path d={ICONS[name]} />
     </svg>
   );
+}
+
+const OPERATIONS: Readonly<Record<Operation, string>> = {
+  write: "Write",
+  delete: "Delete",
+  execute: "Command",
+  connect: "Connect",
+  remote: "Remote",
+  delegate: "Delegate",
+};
+
+export function OperationTag({ operation }: { operation: Operation }): VNode {
+  return <span class={`tag ${operation}`}>{OPERATIONS[operation]}</span>;
 }
 
 export function Empty(
@@ -54,24 +68,48 @@ interface ButtonProps {
   /** Shown on the button. Its view binds it. */
   readonly shortcut?: string;
   readonly disabled?: boolean;
+  /** It is meant for quick clicking. On any other, the second half of a double click is dropped. */
+  readonly repeats?: boolean;
   /** Without one, the button submits its form. */
   readonly onClick?: () => void;
   readonly children: ComponentChildren;
 }
 
-export function Button({ kind, shortcut, disabled, onClick, children }: ButtonProps): VNode {
+/** It is never disabled for the browser, which would take the focus from it. */
+export function Button({ kind, shortcut, disabled = false, repeats, onClick, children }: ButtonProps): VNode {
   return (
     <button
       type={onClick ? "button" : "submit"}
       class={`button ${kind ?? ""}`}
       aria-keyshortcuts={shortcut}
-      disabled={disabled}
-      onClick={onClick}
+      aria-disabled={disabled}
+      onClick={(event) => disabled || (event.detail > 1 && !repeats) ? event.preventDefault() : onClick?.()}
     >
       {children}
       {shortcut && <kbd aria-hidden="true">{shortcut}</kbd>}
     </button>
   );
+}
+
+interface ItemProps {
+  readonly current: boolean;
+  /** Tab stops at one item of a list. By default it is the current one. */
+  readonly tabStop?: boolean;
+  readonly children: ComponentChildren;
+  onClick(): void;
+}
+
+export function Item({ current, tabStop = current, onClick, children }: ItemProps): VNode {
+  return (
+    <button type="button" class="item" aria-current={current} tabIndex={tabStop ? 0 : -1} onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+/** What is read in a detail pane, between its header and its buttons. */
+export function Content({ label, children }: { label: string; children: ComponentChildren }): VNode {
+  return <div class="scroll" tabIndex={0} role="region" aria-label={label}>{children}</div>;
 }
 
 export function ViewHeader({ title, children }: { title: string; children: ComponentChildren }): VNode {

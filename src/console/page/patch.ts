@@ -7,6 +7,8 @@ export interface Row {
   readonly after?: number;
   /** The part of `text` that differs from the line that it replaces, or that replaces it. */
   changed?: readonly [start: number, end: number];
+  /** The line takes part in a change of white space, which must then be drawn. */
+  spacing?: boolean;
 }
 
 export function rowsOf(patch: string): Row[] {
@@ -39,7 +41,25 @@ function markChanges(rows: readonly Row[]): void {
       const [old, fresh] = [rows[i], rows[i + middle - start]];
       if (old && fresh) markPair(old, fresh);
     }
+    markSpacing(rows.slice(start, middle), rows.slice(middle, end));
     start = Math.max(end, start + 1);
+  }
+}
+
+/** Marks lines whose counterpart differs only in white space, and all of them if one side alone has tabs. */
+function markSpacing(removed: readonly Row[], added: readonly Row[]): void {
+  if (removed.length === 0 || added.length === 0) return;
+  const squeezed = ({ text }: Row) => text.replace(/\s+/g, "");
+  const hasTabs = (rows: readonly Row[]) => rows.some(({ text }) => text.includes("\t"));
+  const retabbed = hasTabs(removed) !== hasTabs(added);
+  for (const [own, others] of [[removed, added], [added, removed]] as const) {
+    const [exact, loose] = [new Set(others.map(({ text }) => text)), new Set(others.map(squeezed))];
+    for (const row of own) {
+      const changedPart = row.changed ? row.text.slice(...row.changed) : "";
+      if (retabbed || /[^\S ]/.test(changedPart) || (loose.has(squeezed(row)) && !exact.has(row.text))) {
+        row.spacing = true;
+      }
+    }
   }
 }
 

@@ -3,15 +3,20 @@ import { useEffect, useState } from "preact/hooks";
 import type { Route } from "../protocol.ts";
 
 export function addressOf({ view, ...parameters }: Route): string {
-  const query = new URLSearchParams(parameters as Record<string, string>).toString();
+  const given = Object.entries(parameters as Record<string, string>).filter(([, value]) => value);
+  const query = new URLSearchParams(given).toString();
   return `#/${view}${query && `?${query}`}`;
 }
 
 function currentRoute(): Route {
   const [, view, query] = /^#\/(\w+)\??(.*)$/.exec(location.hash) ?? [];
-  const { ticket, form, parameter } = Object.fromEntries(new URLSearchParams(query));
-  if (view === "history" || view === "activity") return { view };
-  return view === "settings" ? { view, form, parameter } : { view: "approvals", ticket };
+  const known = view === "history" || view === "activity" || view === "settings" ? view : "approvals";
+  return { ...Object.fromEntries(new URLSearchParams(query)), view: known };
+}
+
+/** Changes a view's filters, without adding a step to the browser's history. */
+export function refine(filters: Readonly<Record<string, string | undefined>>): void {
+  location.replace(addressOf({ ...currentRoute(), ...filters }));
 }
 
 export function useRoute(): Route {

@@ -1,43 +1,61 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Finding, SettingChange, SettingView } from "../protocol.ts";
-import { ask } from "./client.ts";
-import { Field, FormPanel, Switch } from "./fields.tsx";
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { ServerView } from "../protocol.ts";
+import { changeOf, rebased } from "./draft.ts";
+import { type Drafts, formKey } from "./drafts.ts";
 import { GroupForm } from "./group_form.tsx";
-import { useAction, useAnswer, useSettled } from "./hooks.ts";
-import { Button, Notice, ViewHeader } from "./parts.tsx";
+import { useAnswer } from "./hooks.ts";
+import { useListKeys } from "./keyboard.ts";
+import { Notice, ViewHeader } from "./parts.tsx";
+import { PathName } from "./paths.tsx";
 import { addressOf } from "./route.ts";
+import { Section } from "./section.tsx";
 import { Untrusted } from "./text.tsx";
 
 const SECTIONS = [
   { id: "folders", title: "Folders", description: "What agents can see. One entry a line." },
   { id: "commands", title: "Commands", description: "What agents can run. One entry a line." },
   { id: "groups", title: "Tool groups", description: "A group that is off is not offered to agents at all." },
-];
+] as const;
 
-/** What the person has typed or switched, by key. */
-type Drafts = Readonly<Record<string, string | boolean | undefined>>;
+interface Props {
+  readonly form?: string;
+  readonly parameter?: string;
+  readonly revision: string;
+  readonly drafts: Drafts;
+}
 
-export function Settings({ form = "folders", parameter }: { form?: string; parameter?: string }): VNode {
+export function Settings({ form = "folders", parameter, revision, drafts }: Props): VNode {
   const [saves, setSaves] = useState(0);
-  const [drafts, setDrafts] = useState<Drafts>({});
-  const { data, problem } = useAnswer("settings", {}, saves);
+  const { data, problem } = useAnswer("settings", {}, `${revision} ${saves}`);
+  const settings = data?.settings ?? [];
+  useLayoutEffect(
+    () =>
+      drafts.setSettings(
+        Object.fromEntries(settings.map((each) => [each.key, rebased(drafts.settings[each.key], each)])),
+      ),
+    [data],
+  );
+  const pages = [...SECTIONS, ...data?.forms ?? []];
+  const addressFor = (id: string) =>
+    addressOf({ view: "settings", form: id, parameter: id === form ? parameter : "" });
+  useListKeys(pages.map(({ id }) => id), form, (id) => location.assign(addressFor(id)));
   const section = SECTIONS.find(({ id }) => id === form);
   const groupForm = data?.forms.find(({ id }) => id === form);
-  const settingsIn = (id: string) => data?.settings.filter((setting) => setting.section === id) ?? [];
+  const settingsIn = (id: string) => settings.filter((setting) => setting.section === id);
+  const isUnsaved = (id: string) =>
+    settingsIn(id).some((setting) => changeOf(setting, drafts.settings[setting.key])) ||
+    Object.values(drafts.forms[formKey(id, id === form ? parameter : "")] ?? {}).some((value) =>
+      value !== undefined
+    );
   return (
     <div class="split">
       <nav class="list" aria-label="Settings">
         <ViewHeader title="Settings">Running servers take up a change at once.</ViewHeader>
-        {[...SECTIONS, ...data?.forms ?? []].map(({ id, title }) => (
-          <a
-            key={id}
-            class="item"
-            href={addressOf({ view: "settings", form: id })}
-            aria-current={id === form}
-          >
+        {pages.map(({ id, title }) => (
+          <a key={id} class="item" href={addressFor(id)} aria-current={id === form}>
             <strong>{title}</strong>
-            {changesOf(settingsIn(id), drafts).length > 0 && <span class="meta">Not saved yet</span>}
+            {isUnsaved(id) && <span class="meta">Not saved yet</span>}
           </a>
         ))}
         {data && (
@@ -54,11 +72,15 @@ export function Settings({ form = "folders", parameter }: { form?: string; param
             {...section}
             settings={settingsIn(form)}
             drafts={drafts}
-            setDrafts={setDrafts}
+            revision={`${revision} ${saves}`}
             onSaved={() => setSaves(saves + 1)}
-          />
+          >
+            {data.servers.map((server) => <ServerNote key={server.name} {...server} section={section.id} />)}
+          </Section>
         )}
-        {groupForm && <GroupForm key={`${form} ${parameter}`} form={groupForm} parameter={parameter} />}
+        {groupForm && (
+          <GroupForm key={formKey(form, parameter)} form={groupForm} parameter={parameter} drafts={drafts} />
+        )}
         {data && !section && !groupForm && (
           <Notice tone="warning" text="That form belongs to a tool group that is off." />
         )}
@@ -67,102 +89,44 @@ export function Settings({ form = "folders", parameter }: { form?: string; param
   );
 }
 
-function changesOf(settings: readonly SettingView[], drafts: Drafts): SettingChange[] {
-  return settings.flatMap(({ key, value }): SettingChange[] => {
-    const draft = drafts[key];
-    if (draft === undefined || draft === value) return [];
-    if (typeof draft === "boolean" || typeof value === "boolean") return [{ key, on: draft === true }];
-    const entries = new Set(draft.split("\n").map((line) => line.trim()).filter(Boolean));
-    const add = [...entries].filter((entry) => !value.includes(entry));
-    const remove = value.filter((entry) => !entries.has(entry));
-    return add.length + remove.length > 0 ? [{ key, add, remove }] : [];
-  });
-}
-
-interface SectionProps {
-  readonly title: string;
-  readonly description: string;
-  readonly settings: readonly SettingView[];
-  readonly drafts: Drafts;
-  setDrafts(drafts: Drafts): void;
-  onSaved(): void;
-}
-
-function Section({ title, description, settings, drafts, setDrafts, onSaved }: SectionProps): VNode {
-  const changes = changesOf(settings, drafts);
-  const settled = JSON.parse(useSettled(JSON.stringify(changes)));
-  const { data: findings = [], problem } = useAnswer("checkSettings", { changes: settled });
-  const [saved, setSaved] = useState(false);
-  const action = useAction();
-  const discard = () =>
-    setDrafts({ ...drafts, ...Object.fromEntries(settings.map(({ key }) => [key, undefined])) });
-  const save = () =>
-    action.run(async () => {
-      await ask("saveSettings", { changes });
-      discard();
-      setSaved(true);
-      onSaved();
-    });
-  const blocked = changes.length === 0 || action.busy ||
-    findings.some(({ severity }) => severity === "error");
+/** What a running server has that the fields below do not show. */
+function ServerNote(
+  { name, commandLine, otherConfig, folders, groups, section }: ServerView & { section: string },
+): VNode | null {
+  const bearsOn = section === "folders"
+    ? /--folder|--read-only/
+    : section === "groups"
+    ? /tools |--read-only/
+    : /(?!)/;
+  if (!otherConfig && !bearsOn.test(commandLine)) return null;
   return (
-    <FormPanel
-      title={title}
-      description={description}
-      problem={action.problem ?? problem}
-      success={saved && changes.length === 0 ? "Saved." : undefined}
-      onSubmit={save}
-      buttons={
-        <>
-          <Button kind="primary" disabled={blocked}>Save</Button>
-          <Button disabled={changes.length === 0} onClick={discard}>Discard</Button>
-        </>
-      }
-    >
-      {settings.map((setting) => (
-        <Setting
-          key={setting.key}
-          setting={setting}
-          draft={drafts[setting.key]}
-          findings={findings.filter(({ key }) => key === setting.key)}
-          onEdit={(draft) => setDrafts({ ...drafts, [setting.key]: draft })}
-        />
-      ))}
-    </FormPanel>
-  );
-}
-
-interface SettingProps {
-  readonly setting: SettingView;
-  readonly draft: Drafts[string];
-  readonly findings: readonly Finding[];
-  onEdit(draft: string | boolean): void;
-}
-
-function Setting({ setting: { key, label, help, value }, draft, findings, onEdit }: SettingProps): VNode {
-  const notices = findings.map(({ severity, message }) => (
-    <Notice key={message} tone={severity} text={message} />
-  ));
-  if (typeof value === "boolean") {
-    return (
-      <Switch id={key} label={label} help={help} on={(draft ?? value) === true} set={onEdit}>
-        {notices}
-      </Switch>
-    );
-  }
-  const text = typeof draft === "string" ? draft : value.join("\n");
-  return (
-    <Field id={key} label={label} help={help}>
-      <textarea
-        id={key}
-        class="mono"
-        rows={Math.min(9, text.split("\n").length + 1)}
-        spellcheck={false}
-        aria-invalid={findings.some(({ severity }) => severity === "error")}
-        value={text}
-        onInput={(event) => onEdit(event.currentTarget.value)}
-      />
-      {notices}
-    </Field>
+    <aside class="server">
+      <p>
+        <b>A running server has settings from its command line.</b> <span class="quiet">{name}</span>
+      </p>
+      {otherConfig && (
+        <p>
+          It follows <Untrusted text={otherConfig} />, so nothing that you save here reaches it.
+        </p>
+      )}
+      {section === "folders" && (
+        <ul class="facts">
+          {folders.map((folder) => (
+            <li key={folder}>
+              <PathName path={folder} />
+            </li>
+          ))}
+        </ul>
+      )}
+      {section === "groups" && <p>Its groups: {groups.join(", ")}</p>}
+      {commandLine && (
+        <p class="quiet">
+          To change{" "}
+          <code>
+            <Untrusted text={commandLine} />
+          </code>, edit its entry in your client.
+        </p>
+      )}
+    </aside>
   );
 }

@@ -1,2 +1,3 @@
+export { patternMatches } from "./pattern_matches.ts";
 export { children, sizes } from "./sizes.ts";
 export { tree } from "./tree.ts";

@@ -4,6 +4,7 @@ export const CONSOLE_CHANGES = `
   CREATE TABLE served_folders (folder TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
   ALTER TABLE tickets ADD COLUMN call_key TEXT;
+  ALTER TABLE grants ADD COLUMN given_at INTEGER NOT NULL DEFAULT 0;
 
   -- Tickets are dropped after an hour, and the audit shows how they ended for as long as it keeps their calls.
   CREATE TABLE ticket_endings (

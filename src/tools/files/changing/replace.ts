@@ -78,10 +78,17 @@ Each file keeps its encoding, byte order mark, line endings and mode. One that c
     const problems = atSecrets.map((path) =>
       `LEFT a match in ${visibleLine(path)}: it reaches into a redacted secret. Use fs_edit.`
     );
+    for (const path of atSecrets) {
+      call.outcomes.set(path, new Failure("refused", "A match reaches into a secret."));
+    }
+    const fail = (path: string, failure: Failure) => {
+      call.outcomes.set(path, failure);
+      problems.push(`FAILED ${visibleLine(path)}: ${failure.message}`);
+    };
     for (const { path: found, content } of files) {
       const path = await call.check(edits(found).orFailure());
-      if (path instanceof Failure) problems.push(`FAILED ${visibleLine(found)}: ${path.message}`);
-      else if (typeof content === "string") problems.push(`FAILED ${visibleLine(path)}: ${content}`);
+      if (path instanceof Failure) fail(found, path);
+      else if (typeof content === "string") fail(path, new Failure("input", content));
       else changes.push({ path, ...content });
     }
     if (files.length > 0) skipped.others.delete("unselected");
