@@ -52,7 +52,7 @@ Deno.test("secrets are redacted wherever they stand", () => {
       "hooks.slack.com/services/",
     ].map((prefix) => [`x ${prefix}${BODY}`, [BODY.slice(0, 30)]]),
     ["redis://:hunter2x@localhost", ["hunter2x"]],
-    ...["db-secret", "rootpass", "super-secret-password"].map((word) => [`mysql://app:${word}@db`, [word]]),
+    ...["db-secret", "rootpass", "super-secret-key"].map((word) => [`mysql://app:${word}@db`, [word]]),
     ["Server=db;User Id=sa;Password=hunter2x;", ["hunter2x"]],
     ["Password=hunter2x;Server=db", ["hunter2x"]],
     ["jdbc:postgresql://db/main?user=app&password=hunter2x&ssl=true", ["hunter2x"]],
