@@ -7,6 +7,7 @@ import { floor } from "./floor_rows.ts";
 import { growth } from "./growth_rows.ts";
 import { shellGrowth } from "./growth_shell_rows.ts";
 import * as small from "./small_rows.ts";
+import { query } from "./table_rows.ts";
 import * as tree from "./tree_rows.ts";
 
 await runRows("bench", {
@@ -25,6 +26,7 @@ await runRows("bench", {
   "search-first": tree.searchFirst,
   "search-later": tree.searchLater,
   "search-documents": searchDocuments,
+  "query": query,
   "usage": tree.usage,
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,

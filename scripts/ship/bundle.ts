@@ -32,6 +32,10 @@ export async function bundle(folder: string): Promise<void> {
   const replacements = {
     "@modelcontextprotocol/server/_shims": SDK_SHIMS,
     ...Object.fromEntries(LEFT_OUT),
+    // The version of unicode-properties for Node reads its table from a file.
+    "#binary-trie": `export * from ${
+      JSON.stringify(join(nodeModules, "unicode-properties/binaryTrie.browser.js"))
+    };`,
     ...ptyModules(nodeModules),
     ...await precomputedModules(),
   };

@@ -166,10 +166,12 @@ function inFull(preview: Preview, isCommand: boolean, layout: Layout): FormText 
   // One file's diff starts at its first changed line, and its full path follows.
   if (diffs.length === 1 && first > 0) {
     const line = Number(/^@@ -(\d+)/.exec(changes[1] ?? "")?.[1] ?? 1) + first - 2;
+    // A document's diff names a place, such as a slide, in place of a line.
+    const place = /^@@ ([^-].*) @@$/.exec(changes[1] ?? "")?.[1] ?? `line ${Math.max(1, line)}`;
     changes = [
       ...changes.slice(first),
       "",
-      `From line ${Math.max(1, line)} of ${changes[0]?.slice("--- ".length)}`,
+      `From ${place} of ${changes[0]?.slice("--- ".length)}`,
     ];
   }
   const indented = body.map((line) => `    ${line}`);

@@ -1,5 +1,5 @@
 /** How paths are spelled on each OS. Nothing here touches the disk. */
-import { type PlatformPath, posix, win32 } from "node:path";
+import { posix, win32 } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { Host, Os } from "./host.ts";
 
@@ -8,7 +8,7 @@ const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])
 /** A drive or a share. `C:a`, `\a` and `\\a` all depend on the current folder. */
 const WINDOWS_ROOT = /^([a-z]:\\|\\\\[^\\]+\\+[^\\])/i;
 
-export function pathsOf(os: Os): PlatformPath {
+export function pathsOf(os: Os): typeof posix {
   return os === "windows" ? win32 : posix;
 }
 

@@ -23,10 +23,12 @@ const WORKER_URL = new URL(import.meta.url.endsWith(".ts") ? "../worker.ts" : ".
 /** A bundle's chunks are loaded only when they are needed, which Deno counts as reading them. */
 const BUNDLE = import.meta.url.endsWith(".ts") || Deno.build.standalone ? [] : [import.meta.dirname ?? ""];
 
-/** From source, the picture library's WebAssembly is a file in Deno's cache. */
+/** From source, the picture library's WebAssembly and a table of the PDF library are files in Deno's cache. */
 const libraryFiles = (): string[] =>
   import.meta.url.endsWith(".ts")
-    ? [fileURLToPath(import.meta.resolve("@imagemagick/magick-wasm/magick.wasm"))]
+    ? ["@imagemagick/magick-wasm/magick.wasm", "unicode-properties/data.trie"].map((name) =>
+      fileURLToPath(import.meta.resolve(name))
+    )
     : [];
 
 /** A personal binary lacks the roots that were added after it was built, so it cannot grant them to a worker. */

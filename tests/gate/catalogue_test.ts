@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { TextReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { GROUP_NAMES } from "../../src/config/settings.ts";
+import { fixture } from "../documents/builders.ts";
 import { treeOf } from "../support/tree.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -12,7 +13,14 @@ const OTHER_PATHS = ["ssh_transfer.remote_path"];
 /** They need a live session or service first, so their own groups' tests show the same for them. */
 const NEEDS_SETUP = /^(ssh_|sh_session_send)/;
 
-const FILL = { command: "echo hi", script: "echo hi", pattern: "a", old_str: "private", action: "move" };
+const FILL = {
+  command: "echo hi",
+  script: "echo hi",
+  pattern: "a",
+  old_str: "private",
+  action: "move",
+  cell: "A1",
+};
 
 /** Arguments that fit a schema, with `pathFor(name)` wherever a path goes. */
 function argumentsFor(schema, pathFor, name = "") {
@@ -52,6 +60,7 @@ Deno.test("every tool with a path refuses what is denied or outside, and changes
   }
   const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false });
   await writer.add("member", new TextReader("x"));
+  ws.write("a.xlsx", fixture("budget.xlsx"));
   ws.write("a.zip", await writer.close());
 
   const state = () => [ws.root, ws.path("../outside"), ws.path("../project2")].map(treeOf);
@@ -65,6 +74,7 @@ Deno.test("every tool with a path refuses what is denied or outside, and changes
 
   for (const tool of tools) {
     const fine = (key) => {
+      if (tool.name === "fs_edit_cells") return ws.path("a.xlsx");
       if (/^(destination|output_)/.test(key) || tool.name === "fs_create_directory") return ws.path("fresh");
       const isFolder = key === "working_dir" || /directory|snapshot|request_allow/.test(tool.name);
       return ws.path(key === "zip_path" ? "a.zip" : isFolder ? "folder" : "file");
@@ -126,7 +136,7 @@ Deno.test("the tool list suits every client", async (t) => {
 
   await t.step("a disabled group stays off even when it is named", async () => {
     const tools = names(await listed("--tools", "files,permissions", "--disable-tools", "permissions"));
-    assert.equal(tools.filter((name) => name.startsWith("fs_")).length, 28);
+    assert.equal(tools.filter((name) => name.startsWith("fs_")).length, 30);
     assert.deepEqual(tools.filter((name) => !name.startsWith("fs_")), ["output_more"]);
   });
 

@@ -52,7 +52,7 @@ function openIfExists(path: string): RegularFile | undefined {
   return found && new RegularFile(path);
 }
 
-function requireHash({ path, expectedSha256 }: Target, actual: string | null): void {
+export function requireHash({ path, expectedSha256 }: Target, actual: string | null): void {
   if (expectedSha256 === undefined || expectedSha256.toLowerCase() === actual) return;
   const now = actual === null ? "does not exist" : `has changed: its sha256 is now ${actual}`;
   throw new Failure("conflict", `Conflict: ${path} ${now}. Nothing was written. Read it again first.`);
@@ -87,7 +87,7 @@ function continuing(file: RegularFile, format: TextFormat, text: string): Promis
  * Lets a caller search for a token that it wrote.
  * Passwords can be guessed, so a search for one is not redacted and never matches.
  */
-function redactedSearch(sought: string, redactor: Redactor): string {
+export function redactedSearch(sought: string, redactor: Redactor): string {
   return findSecrets(sought).some(({ type }) => type === "password") ? sought : redactor.redact(sought);
 }
 

@@ -52,7 +52,7 @@ function positionsIn(text: string): (position: number) => number {
   };
 }
 
-function matchesOf(text: string, { old_str, replace_all }: Replacement, literal: boolean): Span[] {
+export function matchesOf(text: string, { old_str, replace_all }: Replacement, literal: boolean): Span[] {
   const [starts, ends] = [positionsIn(text), positionsIn(text)];
   const spans = literal
     ? occurrences(text, old_str, !replace_all)

@@ -2,6 +2,7 @@ import type { Group } from "../../gate/tool.ts";
 import { fsCompress } from "./changing/compress.ts";
 import { fsDelete, fsDeleteBatch, fsDeleteDirectory } from "./changing/delete.ts";
 import { fsEdit, fsEditAdvanced, fsEditBatch } from "./changing/edit.ts";
+import { fsEditCells } from "./changing/edit_cells.ts";
 import { fsExtract } from "./changing/extract.ts";
 import { fsBatch, fsCreateDirectory, fsMove } from "./changing/organise.ts";
 import { fsReplace } from "./changing/replace.ts";
@@ -11,6 +12,7 @@ import { workflowPrompts } from "./prompts.ts";
 import { fsDiff } from "./reading/diff.ts";
 import { fsInfo } from "./reading/info.ts";
 import { fsListAllowed } from "./reading/list_allowed.ts";
+import { fsQuery } from "./reading/query.ts";
 import { fsRead } from "./reading/read.ts";
 import { fsReadMedia } from "./reading/read_media.ts";
 import { fsReadMulti } from "./reading/read_multi.ts";
@@ -29,6 +31,7 @@ export const group: Group = {
     fsRead,
     fsReadMulti,
     fsReadMedia,
+    fsQuery,
     fsInfo,
     fsDiff,
     fsList,
@@ -43,6 +46,7 @@ export const group: Group = {
     fsEdit,
     fsEditAdvanced,
     fsEditBatch,
+    fsEditCells,
     fsReplace,
     fsCreateDirectory,
     fsMove,

@@ -97,7 +97,9 @@ function proxyFor(
   });
   child.on("error", ({ message }) => onEnd(`its ProxyCommand failed: ${message}`));
   child.on("exit", (code) => onEnd(`its ProxyCommand ended with ${code}`));
-  return Duplex.from({ readable: child.stdout, writable: child.stdin }).on("close", () => child.kill())
+  // The types allow only a pair of web streams here, but Node takes its own too.
+  const pipes = { readable: child.stdout, writable: child.stdin };
+  return Duplex.from(pipes as never).on("close", () => child.kill())
     .on("error", ({ message }) => onEnd(`its ProxyCommand failed: ${message}`));
 }
 

@@ -7,6 +7,7 @@ import { edits } from "../../../gate/path_effects.ts";
 import { defineTool, type Plan } from "../../../gate/tool.ts";
 import type { JobInput } from "../../../workers/job.ts";
 import { batchOf, planBatch } from "./batch_plan.ts";
+import { editedContent } from "./documents.ts";
 import { expectedSha256, replacement } from "./fields.ts";
 
 const CONTENT_ARGUMENTS = ["old_str", "new_str"];
@@ -16,7 +17,7 @@ async function prepareEdit(
   call: Call,
   request: JobInput<"edit.edit">,
 ): Promise<{ step: FileStep; patch: string; count: number }> {
-  const { bytes, replaces, patch, count } = await call.job("edit.edit", request);
+  const { bytes, replaces, patch, count } = await editedContent(call, request);
   return { step: { op: "write", path: request.path, bytes, replaces, spliced: true }, patch, count };
 }
 
@@ -34,12 +35,12 @@ async function planEdit(call: Call, request: JobInput<"edit.edit">): Promise<Pla
 export const fsEdit = defineTool({
   name: "fs_edit",
   description:
-    "Replace exact text in a file and return the diff. old_str must match once, unless replace_all.",
+    "Replace exact text in a text file, .docx, .pptx or notebook and return the diff. old_str must match once, unless replace_all.",
   manual:
     "The rest of the file is untouched: line endings, byte order mark, encoding, mode and links. A line " +
     "break in `old_str` matches LF or CRLF, and new lines get the file's ending. Several matches are refused " +
     "with their line numbers; a miss shows the nearest match. Parallel edits of one file take turns and all land. " +
-    "Files up to 64 MB.",
+    "Files up to 64 MB. For documents, see [Changing and querying documents](../changing-documents.md).",
   impact: "change",
   core: true,
   unaudited: CONTENT_ARGUMENTS,

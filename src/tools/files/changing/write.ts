@@ -5,14 +5,17 @@ import { planFileChange } from "../../../changes/file_change.ts";
 import { writes } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { batchOf, planBatch } from "./batch_plan.ts";
+import { isDocument, newContent } from "./documents.ts";
 import { expectedSha256 } from "./fields.ts";
 
 export const fsWrite = defineTool({
   name: "fs_write",
-  description: "Create, overwrite or append to a text file, making its folders.",
+  description:
+    "Create, overwrite or append to a text file, making its folders. Also makes .docx and .pdf from Markdown, .xlsx from CSV.",
   manual:
     "With `expected_sha256`, a file that has changed is a conflict and is left alone. An existing file " +
-    "keeps its mode, its links and, unless `encoding` is given, its byte order mark. Appended lines get the file's line ending. `max_size_mb` refuses larger content.",
+    "keeps its mode, its links and, unless `encoding` is given, its byte order mark. Appended lines get the file's line ending. `max_size_mb` refuses larger content. " +
+    "For documents, see [Changing and querying documents](../changing-documents.md#write-a-document).",
   impact: "change",
   core: true,
   unaudited: ["content"],
@@ -33,7 +36,7 @@ export const fsWrite = defineTool({
     if (/[\\/]$/.test(typed)) {
       throw new Failure("input", `${typed} names a folder. Add a file name, or use fs_create_directory.`);
     }
-    const { bytes, replaces, patch } = await call.job("edit.write", {
+    const { bytes, replaces, patch } = await newContent(call, {
       path,
       content,
       append,
@@ -46,11 +49,16 @@ export const fsWrite = defineTool({
         `The content is ${byteSize(bytes.length)}, more than max_size_mb (${max_size_mb}).`,
       );
     }
-    const amount = `${grouped(content.length)} chars (${grouped(bytes.length)} bytes)`;
+    const amount = isDocument(path)
+      ? `a document (${grouped(bytes.length)} bytes)`
+      : `${grouped(content.length)} chars (${grouped(bytes.length)} bytes)`;
     return planFileChange(call, {
       title: `${append ? "Append to" : replaces === null ? "Create" : "Overwrite"} ${path}`,
       steps: [append ? { op: "append", path, bytes } : { op: "write", path, bytes, replaces }],
       diffs: [{ path, patch }],
+      details: isDocument(path) && replaces !== null
+        ? ["All of the old file is replaced, its formatting, pictures and other sheets too."]
+        : undefined,
       report: () => `${append ? "Appended" : "Written"} ${amount} to ${path}`,
     });
   },
@@ -72,7 +80,7 @@ export const fsWriteBatch = defineTool({
       verb: ["Write", "written"],
       entries,
       async prepare({ path, content, expected_sha256: expectedSha256 }) {
-        const { bytes, replaces, patch } = await call.job("edit.write", {
+        const { bytes, replaces, patch } = await newContent(call, {
           path,
           content,
           append: false,

@@ -1,0 +1,20 @@
+import { unifiedDiff } from "../../files/edit/unified_diff.ts";
+
+/** What an editor makes of a document. */
+export interface Edited {
+  readonly bytes: Uint8Array;
+  /** Redacted, and empty if nothing changes. */
+  readonly patch: string;
+  /** Of replacements or cells. */
+  readonly count: number;
+  /** What the caller should know beyond the diff. */
+  readonly notes?: readonly string[];
+}
+
+/** A diff whose hunks name a place, such as "slide 3", since a document has no line numbers. */
+export function labelledDiff(label: string, before: string, after: string): string {
+  return unifiedDiff(before && `${before}\n`, after && `${after}\n`).replace(
+    /^@@ .* @@$/gm,
+    () => `@@ ${label} @@`,
+  );
+}
