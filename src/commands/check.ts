@@ -45,6 +45,8 @@ export interface ExaminedCommand {
   readonly env: Environment;
   /** Also what a grant for it covers, and what an approval rests on. */
   readonly needs: Confining;
+  /** It is confined, offline and without secrets, and writes only its own project, after a checkpoint. */
+  readonly contained: boolean;
   /** The projects of the paths that it names. */
   readonly named: readonly string[];
   /** The ignore files that its repositories take from outside. */
@@ -95,6 +97,9 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   const mode = working || review.runsPrograms ? "work" : "inspect";
   const needs: Confining = {
     mode,
+    network: mode === "work",
+    secrets: mode === "work",
+    writes: mode === "work" ? paths.rules.roots : [],
     paths,
     projects: review.projects,
     gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
@@ -112,6 +117,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     shell,
     folder,
     needs,
+    contained: false,
     named: review.named,
     unconfined,
     ignoreFiles: review.repositories.map(({ ignoreFile }) => ignoreFile),

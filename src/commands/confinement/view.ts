@@ -21,7 +21,17 @@ export interface View {
   readonly network: boolean;
 }
 
-export interface Needs {
+/** What a command may use beyond reading the roots. */
+export interface Reach {
+  /** The machine's network. Without it, it has only a loopback of its own. */
+  readonly network: boolean;
+  /** The `.env` files of its `projects`. */
+  readonly secrets: boolean;
+  /** Exactly the folders in the roots that it may change: projects, and their git folders that lie elsewhere. */
+  readonly writes: readonly string[];
+}
+
+export interface Needs extends Reach {
   readonly mode: Mode;
   /** The repositories that the command runs in, or its folders where there is none. */
   readonly projects: readonly string[];
@@ -86,8 +96,11 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
   for (const [path, access] of places) {
     const isFrozen = !working || path === home || paths.runsLater(path) ||
       readonly.some((folder) => within(path, folder));
-    const isRoot = access === "read" && roots.includes(path);
-    layers.paths.set(path, isRoot && !isFrozen ? "write" : access);
+    const isOpen = access === "read" && roots.includes(path) && !isFrozen;
+    layers.paths.set(path, isOpen && needs.writes.some((folder) => within(path, folder)) ? "write" : access);
+    for (const folder of isOpen ? needs.writes : []) {
+      if (within(folder, path) && !paths.runsLater(folder)) layers.paths.set(folder, "write");
+    }
   }
   const freeze = (path: string, access: Access = "read") => {
     if (layers.accessTo(path) === "write") layers.guard(path, access);
@@ -104,7 +117,7 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
     );
   const [repositories, withHooks] = [holding("repository"), holding("runs-later", "/hooks")];
   const isOwnEnv = (path: string) =>
-    working && isProjectSecret(basename(path)) &&
+    needs.secrets && isProjectSecret(basename(path)) &&
     needs.projects.includes(ancestors(path).find((folder) => repositories.has(folder)) ?? dirname(path));
   const tracked = new Set(needs.tracked);
   const protect = (path: string) => {
@@ -139,5 +152,5 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
         "person can deny their folders as a whole in security.paths_deny, or allow smaller folders.",
     );
   }
-  return { paths: layers.ordered(), network: working };
+  return { paths: layers.ordered(), network: needs.network };
 }
