@@ -70,6 +70,15 @@ export function redactTogether(pieces: readonly string[], redactor: Redactor): r
   return pieces.map((piece) => lines.slice(next, next += piece.split("\n").length).join("\n"));
 }
 
+/** Redacts the cells of a row as one line, so that "Password:" in one gives away the next. */
+export function redactAcross(cells: readonly string[], redactor: Redactor): readonly string[] {
+  if (!cells.some((cell, i) => i < cells.length - 1 && /([:=]|bearer)$/i.test(cell.slice(-6)))) return cells;
+  return cells.map((cell, i) => {
+    const label = `${cells[i - 1] ?? ""} `;
+    return redactor.redactSlice(label + cell, label.length, label.length + cell.length);
+  });
+}
+
 /** A Markdown table whose heading is its first row. */
 export function markdownTable(rows: Iterable<readonly string[]>, budget: TextBudget): string {
   const lines: string[] = [];

@@ -1,7 +1,7 @@
 /** Blocks as Markdown for reading, and as passages for searching. Both are redacted. */
 import type { Redactor } from "../policy/redactor.ts";
 import { type Block, type Paragraph, paragraphsOf, type Section, type TableCell } from "./blocks.ts";
-import { markdownTable, redactTogether, TextBudget } from "./document.ts";
+import { markdownTable, redactAcross, redactTogether, TextBudget } from "./document.ts";
 
 interface Rendered {
   readonly markdown: string;
@@ -13,6 +13,17 @@ export function render(sections: readonly Section[], redactor: Redactor): Render
   const paragraphs = sections.flatMap(({ blocks }) => paragraphsOf(blocks));
   const redacted = redactTogether(paragraphs.map(({ plain }) => plain), redactor);
   const safe = new Map(paragraphs.map((paragraph, i) => [paragraph, redacted[i] ?? ""]));
+  // A secret can also be known by its label, in the cell before it.
+  for (
+    const row of sections.flatMap(({ blocks }) =>
+      blocks.flatMap((block) => "rows" in block ? block.rows : [])
+    )
+  ) {
+    const cells = row.flat();
+    redactAcross(cells.map((cell) => safe.get(cell) ?? ""), redactor).forEach((text, i) =>
+      cells[i] && safe.set(cells[i], text)
+    );
+  }
   const budget = new TextBudget();
   const plain = (paragraph: Paragraph): string => safe.get(paragraph) ?? "";
   // Emphasis in the middle of a secret would hide it, so a paragraph that holds one goes without.

@@ -10,6 +10,7 @@ export interface PageHandles {
   readonly document: number;
   readonly form: number;
   readonly page: number;
+  /** 0 if the page's words must not be quoted. */
   readonly textPage: number;
 }
 
@@ -63,7 +64,7 @@ function entry(engine: Engine, annotation: number, key: string): string {
 /** The words that an annotation covers. */
 function quoteUnder(engine: Engine, textPage: number, annotation: number): string {
   const { api } = engine;
-  if (!api.FPDFAnnot_GetRect(annotation, engine.scratch)) return "";
+  if (!textPage || !api.FPDFAnnot_GetRect(annotation, engine.scratch)) return "";
   const [x1, y1, x2, y2] = [engine.float(0), engine.float(1), engine.float(2), engine.float(3)];
   // A little smaller, since the box often touches the letters around it.
   const box = [
@@ -75,7 +76,7 @@ function quoteUnder(engine: Engine, textPage: number, annotation: number): strin
   const words = engine.text((buffer, size) =>
     2 * api.FPDFText_GetBoundedText(textPage, ...box, buffer, size / 2)
   );
-  // A quote can hold part of a secret, which redaction would not know. No word of prose is that long.
+  // A key that starts on another page is not known as one here. No word of prose is that long.
   const quote = words.replace(/\s+/g, " ").replace(
     /[^\s\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{20,}/gu,
     "…",

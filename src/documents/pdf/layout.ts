@@ -9,7 +9,7 @@ const PROSE_CHARACTERS = 24;
 const PROSE_LINES = 3;
 
 export function blocksOf(words: readonly Word[]): Block[] {
-  const lines = linesOf(words).map(spansOf);
+  const lines = spansOf(linesOf(words));
   const prose = proseAmong(lines);
   const tables = tablesAmong(lines.flat().filter((span) => !prose.has(span)));
   const blocks: Block[] = [];

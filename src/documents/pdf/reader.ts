@@ -1,6 +1,7 @@
 /** A PDF, page by page. */
 import { Failure } from "../../base/failure.ts";
 import { counted } from "../../base/wording.ts";
+import { hasPlaceholder } from "../../policy/redactor.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { paragraphOf, type Section, textRun } from "../blocks.ts";
 import { damaged, type Reader, TextBudget } from "../document.ts";
@@ -106,13 +107,21 @@ function readPages(
     if (!page) return { remark: DAMAGED_PAGE, blocks: [] };
     const textPage = api.FPDFText_LoadPage(page);
     const { words, unmapped } = wordsOn(engine, textPage);
-    const notes = annotationsOn(engine, { document, form, page, textPage }, context.checkpoint);
+    const blocks = blocksOf(words);
+    // A quote could show a secret without the words around it, by which redaction knows it.
+    const quotable = api.FPDFPage_GetAnnotCount(page) > 0 &&
+      !hasPlaceholder(render([{ blocks }], context.redactor)[0]?.markdown ?? "");
+    const notes = annotationsOn(
+      engine,
+      { document, form, page, textPage: quotable ? textPage : 0 },
+      context.checkpoint,
+    );
     api.FPDFText_ClosePage(textPage);
     api.FPDF_ClosePage(page);
     for (const { text } of words) budget.spend(text);
     return {
       remark: unmapped > MAX_UNMAPPED ? UNMAPPED_PAGE : undefined,
-      blocks: [...blocksOf(words), ...notes.flatMap((note) => paragraphOf([textRun(budget.spend(note))]))],
+      blocks: [...blocks, ...notes.flatMap((note) => paragraphOf([textRun(budget.spend(note))]))],
     };
   }
 

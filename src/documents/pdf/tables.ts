@@ -3,6 +3,7 @@ import type { Block, TableCell } from "../blocks.ts";
 import { cut, gapBetween, type Span, textOf } from "./lines.ts";
 
 const MAX_COLUMNS = 100;
+const MAX_HEADING_ROWS = 4;
 
 /** The spans that share a baseline, from left to right. */
 type Row = {
@@ -36,7 +37,7 @@ function rowsOf(spans: readonly Span[]): Row[] {
   ) {
     const { baseline, size, angle } = span.line;
     const row = rows.at(-1);
-    if (row?.angle === angle && row.baseline - baseline < 0.62 * Math.min(size, row.size)) {
+    if (row?.angle === angle && row.baseline - baseline < 0.3 * Math.min(size, row.size)) {
       row.spans.push(span);
     } else rows.push({ baseline, size, angle, spans: [span] });
   }
@@ -57,14 +58,20 @@ function stacksOf(rows: readonly Row[]): Row[][] {
     if (stack.filter(({ spans }) => spans.length > 1).length > 1) stacks.push(stack);
     [stack, left, right] = [[], Infinity, -Infinity];
   }
-  for (const row of rows) {
+  for (const [i, row] of rows.entries()) {
     const [above, first, last] = [stack.at(-1), row.spans[0], row.spans.at(-1)];
     if (!first || !last) continue;
     const far = above && (above.angle !== row.angle || above.baseline - row.baseline > 4.5 * row.size);
-    if (far || above && first === last && first.right - first.left > 0.7 * (right - left)) end();
-    if (stack.length === 0 && first === last) continue;
+    if (far || above && first === last && right > left && first.right - first.left > 0.7 * (right - left)) {
+      end();
+    }
+    const below = rows[i + 1];
+    const startsCell = below && below.spans.length > 1 && row.baseline - below.baseline < 0.8 * row.size;
+    if (stack.length === 0 && first === last && !startsCell) continue;
     stack.push(row);
-    [left, right] = [Math.min(left, first.left), Math.max(right, last.right)];
+    if (first !== last || stack.length > 1) {
+      [left, right] = [Math.min(left, first.left), Math.max(right, last.right)];
+    }
   }
   end();
   return stacks;
@@ -81,10 +88,13 @@ function withWrappedCells(rows: readonly Row[], drawnBefore: ReadonlyMap<Span, S
   // A table that is drawn column by column looks like that throughout.
   const byRows = rows.slice(1).some(({ spans }) => spans.length > 1 && !spans.some(goesOn));
   const joined: Span[][] = [];
-  for (const { spans } of rows) {
-    const above = joined.at(-1);
-    if (above && byRows && spans.every((span) => goesOn(span) && hasWords(span))) above.push(...spans);
-    else joined.push([...spans]);
+  for (const [i, { spans, baseline, size }] of rows.entries()) {
+    const [above, before] = [joined.at(-1), rows[i - 1]];
+    // Cells that are centred beside one of two lines lie half a line lower.
+    const beside = before && before.baseline - baseline < 0.8 * Math.min(size, before.size);
+    if (above && (beside || byRows && spans.every((span) => goesOn(span) && hasWords(span)))) {
+      above.push(...spans);
+    } else joined.push([...spans]);
   }
   return joined;
 }
@@ -131,15 +141,19 @@ function tableOf(rows: readonly Span[][]): Block | undefined {
 
 /** A heading on the left of its column and amounts on the right do not overlap, and look like two columns. */
 function mergeAlignments(columns: readonly Column[], rowOf: (span: Span) => number): Span[][] {
-  const rowsIn = (spans: readonly Span[] = []) => new Set(spans.map(rowOf));
-  const isHeading = (rows: Set<number>) => rows.size === 1 && rows.has(0);
-  const isBody = (rows: Set<number>) => rows.size > 0 && !rows.has(0);
+  const isTitle = ({ words }: Span) =>
+    words.some(({ text }) => /\p{L}{2}|^(19|20)\d\d$/u.test(text)) &&
+    !words.some(({ text }) => /\d[.,]\d/.test(text));
+  const heads = (heading: readonly Span[] = [], body: readonly Span[] = []): boolean =>
+    heading.length > 0 && heading.length <= MAX_HEADING_ROWS && body.length > 0 &&
+    heading.every((title) =>
+      rowOf(title) < MAX_HEADING_ROWS && isTitle(title) && body.every((cell) => rowOf(cell) > rowOf(title))
+    );
   const merged: Span[][] = [];
   columns.forEach(({ spans }, i) => {
-    const [before, own, after] = [rowsIn(merged.at(-1)), rowsIn(spans), rowsIn(columns[i + 1]?.spans)];
+    const before = merged.at(-1);
     // A heading that lies between two columns without one belongs to the right one.
-    const joins = isHeading(before) && isBody(own) ||
-      isHeading(own) && isBody(before) && !isBody(after);
+    const joins = heads(before, spans) || heads(spans, before) && !heads(spans, columns[i + 1]?.spans);
     merged.push(joins ? (merged.pop() ?? []).concat(spans) : spans);
   });
   return merged;

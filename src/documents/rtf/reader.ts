@@ -23,6 +23,8 @@ import { Element } from "../xml.ts";
 import { Encodings } from "./encodings.ts";
 import { type Control, destinationOf, type Group, groupNamed, isControl, parseGroups } from "./groups.ts";
 
+const MAX_COLUMNS = 63;
+const EDGE_SLACK = 40;
 const UNREAD =
   /^(fonttbl|colortbl|stylesheet|info|filetbl|revtbl|list(override)?table|pn|nonshppict|nonesttables|shprslt|sp|xe|tc|fldinst|mmathPict)$/;
 /** The optional groups that hold text. */
@@ -98,10 +100,34 @@ function changed(format: Format, { word, value }: Control): Format {
   }
 }
 
+/** `edges` are where its cells end, in twentieths of a point. */
+type Row = { readonly cells: readonly TableCell[]; readonly edges: readonly number[] };
+
+/** A merged cell is just a wider one. Blank cells follow it, so that the columns stay in line. */
+function tableOf(rows: readonly Row[]): Block {
+  const grid = rows.reduce<readonly number[]>(
+    (most, { edges }) => edges.length > most.length ? edges : most,
+    [],
+  ).slice(0, MAX_COLUMNS);
+  return {
+    rows: rows.map(({ cells, edges }) => {
+      const row: TableCell[] = [];
+      cells.forEach((cell, i) => {
+        row.push(cell);
+        while (
+          edges.length < grid.length && (grid[row.length] ?? Infinity) <= (edges[i] ?? -Infinity) + EDGE_SLACK
+        ) row.push([]);
+      });
+      return row;
+    }),
+  };
+}
+
 /** The body, or one note or text box. */
 class Flow {
   readonly #blocks: Block[] = [];
-  #rows: TableCell[][] = [];
+  #rows: Row[] = [];
+  #edges: number[] = [];
   #row: TableCell[] = [];
   #cell: Paragraph[] = [];
   #runs: Run[] = [];
@@ -143,7 +169,9 @@ class Flow {
     if (word === "ilvl") this.#paragraph.level = value;
     if (/^(par|cell|sect|page)$/.test(word)) this.#endParagraph();
     if (word === "cell") this.#row.push(this.#cell.splice(0));
-    if (word === "row") this.#rows.push(this.#row.splice(0));
+    if (word === "trowd") this.#edges = [];
+    if (word === "cellx") this.#edges.push(value ?? 0);
+    if (word === "row") this.#rows.push({ cells: this.#row.splice(0), edges: this.#edges });
   }
 
   #endParagraph(): void {
@@ -154,8 +182,8 @@ class Flow {
     [this.#runs, this.#boxes, this.#label] = [[], [], ""];
     if (inTable) return paragraphsOf(blocks).forEach((paragraph) => this.#cell.push(paragraph));
     if (this.#cell.length > 0) this.#row.push(this.#cell.splice(0));
-    if (this.#row.length > 0) this.#rows.push(this.#row.splice(0));
-    if (this.#rows.length > 0) this.#blocks.push({ rows: this.#rows.splice(0) });
+    if (this.#row.length > 0) this.#rows.push({ cells: this.#row.splice(0), edges: [] });
+    if (this.#rows.length > 0) this.#blocks.push(tableOf(this.#rows.splice(0)));
     for (const block of blocks) this.#blocks.push(block);
   }
 

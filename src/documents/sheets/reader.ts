@@ -8,6 +8,7 @@ import {
   markdownTable,
   type Passage,
   type Reader,
+  redactAcross,
   redactTogether,
   type Selection,
   TextBudget,
@@ -83,9 +84,10 @@ async function contentOf(
   const notes: Note[] = [];
   for await (const { number: row, cells } of sheet.rows(range.firstRow - KEY_ROWS)) {
     if (row > range.lastRow + KEY_ROWS) break;
-    for (const { column, text, link } of cells) {
+    const texts = redactAcross(cells.map(({ text }) => text), redactor);
+    for (const [i, { column, link }] of cells.entries()) {
       if (!range.hasColumn(column)) continue;
-      columns.getOrInsertComputed(column, () => new Map()).set(row, budget.spend(text));
+      columns.getOrInsertComputed(column, () => new Map()).set(row, budget.spend(texts[i] ?? ""));
       if (link) notes.push({ row, column, kind: "Link", text: link });
     }
   }
