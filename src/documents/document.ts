@@ -31,7 +31,7 @@ export interface Passage {
 /** What each format has. All that it returns is redacted. */
 export interface Reader {
   textOf(file: RegularFile, selection: Selection, context: JobContext): Promise<string>;
-  passagesOf(file: RegularFile, context: JobContext): Promise<Passage[]>;
+  passagesOf(file: RegularFile, context: JobContext): Promise<Iterable<Passage>>;
 }
 
 /** The messages below complete "cannot read FILE: …". */
@@ -72,9 +72,9 @@ export function redactTogether(pieces: readonly string[], redactor: Redactor): r
 
 /** Redacts the cells of a row as one line, so that "Password:" in one gives away the next. */
 export function redactAcross(cells: readonly string[], redactor: Redactor): readonly string[] {
-  if (!cells.some((cell, i) => i < cells.length - 1 && /([:=]|bearer)$/i.test(cell.slice(-6)))) return cells;
   return cells.map((cell, i) => {
-    const label = `${cells[i - 1] ?? ""} `;
+    if (!/[:=]$/.test(cells[i - 1] ?? "")) return cell;
+    const label = `${cells[i - 1]} `;
     return redactor.redactSlice(label + cell, label.length, label.length + cell.length);
   });
 }

@@ -58,6 +58,12 @@ Deno.test("fs_read reads each format", async (t) => {
     assert.equal(await read("a.rtf", Buffer.from(source)), "Да 東 😀€ {a}[Picture: unnamed]\n\n1/2");
   });
 
+  await t.step("the cells after a merged one stay in their columns in RTF", async () => {
+    const source = String
+      .raw`{\rtf1\trowd\cellx100\cellx200\cellx300 a\cell b\cell c\cell\row\trowd\cellx200\cellx300 Total\cell 4\cell\row}`;
+    includes(await read("merged.rtf", Buffer.from(source)), "| Total |  | 4 |");
+  });
+
   await t.step("slides, with their notes", async () => {
     for (const name of ["deck.pptx", "deck.odp"]) {
       includes(

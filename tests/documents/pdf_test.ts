@@ -41,6 +41,31 @@ Deno.test("fs_read lays out a PDF's pages", async (t) => {
     );
   });
 
+  await t.step("a table with a title above its heading, or with no heading", async () => {
+    const amounts = [[50, 686, "Rent"], [270, 686, "12.00"], [50, 672, "Sale"], [390, 672, "34.00"]];
+    const heading = [[50, 714, "Account"], [200, 714, "EUR"], [50, 700, "Item"], [200, 700, "Debit"], [
+      320,
+      700,
+      "Credit",
+    ]];
+    const body = "| Rent | 12.00 |  |";
+    includes(
+      await read(pdf([placed(...heading, ...amounts)])),
+      `| Item | Debit | Credit |\n${body}\n| Sale |  | 34.00 |`,
+    );
+    includes(await read(pdf([placed(...amounts)])), body, "| Sale |  | 34.00 |");
+  });
+
+  await t.step("a footnote's mark that is drawn last stays with its number", async () => {
+    const page = placed([50, 700, "83,190,556"], [110, 700, "people"], [50, 600, "Below"], [
+      100.2,
+      704,
+      "2",
+      7,
+    ]);
+    includes(await read(pdf([page])), "83,190,556^2^ people");
+  });
+
   await t.step("two columns of prose are read one after the other", async () => {
     const lines = (side) => [1, 2, 3, 4].map((n) => `The ${side} column goes on in line ${n}`);
     const column = (x, side) => lines(side).map((line, i) => [x, 700 - 12 * i, line]);

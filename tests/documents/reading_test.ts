@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
 import { read as readDocument } from "../../src/documents/mod.ts";
 import { Workspace } from "../support/workspace.ts";
-import { docx, fixture, includes, inlineCell, paragraph, pdf, run, xlsx, zip } from "./builders.ts";
+import { docx, fixture, includes, inlineCell, paragraph, pdf, placed, run, xlsx, zip } from "./builders.ts";
 
 const MIB = 1024 * 1024;
 
@@ -166,6 +166,36 @@ Deno.test("fs_read reads documents", async (t) => {
       for (const secret of [...lines.slice(1, -1), token.slice(12)]) assert.ok(!text.includes(secret), text);
     }
   });
+
+  await t.step(
+    "a secret is known by its label in the cell before it, and a highlight does not quote it",
+    async () => {
+      const secret = "Tr0ub4dor-and-3x";
+      const page = placed([50, 700, "User:"], [200, 700, "admin"], [50, 686, "Password:"], [
+        200,
+        686,
+        secret,
+      ]);
+      const annotations = "<< /Subtype /Highlight /Rect [195 680 300 697] >>";
+      const cells = ["Password:", secret];
+      for (
+        const text of [
+          await read(place("label.pdf", pdf([page], { annotations }))),
+          await read(place("label.xlsx", await xlsx(`<row>${cells.map(inlineCell).join("")}</row>`)), {
+            range: "B1",
+          }),
+          await read(place(
+            "label.docx",
+            await docx(
+              `<w:tbl><w:tr>${
+                cells.map((cell) => `<w:tc>${paragraph(cell)}</w:tc>`).join("")
+              }</w:tr></w:tbl>`,
+            ),
+          )),
+        ]
+      ) assert.ok(text.includes("[REDACTED:") && !text.includes(secret), text);
+    },
+  );
 
   await t.step("bombs and huge files are refused", async () => {
     const huge = place("huge.pdf", fixture("report.pdf"));

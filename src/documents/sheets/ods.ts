@@ -8,6 +8,7 @@ import { generalNumber, isoDate, numberReader, withUnit } from "./number_formats
 import {
   byAuthor,
   type Cell,
+  cellOf,
   type CellValue,
   linkIn,
   logical,
@@ -91,7 +92,7 @@ function cellsOf(element: Element, row: number, notes: Note[]): Cell[] {
       column + (Number(cell.attributes["number-columns-repeated"]) || 1),
       MAX_COLUMNS + 1,
     );
-    for (; value.text && column < next; column++) cells.push({ ...value, column, link });
+    for (; value.text && column < next; column++) cells.push(cellOf(value, column, link));
     column = next;
   }
   return cells;

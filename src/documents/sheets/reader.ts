@@ -20,8 +20,11 @@ import { sheetsOf } from "./workbook.ts";
 /** A private key pasted down a column has fewer lines than this, so redaction reads this far around a range. */
 const KEY_ROWS = 500;
 
-/** The cells that have a value: by column, then by row. */
-type Columns = Map<number, Map<number, string>>;
+/** The cells of a row that have a value. */
+type TextRow = { readonly number: number; readonly columns: readonly number[]; readonly texts: string[] };
+
+/** Redacted. */
+type Content = { readonly rows: readonly TextRow[]; readonly notes: readonly Note[] };
 
 export const reader: Reader = { textOf, passagesOf };
 
@@ -29,35 +32,36 @@ async function textOf(file: RegularFile, selection: Selection, context: JobConte
   const range = cellRange(selection.range);
   const sheets = await sheetsOf(file, context);
   const sheet = chooseSheet(sheets, selection.sheet);
-  const { columns, notes } = await contentOf(sheet, range, context.redactor);
+  const { rows, notes } = await contentOf(sheet, range, context.redactor);
   const where = selection.range === undefined ? "" : `, ${selection.range}`;
   const lines = notes.map(({ kind, row, column, text }) =>
     `${kind} at ${columnLetters(column)}${row}: ${text.replace(/\r?\n/g, "\n    ")}`
   );
   return context.redactor.redact(`Sheets: ${listed(sheets)}\n\n## ${sheet.name}${where}\n\n`) +
-    [tableOf(columns, range), lines.join("\n")].filter(Boolean).join("\n\n");
+    [tableOf(rows), lines.join("\n")].filter(Boolean).join("\n\n");
 }
 
-async function passagesOf(file: RegularFile, context: JobContext): Promise<Passage[]> {
+async function passagesOf(file: RegularFile, context: JobContext): Promise<Iterable<Passage>> {
   const budget = new TextBudget();
-  const passages: Passage[] = [];
+  const sheets: Iterable<Passage>[] = [];
   for (const sheet of await sheetsOf(file, context)) {
-    const name = context.redactor.redact(sheet.name);
-    const { columns, notes } = await contentOf(sheet, cellRange(undefined), context.redactor);
-    const cells = [...columns].flatMap(([column, rows]) =>
-      Array.from(rows, ([row, text]) => ({ row, column, text, kind: "" }))
-    );
-    passages.push({ place: "sheet name", text: name });
-    for (const { row, column, text, kind } of cells.concat(notes).sort(byPosition)) {
-      const place = `${name}!${columnLetters(column)}${row}${kind && ` ${kind.toLowerCase()}`}`;
-      passages.push({ place, text: budget.spend(text) });
+    const content = await contentOf(sheet, cellRange(undefined), context.redactor, budget);
+    sheets.push(passagesIn(context.redactor.redact(sheet.name), content));
+  }
+  return sheets.values().flatMap((passages) => passages);
+}
+
+function* passagesIn(name: string, { rows, notes }: Content): Generator<Passage> {
+  const placeOf = (row: number, column: number) => `${name}!${columnLetters(column)}${row}`;
+  yield { place: "sheet name", text: name };
+  for (const { number, columns, texts } of rows) {
+    for (const [i, column] of columns.entries()) {
+      yield { place: placeOf(number, column), text: texts[i] ?? "" };
     }
   }
-  return passages;
-}
-
-function byPosition(a: Pick<Note, "row" | "column">, b: Pick<Note, "row" | "column">): number {
-  return a.row - b.row || a.column - b.column;
+  for (const { row, column, kind, text } of notes) {
+    yield { place: `${placeOf(row, column)} ${kind.toLowerCase()}`, text };
+  }
 }
 
 function listed(sheets: readonly Sheet[]): string {
@@ -73,57 +77,63 @@ function chooseSheet(sheets: readonly Sheet[], wanted: string | undefined): Shee
   throw new Failure("input", `it has no sheet "${wanted}". Its sheets are ${listed(sheets)}.`);
 }
 
-/** Redacted. `columns` has some rows beyond the range. */
 async function contentOf(
   sheet: Sheet,
   range: CellRange,
   redactor: Redactor,
-): Promise<{ columns: Columns; notes: Note[] }> {
-  const budget = new TextBudget();
-  const columns: Columns = new Map();
+  budget = new TextBudget(),
+): Promise<Content> {
+  const rows: TextRow[] = [];
   const notes: Note[] = [];
-  for await (const { number: row, cells } of sheet.rows(range.firstRow - KEY_ROWS)) {
-    if (row > range.lastRow + KEY_ROWS) break;
-    const texts = redactAcross(cells.map(({ text }) => text), redactor);
-    for (const [i, { column, link }] of cells.entries()) {
-      if (!range.hasColumn(column)) continue;
-      columns.getOrInsertComputed(column, () => new Map()).set(row, budget.spend(texts[i] ?? ""));
-      if (link) notes.push({ row, column, kind: "Link", text: link });
+  for await (const { number, cells } of sheet.rows(range.firstRow - KEY_ROWS)) {
+    if (number > range.lastRow + KEY_ROWS) break;
+    const wanted = cells.filter(({ column }) => range.hasColumn(column));
+    if (wanted.length === 0) continue;
+    const texts = redactAcross(cells.map(({ text }) => text), redactor)
+      .filter((_, i) => range.hasColumn(cells[i]?.column ?? 0));
+    rows.push({
+      number,
+      columns: wanted.map(({ column }) => column),
+      texts: texts.map((text) => budget.spend(text)),
+    });
+    for (const { column, link } of wanted) {
+      if (link) notes.push({ row: number, column, kind: "Link", text: link });
     }
   }
-  for (const cells of columns.values()) {
-    const plain = [...cells.values()];
-    const texts = redactTogether(plain, redactor);
-    if (texts !== plain) [...cells.keys()].forEach((row, i) => cells.set(row, texts[i] ?? ""));
-  }
+  redactColumns(rows, redactor);
   return {
-    columns,
+    rows: rows.filter(({ number }) => range.hasRow(number)),
     notes: notes.concat(await sheet.notes())
       .filter(({ row, column }) => range.hasRow(row) && range.hasColumn(column))
-      .sort(byPosition)
+      .sort((a, b) => a.row - b.row || a.column - b.column)
       .map((note) => ({ ...note, text: redactor.redact(budget.spend(note.text)) })),
   };
 }
 
+/** Each column as one text, since a key that is pasted into a sheet fills a cell with each of its lines. */
+function redactColumns(rows: readonly TextRow[], redactor: Redactor): void {
+  const plain: string[][] = [];
+  for (const { columns, texts } of rows) {
+    columns.forEach((column, i) => (plain[column] ??= []).push(texts[i] ?? ""));
+  }
+  const redacted = plain.map((texts) => redactTogether(texts, redactor).values());
+  for (const { columns, texts } of rows) {
+    columns.forEach((column, i) => texts[i] = redacted[column]?.next().value ?? "");
+  }
+}
+
 /** Rows and columns without a value are left out. */
-function tableOf(columns: Columns, range: CellRange): string {
-  const usedRows = new Set<number>();
-  const usedColumns = new Set<number>();
-  for (const [column, cells] of columns) {
-    for (const row of cells.keys()) {
-      if (!range.hasRow(row)) continue;
-      usedRows.add(row);
-      usedColumns.add(column);
-    }
-  }
-  if (usedRows.size === 0) return "[No cell here has a value.]";
-  const ascending = (numbers: Set<number>) => [...numbers].sort((a, b) => a - b);
-  const shown = ascending(usedColumns);
-  function* rows(): Generator<string[]> {
+function tableOf(rows: readonly TextRow[]): string {
+  if (rows.length === 0) return "[No cell here has a value.]";
+  const shown = [...new Set(rows.values().flatMap(({ columns }) => columns))].sort((a, b) => a - b);
+  const positions = new Map(shown.map((column, i) => [column, i + 1]));
+  function* lines(): Generator<string[]> {
     yield ["", ...shown.map(columnLetters)];
-    for (const row of ascending(usedRows)) {
-      yield [String(row), ...shown.map((column) => columns.get(column)?.get(row) ?? "")];
+    for (const { number, columns, texts } of rows) {
+      const line = [String(number), ...shown.map(() => "")];
+      columns.forEach((column, i) => line[positions.get(column) ?? 0] = texts[i] ?? "");
+      yield line;
     }
   }
-  return markdownTable(rows(), new TextBudget());
+  return markdownTable(lines(), new TextBudget());
 }

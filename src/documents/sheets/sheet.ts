@@ -38,6 +38,11 @@ export interface Sheet {
   notes(): Promise<Note[]>;
 }
 
+/** Spelled out, because spreading takes several times as long, and a sheet can have millions of cells. */
+export function cellOf({ type, value, text }: CellValue, column: number, link: string | undefined): Cell {
+  return { type, value, text, column, link } as Cell;
+}
+
 export function textual(type: "text" | "date" | "error" | "formula" | "picture", text: string): CellValue {
   return { type, value: text, text };
 }

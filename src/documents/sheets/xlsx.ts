@@ -5,7 +5,16 @@ import type { OfficePackage, Relationship } from "../office_package.ts";
 import { columnNumber } from "../selections.ts";
 import type { Element } from "../xml.ts";
 import { builtInPattern, generalNumber, isoDate, type NumberReader, numberReader } from "./number_formats.ts";
-import { type Cell, type CellValue, linkIn, logical, type Row, type Sheet, textual } from "./sheet.ts";
+import {
+  type Cell,
+  cellOf,
+  type CellValue,
+  linkIn,
+  logical,
+  type Row,
+  type Sheet,
+  textual,
+} from "./sheet.ts";
 import { notesOf } from "./xlsx_notes.ts";
 import { richValuesOf } from "./xlsx_rich_values.ts";
 import { SharedStrings, stringOf, unescaped } from "./xlsx_strings.ts";
@@ -79,7 +88,7 @@ class Cells {
         }
         const value = this.#valueOf(cell, saved);
         const link = linkIn(cell.child("f")?.text);
-        if (value?.text) cells.push(link ? { ...value, column, link } : { ...value, column });
+        if (value?.text) cells.push(cellOf(value, column, link));
       }
       if (cells.length > 0) yield { number, cells };
     }

@@ -4,7 +4,8 @@ import type { RegularFile } from "../read/regular_file.ts";
 export { type Entry, ZipReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-native.js";
 
 // We are in a worker already, and one that may not start others.
-configure({ useWebWorkers: false });
+// Larger chunks of a streamed sheet become strings that V8 is slow to free.
+configure({ useWebWorkers: false, chunkSize: 32 * 1024 });
 
 /** Lets zip.js read a file piece by piece. */
 export class FileSource extends Reader<RegularFile> {

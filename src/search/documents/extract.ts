@@ -18,10 +18,25 @@ const BREAK_IN_IDEOGRAPHS =
   /(?<=[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef])\n(?=[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef])/g;
 
 function asOneLine(text: string, kind: DocumentKind): string {
+  if (!/[^!-~]/.test(text)) return text;
   const visible = text.replace(INVISIBLE, "");
   const unwrapped = kind !== "pdf" ? visible : visible.replace(BREAK_IN_IDEOGRAPHS, "")
     .replace(/(?<=\p{L})-\n(?=\p{L})/gu, BREAKING_HYPHEN).replace(/(?<=\d-)\n(?=\d)/g, "");
   return unwrapped.replace(/[ \t\r\n\u2028\u2029]+/g, " ").trim();
+}
+
+/** Joins lines as they come, since millions of short strings take many times the room of one long one. */
+class Joiner {
+  readonly #joined: string[] = [];
+  readonly #recent: string[] = [];
+
+  push(line: string): void {
+    if (this.#recent.push(line) === 1000) this.#joined.push(this.#recent.splice(0).join("\n"));
+  }
+
+  text(): string {
+    return [...this.#joined, ...this.#recent].join("\n");
+  }
 }
 
 /** Null if the document cannot be read, as when it is scanned, encrypted or damaged. */
@@ -39,7 +54,7 @@ export async function extract(
     },
   );
   if (passages === null) return null;
-  const lines: string[] = [], places: string[] = [];
+  const lines = new Joiner(), places = new Joiner();
   for (const { place, text } of passages) {
     // A notebook's lines are code, in which a line means what it does in any source file.
     for (const line of kind === "notebook" ? text.split(/\r\n?|\n/) : [asOneLine(text, kind)]) {
@@ -49,5 +64,5 @@ export async function extract(
     }
   }
   // Joining lines can complete a secret that the reader saw only in pieces.
-  return { text: context.redactor.redact(lines.join("\n")), places: places.join("\n") };
+  return { text: context.redactor.redact(lines.text()), places: places.text() };
 }
