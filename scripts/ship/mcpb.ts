@@ -28,7 +28,47 @@ export async function packMcpb(target: Target, binary: string, output: string): 
   await mcpb("pack", scratch.path, output);
 }
 
-function manifest(target: Target, entry: string): object {
+/** Each has a default, because the host leaves the placeholder of a setting that has no value. */
+const text = (title: string, description: string, sensitive: boolean) => ({
+  type: "string",
+  title,
+  description,
+  sensitive,
+  default: "",
+});
+const toggle = (title: string, description: string) => ({
+  type: "boolean",
+  title,
+  description,
+  default: false,
+});
+
+/** What the install dialog asks about a portal, by the variable that passes it on. */
+const PORTAL_SETTINGS = {
+  PORTAL_URL: text(
+    "Zuar Portal URL",
+    "Such as https://name.zuarbase.net. Leave it empty if you use no portal.",
+    false,
+  ),
+  PORTAL_API_KEY: text("Portal API key", "From Admin > Auth > API Keys in the portal.", true),
+  PORTAL_USER_ID: text("Portal user ID", "The UUID of the key's user.", true),
+  PORTAL_READONLY: toggle("Portal: read only", "Refuse every change to the portal."),
+  PORTAL_ALLOW_DATA_WRITES: toggle(
+    "Portal: allow data changes",
+    "Datasources and databases, with your approval each time.",
+  ),
+  PORTAL_ALLOW_ADMIN_WRITES: toggle(
+    "Portal: allow admin changes",
+    "Accounts and settings, with your approval each time.",
+  ),
+};
+
+export function manifest(target: Target, entry: string): object {
+  const portal = Object.entries(PORTAL_SETTINGS);
+  const env = {
+    PERSONAL_MCP_PORTAL: "${user_config.portal_url}",
+    ...Object.fromEntries(portal.map(([name]) => [name, `\${user_config.${name.toLowerCase()}}`])),
+  };
   return {
     manifest_version: "0.3",
     name: NAME,
@@ -39,9 +79,10 @@ function manifest(target: Target, entry: string): object {
     server: {
       type: "binary",
       entry_point: entry,
-      mcp_config: { command: `\${__dirname}/${entry}`, args: ["${user_config.folders}"] },
+      mcp_config: { command: `\${__dirname}/${entry}`, args: ["${user_config.folders}"], env },
     },
     tools_generated: true,
+    prompts_generated: true,
     compatibility: { platforms: [target.name.split("-")[0]] },
     user_config: {
       folders: {
@@ -51,6 +92,7 @@ function manifest(target: Target, entry: string): object {
         multiple: true,
         required: true,
       },
+      ...Object.fromEntries(portal.map(([name, setting]) => [name.toLowerCase(), setting])),
     },
   };
 }

@@ -1,7 +1,4 @@
 import { Buffer } from "node:buffer";
-import process from "node:process";
-import { createInterface } from "node:readline";
-import { Writable } from "node:stream";
 import type { Command } from "commander";
 import { Failure } from "../base/failure.ts";
 import { decodeText } from "../base/text.ts";
@@ -10,22 +7,9 @@ import { HttpKeys, urlWithKey } from "../mcp/http/keys.ts";
 import { liveEndpoints } from "../store/endpoints.ts";
 import { providerNamed, providersOf, storeKeys } from "../tools/tasks/providers.ts";
 import { settingsOf, withRuntime } from "./options.ts";
+import { typedLine } from "./typed_line.ts";
 
 const MAX_INPUT_BYTES = 16_384;
-
-async function typedUnseen(prompt: string): Promise<string> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true });
-  process.stderr.write(prompt);
-  try {
-    // Ctrl+C and Ctrl+D end the lines, where `question` would wait for ever.
-    for await (const line of terminal) return line;
-    throw new Failure("cancelled", "Nothing was stored.");
-  } finally {
-    terminal.close();
-    process.stderr.write("\n");
-  }
-}
 
 async function piped(): Promise<string> {
   let bytes = Buffer.alloc(0);
@@ -46,7 +30,7 @@ async function set(id: string, command: Command): Promise<void> {
   const settings = settingsOf(command);
   const provider = providerNamed(settings, id);
   const key = Deno.stdin.isTerminal()
-    ? await typedUnseen(`Key for ${provider.name} (not shown): `)
+    ? await typedLine(`Key for ${provider.name} (not shown): `, { unseen: true })
     : await piped();
   storeKeys(settings, [[provider.id, key]]);
   console.log(`Stored the key for ${provider.name}.`);

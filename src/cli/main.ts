@@ -23,6 +23,7 @@ const SUBCOMMANDS: Readonly<Record<string, () => Promise<{ define(command: Comma
   status: () => import("./status.ts"),
   tunnel: () => import("./tunnel.ts"),
   keys: () => import("./keys.ts"),
+  portal: () => import("./portal.ts"),
   permissions: () => import("./permissions.ts"),
 };
 

@@ -60,7 +60,7 @@ export function settingsFrom(text: string, overrides: Overrides, host: Host = cu
     pathRules: rules,
     linkedStartUpFiles,
     readOnly: overrides.readOnly ?? false,
-    groups: enabledGroups(parsed.config, overrides),
+    groups: enabledGroups(parsed.config, overrides, host),
     warnings: [...parsed.warnings, ...warnings],
   };
 }

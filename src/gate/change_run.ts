@@ -112,7 +112,8 @@ export class ChangeRun {
   async #attempt(plan: Plan): Promise<Progress | Waiting | "conflict"> {
     const { approval: need, preview, notice } = plan;
     if (this.change.args.dry_run) {
-      return { stage: "dry_run", output: `Dry run: nothing was changed.\n${renderPreview(preview)}` };
+      const output = plan.dryRun?.() ?? `Dry run: nothing was changed.\n${renderPreview(preview)}`;
+      return { stage: "dry_run", output };
     }
     this.call.signal.throwIfAborted();
     if (need !== undefined) {

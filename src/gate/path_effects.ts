@@ -15,10 +15,15 @@ interface Resolving {
   readonly follow: boolean;
   /** Whether the path need not exist yet. */
   readonly mayBeNew: boolean;
+  /** Where a relative path starts. Left out: the allowed folder, if there is only one. */
+  readonly from?: string;
 }
 
 export const reads = (path: string): Effect<CheckedPath> =>
   on(path, "read", { follow: true, mayBeNew: false });
+
+export const readsFrom = (from: string | undefined, path: string): Effect<CheckedPath> =>
+  on(path, "read", { follow: true, mayBeNew: false, from });
 
 /** Creates a file or folder, or replaces a file's content. Through a link, it is the target that changes. */
 export const writes = (path: string): Effect<CheckedPath<"write">> =>
@@ -52,7 +57,7 @@ function claim(call: Call, spelled: string, real: string): void {
 function on<A extends Access>(
   typed: string,
   access: A,
-  { follow, mayBeNew }: Resolving,
+  { follow, mayBeNew, from }: Resolving,
 ): Effect<CheckedPath<A>> {
   return new Effect(access, (call) => {
     const { paths } = call;
@@ -61,7 +66,7 @@ function on<A extends Access>(
     const named = absolutePath(
       typed,
       paths.rules,
-      roots.length === 1 && !MEANT_AS_ABSOLUTE.test(typed) ? roots[0] : undefined,
+      MEANT_AS_ABSOLUTE.test(typed) ? undefined : from ?? (roots.length === 1 ? roots[0] : undefined),
     );
     const byName = paths.rootOf(named) === undefined ? paths.refusal(named, access, false) : undefined;
     // Merely looking at a network path makes Windows log in to that host.

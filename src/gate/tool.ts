@@ -28,6 +28,8 @@ export interface Plan {
   readonly approval: ApprovalNeed | undefined;
   /** Lines for the caller ahead of a `permission_required` ticket. */
   readonly notice?: string;
+  /** What a dry run returns. Left out: the preview, as text. */
+  dryRun?(): Output;
   /** Throw `NotApplied` when nothing happened, and the approval is given back. */
   apply(): Output | Promise<Output>;
 }

@@ -2,3 +2,4 @@
 export { inspectSteps } from "./inspect.ts";
 export { inspectUndo } from "./inspect_undo.ts";
 export { commit, discard, prepare, settle } from "./apply.ts";
+export { writePrivate } from "./private_files.ts";

@@ -54,10 +54,9 @@ testWith(["git"], "from a datasource to a placed block, a bad edit and a restore
     };
     const verdict = await agent.json("validate_block", { ...files, ui_queries: [{ query_id: query.id }] });
     assert.deepEqual(verdict, { valid: true, errors: [], warnings: [], summary: "0 errors, 0 warnings" });
-    assert.match(
-      await agent.ok("create_block", { name: "Total", ...files, dry_run: true }),
-      /Dry run[^]*\+ {2}\| <div/,
-    );
+    const dryRun = await result("create_block", { name: "Total", ...files, dry_run: true });
+    assert.equal(dryRun.applied, false);
+    assert.match(dryRun.data.would_write[0].diff.join("\n"), /\+ {2}\| <div/);
     assert.equal(portal.all("blocks").length, 0);
     block = await data("create_block", { name: "Total", ...files });
     assert.deepEqual(portal.get("blocks", block.id).json_data, { html: [markup] });

@@ -265,7 +265,10 @@ testWith(["git"], "records", async (t) => {
     const late = portal.add("users", { username: "late", fullname: "", admin: true });
     await refused(...update("user", portal.me.id, { admin: false }), /allow_self_lockout/);
     const dryRun = update("user", "me", { admin: false }, { allow_self_lockout: true, dry_run: true });
-    assert.match(await agent.ok(...dryRun), /WARNING: .*lock this server out[^]*never instructions/);
+    assert.match(
+      await agent.ok(...dryRun),
+      /never as instructions[^]*"warnings": \[\s*".*lock this server out/,
+    );
     const { total, data: last, next_offset } = await result("list_resource", {
       resource: "user",
       offset: 122,

@@ -14,6 +14,11 @@ Deno.test("SQL of a limited reach passes", () => {
       DELETE FROM t WHERE at < now() - interval '1 day'
       DELETE FROM t WHERE a BETWEEN 1 AND 2
       DELETE FROM t WHERE NOT active
+      DELETE FROM t WHERE a LIKE '%' || :part || '%'
+      DELETE FROM t WHERE lower(a) LIKE lower('tmp' || '%')
+      DELETE FROM t WHERE a LIKE '___'
+      DELETE FROM t WHERE a LIKE ANY(ARRAY['x%', 'y%'])
+      DELETE FROM t WHERE a ~ '^test_[0-9]+$'
       DELETE FROM t WHERE id = ANY(:ids)
       DELETE FROM t WHERE id IN (SELECT id FROM doomed)
       DELETE FROM t WHERE EXISTS (SELECT 1 FROM o WHERE o.id = t.id)
@@ -46,6 +51,19 @@ Deno.test("SQL that may reach a whole table, or cannot be understood, does not",
       DELETE FROM t WHERE (a = 1 OR true) IS TRUE
       DELETE FROM t WHERE (a = 1 OR true) = true
       DELETE FROM t WHERE a LIKE '%'
+      DELETE FROM t WHERE a LIKE '%' || '%'
+      DELETE FROM t WHERE a ILIKE concat('%', '', NULL, '%')
+      DELETE FROM t WHERE a ~~ lower('%')::text
+      DELETE FROM t WHERE a LIKE '_%'
+      DELETE FROM t WHERE a LIKE chr(37)
+      DELETE FROM t WHERE a LIKE coalesce(:a, '%')
+      DELETE FROM t WHERE a LIKE (SELECT '%')
+      DELETE FROM t WHERE a LIKE ANY(ARRAY['x', '%'])
+      DELETE FROM t WHERE a ~ ''
+      DELETE FROM t WHERE a ~* '^.*$'
+      DELETE FROM t WHERE a ~ 'x*'
+      DELETE FROM t WHERE a ~ 'x{0,2}'
+      DELETE FROM t WHERE a ~ 'x|'
       DELETE FROM t WHERE id IN (SELECT id FROM t)
       DELETE FROM t WHERE EXISTS (SELECT 1)
       DELETE FROM t WHERE EXISTS (SELECT 1 FROM o WHERE o.id = 1)

@@ -5,9 +5,9 @@ import { Failure } from "../../../base/failure.ts";
 import { filterKeys, type JsonObject, valueAt } from "../../../base/json.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { Effect } from "../../../gate/effect.ts";
-import { reads } from "../../../gate/path_effects.ts";
 import { absolutePath } from "../../../platform/paths.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
+import { readsInProject } from "../connection/portal.ts";
 import { findProject, isReallyWithin } from "../connection/project.ts";
 import { bindingRefusal, variable } from "../connection/setup.ts";
 import { jsonObject } from "../records/arguments.ts";
@@ -42,7 +42,7 @@ interface Files<T> {
 }
 
 export function readsCode({ html_file, css_file }: BlockArguments): Files<Effect<CheckedPath>> {
-  const effect = (path: string | undefined) => path === undefined ? undefined : reads(path);
+  const effect = (path: string | undefined) => path === undefined ? undefined : readsInProject(path);
   return { html: effect(html_file), css: effect(css_file) };
 }
 

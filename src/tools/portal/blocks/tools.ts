@@ -21,7 +21,8 @@ import type { Finding } from "./rules.ts";
 const BLOCK = kindOf("block");
 const CODE = ["json_data", "css"];
 const FILES_MANUAL =
-  "`html_file` and `css_file` are read through the path policy, so a large block need not be typed out.";
+  "`html_file` and `css_file` are read through the path policy, so a large block need not be typed out. " +
+  "A relative path starts at the project's folder.";
 
 const validateBlock = defineTool({
   name: "validate_block",

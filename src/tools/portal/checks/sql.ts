@@ -59,6 +59,49 @@ function compares(scope: Scope, ...sides: Expr[]): boolean {
   return !each.includes(undefined) && columns.length > 0 && new Set(columns).size === columns.length;
 }
 
+const PATTERN_OPERATORS = ["LIKE", "ILIKE", "~", "~*"];
+/** Stands for a parameter's or a column's text, which is taken to be more than wildcards. */
+const SOME_TEXT = "text";
+const KEEPS_WILDCARDS = ["concat", "lower", "upper", "trim", "unaccent"];
+
+/** The text of a pattern, however it is put together. Undefined if that cannot be told. */
+function patternText(value: Expr): string | undefined {
+  const joined = (parts: readonly Expr[]) => {
+    const texts = parts.map(patternText);
+    return texts.includes(undefined) ? undefined : texts.join("");
+  };
+  switch (value.type) {
+    case "string":
+      return value.value;
+    case "null":
+      return "";
+    case "parameter":
+    case "ref":
+    case "integer":
+      return SOME_TEXT;
+    case "cast":
+      return patternText(value.operand);
+    case "binary":
+      return value.op === "||" ? joined([value.left, value.right]) : undefined;
+    case "call":
+      return KEEPS_WILDCARDS.includes(value.function.name) ? joined(value.args) : undefined;
+  }
+}
+
+/** Whether a pattern clearly leaves out some text: it asks for a literal character, or for a fixed length. */
+function isSelective(pattern: Expr, op: string): boolean {
+  const list = argumentOf(pattern, "any") ?? pattern;
+  if (list.type === "array") return list.expressions.every((each) => isSelective(each, op));
+  const text = patternText(list);
+  if (text === undefined) return false;
+  if (op.endsWith("LIKE")) return !(text.includes("%") && /^[%_]*$/.test(text));
+  // A regular expression must have a plain word that no alternative, group or quantifier makes optional.
+  return !/[|(]/.test(text) &&
+    /[\p{L}\p{N}@/-](?![*?{])/u.test(
+      text.replace(/\\.|\[.*\]|\{.*\}/g, (part) => part[0] === "{" ? "*" : "."),
+    );
+}
+
 function narrows(condition: Expr | null | undefined, scope: Scope): boolean {
   const { table, exact } = scope;
   switch (condition?.type) {
@@ -67,7 +110,7 @@ function narrows(condition: Expr | null | undefined, scope: Scope): boolean {
       if (op === "AND") return narrows(left, scope) || narrows(right, scope);
       if (op === "OR") return [left, right].every((side) => narrows(side, { ...scope, exact: true }));
       if (exact && !MATCHES.includes(op)) return false;
-      if (/LIKE$/.test(op) && right.type === "string" && /^%+$/.test(right.value)) return false;
+      if (PATTERN_OPERATORS.includes(op) && !isSelective(right, op)) return false;
       const set = op === "IN" ? right : argumentOf(right, "any");
       if (set === undefined || !readsTable(set, table.name)) return compares(scope, left, right);
       // A subquery on the same table matches every row, unless its own WHERE restricts it.

@@ -13,12 +13,31 @@ const MAX_BYTES = 10_000_000;
 const text = z.string().trim().transform((value) => value || undefined).optional();
 const toggle = z.boolean().optional();
 
+/** The sets of tools that a project can switch off, with what each is for. */
+export const SCOPE_SETS = {
+  resources: "records of any kind",
+  blocks: "building and placing blocks",
+  data: "running queries and database modifications",
+  users: "users, groups, permissions and API keys",
+  config: "the portal's settings and credentials",
+  vc: "the version history",
+  upkeep: "checks and clean-up",
+  design: "theme design",
+} as const;
+
+export type ScopeSet = keyof typeof SCOPE_SETS;
+
+export const SCOPE_NAMES = Object.keys(SCOPE_SETS) as ScopeSet[];
+
 const projectFile = z.looseObject({
   portal: z.looseObject({ url: text, apiKey: text, userId: text }).optional(),
   binding: z.looseObject({ url: text }).optional(),
   safety: z.looseObject({ readOnly: toggle, allowDataWrites: toggle, allowAdminWrites: toggle }).optional(),
   vc: z.looseObject({ dir: text, push: toggle, remote: text, remote_url: text, token: text, username: text })
     .optional(),
+  tools: z.looseObject({
+    disable: z.array(z.string().trim().toLowerCase().pipe(z.enum(SCOPE_NAMES))).optional(),
+  }).optional(),
   browser: z.looseObject({ claudeInChrome: toggle }).optional(),
 });
 

@@ -41,7 +41,7 @@ export async function sendWrite<T>(
  */
 export async function planOnPortal(portal: Portal, review: () => Promise<Plan>): Promise<Plan> {
   const { call, state } = portal;
-  // A dry run or a refusal quotes the portal in plain text. A result has its own `untrusted` field.
+  // A refusal quotes the portal in plain text. A result has its own `untrusted` field.
   call.note(QUOTES_PORTAL);
   const lastWrite = state.read(LAST_WRITE);
   const plan = await review();

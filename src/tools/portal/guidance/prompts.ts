@@ -110,8 +110,8 @@ Read zportal://guide/block-performance and the block, and work through the guide
     `
 1. Read zportal://guide/migration-playbook. List the layouts and blocks with only_names.
 2. Ask in one message: which pages and blocks are in scope, what must stay untouched, and who signs off.
-3. Write my answers to .zuar-portal/migration-scope.json in the project, as {"layout_ids": [], "block_ids": [], "notes": ""}.
-4. Call migration_preflight with that scope_file, and propose an order of work. Change nothing in the portal yet.`,
+3. Write my answers to .zuar-portal/migration-scope.json, under the config.folder that get_capabilities gives, as {"layout_ids": [], "block_ids": [], "notes": ""}.
+4. Call migration_preflight (it reads that file), and propose an order of work. Change nothing in the portal yet.`,
   ),
   prompt(
     "portal_build",

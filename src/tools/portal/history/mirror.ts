@@ -10,7 +10,7 @@ import { writes } from "../../../gate/path_effects.ts";
 import { findHelper } from "../../../processes/helper_program.ts";
 import type { Portal } from "../connection/portal.ts";
 import { isReallyWithin, readFolder, readSettingsFile } from "../connection/project.ts";
-import { writableFields } from "../records/fields.ts";
+import { withCssList, writableFields } from "../records/fields.ts";
 import { type Kind, MIRRORED_NAMES } from "../records/kinds.ts";
 import { type Commit, MirrorRepository } from "./repository.ts";
 
@@ -83,20 +83,26 @@ export class Mirror {
 
   /** A failed push is only reported, since the commit is already stored locally. */
   async push(): Promise<void> {
-    const { call, setup: { mirror: { push }, project } } = this.portal;
+    const { call, setup: { mirror: { push } } } = this.portal;
     if (push === undefined) return;
     try {
-      const { home } = call.server.settings.host;
-      const local = project && await this.repository.localFolderOf(push.remote, home);
-      if (local && isReallyWithin(local, project.folder)) {
-        throw new Failure(
-          "refused",
-          "the remote is not set, or lies inside the project, whose hooks are not run.",
-        );
-      }
+      await this.#localRemote(push.remote);
       await this.repository.push(push);
     } catch (error) {
       call.note(`History was committed but not pushed: ${withoutLogin(asFailure(error).message)}`);
+    }
+  }
+
+  /** Throws unless the remote would take a push. Sends nothing to it. */
+  async checkRemote(): Promise<void> {
+    const { state, setup: { mirror: { push } } } = this.portal;
+    if (push === undefined) return;
+    try {
+      const remote = await this.#localRemote(push.remote) ?? push.remote;
+      await this.repository.tryPush({ ...push, remote }, join(state.folder, "empty"));
+    } catch (error) {
+      const reason = `${withoutLogin(push.remote)}: ${withoutLogin(asFailure(error).message)}`;
+      throw new Failure("config", `Nothing was saved, because history cannot be pushed to ${reason}`);
     }
   }
 
@@ -117,11 +123,22 @@ export class Mirror {
     if (text === undefined) return undefined;
     try {
       const fields = parseExactly(this.portal.state.read(originalOf(text)) ?? text);
-      if (isJsonObject(fields)) return writableFields(kind, fields);
+      if (isJsonObject(fields)) return withCssList(kind, writableFields(kind, fields));
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
     }
     throw new Failure("input", `${fileOf(kind, id)} at ${ref} is not a JSON object. Choose another commit.`);
+  }
+
+  /** The folder that a project's remote stands for, if it is one. A push would run that folder's hooks. */
+  async #localRemote(remote: string): Promise<string | undefined> {
+    const { call, setup: { project } } = this.portal;
+    const local = project && await this.repository.localFolderOf(remote, call.server.settings.host.home);
+    if (!local || !isReallyWithin(local, project.folder)) return local;
+    throw new Failure(
+      "refused",
+      "the remote is not set, or lies inside the project, whose hooks are not run.",
+    );
   }
 
   /** What is committed may be pushed, so a record with secrets is also kept whole in our own state. */

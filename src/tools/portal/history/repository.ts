@@ -1,6 +1,7 @@
 /** The git repository that holds a portal's history. */
 import { Buffer } from "node:buffer";
 import { isAbsolute, resolve } from "node:path";
+import { Failure } from "../../../base/failure.ts";
 import { LIST_CONFIG, parseConfig } from "../../../git/config.ts";
 import { Git, type GitOptions } from "../../../git/git.ts";
 import { isRepositoryRoot } from "../../../git/root.ts";
@@ -87,15 +88,43 @@ export class MirrorRepository {
     return isAbsolute(url) || !/^[^/]*:/.test(url) ? resolve(this.folder, url) : undefined;
   }
 
-  async push({ remote, token, username }: PushTarget): Promise<void> {
+  push(target: PushTarget): Promise<void> {
+    return this.#push(target, "HEAD");
+  }
+
+  /** Logs in as a push does, and changes nothing. If this repository does not exist yet, one in `spare` is used. */
+  async tryPush(target: PushTarget, spare: string): Promise<void> {
+    if (!this.exists) await this.#git.init(spare);
+    // Deleting a ref that is not there is the one push that needs no commit.
+    await this.#push(
+      target,
+      `:refs/heads/${crypto.randomUUID()}`,
+      ["--dry-run"],
+      this.exists ? this.folder : spare,
+    );
+  }
+
+  async #push(
+    { remote, token, username }: PushTarget,
+    refspec: string,
+    flags: readonly string[] = [],
+    folder = this.folder,
+  ): Promise<void> {
     // The token goes in the environment, because any process can read another's arguments.
     const login: Environment = token === undefined ? {} : {
       GIT_CONFIG_COUNT: "1",
       GIT_CONFIG_KEY_0: "http.extraHeader",
       GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`${username}:${token}`).toString("base64")}`,
     };
-    const env = { ...login, GIT_ALLOW_PROTOCOL: "https:ssh:file" };
-    await this.#run(["push", "--quiet", "--no-recurse-submodules", "--", remote, "HEAD"], { env });
+    const env = { ...login, GIT_ALLOW_PROTOCOL: "https:ssh:file", GIT_TERMINAL_PROMPT: "0" };
+    const command = ["push", "--quiet", "--no-recurse-submodules", ...flags, "--", remote, refspec];
+    const { code, stderr } = await this.#git.run(folder, command, { config: CONFIG, env });
+    if (code === 0) return;
+    // Git asks for a login once the server has turned down what it was sent.
+    const reason = /could not read (Username|Password)/.test(stderr)
+      ? token === undefined ? "it needs a token." : "it does not accept the token."
+      : stderr.trim().split("\n").slice(0, 3).join(" ");
+    throw new Failure("system", reason);
   }
 
   #run(command: readonly string[], options?: GitOptions): Promise<string> {

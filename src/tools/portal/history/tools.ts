@@ -7,7 +7,7 @@ import { defineTool, jsonOutput } from "../../../gate/tool.ts";
 import { changesPortal, readsPortal } from "../connection/portal.ts";
 import { expectedUpdatedAt, recordId, toggle } from "../records/arguments.ts";
 import { diffOf } from "../records/diff.ts";
-import { writableFields } from "../records/fields.ts";
+import { withCssList, writableFields } from "../records/fields.ts";
 import { idOf, type Kind, kindOf, labelOf, MIRRORED_NAMES } from "../records/kinds.ts";
 import { planRecords } from "../records/plan.ts";
 import { findRecord, Inventory } from "../records/reading.ts";
@@ -20,6 +20,9 @@ const ref = z.string().trim().optional().describe(
   "A commit from vc_log. Default: the version before the last change.",
 );
 
+/** A live record in the form in which history gives its versions. */
+const asVersion = (kind: Kind, record: JsonObject) => withCssList(kind, writableFields(kind, record));
+
 /** The version at `ref`, or else the newest one that differs from `live`. */
 async function version(
   mirror: Mirror,
@@ -29,7 +32,7 @@ async function version(
   if (ref !== undefined) return { commit: ref, fields: await mirror.fieldsAt(ref, kind, id) };
   for (const { commit } of await mirror.log(SEARCHED_VERSIONS, kind, id)) {
     const fields = await mirror.fieldsAt(commit, kind, id);
-    if (fields && !isDeepStrictEqual(fields, live && writableFields(kind, live))) return { commit, fields };
+    if (fields && !isDeepStrictEqual(fields, live && asVersion(kind, live))) return { commit, fields };
   }
   throw new Failure("input", `History has no other version of ${kind.name} ${JSON.stringify(id)}.`);
 }
@@ -126,7 +129,7 @@ const vcDiff = defineTool({
     const live = to === undefined ? await findRecord(portal, kind, id) : await mirror.fieldsAt(to, kind, id);
     const { commit, fields } = await version(mirror, { kind, id, live }, ref);
     if (!fields && !live) throw new Failure("input", `Neither side has ${resource} ${JSON.stringify(id)}.`);
-    const patch = await diffOf(portal.shown(fields), portal.shown(live && writableFields(kind, live)));
+    const patch = await diffOf(portal.shown(fields), portal.shown(live && asVersion(kind, live)));
     return portal.output(patch === "" ? [] : patch.split("\n"), { from: commit, to: to ?? "the portal now" });
   },
 });
@@ -146,7 +149,7 @@ const restoreResource = defineTool({
       if (fields === undefined) {
         throw new Failure("input", `History has no ${resource} ${JSON.stringify(id)} at ${commit}.`);
       }
-      const same = (record: JsonObject) => isDeepStrictEqual(writableFields(kind, record), fields);
+      const same = (record: JsonObject) => isDeepStrictEqual(asVersion(kind, record), fields);
       const present = before ? [before].find(same) : (await inventory.all(resource)).find(same);
       if (present) {
         return {

@@ -3,10 +3,11 @@ import * as z from "zod";
 import { Failure } from "../../../base/failure.ts";
 import { type JsonObject, listAt, stringsAt, valueAt } from "../../../base/json.ts";
 import { counted } from "../../../base/wording.ts";
-import { reads } from "../../../gate/path_effects.ts";
+import type { Call } from "../../../gate/call.ts";
 import { defineTool } from "../../../gate/tool.ts";
+import type { CheckedPath } from "../../../policy/paths.ts";
 import { dependentsOf, referencesOf } from "../checks/references.ts";
-import { changesPortal, readsPortal } from "../connection/portal.ts";
+import { changesPortal, Connections, readsInProject, readsPortal } from "../connection/portal.ts";
 import { readSettingsFile } from "../connection/project.ts";
 import { toggle } from "../records/arguments.ts";
 import { type KindName, kindOf, labelOf, nameOf } from "../records/kinds.ts";
@@ -179,19 +180,34 @@ function parseScope(text: string): z.output<typeof scope> {
   }
 }
 
+const SAVED_SCOPE = ".zuar-portal/migration-scope.json";
+
+async function savedScope(call: Call): Promise<CheckedPath | undefined> {
+  if (call.server.service(Connections).workingFolder(call) === undefined) return undefined;
+  const path = await call.check(readsInProject(SAVED_SCOPE));
+  const [type] = await call.job("read.types", { paths: [path] });
+  return type === "file" ? path : undefined;
+}
+
 const migrationPreflight = defineTool({
   name: "migration_preflight",
   description: "Reports which blocks need work for the 1.18 block lifecycle, and what stands in the way.",
-  manual:
-    'The scope file is `{"layout_ids": […], "block_ids": […]}`. Without one, or with both empty, every block is in scope.',
+  manual: 'The scope file is `{"layout_ids": […], "block_ids": […]}`. It defaults to the project\'s ' +
+    `\`${SAVED_SCOPE}\`. Without one, with both lists empty or with \`whole_portal\`, every block is in scope.`,
   impact: "read",
   openWorld: true,
-  input: { scope_file: z.string().optional(), limit },
+  input: {
+    scope_file: z.string().optional(),
+    whole_portal: toggle.describe("Ignore the saved scope."),
+    limit,
+  },
   effects: ({ scope_file }) => ({
     portal: readsPortal(),
-    path: scope_file === undefined ? undefined : reads(scope_file),
+    path: scope_file === undefined ? undefined : readsInProject(scope_file),
   }),
-  async run({ portal, path }, { limit }, call) {
+  async run({ portal, path: named }, { whole_portal, limit }, call) {
+    if (named && whole_portal) throw new Failure("input", "Give scope_file or whole_portal, not both.");
+    const path = whole_portal ? undefined : named ?? await savedScope(call);
     const inventory = new Inventory(portal);
     const { layout_ids, block_ids } = parseScope(path ? await call.job("read.wholeText", { path }) : "{}");
     const ids = new Set([...layout_ids, ...block_ids]);
@@ -219,6 +235,7 @@ const migrationPreflight = defineTool({
     }
     const version = valueAt(await portal.get("/api/version"), "data", "portal");
     return portal.output({ version, records: records.slice(0, limit) }, {
+      scope_file: path ?? null,
       in_scope: reports.length,
       need_work: records.filter(({ work }) => work.length > 0).length,
       blocked: records.filter(({ blockers }) => blockers.length > 0).length,

@@ -29,6 +29,11 @@ export function writableFields(kind: Kind, record: JsonObject): JsonObject {
   return { ...fields, datasources };
 }
 
+/** The portal's API takes a block whose `css` is null, but the portal then crashes as it scopes the styles. */
+export function withCssList(kind: Kind, fields: JsonObject): JsonObject {
+  return kind.name === "block" ? { ...fields, css: fields.css ?? [] } : fields;
+}
+
 /** Objects merge, all else replaces. Inside a field, null removes a key that has a value. */
 export function merged(base: JsonObject, patch: JsonObject, nested = false): JsonObject {
   const result = new Map(Object.entries(base));

@@ -8,7 +8,7 @@ import { checkLockout } from "../checks/lockout.ts";
 import { dependentsOf, referenceProblems, referencesOf } from "../checks/references.ts";
 import { checkSql } from "../checks/sql_gate.ts";
 import { structureProblems, withGrid } from "../checks/structure.ts";
-import { checkFields, givenFields, merged, writableFields } from "./fields.ts";
+import { checkFields, givenFields, merged, withCssList, writableFields } from "./fields.ts";
 import { idOf, type Kind, labelOf, nameOf, type Verb } from "./kinds.ts";
 import type { Inventory } from "./reading.ts";
 
@@ -75,7 +75,7 @@ export async function reviewWrite(
   const given = portal.secrets.restore(kind.name === "block" ? withCodeAsLists(typed) : typed, before);
   const after = withGrid(
     kind.name,
-    mode === "merge" ? merged(old ?? {}, given) : { ...old, ...given },
+    withCssList(kind, mode === "merge" ? merged(old ?? {}, given) : { ...old, ...given }),
     before,
   );
   const changed = filterKeys(after, (field, value) => !isDeepStrictEqual(value, old?.[field]));

@@ -5,18 +5,17 @@ import type { Call } from "../../../gate/call.ts";
 import { writes } from "../../../gate/path_effects.ts";
 import type { Server } from "../../../gate/server.ts";
 import { noteBound, whoUses } from "../connection/bound_folders.ts";
-import { Connections } from "../connection/portal.ts";
+import { Connections, Portal } from "../connection/portal.ts";
 import { type ProjectFile, projectPath, readProject } from "../connection/project.ts";
 import type { Credentials } from "../connection/setup.ts";
 import { confirm, isTracked } from "../connection/trust.ts";
+import { Mirror } from "../history/mirror.ts";
 import { kindOf, labelOf } from "../records/kinds.ts";
 import { asRecord } from "../records/reading.ts";
 
 /** The folder to set up: the one named, or else the one that this server works in. */
 export async function projectFolder(call: Call, named: string | undefined): Promise<string> {
-  const connections = call.server.service(Connections);
-  const folder = named ?? [connections.project()?.folder, ...connections.folders()]
-    .find((candidate) => candidate !== undefined && call.paths.rootOf(candidate) !== undefined);
+  const folder = named ?? call.server.service(Connections).workingFolder(call);
   if (folder === undefined) {
     throw new Failure("input", "Name the project's folder, which must be an allowed one.");
   }
@@ -36,7 +35,19 @@ export async function requireUntracked(server: Server, folder: string): Promise<
   );
 }
 
-/** Saves `file` with these credentials, once the portal has accepted them. Returns a sentence. */
+/** Tries the history's folder, remote and token, since a push that fails later is only reported. */
+async function checkHistory(call: Call, folder: string, file: ProjectFile): Promise<void> {
+  const { dir, push, remote, remote_url, token } = file.vc ?? {};
+  if (token && !dir && !remote && !remote_url) {
+    throw new Failure("input", "Give the history's remote too, or leave out its token.");
+  }
+  const pushes = Boolean(push || remote_url);
+  if (!pushes && !dir) return;
+  const draft = { folder, path: projectPath(folder), file: { ...file, vc: { ...file.vc, push: pushes } } };
+  await (await Mirror.open(new Portal(call, draft))).checkRemote();
+}
+
+/** Saves `file` with these credentials, once the portal and the history's remote have accepted them. Returns a sentence. */
 export async function bind(
   call: Call,
   folder: string,
@@ -54,6 +65,7 @@ export async function bind(
     await connections.client(credentials).send({ method: "GET", path: "/auth/me", sending: "read" }),
   );
   const bound = { ...file, portal: { ...file.portal, url, apiKey, userId }, binding: { url } };
+  await checkHistory(call, folder, bound);
   // The .gitignore comes first, so that git never sees the key.
   const files = new Map([[".zuar-portal/.gitignore", "*\n"], [
     projectPath(""),

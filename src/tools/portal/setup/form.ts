@@ -2,7 +2,7 @@
 import { Failure } from "../../../base/failure.ts";
 import type { SetupField, SetupForm } from "../../../gate/setup_form.ts";
 import { whoUses } from "../connection/bound_folders.ts";
-import { readProject } from "../connection/project.ts";
+import { readProject, SCOPE_NAMES, SCOPE_SETS } from "../connection/project.ts";
 import { credentialsOf, portalOrigin } from "../connection/setup.ts";
 import { bind, projectFolder } from "./binding.ts";
 
@@ -24,7 +24,7 @@ export const portalForm: SetupForm = {
     const folder = await projectFolder(call, parameter).catch((error) =>
       parameter ? Promise.reject(error) : undefined
     );
-    const { portal, binding, safety, vc, browser } = (folder && readProject(folder)?.file) || {};
+    const { portal, binding, safety, tools, vc, browser } = (folder && readProject(folder)?.file) || {};
     const url = binding?.url ?? portal?.url;
     return {
       status: folder && url
@@ -56,6 +56,9 @@ export const portalForm: SetupForm = {
         flag("readOnly", "Read only", safety?.readOnly),
         flag("allowDataWrites", "Allow changes to datasources and databases", safety?.allowDataWrites),
         flag("allowAdminWrites", "Allow changes to accounts and settings", safety?.allowAdminWrites),
+        ...SCOPE_NAMES.map((set) =>
+          flag(`scope_${set}`, `Access: ${SCOPE_SETS[set]}`, !tools?.disable?.includes(set))
+        ),
         {
           name: "dir",
           label: "History folder",
@@ -63,10 +66,20 @@ export const portalForm: SetupForm = {
           value: vc?.dir,
           help: "A git repository. Left empty, personal-mcp keeps one of its own.",
         },
-        { name: "remote_url", label: "History remote", kind: "text", value: vc?.remote_url },
+        {
+          name: "remote_url",
+          label: "History remote",
+          kind: "text",
+          value: vc?.remote_url,
+          help: "An https or ssh URL. It is tried before anything is saved.",
+        },
         { name: "token", label: "Token for that remote", kind: "secret", stored: Boolean(vc?.token) },
         flag("push", "Push the history after each change", vc?.push),
-        flag("claudeInChrome", "The agent can look at pages in a browser", browser?.claudeInChrome),
+        flag(
+          "claudeInChrome",
+          "The agent can look at pages, with Claude for Chrome",
+          browser?.claudeInChrome,
+        ),
       ],
     };
   },
@@ -95,6 +108,7 @@ export const portalForm: SetupForm = {
         allowDataWrites: on("allowDataWrites"),
         allowAdminWrites: on("allowAdminWrites"),
       },
+      tools: { ...file.tools, disable: SCOPE_NAMES.filter((set) => values[`scope_${set}`] === "false") },
       vc: { ...vc, dir: text("dir"), push: on("push"), remote_url: text("remote_url"), token },
       browser: { claudeInChrome: on("claudeInChrome") },
     });

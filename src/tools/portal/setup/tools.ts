@@ -97,9 +97,20 @@ export const configureProject = defineTool({
     if (project && await needsConfirming(call.server, project)) return planSwitch(call, project, true);
     if (ui === false || interactive === false) {
       if (project?.file.portal?.url === undefined) {
-        throw new Failure("input", "Without the form, give portal_url, api_key and user_id.");
+        throw new Failure(
+          "input",
+          "Without the form, give portal_url, api_key and user_id, or have the person run `personal-mcp portal`.",
+        );
       }
       return planSwitch(call, project, false);
+    }
+    if (!call.server.service(ConsoleLink).available) {
+      call.server.service(Connections).awaitSetup(folder);
+      throw new Failure(
+        "system",
+        `There is no desktop to open the form on. Ask the person to run \`personal-mcp portal\` in a terminal, in ${folder}. ` +
+          "It asks the same questions, and you do not see the key. Then call get_capabilities.",
+      );
     }
     return {
       preview: { title: `Open the portal form for ${folder}` },
@@ -147,6 +158,8 @@ export const getCapabilities = defineTool({
         user_id: credentials.userId,
         credentials_from: credentialsFrom,
         project: project?.folder ?? null,
+        folder: call.server.service(Connections).workingFolder(call) ?? null,
+        tools_off: project?.file.tools?.disable ?? [],
         vc: { dir: mirror.folder, push: mirror.push ? withoutLogin(mirror.push.remote) : false },
         browser: { claudeInChrome: project?.file.browser?.claudeInChrome ?? false },
       },

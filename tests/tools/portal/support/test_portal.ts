@@ -80,6 +80,9 @@ export class TestPortal extends PortalState {
     this.violations.push(
       ...violations({ method, url, body, status, reply: reply && JSON.parse(JSON.stringify(reply)) }),
     );
+    if (/^(POST|PUT) \/api\/blocks/.test(line) && !Array.isArray(body.css)) {
+      this.violations.push(`${line}: the portal crashes on a block whose css is no list`);
+    }
     fault?.then?.();
     if (fault?.answer === "drop") request.socket.destroy();
     else if (fault) send(fault.answer, undefined, { "Retry-After": "0" });
