@@ -182,7 +182,7 @@ Deno.test("the desktop extension's dialog sets up a portal, or leaves it off", a
       .replace(/\$\{user_config\.(\w+)\}/g, (_, name) => `${typed[name] ?? user_config[name].default}`);
     return ws.connect({ env: JSON.parse(filled) });
   };
-  assert.ok(!(await (await start({})).tools()).some(({ name }) => name === "get_capabilities"));
+  assert.ok(!(await (await start({})).tools()).some(({ name }) => name === "list_resource"));
   const login = { portal_url: portal.url, portal_api_key: portal.key, portal_user_id: portal.me.id };
   const agent = await start({ ...login, portal_allow_data_writes: true });
   const { connected, writes } = parsed(await agent.ok("get_capabilities"));
