@@ -2,8 +2,9 @@
 export const DIRECT_IO: Readonly<Record<string, string>> = {
   "tools/ssh/aliases.ts": "Reads ~/.ssh/config, which is closed to workers.",
   "tools/ssh/identities.ts": "Reads the person's SSH keys, which are closed to workers.",
-  "tools/ssh/host_keys.ts": "Adds to our own known_hosts.",
-  "tools/ssh/openssh.ts": "Looks for the SSH config and known_hosts files.",
+  "tools/ssh/host_keys.ts": "Reads the list of revoked keys that the SSH config names.",
+  "tools/ssh/known_hosts.ts": "Looks for known_hosts files, and adds to our own.",
+  "tools/ssh/openssh.ts": "Looks for the SSH config, and hands ssh-keygen files in our own data folder.",
   "tools/journal/note_quick.ts": "Keeps the inbox in our own data folder.",
   "tools/health/benchmark.ts": "Times writes in a scratch folder under our own data folder.",
   "tools/health/machine.ts": "Asks how full a disk is.",

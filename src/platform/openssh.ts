@@ -15,6 +15,16 @@ export function pathsInList(list: string, env: Environment): string[] {
     .map((path) => path.replace(/^__PROGRAMDATA__/, () => env.PROGRAMDATA ?? "C:\\ProgramData"));
 }
 
+/** The words of a command that OpenSSH starts without a shell. It reads quotes, and escapes of them. */
+export function commandWords(line: string): string[] {
+  return (line.match(/(?:\\["'\\ ]|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|\S)+/g) ?? []).map((word) =>
+    word.replace(
+      /\\(["'\\ ])|"((?:\\.|[^"])*)"|'((?:\\.|[^'])*)'/g,
+      (_, escaped, double, single) => escaped ?? (double ?? single).replace(/\\(["'\\])/g, "$1"),
+    )
+  );
+}
+
 /** What starts a `ProxyCommand`: a shell that `exec`s it, or on Windows `cmd`. */
 export function proxyShellLine(command: string, os: Os): string {
   return os === "windows" ? command : `exec ${command}`;

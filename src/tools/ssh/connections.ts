@@ -1,12 +1,13 @@
-import { join } from "node:path";
 import * as z from "zod";
+import { sha256 } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
 import { type Call, NotApplied } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool, jsonOutput, type Plan } from "../../gate/tool.ts";
 import { hostAliases } from "./aliases.ts";
-import { fingerprint, type OfferedKey, rememberKey, UnknownKey } from "./host_keys.ts";
+import { type OfferedKey, UnknownKey } from "./host_keys.ts";
 import { OpenSsh, sshConfigFile } from "./openssh.ts";
+import { fingerprint } from "./public_key.ts";
 import { type Hop, routeTo } from "./route.ts";
 import { type Destination, Session, sessionNamed, Sessions } from "./sessions.ts";
 
@@ -16,20 +17,19 @@ interface Target {
   readonly ssh: OpenSsh;
 }
 
-/** Keys that the person approves here go in a file of ours, so that their own known_hosts is never changed. */
-const ownKnownHosts = ({ server }: Call): string => join(server.settings.locations.data, "known_hosts");
-
 function resolvesHost(host: string): Effect<Target> {
   return new Effect("remote", async (call) => {
     const ssh = await OpenSsh.for(call);
-    const route = await routeTo(host, ssh, ownKnownHosts(call));
+    const route = await routeTo(host, ssh);
     const label = route.map((hop) => hop.label).reverse().join(" via ");
-    return { to: { principal: call.caller.principal, host, label }, route, ssh };
+    const digest = sha256(route.map(({ options }) => options.printed).join("\0")).slice(0, 16);
+    const id = `${host} (${label}, settings ${digest})`;
+    return { to: { principal: call.caller.principal, host, label, id }, route, ssh };
   });
 }
 
 const connected = ({ id, to }: Session): string =>
-  jsonOutput({ session_id: id, result: `Connected to ${to.label}` });
+  jsonOutput({ session_id: id, result: `Connected to ${to.host}, ${to.label}` });
 
 async function connect(
   { to, route, ssh }: Target,
@@ -38,12 +38,10 @@ async function connect(
 ): Promise<string> {
   const sessions = call.server.service(Sessions);
   const { dial } = await import("./dial.ts");
-  const accepts = ({ name, blob }: OfferedKey) => name === approved?.name && blob === approved.blob;
-  if (approved) rememberKey(approved, ownKnownHosts(call));
-  sessions.offeredKeys.delete(to.label);
-  const connection = await dial(route, { env: ssh.env, signal: call.signal, accepts }).catch((error) => {
+  sessions.offeredKeys.delete(to.id);
+  const connection = await dial(route, { ssh, signal: call.signal, approved }).catch((error) => {
     if (!(error instanceof UnknownKey)) throw error;
-    sessions.offeredKeys.set(to.label, error.offered);
+    sessions.offeredKeys.set(to.id, error.offered);
     throw new NotApplied("conflict", `${error.message} Call ssh_connect again, and the person is shown it.`);
   });
   // Another call may have connected meanwhile.
@@ -56,7 +54,7 @@ async function connect(
 
 /** Uses no network, since even a DNS lookup can leak data. So an unknown key only shows up on connecting. */
 function planConnection(target: Target, call: Call): Plan {
-  const { to, route, ssh } = target;
+  const { to, ssh } = target;
   const sessions = call.server.service(Sessions);
   const title = `Connect to ${to.host} over SSH`;
   const open = sessions.openTo(to);
@@ -72,21 +70,18 @@ function planConnection(target: Target, call: Call): Plan {
     );
   }
 
-  const offered = sessions.offeredKeys.get(to.label);
-  const key = route.some(({ known }) => known.name === offered?.name && known.keys.length === 0)
-    ? offered
-    : undefined;
+  const key = sessions.offeredKeys.get(to.id);
   const isListed = hostAliases(ssh.host).includes(to.host);
   const warnings = isListed ? [] : [`${to.host} is not a name in your SSH config.`];
   if (key) {
-    warnings.push(`The key of ${key.name} is not known: ${fingerprint(key)}`);
+    warnings.push(`The key of ${key.name} is not known: ${key.type} ${fingerprint(key)}`, ...key.remarks);
     warnings.push("Allow it only if that is the host's key.");
   }
   return {
     preview: { title, details: [to.label], warnings },
     approval: warnings.length === 0
       ? undefined
-      : { operation: "connect", resources: [to.label], basis: key?.blob ?? "" },
+      : { operation: "connect", resources: [to.id], basis: key?.blob ?? "" },
     apply: () => connect(target, key, call),
   };
 }

@@ -1,31 +1,22 @@
 /** Opens a connection along a route. This module loads ssh2, so it is imported on first use. */
 import type { Buffer } from "node:buffer";
-import { spawn } from "node:child_process";
-import { Duplex } from "node:stream";
+import type { Duplex } from "node:stream";
 // @ts-types="./ssh2.d.ts"
-import ssh2, { type Client } from "ssh2";
+import ssh2, { type Algorithms, type Client } from "ssh2";
 import { Failure } from "../../base/failure.ts";
-import { OS } from "../../platform/host.ts";
-import { proxyShellLine } from "../../platform/openssh.ts";
-import type { Environment } from "../../platform/programs.ts";
-import { fingerprint, hostKeyError, type OfferedKey, UnknownKey } from "./host_keys.ts";
+import { algorithmsFor } from "./algorithms.ts";
+import { HostKeys, type OfferedKey } from "./host_keys.ts";
 import { identitiesFor } from "./identities.ts";
+import type { OpenSsh } from "./openssh.ts";
+import { ProxyCommand } from "./proxy_command.ts";
+import { publicKeyOf } from "./public_key.ts";
 import type { Hop } from "./route.ts";
 
-const KEY_ALGORITHMS = [
-  "ssh-ed25519",
-  "ecdsa-sha2-nistp256",
-  "ecdsa-sha2-nistp384",
-  "ecdsa-sha2-nistp521",
-  "rsa-sha2-512",
-  "rsa-sha2-256",
-];
-
 export interface DialOptions {
-  readonly env: Environment;
+  readonly ssh: OpenSsh;
   readonly signal: AbortSignal;
-  /** Whether the person approved this key, which no file holds yet. */
-  accepts(key: OfferedKey): boolean;
+  /** A key that the person has just approved, and that no file holds yet. */
+  readonly approved: OfferedKey | undefined;
 }
 
 export interface Connection {
@@ -39,6 +30,7 @@ export async function dial(route: readonly Hop[], options: DialOptions): Promise
   const { promise: closed, resolve: onClosed } = Promise.withResolvers<string>();
   const parts: { destroy(): unknown }[] = [];
   let client: Client | undefined;
+  let proxy: ProxyCommand | undefined;
   const close = () => {
     client?.end();
     for (const part of parts.splice(0).reverse()) part.destroy();
@@ -46,23 +38,25 @@ export async function dial(route: readonly Hop[], options: DialOptions): Promise
   const cancel = () => onClosed("the call was cancelled");
   options.signal.addEventListener("abort", cancel);
   try {
-    for (const hop of route) {
+    for (const [position, hop] of route.entries()) {
+      const hostKeys = new HostKeys(hop, position, options.ssh);
+      const algorithms = algorithmsFor(hop, await hostKeys.knownTypes());
       const lost = closed.then((reason) => Promise.reject(unreachable(hop, reason)));
-      const sock = client
-        ? await Promise.race([tunnel(client, hop), lost])
-        : proxyFor(hop, options.env, onClosed);
+      if (!client && hop.proxyCommand) proxy = new ProxyCommand(hop.proxyCommand, options.ssh.env, onClosed);
+      const sock = client ? await Promise.race([tunnel(client, hop), lost]) : proxy?.stream;
       const next = client = new ssh2.Client();
       parts.push(...(sock ? [sock] : []), next);
-      await Promise.race([logIn(next, { hop, sock }, options), lost]);
+      await Promise.race([logIn(next, { hop, sock, hostKeys, algorithms }, options), lost]);
       next.on("error", ({ message }) => onClosed(message)).on(
         "close",
         () => onClosed(`${hop.label} closed it`),
       );
     }
   } catch (error) {
+    const said = error instanceof Failure && error.kind === "system" && await proxy?.errorText();
     close();
     options.signal.throwIfAborted();
-    throw error;
+    throw said ? new Failure("system", `${error.message} Its ProxyCommand said: ${said}`) : error;
   } finally {
     options.signal.removeEventListener("abort", cancel);
   }
@@ -84,40 +78,30 @@ function tunnel(through: Client, hop: Hop): Promise<Duplex> {
   return promise;
 }
 
-function proxyFor(
-  { proxyCommand }: Hop,
-  env: Environment,
-  onEnd: (reason: string) => void,
-): Duplex | undefined {
-  if (proxyCommand === undefined) return undefined;
-  const child = spawn(proxyShellLine(proxyCommand, OS), {
-    shell: true,
-    env,
-    stdio: ["pipe", "pipe", "ignore"],
-  });
-  child.on("error", ({ message }) => onEnd(`its ProxyCommand failed: ${message}`));
-  child.on("exit", (code) => onEnd(`its ProxyCommand ended with ${code}`));
-  // The types allow only a pair of web streams here, but Node takes its own too.
-  const pipes = { readable: child.stdout, writable: child.stdin };
-  return Duplex.from(pipes as never).on("close", () => child.kill())
-    .on("error", ({ message }) => onEnd(`its ProxyCommand failed: ${message}`));
+interface Leg {
+  readonly hop: Hop;
+  /** Undefined for a direct connection. */
+  readonly sock: Duplex | undefined;
+  readonly hostKeys: HostKeys;
+  readonly algorithms: Algorithms;
 }
 
 async function logIn(
   client: Client,
-  { hop, sock }: { hop: Hop; sock?: Duplex },
-  { accepts, signal }: DialOptions,
+  { hop, sock, hostKeys, algorithms }: Leg,
+  { approved, signal }: DialOptions,
 ): Promise<void> {
   const { methods, remarks } = await identitiesFor(hop);
   signal.throwIfAborted();
   const { promise, resolve, reject } = Promise.withResolvers<void>();
-  // ssh2 calls this again at every rekeying.
-  const hostVerifier = (key: Buffer): boolean => {
-    const objection = hostKeyError(key, hop.known);
-    const isNew = objection instanceof UnknownKey;
-    if (objection === undefined || (isNew && !hop.strict && accepts(objection.offered))) return true;
-    reject(isNew && hop.strict ? refusedAsUnknown(objection.offered) : objection);
-    return false;
+  let trusted: Buffer | undefined;
+  const hostVerifier = (key: Buffer, done: (trusted: boolean) => void): void => {
+    // ssh2 calls this again at every rekeying.
+    if (trusted) return done(trusted.equals(key));
+    hostKeys.verify(publicKeyOf(key), sock ? undefined : client._sock.remoteAddress, approved).then(() => {
+      trusted = key;
+      done(true);
+    }).catch(reject);
   };
   client.on("ready", resolve).on("close", () => reject(unreachable(hop, "it closed the connection")));
   client.on("error", ({ level, message }: Error & { level?: string }) => {
@@ -131,7 +115,10 @@ async function logIn(
     username: hop.user,
     sock,
     hostVerifier,
-    algorithms: { serverHostKey: algorithmsFor(hop) },
+    algorithms,
+    localAddress: hop.options.get("BindAddress") || undefined,
+    forceIPv4: hop.options.get("AddressFamily") === "inet",
+    forceIPv6: hop.options.get("AddressFamily") === "inet6",
     authHandler: methods,
     readyTimeout: hop.connectTimeoutMs,
     keepaliveInterval: hop.keepAlive.intervalMs,
@@ -139,21 +126,6 @@ async function logIn(
   });
   await promise;
   client.setNoDelay(true);
-}
-
-/** Puts the known key types first. Otherwise a host with several keys could seem to have changed its key. */
-function algorithmsFor({ known }: Hop): string[] {
-  const types = (known.keys.length > 0 ? known.keys : known.portless).map(({ type }) => type);
-  const isKnown = (algorithm: string) => types.includes(algorithm.startsWith("rsa-") ? "ssh-rsa" : algorithm);
-  return [...new Set([...KEY_ALGORITHMS.filter(isKnown), ...KEY_ALGORITHMS])];
-}
-
-function refusedAsUnknown(key: OfferedKey): Failure {
-  return new Failure(
-    "refused",
-    `The key of ${key.name} (${fingerprint(key)}) is not in known_hosts, and the SSH config sets ` +
-      "StrictHostKeyChecking yes. Only the person can add it.",
-  );
 }
 
 function loginRefused({ label }: Hop, remarks: readonly string[]): Failure {

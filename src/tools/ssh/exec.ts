@@ -8,6 +8,7 @@ import { defineTool } from "../../gate/tool.ts";
 import { RemotePaths } from "../../policy/remote_paths.ts";
 import { describeRun } from "../../processes/report.ts";
 import { timeout, timeoutSeconds } from "../shell/fields.ts";
+import { findingsOnLinks } from "./links.ts";
 import { runRemotely } from "./remote_run.ts";
 import { reaches, type Session } from "./sessions.ts";
 
@@ -23,13 +24,18 @@ function runsOn(sessionId: string, typed: string): Effect<RemoteCommand> {
     const session = await reaches(sessionId).check(call);
     const text = commandText(typed);
     const { judgeRemote } = await import("../../commands/verdicts/remote.ts");
-    const { reasonsFor } = await import("../../commands/verdicts/verdict.ts");
-    const verdict = judgeRemote(text, {
+    const { reasonsFor, strictest } = await import("../../commands/verdicts/verdict.ts");
+    const paths = new RemotePaths(call.paths.rules);
+    const byText = judgeRemote(text, {
       lists: call.config.security.commands,
       allowed: call.config.ssh.remote_allow_prefix,
-      paths: new RemotePaths(call.paths.rules),
+      paths,
       isWindows: session.isWindows,
     });
+    const byLinks = byText.level === "refuse"
+      ? []
+      : await findingsOnLinks(byText, { session, paths, signal: call.signal });
+    const verdict = strictest([...byText.findings, ...byLinks]);
     const reasons = reasonsFor(verdict);
     if (verdict.level === "refuse") {
       throw new Failure("refused", `The command was refused. ${reasons.join(" ")}`);
@@ -43,9 +49,9 @@ function approvalFor({ session: { to }, text, verdict }: RemoteCommand): Approva
   const subjects = [...new Set(verdict.findings.flatMap(({ subject }) => subject ?? []))];
   const session = {
     label: `${subjects.join(", ")} anywhere on ${to.host}`,
-    scopes: subjects.map((subject) => ({ folder: "", subject: `${subject} on ${to.label}` })),
+    scopes: subjects.map((subject) => ({ folder: "", subject: `${subject} on ${to.id}` })),
   };
-  const need = { operation: "execute", resources: [`${to.label}: ${text}`], basis: "" } as const;
+  const need = { operation: "execute", resources: [`${to.id}: ${text}`], basis: "" } as const;
   return verdict.level === "ask" ? { ...need, session } : need;
 }
 

@@ -1,27 +1,20 @@
-/** Verifies host keys against known_hosts files. */
-import { Buffer } from "node:buffer";
-import { hash } from "node:crypto";
+/** Decides whether the key that a host presents can be trusted. */
 import { attempting, Failure } from "../../base/failure.ts";
+import { type Entry, KnownHosts } from "./known_hosts.ts";
 import type { OpenSsh } from "./openssh.ts";
+import { unusedTrust } from "./options.ts";
+import { fingerprint, isTooShort, type PublicKey } from "./public_key.ts";
+import type { Hop } from "./route.ts";
 
-interface KnownKey {
-  readonly type: string;
-  /** Base64, as in known_hosts. */
-  readonly blob: string;
-}
-
-export interface KnownKeys {
-  /** What known_hosts calls the host. */
-  readonly name: string;
-  readonly keys: readonly (KnownKey & { readonly file: string })[];
-  /** For a port other than 22, the keys listed without a port. A match is accepted, and a mismatch is ignored. */
-  readonly portless: readonly KnownKey[];
-  readonly revoked: readonly KnownKey[];
-}
+const REVOCATION_LIST_MAGIC = "SSHKRL\n\0";
 
 /** A key that a host presented and no known_hosts file holds. */
-export interface OfferedKey extends KnownKey {
+export interface OfferedKey extends PublicKey {
   readonly name: string;
+  /** Which of the route's hosts presented it. */
+  readonly hop: number;
+  /** What else the person should know before they approve it. */
+  readonly remarks: readonly string[];
 }
 
 export class UnknownKey extends Error {
@@ -30,64 +23,105 @@ export class UnknownKey extends Error {
   }
 }
 
-export async function knownKeys(
-  { hostname, port, alias }: { hostname: string; port: number; alias: string },
-  files: readonly string[],
-  ssh: OpenSsh,
-): Promise<KnownKeys> {
-  const entriesFor = async (name: string) =>
-    (await Promise.all(files.map(async (file) =>
-      (await ssh.knownHostLines(name, file)).map((line) => {
-        const fields = line.trim().split(/\s+/);
-        const marker = line.startsWith("@") ? fields.shift() : undefined;
-        return { marker, type: fields[1] ?? "", blob: fields[2] ?? "", file };
-      })
-    ))).flat();
-  const onOtherPort = alias === "" && port !== 22;
-  const name = (onOtherPort ? `[${hostname}]:${port}` : alias || hostname).toLowerCase();
-  const [own, plain] = await Promise.all([
-    entriesFor(name),
-    onOtherPort ? entriesFor(hostname.toLowerCase()) : [],
-  ]);
-  return {
-    name,
-    keys: own.filter(({ marker }) => marker === undefined),
-    portless: plain.filter(({ marker }) => marker === undefined),
-    revoked: [...own, ...plain].filter(({ marker }) => marker === "@revoked"),
-  };
-}
+const plain = (entries: readonly Entry[]): Entry[] => entries.filter(({ marker }) => marker === undefined);
+const holds = (entries: readonly Entry[], key: PublicKey): boolean =>
+  entries.some(({ blob }) => blob === key.blob);
+const sourcesOf = (entries: readonly Entry[]): string =>
+  [...new Set(entries.map(({ source }) => source))].join(" and ");
 
-/** As `ssh` shows it. */
-export function fingerprint({ type, blob }: KnownKey): string {
-  return `${type} SHA256:${hash("sha256", Buffer.from(blob, "base64"), "base64").replace(/=+$/, "")}`;
-}
+export class HostKeys {
+  readonly #known: KnownHosts;
+  /** An unknown key is refused rather than shown. */
+  readonly #strict: boolean;
 
-/** Why a key that a host presents cannot be trusted, or undefined if it can. */
-export function hostKeyError(key: Buffer, known: KnownKeys): Failure | UnknownKey | undefined {
-  const { name, keys, portless, revoked } = known;
-  const offered = {
-    name,
-    type: key.toString("latin1", 4, 4 + key.readUInt32BE(0)).replace(/[^\w-]/g, ""),
-    blob: key.toString("base64"),
-  };
-  const isIn = (list: readonly KnownKey[]) => list.some(({ blob }) => blob === offered.blob);
-  if (isIn(revoked)) {
-    return new Failure("refused", `The key of ${name} (${fingerprint(offered)}) is revoked.`);
+  constructor(private readonly hop: Hop, private readonly position: number, private readonly ssh: OpenSsh) {
+    this.#known = new KnownHosts(hop, ssh);
+    this.#strict = hop.options.get("StrictHostKeyChecking") === "true";
   }
-  if (keys.length === 0) return isIn(portless) ? undefined : new UnknownKey(offered);
-  if (isIn(keys)) return undefined;
-  const files = [...new Set(keys.map(({ file }) => file))].join(" and ");
-  return new Failure(
-    "refused",
-    `The host key of ${name} has changed, to ${fingerprint(offered)}. Someone may be intercepting the ` +
-      `connection, so it was refused. If the change is expected, the person can remove the old key from ${files} ` +
-      "with ssh-keygen -R.",
-  );
+
+  /** The types of key that are on record for the host. */
+  async knownTypes(): Promise<string[]> {
+    const { own, portless } = await this.#lookUp();
+    const keys = await this.#expected(own, portless);
+    return (keys.length > 0 ? keys : plain(portless)).map(({ type }) => type);
+  }
+
+  /** Throws a Failure, or an UnknownKey unless the person has `approved` this one. */
+  async verify(key: PublicKey, address: string | undefined, approved: OfferedKey | undefined): Promise<void> {
+    const { options } = this.hop;
+    const { name } = this.#known;
+    const refuse = (why: string) =>
+      new Failure("refused", `The key of ${name} (${key.type} ${fingerprint(key)}) ${why}.`);
+    if (isTooShort(key, options.get("RequiredRSASize"))) throw refuse("is shorter than RequiredRSASize");
+    if (await this.#isRevokedByOption(key)) throw refuse("is revoked (RevokedHostKeys)");
+
+    const { own, portless } = await this.#lookUp(key);
+    const byAddress = address !== undefined && options.isOn("CheckHostIP")
+      ? await this.#known.theirs(this.#known.nameOf(address), "ADDRESS", key)
+      : [];
+    if (holds([...own, ...portless, ...byAddress].filter(({ marker }) => marker === "@revoked"), key)) {
+      throw refuse("is revoked");
+    }
+    const others = plain(byAddress).filter(({ type }) => type === key.type);
+    if (others.length > 0 && !holds(others, key)) {
+      throw refuse(`differs from the key of its address, ${address}, in ${sourcesOf(others)} (CheckHostIP)`);
+    }
+
+    const expected = await this.#expected(own, portless, key);
+    if (holds(expected, key)) return;
+    const unused = unusedTrust(options);
+    if (own.some(({ marker }) => marker === "@cert-authority")) unused.push("@cert-authority");
+    const remarks = unused.length > 0 ? [`Not used here to accept a key: ${unused.join(", ")}.`] : [];
+    if (expected.length > 0) throw changed(name, key, expected, remarks);
+    if (this.#strict) {
+      const only =
+        "is not in known_hosts, and the SSH config sets StrictHostKeyChecking yes. Only the person can add it";
+      throw new Failure("refused", [refuse(only).message, ...remarks].join(" "));
+    }
+    if (approved?.hop === this.position && approved.blob === key.blob) return this.#known.remember(key);
+    if (this.#known.ownFile === undefined) {
+      remarks.push("It will not be remembered, as UserKnownHostsFile keeps none.");
+    }
+    throw new UnknownKey({ ...key, name, hop: this.position, remarks });
+  }
+
+  async #lookUp(key?: PublicKey): Promise<{ own: Entry[]; portless: Entry[] }> {
+    const find = (name: string | undefined) =>
+      name === undefined ? [] : this.#known.theirs(name, key ? "HOSTNAME" : "ORDER", key);
+    const [own, portless] = await Promise.all([find(this.#known.name), find(this.#known.portless)]);
+    return { own, portless };
+  }
+
+  /** The person's own records come first. Under the name without a port, as in `ssh`, only a match counts. */
+  async #expected(own: readonly Entry[], portless: readonly Entry[], key?: PublicKey): Promise<Entry[]> {
+    if (plain(own).length > 0) return plain(own);
+    if (key && holds(plain(portless), key)) return plain(portless);
+    return this.#strict ? [] : await this.#known.ours();
+  }
+
+  /** As in `ssh`, a list that cannot be read refuses every host. */
+  async #isRevokedByOption({ type, blob }: PublicKey): Promise<boolean> {
+    const named = this.hop.options.get("RevokedHostKeys");
+    if (named === "") return false;
+    const file = this.ssh.underHome(this.hop.expand(named));
+    const text = attempting(`read ${file} (RevokedHostKeys)`, () => Deno.readTextFileSync(file));
+    if (text.startsWith(REVOCATION_LIST_MAGIC)) return await this.ssh.isRevoked(`${type} ${blob}\n`, file);
+    const lines = text.split("\n").map((line) => line.trim()).filter((line) => /^[^#]/.test(line));
+    if (lines.some((line) => !/^\S+\s+AAAA/.test(line))) {
+      throw new Failure("config", `${file} (RevokedHostKeys) has a line that is not a public key.`);
+    }
+    return lines.some((line) => line.split(/\s+/)[1] === blob);
+  }
 }
 
-export function rememberKey({ name, type, blob }: OfferedKey, file: string): void {
-  attempting(
-    `write ${file}`,
-    () => Deno.writeTextFileSync(file, `${name} ${type} ${blob}\n`, { append: true, mode: 0o600 }),
-  );
+function changed(
+  name: string,
+  key: PublicKey,
+  expected: readonly Entry[],
+  remarks: readonly string[],
+): Failure {
+  const message = `The host key of ${name} has changed, to ${key.type} ${fingerprint(key)}. Someone may be ` +
+    "intercepting the connection, so it was refused. If the change is expected, the person can remove the old " +
+    `key from ${sourcesOf(expected)} with ssh-keygen -R.`;
+  return new Failure("refused", [message, ...remarks].join(" "));
 }

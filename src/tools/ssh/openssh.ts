@@ -1,7 +1,8 @@
 /** Runs the installed OpenSSH to interpret the person's config and known_hosts files. */
 import { userInfo } from "node:os";
-import { join, normalize, relative } from "node:path";
-import { Failure } from "../../base/failure.ts";
+import { isAbsolute, join, normalize, relative } from "node:path";
+import { randomId } from "../../base/digest.ts";
+import { attempting, Failure } from "../../base/failure.ts";
 import type { Call } from "../../gate/call.ts";
 import type { Host } from "../../platform/host.ts";
 import { isWithin } from "../../platform/paths.ts";
@@ -9,7 +10,8 @@ import type { Environment } from "../../platform/programs.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { runToEnd } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
-import { findHelper } from "../../processes/helper_program.ts";
+import { findHelper, isReplaceable } from "../../processes/helper_program.ts";
+import { Options } from "./options.ts";
 
 const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
 
@@ -19,6 +21,7 @@ export class OpenSsh {
   /** `ssh` takes the home folder from the user account, while we take it from HOME. */
   readonly #accountFolder = join(userInfo().homedir, ".ssh");
   readonly host: Host;
+  readonly dataFolder: string;
 
   static async for(call: Call): Promise<OpenSsh> {
     return new OpenSsh(call, await call.server.service(ChildEnvironment).get());
@@ -26,16 +29,12 @@ export class OpenSsh {
 
   private constructor(private readonly call: Call, readonly env: Environment) {
     this.host = call.server.settings.host;
+    this.dataFolder = call.server.settings.locations.data;
   }
 
-  /** Every value of every option that applies to a destination, by its lower-case name. */
-  async options(destination: string, jump?: string): Promise<Map<string, string[]>> {
+  async options(destination: string, jump?: string): Promise<Options> {
     const args = [...this.#configArguments(), ...(jump ? ["-J", jump] : []), "-G", "-T", "--", destination];
-    const options = new Map<string, string[]>();
-    for (const [, name = "", value = ""] of (await this.#run("ssh", args, [0])).matchAll(/^(\S+) (.*)$/gm)) {
-      options.set(name, [...options.get(name) ?? [], value]);
-    }
-    return options;
+    return new Options(await this.#run("ssh", args, [0]));
   }
 
   /** The lines of a known_hosts file that concern a host, whether hashed, listed or matched by a pattern. */
@@ -43,6 +42,32 @@ export class OpenSsh {
     if (!lstatIfExists(file)) return [];
     const found = await this.#run("ssh-keygen", ["-F", name, "-f", file], [0, 1]);
     return found.split("\n").filter((line) => line.trim() !== "" && !line.startsWith("#"));
+  }
+
+  /** Whether a key revocation list covers a public key. */
+  async isRevoked(publicKey: string, list: string): Promise<boolean> {
+    const check = (file: string) =>
+      this.#run("ssh-keygen", ["-Q", "-f", list, file], [0, 1], "RevokedHostKeys");
+    return !/: ok\s*$/.test(await this.withFile(publicKey, check));
+  }
+
+  /** Runs the program that an option names. */
+  outputOf(option: string, program: string, args: readonly string[]): Promise<string> {
+    if (!isAbsolute(program) || isReplaceable(this.call.server.paths, program)) {
+      throw new Failure("config", `${option} must be the full path of a program that tools cannot change.`);
+    }
+    return this.#finish(option, program, args, [0]);
+  }
+
+  /** ssh-keygen reads only from files. */
+  async withFile<T>(text: string, work: (file: string) => Promise<T>): Promise<T> {
+    const file = join(this.dataFolder, randomId("ssh"));
+    attempting(`write ${file}`, () => Deno.writeTextFileSync(file, text, { mode: 0o600 }));
+    try {
+      return await work(file);
+    } finally {
+      Deno.removeSync(file);
+    }
   }
 
   /** Maps a path in the account's `.ssh` folder to the one under HOME. */
@@ -59,17 +84,31 @@ export class OpenSsh {
     return ["-F", lstatIfExists(file) ? file : "none"];
   }
 
-  async #run(name: string, args: readonly string[], goodCodes: readonly number[]): Promise<string> {
-    const { server, signal } = this.call;
-    const { program } = await findHelper(name, server) ?? {};
+  async #run(
+    name: string,
+    args: readonly string[],
+    goodCodes: readonly number[],
+    purpose = name,
+  ): Promise<string> {
+    const { program } = await findHelper(name, this.call.server) ?? {};
     if (program === undefined) {
       throw new Failure("config", `${name} was not found. Install the OpenSSH client.`);
     }
+    return await this.#finish(purpose, program, args, goodCodes);
+  }
+
+  async #finish(
+    name: string,
+    program: string,
+    args: readonly string[],
+    goodCodes: readonly number[],
+  ): Promise<string> {
+    const { signal } = this.call;
     const launch = { program, args, env: this.env };
     const { code, stopped, stdout, stderr } = await runToEnd(launch, { ...LIMITS, signal });
     signal.throwIfAborted();
     if (goodCodes.includes(code) && !stopped) return stdout.raw().toString();
-    const reason = stopped ? "it did not finish" : stderr.raw().toString().trim();
+    const reason = stopped ? "it did not finish" : stderr.raw().toString().trim() || `it ended with ${code}`;
     throw new Failure("config", `${name} failed: ${reason}`);
   }
 }

@@ -1,10 +1,11 @@
 /** Resolves a host and its jump hosts as `ssh` would. */
+import { hash } from "node:crypto";
 import { hostname as localName, userInfo } from "node:os";
 import { Failure } from "../../base/failure.ts";
-import { defaultAgent, pathsInList } from "../../platform/openssh.ts";
+import { defaultAgent } from "../../platform/openssh.ts";
 import { expandHome } from "../../platform/paths.ts";
-import { type KnownKeys, knownKeys } from "./host_keys.ts";
 import type { OpenSsh } from "./openssh.ts";
+import { type Options, requireSupported } from "./options.ts";
 
 const MAX_HOPS = 8;
 const CONNECT_SECONDS = 15;
@@ -13,24 +14,23 @@ const KEEP_ALIVE_SECONDS = 15;
 const DESTINATION = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@+-]{0,319}$/u;
 
 export interface Hop {
-  /** `user@hostname:port`. */
+  /** `user@hostname:port`. It need not tell two machines apart, since a proxy decides where it leads. */
   readonly label: string;
   readonly hostname: string;
   readonly port: number;
   readonly user: string;
-  readonly known: KnownKeys;
-  /** `StrictHostKeyChecking yes`: an unknown key is refused rather than shown. */
-  readonly strict: boolean;
+  readonly options: Options;
   readonly identityFiles: readonly string[];
-  readonly identitiesOnly: boolean;
   readonly agent: string | undefined;
   readonly proxyCommand: string | undefined;
   readonly connectTimeoutMs: number;
   readonly keepAlive: { readonly intervalMs: number; readonly misses: number };
+  /** Fills in `~`, `%` tokens and `${VARIABLES}`. */
+  expand(text: string, moreTokens?: Readonly<Record<string, string>>): string;
 }
 
 /** The jump hosts in order, and then the host itself. */
-export function routeTo(destination: string, ssh: OpenSsh, ownKnownHosts: string): Promise<Hop[]> {
+export function routeTo(destination: string, ssh: OpenSsh): Promise<Hop[]> {
   if (!DESTINATION.test(destination)) {
     throw new Failure(
       "input",
@@ -42,54 +42,59 @@ export function routeTo(destination: string, ssh: OpenSsh, ownKnownHosts: string
       throw new Failure("config", `The ProxyJump settings for ${destination} form a loop.`);
     }
     const options = await ssh.options(name, jump);
-    const jumps = options.get("proxyjump")?.[0]?.split(",") ?? [];
+    requireSupported(options, depth > 1);
+    const hop = hopOf(options, ssh);
+    const jumps = options.list("ProxyJump").map((each) => hop.expand(each));
     // As in OpenSSH, the last jump host is reached through those before it, or else by its own settings.
     const last = jumps.pop()?.replace(/^(ssh:\/\/)?/, "ssh://");
-    const before = last === undefined ? [] : await resolve(last, jumps.join(","), depth + 1);
-    return [...before, await hopOf(options, ssh, ownKnownHosts)];
+    return [...last === undefined ? [] : await resolve(last, jumps.join(","), depth + 1), hop];
   };
   return resolve(destination, "", 1);
 }
 
-async function hopOf(options: Map<string, string[]>, ssh: OpenSsh, ownKnownHosts: string): Promise<Hop> {
-  const value = (name: string): string => options.get(name)?.[0] ?? "";
-  const [hostname, port, user] = [value("hostname"), Number(value("port")), value("user")];
-  const tokens: Record<string, string> = {
+function tokensOf(options: Options, home: string): Record<string, string> {
+  const [h, p, r] = [options.get("HostName"), options.get("Port"), options.get("User")];
+  return {
     "%": "%",
-    d: ssh.host.home,
-    h: hostname,
+    C: hash("sha1", localName() + h + p + r, "hex"),
+    d: home,
+    h,
     i: String(userInfo().uid),
-    k: value("hostkeyalias") || value("host"),
+    j: options.get("ProxyJump"),
+    k: options.get("HostKeyAlias") || options.get("Host"),
     l: localName(),
     L: localName().replace(/\..*/, ""),
-    n: value("host"),
-    p: String(port),
-    r: user,
+    n: options.get("Host"),
+    p,
+    r,
     u: userInfo().username,
   };
-  const withTokens = (text: string) => text.replace(/%(.)/g, (whole, token) => tokens[token] ?? whole);
-  const withVariables = (text: string) =>
-    text.replace(/\$\{(\w+)\}/g, (whole, name) => ssh.env[name] ?? whole);
-  const files = ["userknownhostsfile", "globalknownhostsfile"].flatMap((name) =>
-    pathsInList(value(name), ssh.env)
-  )
-    .map((file) => ssh.underHome(expandHome(file, ssh.host)));
+}
+
+function hopOf(options: Options, ssh: OpenSsh): Hop {
+  const [hostname, port, user] = [options.get("HostName"), Number(options.get("Port")), options.get("User")];
+  const tokens = tokensOf(options, ssh.host.home);
+  const expand: Hop["expand"] = (text, more = {}) =>
+    expandHome(text, ssh.host).replace(
+      /%(.)|\$\{(\w+)\}/g,
+      (whole, token, variable) => (token ? more[token] ?? tokens[token] : ssh.env[variable]) ?? whole,
+    );
   return {
     label: `${user}@${hostname}:${port}`,
     hostname,
     port,
     user,
-    known: await knownKeys({ hostname, port, alias: value("hostkeyalias") }, [...files, ownKnownHosts], ssh),
-    strict: value("stricthostkeychecking") === "true",
-    identityFiles: (options.get("identityfile") ?? [])
-      .map((file) => withVariables(withTokens(expandHome(file, ssh.host)))),
-    identitiesOnly: value("identitiesonly") === "yes",
-    agent: agentNamed(value("identityagent"), ssh),
-    proxyCommand: withTokens(value("proxycommand")) || undefined,
-    connectTimeoutMs: 1000 * (Number(value("connecttimeout")) || CONNECT_SECONDS),
+    options,
+    expand,
+    identityFiles: options.all("IdentityFile").filter((file) => file !== "none").map((file) => expand(file)),
+    agent: agentNamed(options.all("IdentityAgent")[0] ?? "", ssh),
+    // Its variables are left to the shell.
+    proxyCommand: options.get("ProxyCommand").replace(/%(.)/g, (whole, token) => tokens[token] ?? whole) ||
+      undefined,
+    connectTimeoutMs: 1000 * (Number(options.get("ConnectTimeout")) || CONNECT_SECONDS),
     keepAlive: {
-      intervalMs: 1000 * (Number(value("serveraliveinterval")) || KEEP_ALIVE_SECONDS),
-      misses: Number(value("serveralivecountmax")) || 1,
+      intervalMs: 1000 * (Number(options.get("ServerAliveInterval")) || KEEP_ALIVE_SECONDS),
+      misses: Number(options.get("ServerAliveCountMax")) || 1,
     },
   };
 }

@@ -16,6 +16,8 @@ export interface Destination {
   readonly host: string;
   /** `user@hostname:port`, and the same for each jump host. */
   readonly label: string;
+  /** The name, the label and a digest of every option on the route. Sessions and approvals hold for it alone. */
+  readonly id: string;
 }
 
 /** One connection, which every command and transfer to its host shares. */
@@ -85,7 +87,7 @@ export class Session {
 
 /** A service: this server's connections. */
 export class Sessions {
-  /** By route, the unknown key from the last attempt. The next attempt asks the person about it. */
+  /** By destination, the unknown key from the last attempt. The next attempt asks the person about it. */
   readonly offeredKeys = new Map<string, OfferedKey>();
   readonly #sessions = new Map<string, Session>();
 
@@ -93,8 +95,8 @@ export class Sessions {
     return [...this.#sessions.values()].filter(({ isOpen }) => isOpen).length;
   }
 
-  openTo({ principal, label }: Destination): Session | undefined {
-    return this.of(principal).find(({ to, isOpen }) => isOpen && to.label === label);
+  openTo({ principal, id }: Destination): Session | undefined {
+    return this.of(principal).find(({ to, isOpen }) => isOpen && to.id === id);
   }
 
   of(principal: string): Session[] {
@@ -104,7 +106,7 @@ export class Sessions {
   /** Takes the place of any closed session to the same host. */
   add(session: Session): void {
     for (const { id, to } of this.of(session.to.principal)) {
-      if (to.label === session.to.label) this.#sessions.delete(id);
+      if (to.id === session.to.id) this.#sessions.delete(id);
     }
     this.#sessions.set(session.id, session);
   }

@@ -6,6 +6,8 @@ import type { Duplex, Readable } from "node:stream";
 export type Callback<T = void> = (error: Error | null | undefined, value: T) => void;
 
 export interface ParsedKey {
+  readonly type: string;
+  getPrivatePEM(): string;
   getPublicSSH(): Buffer;
   isPrivateKey(): boolean;
 }
@@ -18,13 +20,18 @@ export type AuthMethod =
   & { readonly username: string }
   & ({ type: "none" } | { type: "agent"; agent: Agent } | { type: "publickey"; key: ParsedKey });
 
+export type Algorithms = Readonly<Record<"serverHostKey" | "kex" | "cipher" | "hmac", string[]>>;
+
 export interface ConnectConfig {
   host: string;
   port: number;
   username: string;
   sock: Duplex | undefined;
-  hostVerifier(key: Buffer): boolean;
-  algorithms: { serverHostKey: string[] };
+  localAddress: string | undefined;
+  forceIPv4: boolean;
+  forceIPv6: boolean;
+  hostVerifier(key: Buffer, done: (trusted: boolean) => void): void;
+  algorithms: Algorithms;
   authHandler: AuthMethod[];
   readyTimeout: number;
   keepaliveInterval: number;
@@ -88,6 +95,8 @@ export interface Client extends EventEmitter {
   setNoDelay(noDelay: boolean): void;
   end(): void;
   destroy(): void;
+  /** Undocumented. */
+  readonly _sock: { readonly remoteAddress?: string };
   /** Undocumented: the server's name for its software. */
   readonly _remoteVer: string;
   /** Undocumented. */

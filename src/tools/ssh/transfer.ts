@@ -79,7 +79,7 @@ function planDownload(remote: RemoteFile, path: CheckedPath<"write">, call: Call
     steps: [{ op: "place", path, staged: STAGED }],
     details: [`${total} from ${session.to.label}`],
     // Not its size or time, or a log that is being written could never be approved.
-    basis: `${session.to.label} ${remote.path}`,
+    basis: `${session.to.id} ${remote.path}`,
     stage: (folder) =>
       withRemoteFiles(
         session,
@@ -119,7 +119,7 @@ async function planUpload(remote: RemoteFile, path: CheckedPath, call: Call): Pr
     },
     approval: {
       operation: "remote",
-      resources: [path, `${session.to.label}:${remote.path}`],
+      resources: [path, `${session.to.id}:${remote.path}`],
       basis: `${source.version} ${versionOf(stats)}`,
     },
     async apply() {

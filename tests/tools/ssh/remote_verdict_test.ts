@@ -47,9 +47,13 @@ const EXAMPLES = {
     "ps auxe",
     "echo x > f",
     "git reset --hard",
+    "sudo -n ls /root",
+    "sudo -n -u app git pull",
   ],
   refuse: [
     "rm x",
+    "sudo -n rm x",
+    "sudo -n cat /etc/shadow",
     "cat .env",
     "cat /etc/shadow",
     "cat /proc/self/environ",
@@ -71,6 +75,17 @@ Deno.test("the remote list narrows the read-only one, and Windows always asks", 
   assert.equal(level("git status", { allowed: ["git log"] }), "refuse");
   assert.equal(level("cat /etc/hosts", { allowed: ["cat /var/log/syslog"] }), "refuse");
   assert.equal(level("ls", { isWindows: true }), "once");
+});
+
+Deno.test("an entry that starts with sudo allows that command, each time asking, and no other", () => {
+  const allowed = ["sudo -n systemctl restart"];
+  assert.equal(level("sudo -n systemctl restart app", { allowed }), "once");
+  for (const command of ["sudo -n systemctl stop app", "sudo -n systemctl restart a; systemctl stop b"]) {
+    assert.equal(level(command, { allowed }), "refuse", command);
+  }
+  assert.equal(level("sudo -n apt-get update", { allowed: ["sudo"] }), "once");
+  assert.equal(level("sudo -n cat .env", { allowed: ["sudo"] }), "refuse");
+  assert.equal(level("sudo -n reboot", { allowed: ["sudo"] }), "refuse");
 });
 
 Deno.test("joining remote commands never makes the verdict milder", async () => {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { eventually, findProgram, run, testWith } from "../../support/programs.ts";
@@ -5,15 +6,19 @@ import type { Workspace } from "../../support/workspace.ts";
 
 export const USER = userInfo().username;
 
+const SFTP_SERVERS = ["lib/openssh", "libexec", "libexec/openssh", "lib/ssh"].map((folder) =>
+  `/usr/${folder}/sftp-server`
+);
+
 export function sshTest(name: string, fn: (t: Deno.TestContext) => unknown) {
   if (Deno.build.os === "windows") Deno.test({ name: `${name} (needs a POSIX sshd)`, ignore: true, fn() {} });
   else testWith(["sshd", "ssh", "ssh-keygen", "ssh-agent"], name, fn);
 }
 
 /** Makes a key pair and returns the public key as "type base64". */
-export function keygen(file: string, { type = "ed25519", passphrase = "" } = {}) {
+export function keygen(file: string, { type = "ed25519", passphrase = "", more = [] } = {}) {
   const size = type === "rsa" ? ["-b", "2048"] : [];
-  run("ssh-keygen", ["-q", "-t", type, ...size, "-a", "1", "-N", passphrase, "-C", "", "-f", file]);
+  run("ssh-keygen", ["-q", "-t", type, ...size, ...more, "-a", "1", "-N", passphrase, "-C", "", "-f", file]);
   return Deno.readTextFileSync(`${file}.pub`).trim();
 }
 
@@ -52,7 +57,9 @@ export class Sshd {
         "PermitUserRC no",
         "PermitOpen 127.0.0.1:*",
         `SetEnv HOME=${this.home}`,
-        `Subsystem sftp internal-sftp -d ${this.home}`,
+        // sshd starts a command in the home of the real account, whatever HOME says.
+        'ForceCommand cd && eval "$SSH_ORIGINAL_COMMAND"',
+        `Subsystem sftp ${SFTP_SERVERS.find((path) => existsSync(path))}`,
       ].join("\n"),
     );
     this.#served.push(this.#accept());

@@ -14,7 +14,7 @@ async function connected(ws: Workspace, sshd: Sshd) {
 }
 
 sshTest("ssh_exec", async (t) => {
-  const remote_allow_prefix = "cd ls cat echo git uptime ps sh seq sleep exec touch".split(" ");
+  const remote_allow_prefix = "cd ls cat echo git uptime ps diff sh seq sleep exec touch".split(" ");
   await using ws = new Workspace({ config: { ssh: { enabled: true, remote_allow_prefix } } });
   await using sshd = new Sshd(defaultKey(ws));
   const { agent, session_id, remote } = await connected(ws, sshd);
@@ -50,6 +50,33 @@ sshTest("ssh_exec", async (t) => {
     assert.deepEqual(asked(), []);
   });
 
+  await t.step("a link to a secret is refused, and a link to anything else is read", async () => {
+    Deno.mkdirSync(remote("app/.aws"), { recursive: true });
+    writeFileSync(remote(".npmrc"), "hunter2");
+    const links = {
+      "it's \\ a $name!": ".env",
+      chain: "app/conf",
+      "app/conf": "../.env",
+      keys: "app/.aws",
+      fine: "a.txt",
+    };
+    for (const [name, target] of Object.entries(links)) Deno.symlinkSync(target, remote(name));
+    for (
+      const command of [
+        `cat "it's \\"' a $name!'`.replace("\\", "\\\\"),
+        "cat a.txt ~/chain",
+        "cat < chain",
+        "cd app && cat conf",
+        "cat keys/../conf",
+        `cat ${remote(".npmrc")}`,
+      ]
+    ) {
+      assert.match(await exec(command), /hidden as a secret/, command);
+    }
+    assert.match(await exec("cat fine"), /héllo/);
+    assert.deepEqual(asked(), []);
+  });
+
   await t.step("what could change or reveal something asks each time", async () => {
     for (
       const command of [
@@ -59,6 +86,8 @@ sshTest("ssh_exec", async (t) => {
         "cd ~; cat a.txt",
         "echo $TOKEN",
         "ps e",
+        "diff app .git",
+        "sudo -n ls",
       ]
     ) {
       assert.match(await exec(command), /^Denied/, command);

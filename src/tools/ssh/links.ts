@@ -1,0 +1,72 @@
+/** Asks a host where the paths in a command lead, since a harmless name can be a link to a secret. */
+import { posix } from "node:path";
+import type { Finding, Verdict } from "../../commands/verdicts/verdict.ts";
+import type { RemotePaths } from "../../policy/remote_paths.ts";
+import { runRemotely } from "./remote_run.ts";
+import type { Session } from "./sessions.ts";
+
+const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
+/** Each `cd` may or may not have run, so each doubles the folders that a path may start from. */
+const MAX_FOLDERS = 16;
+/** After a mark that ends any greeting, a letter for each path (file, directory, none) and its real path. */
+const RESOLVE = 'printf "%b" "\\0paths\\0"; for p; do if [ -d "$p" ]; then printf d; elif [ -e "$p" ]; ' +
+  'then printf f; else printf "%b" "n\\0"; continue; fi; readlink -f -- "$p" || exit; printf "%b" "\\0"; done';
+
+/** One word for any login shell. Backslashes go outside the quotes, where fish reads them as the others do. */
+const quoted = (text: string): string => `'${text.replace(/['\\!]/g, "'\\$&'")}'`;
+
+/** The parser keeps no quotes, so a leading `~` is tried both as a home and as a name. */
+function spellings(path: string): string[] {
+  const [, home, rest = ""] = /^(~[\w.-]*)(?:\/(.*))?$/s.exec(path) ?? [];
+  return home === undefined ? [quoted(path)] : [quoted(path), `${home}/${quoted(rest)}`];
+}
+
+/** Not `join`, which would cancel a link against a `..` after it. */
+const within = (folder: string, path: string): string => /^[/~]/.test(path) ? path : `${folder}/${path}`;
+
+interface Lookup {
+  readonly finding: Finding;
+  readonly typed: string;
+  readonly word: string;
+}
+
+function lookupsFor({ findings }: Verdict): Lookup[] {
+  let folders = ["."];
+  return findings.flatMap((finding) => {
+    const { paths = [], enters } = finding.reading ?? {};
+    const named = [...paths.filter(({ kind }) => kind === "literal").map(({ text }) => text), enters ?? "."];
+    const lookups = named.filter((typed) => typed !== ".").flatMap((typed) =>
+      [...new Set(folders.map((folder) => within(folder, typed)))].flatMap(spellings)
+        .map((word) => ({ finding, typed, word }))
+    );
+    if (enters) folders = [...folders, ...folders.map((each) => within(each, enters))].slice(-MAX_FOLDERS);
+    return lookups;
+  });
+}
+
+/** What the real paths add to a verdict that was reached on the text alone. */
+export async function findingsOnLinks(
+  verdict: Verdict,
+  { session, paths, signal }: { session: Session; paths: RemotePaths; signal: AbortSignal },
+): Promise<Finding[]> {
+  const lookups = lookupsFor(verdict);
+  if (lookups.length === 0 || session.isWindows) return [];
+  const command = `exec sh -c ${quoted(RESOLVE)} sh ~ ${lookups.map(({ word }) => word).join(" ")}`;
+  const { code, stdout } = await session.use((client) => runRemotely(client, command, { ...LIMITS, signal }));
+  const [home, ...answers] = (stdout.raw().toString().split("\0paths\0")[1] ?? "").split("\0")
+    .map((answer) => ({ kind: answer[0], path: answer.slice(1, -1) }));
+
+  return lookups.flatMap(({ finding: { part, reading }, typed }, index): Finding[] => {
+    const printsContents = reading?.shows !== "names";
+    const ask = (why: string): Finding[] => printsContents ? [{ part, level: "once", why }] : [];
+    const { kind, path = "" } = answers[index] ?? {};
+    if (kind === "n") return [];
+    if (code !== 0 || !posix.isAbsolute(path)) return ask(`the host did not say where ${typed} leads`);
+    const inHome = home?.path && path.startsWith(`${home.path}/`) ? `~${path.slice(home.path.length)}` : path;
+    const rule = paths.hidingRule(path) ?? paths.hidingRule(inHome);
+    if (rule !== undefined) {
+      return [{ part, level: "refuse", why: `${typed} is ${path}, which is hidden as a secret (${rule})` }];
+    }
+    return kind === "d" ? ask(`${typed} is a folder, whose files cannot be checked for secrets`) : [];
+  });
+}
