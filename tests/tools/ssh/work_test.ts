@@ -15,7 +15,9 @@ async function connected(ws: Workspace, sshd: Sshd) {
 
 sshTest("ssh_exec", async (t) => {
   const remote_allow_prefix = "cd ls cat echo git uptime ps diff sh seq sleep exec touch".split(" ");
-  await using ws = new Workspace({ config: { ssh: { enabled: true, remote_allow_prefix } } });
+  await using ws = new Workspace({
+    config: { ssh: { enabled: true, remote_allow_prefix }, shell: { max_output_bytes: 20_000 } },
+  });
   await using sshd = new Sshd(defaultKey(ws));
   const { agent, session_id, remote } = await connected(ws, sshd);
   const exec = async (command: string, more = {}) =>
