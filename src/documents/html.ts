@@ -59,8 +59,9 @@ function blocksIn(root: Element): Block[] {
     }
     const { name, attributes } = piece;
     if (UNREAD.test(name)) return;
-    if (name === "br") return runs.push(textRun("\n"));
-    if (name === "img" || name === "image") return runs.push(pictureRun(attributes.alt));
+    // One of these that was not closed holds the text after it.
+    if (name === "br") runs.push(textRun("\n"));
+    if (name === "img" || name === "image") runs.push(pictureRun(attributes.alt));
     if (name === "math") return runs.push(textRun(mathMl(piece)));
     if (name === "table") {
       endParagraph();

@@ -79,6 +79,51 @@ Deno.test("fs_read reads each format", async (t) => {
     }
   });
 
+  await t.step("a hidden slide's chart, diagram and comment, and a link in its notes", async () => {
+    const points = (...values) =>
+      values.map((value, i) => `<c:pt idx="${i}"><c:v>${value}</c:v></c:pt>`).join("");
+    const frame = (content) => `<p:graphicFrame><a:graphic>${content}</a:graphic></p:graphicFrame>`;
+    const file = await zip({
+      "_rels/.rels": relationships({ officeDocument: "p.xml" }),
+      "_rels/p.xml.rels": relationships({ slide: "s.xml", commentAuthors: "a.xml" }),
+      "_rels/s.xml.rels": relationships({
+        chart: "c.xml",
+        diagramData: "d.xml",
+        comments: "m.xml",
+        notesSlide: "n.xml",
+        hyperlink: "https://example.com/slide",
+      }),
+      "_rels/n.xml.rels": relationships({ hyperlink: "https://example.com/notes" }),
+      "p.xml": '<p:presentation><p:sldIdLst><p:sldId r:id="slide" id="256"/></p:sldIdLst></p:presentation>',
+      "s.xml": `<p:sld show="0"><p:cSld><p:spTree>${frame('<c:chart r:id="chart"/>')}${
+        frame('<d:relIds r:dm="diagramData"/>')
+      }</p:spTree></p:cSld></p:sld>`,
+      "c.xml": `<c:chart><c:title><a:t>Sales</a:t></c:title><c:ser><c:tx>${points("East")}</c:tx><c:cat>${
+        points("Q1", "Q2")
+      }</c:cat><c:val>${points(3, 4)}</c:val></c:ser></c:chart>`,
+      "d.xml": "<d:pt><d:t><a:p><a:r><a:t>Plan</a:t></a:r></a:p></d:t></d:pt>",
+      "n.xml":
+        '<p:sp><a:p><a:r><a:rPr><a:hlinkClick r:id="hyperlink"/></a:rPr><a:t>Source</a:t></a:r></a:p></p:sp>',
+      "a.xml": '<p:cmAuthor id="0" name="Editor"/>',
+      "m.xml": '<p:cm authorId="0"><p:text>Update this.</p:text></p:cm>',
+    });
+    assert.equal(
+      await read("chart.pptx", file),
+      "--- Slide 1 of 1 (hidden) ---\n[Chart: Sales]\nEast: Q1 3; Q2 4\n\n- Plan\n\n" +
+        "Notes: [Source](https://example.com/notes)\n\nComment: Editor: Update this.",
+    );
+  });
+
+  await t.step("a book with HTML's entities, an unclosed tag and an escaped name", async () => {
+    const file = await zip({
+      "META-INF/container.xml": '<container><rootfile full-path="b/book.opf"/></container>',
+      "b/book.opf": '<o:package><o:item id="a" href="one%201.html"/><o:itemref idref="a"/></o:package>',
+      "b/one 1.html":
+        "<!DOCTYPE html><html><head><title>No</title></head><body><p>Caf&eacute;<br>open & warm</p><p>Next</p></body></html>",
+    });
+    assert.equal(await read("loose.epub", file), "--- Chapter 1 of 1 ---\nCafé\nopen & warm\n\nNext");
+  });
+
   await t.step("one workbook in three formats, with units, links and comments", async () => {
     for (const name of ["ledger.xlsx", "ledger.xls", "ledger.ods"]) {
       const text = await read(name);

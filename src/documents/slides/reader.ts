@@ -26,6 +26,8 @@ export const reader = sectionReader("Slide", async (source, context) => {
     const [slide] = await file.elements(part, "sld");
     const own = await file.relationships(part);
     const shapes = new SlideShapes(file, own, budget);
+    const notesPart = own.find(({ type }) => type === "notesSlide")?.target;
+    const notesShapes = new SlideShapes(file, notesPart ? await file.relationships(notesPart) : [], budget);
     const notes = [...await file.related(own, "notesSlide", "sp")].filter((shape) =>
       (placeholderOf(shape) ?? "body") === "body"
     );
@@ -33,7 +35,7 @@ export const reader = sectionReader("Slide", async (source, context) => {
       remark: /^(0|false)$/.test(slide?.attributes.show ?? "") ? "hidden" : undefined,
       blocks: [
         ...await shapes.of(slide?.child("cSld", "spTree")?.children ?? []),
-        ...labelled("Notes: ", await shapes.of(notes)),
+        ...labelled("Notes: ", await notesShapes.of(notes)),
         ...await commentsOf(file, own, authors),
       ],
     });

@@ -89,6 +89,10 @@ export class WordBlocks {
       for (const block of this.of(element.find("p", "tbl"))) boxes.push(block);
       return [];
     }
+    // Equations from before 2007 are such objects.
+    if (name === "object") {
+      return [markRun(`[Embedded object: ${element.find("OLEObject")[0]?.attributes.ProgID ?? "unnamed"}]`)];
+    }
     if (name === "drawing" && element.find("txbxContent").length === 0) {
       const { descr, name } = element.find("docPr")[0]?.attributes ?? {};
       return [pictureRun(descr || name)];
