@@ -150,8 +150,11 @@ function inWindow(preview: Preview, isCommand: boolean, layout: Layout, window: 
     ? [...notice, ...shown, ...complete ? [...head, ...warnings] : [...warnings, ...head]]
     : [...head.slice(0, 1), ...notice, ...head.slice(1), ...warnings, ...shown];
   const extra = isCommand ? details.toSorted((a, b) => b.length - a.length) : [];
-  const message = [...rows, ...extra.map((line) => clipped(line, window.columns))].slice(0, window.lines);
-  return { message: message.join("\n"), complete };
+  for (const line of extra) {
+    const all = wrapped([line], window);
+    rows.push(...rows.length + all.length <= window.lines ? all : [clipped(line, window.columns)]);
+  }
+  return { message: rows.slice(0, window.lines).join("\n"), complete };
 }
 
 /** The body is never cut: the end of a command matters as much as its start. */
