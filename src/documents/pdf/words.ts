@@ -26,7 +26,7 @@ export function wordsOn(engine: Engine, textPage: number): { words: Word[]; unma
   const words: Word[] = [];
   let word: Word | undefined;
   let space: Word["space"] = "none";
-  let object = 0, size = 0, angle = 0, cos = 1, sin = 0, unmapped = 0;
+  let object = 0, size = 0, baseline = 0, angle = 0, cos = 1, sin = 0, unmapped = 0;
   const count = api.FPDFText_CountChars(textPage);
   for (let i = 0; i < count; i++) {
     const code = api.FPDFText_GetUnicode(textPage, i);
@@ -42,12 +42,14 @@ export function wordsOn(engine: Engine, textPage: number): { words: Word[]; unma
       [angle, cos, sin] = [Math.round(radians * 180 / Math.PI), Math.cos(radians), Math.sin(radians)];
       const scale = Math.abs(engine.float(3) * cos - engine.float(2) * sin);
       size = Math.abs(api.FPDFText_GetFontSize(textPage, i)) * scale || 1;
+      // The characters of one object share a baseline, or in vertical writing read on as if they did.
+      api.FPDFText_GetCharOrigin(textPage, i, scratch, scratch + 8);
+      baseline = engine.double(1) * cos - engine.double(0) * sin;
     }
     if (api.FPDFText_HasUnicodeMapError(textPage, i)) unmapped++;
     const hyphenated = BREAKING_HYPHENS.includes(code) && Boolean(api.FPDFText_IsHyphen(textPage, i));
     if (code < 32 && !hyphenated || code > 0x10ffff) continue;
-    api.FPDFText_GetCharOrigin(textPage, i, scratch, scratch + 8);
-    const baseline = engine.double(1) * cos - engine.double(0) * sin;
+
     api.FPDFText_GetLooseCharBox(textPage, i, scratch);
     const one = engine.float(0) * cos + engine.float(3) * sin,
       other = engine.float(2) * cos + engine.float(1) * sin;
