@@ -9,6 +9,7 @@ import { entryFor, isPredecessor, optionsIn } from "./clients/entry.ts";
 import { asksTwice, setClaudeRule } from "./clients/pre_approval.ts";
 import { neededVariables } from "./clients/variables.ts";
 import { settingsOf } from "./options.ts";
+import { installPlugin } from "./portal_plugin.ts";
 import { atTerminal, confirmAtTerminal } from "./terminal.ts";
 
 /** The clients whose own prompts the person wants switched off for our tools. */
@@ -48,6 +49,13 @@ async function install(command: Command): Promise<void> {
       `No MCP client was found. Name one (${CLIENT_NAMES.join(", ")}), or use --print.`,
     );
   }
+  const { portalPlugin } = command.opts<{ portalPlugin?: boolean }>();
+  if (portalPlugin && !configs.some(({ name }) => name === "claude-code")) {
+    throw new Failure(
+      "input",
+      "--portal-plugin is only for claude-code. Other clients get its roles as prompts.",
+    );
+  }
   const preApproved = await consentFor(configs, command, host);
   const needed = neededVariables(settings, Deno.env.toObject());
   changeEach(configs, (config) => {
@@ -63,6 +71,7 @@ async function install(command: Command): Promise<void> {
       ...options ? [`Options: ${options}`] : [],
       ...preApprove && preApproval ? ["Its tools are pre-approved."] : [],
       ...preApprove && config.name === "claude-code" ? setClaudeRule(host, true) : [],
+      ...config.name === "claude-code" ? installPlugin(settings, portalPlugin) : [],
       ...Object.entries(servers).filter((server) => isPredecessor(...server))
         .map(([name]) =>
           `Warning: "${name}" seems to be the Python server, which bypasses our rules. Remove it.`
@@ -85,5 +94,7 @@ export function define(command: Command): void {
     .option("--print", "only print the entry, for any other client")
     .option("--pre-approve", "let the client call our tools unasked, so that only personal-mcp asks you")
     .option("--no-pre-approve", "do not offer that")
+    .option("--portal-plugin", "also give Claude Code the agents and commands for Zuar Portal")
+    .option("--no-portal-plugin", "remove them")
     .action(() => install(command));
 }

@@ -4,7 +4,7 @@
  */
 import { installHosts } from "./packages.ts";
 
-const ALL = ["tests/hosts/headless.ts", "tests/hosts/screens.ts"];
+const ALL = ["tests/hosts/headless.ts", "tests/hosts/screens.ts", "tests/hosts/portal_plugin.ts"];
 /** Not bubblewrap's, which covers parts of /proc, so that the server could not confine its commands. */
 const OWN_PROCESSES = [
   ...Deno.uid() === 0 ? [] : ["--map-root-user"],

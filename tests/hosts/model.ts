@@ -135,6 +135,8 @@ export class ScriptedModel {
   received: Received[] = [];
   /** The body of every request. */
   requests = [];
+  /** Takes the place of `script` where several agents talk to the model: gives the call that answers a request. */
+  choose?: (body) => { name: string; args: object; id: string } | undefined;
   #server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => this.#answer(request));
   url = `http://127.0.0.1:${this.#server.addr.port}`;
 
@@ -143,6 +145,7 @@ export class ScriptedModel {
     if (!api) return Response.json({}, { status: 404 });
     const body = await request.json();
     this.requests.push(body);
+    if (this.choose) return api.reply(this.choose(body), this.requests.length);
     const results = api.results(body);
     this.received.push(...results.slice(this.received.length));
     const step = this.script[results.length];

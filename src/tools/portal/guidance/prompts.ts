@@ -1,5 +1,7 @@
 /** Workflows that a person starts from their client. */
 import type { Prompt } from "../../../gate/tool.ts";
+import { COMMANDS, type TeamCommand } from "../team/commands.ts";
+import { GROUND_RULES, instructionsOf, ROLES } from "../team/roles.ts";
 
 /** `inputs` maps each argument to its description. Those that are given are quoted after the steps. */
 function prompt(
@@ -21,6 +23,27 @@ function prompt(
       return [steps.trim(), ...lines].join("\n\n");
     },
   };
+}
+
+/** Set-up has a name of its own as a prompt. */
+const promptName = ({ name }: { name: string }): string =>
+  name === "portal-setup" ? "setup_zuar_project" : name.replaceAll("-", "_");
+
+/** A model cannot fetch a prompt, so the roles that take part come along. */
+function commandPrompt(command: TeamCommand): Prompt {
+  const { description, inputs, before, stages, after } = command;
+  const roles = ROLES.filter(({ name }) => stages.includes(name)).map(({ name, text }) =>
+    `## ${name}\n\n${text}`
+  );
+  const how =
+    "The roles are described below. If you can hand one to a separate agent, do, and give a reviewer no " +
+    "tool that writes. Otherwise take them on in turn.";
+  return prompt(
+    promptName(command),
+    description,
+    inputs,
+    [before, stages, how, after, ...roles, "## Every role", GROUND_RULES].join("\n\n"),
+  );
 }
 
 const BLOCK = { block_id: "The block's id:" };
@@ -54,16 +77,6 @@ Call get_capabilities, and nothing else. Tell me in one line which portal this i
 4. Write the block, and run validate_block until it has no errors.
 5. Call create_block, then bind_block_query.
 6. Ask me which page it belongs on, call place_blocks, and tell me the block's id.`,
-  ),
-  prompt(
-    "setup_zuar_project",
-    "Bind this folder to a portal.",
-    { folder: "The project's folder:" },
-    `
-1. Call configure_project without credentials. It opens a form in my browser. Never ask me for the API key here.
-2. When I say that I have saved it, call get_capabilities.
-3. List the datasources and profile those that I care about.
-4. Ask who uses the portal and what they decide with it, and offer to write that down in a short brief in the project.`,
   ),
   prompt(
     "migrate_block_to_118",
@@ -113,22 +126,8 @@ Read zportal://guide/block-performance and the block, and work through the guide
 3. Write my answers to .zuar-portal/migration-scope.json, under the config.folder that get_capabilities gives, as {"layout_ids": [], "block_ids": [], "notes": ""}.
 4. Call migration_preflight (it reads that file), and propose an order of work. Change nothing in the portal yet.`,
   ),
-  prompt(
-    "portal_build",
-    "Build a block through review and a visual check.",
-    { spec: "What to build:", page: "The page it goes on:" },
-    `
-Work in stages, with the HTML and CSS in files. If you can hand a stage to a separate agent, do, and give the reviewing ones no writing tools.
-
-1. Build: profile_datasource, a saved query checked with execute_query, then the block (zportal://guide/block-structure).
-2. Style it with the theme's variables (zportal://guide/design-system).
-3. Make it fit narrow and wide cells.
-4. Debug: run validate_block, and follow the script through no rows, nulls and a second run.
-5. Review, without editing: try to break it, and back each finding with a line of code or a query result. A blocking finding goes back to 4, at most twice.
-6. Publish with create_block, bind_block_query and place_blocks.
-7. Check it in a browser (zportal://guide/visual-verification). A blank block, a console error, data that is not live or overflow goes back to 4, at most twice. Say so if you had to skip this.
-8. Advise: does this block answer the question that was asked?
-
-Report the ids, what each check found, and what is still open.`,
+  ...COMMANDS.map(commandPrompt),
+  ...ROLES.map((role) =>
+    prompt(promptName(role), role.description, { task: "The task:" }, instructionsOf(role))
   ),
 ];
