@@ -52,6 +52,11 @@ const PORTAL_SETTINGS = {
   ),
   PORTAL_API_KEY: text("Portal API key", "From Admin > Auth > API Keys in the portal.", true),
   PORTAL_USER_ID: text("Portal user ID", "The UUID of the key's user.", true),
+  PORTAL_DISABLE_TOOLS: text(
+    "Portal: tools to leave out",
+    "Sets or single tools, such as: users, config",
+    false,
+  ),
   PORTAL_READONLY: toggle("Portal: read only", "Refuse every change to the portal."),
   PORTAL_ALLOW_DATA_WRITES: toggle(
     "Portal: allow data changes",
