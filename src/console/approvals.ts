@@ -14,6 +14,13 @@ import type { Live, TicketSummary } from "./protocol.ts";
 import { nameOf, subjectOf } from "./wording.ts";
 
 const EXCERPT_CHARACTERS = 80;
+const WHERE = {
+  client: "in your client",
+  dialog: "in a dialog",
+  terminal: "in a terminal",
+  console: "in the console",
+  code: "with a code",
+};
 const TOO_LATE = "This request has been answered elsewhere, or has expired.";
 
 function summaryOf(ticket: Ticket, approvals: Approvals): TicketSummary {
@@ -53,7 +60,7 @@ function endingOf(ticket: Ticket | undefined): string {
   if (ticket.status === "revoked" || ticket.channel === "agent") {
     return "The agent took it back, or went ahead under a grant.";
   }
-  return `It was ${ticket.status} elsewhere (${ticket.channel}).`;
+  return `It was ${ticket.status} ${WHERE[ticket.channel ?? "console"]}.`;
 }
 
 export function approvalEndpoints(

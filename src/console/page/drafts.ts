@@ -18,6 +18,13 @@ export interface Drafts {
 
 export const formKey = (id: string, parameter = ""): string => `${id} ${parameter}`;
 
+/** What the form's unsaved values were typed for, if it has any. */
+export function unsavedParameter({ forms }: Drafts, id: string): string | undefined {
+  const prefix = formKey(id);
+  const hasValues = (key: string) => Object.values(forms[key] ?? {}).some((value) => value !== undefined);
+  return Object.keys(forms).find((key) => key.startsWith(prefix) && hasValues(key))?.slice(prefix.length);
+}
+
 export function useDrafts(): Drafts {
   const [settings, setSettings] = useState<ByKey<Draft>>(() =>
     JSON.parse(sessionStorage.getItem("drafts") ?? "{}")

@@ -26,8 +26,9 @@ export function useKeys(actions: Readonly<Record<string, (() => void) | undefine
       event.preventDefault();
       action();
     };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
+    // Captured, so that an answer's own key is acted on before `useCalm` counts it as typing.
+    addEventListener("keydown", onKey, true);
+    return () => removeEventListener("keydown", onKey, true);
   }, []);
 }
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { ServerView } from "../protocol.ts";
 import { changeOf, rebased } from "./draft.ts";
-import { type Drafts, formKey } from "./drafts.ts";
+import { type Drafts, formKey, unsavedParameter } from "./drafts.ts";
 import { GroupForm } from "./group_form.tsx";
 import { useAnswer } from "./hooks.ts";
 import { useListKeys } from "./keyboard.ts";
@@ -38,16 +38,18 @@ export function Settings({ form = "folders", parameter, revision, drafts }: Prop
   );
   const pages = [...SECTIONS, ...data?.forms ?? []];
   const addressFor = (id: string) =>
-    addressOf({ view: "settings", form: id, parameter: id === form ? parameter : "" });
+    addressOf({
+      view: "settings",
+      form: id,
+      parameter: id === form ? parameter : unsavedParameter(drafts, id),
+    });
   useListKeys(pages.map(({ id }) => id), form, (id) => location.assign(addressFor(id)));
   const section = SECTIONS.find(({ id }) => id === form);
   const groupForm = data?.forms.find(({ id }) => id === form);
   const settingsIn = (id: string) => settings.filter((setting) => setting.section === id);
   const isUnsaved = (id: string) =>
     settingsIn(id).some((setting) => changeOf(setting, drafts.settings[setting.key])) ||
-    Object.values(drafts.forms[formKey(id, id === form ? parameter : "")] ?? {}).some((value) =>
-      value !== undefined
-    );
+    unsavedParameter(drafts, id) !== undefined;
   return (
     <div class="split">
       <nav class="list" aria-label="Settings">

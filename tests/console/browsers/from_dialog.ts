@@ -6,7 +6,7 @@ import { openPage } from "../browser.ts";
 import { StandInBrowser } from "../visitor.ts";
 import { Person } from "./person.ts";
 
-const REVIEW_BUTTON = [690, 495];
+const REVIEW_BUTTON = [770, 495];
 
 testWith(
   ["zenity", "Xvfb", "xdotool", "chromium"],

@@ -123,6 +123,14 @@ export async function settings(t, ws, person) {
       await person.visit("Tool groups");
       await person.sees("Its groups: files, tasks");
       await person.visit("Model providers");
+      await person.type("Groq", "half-typed");
+      await person.visit("Commands");
+      await person.visit("Model providers");
+      assert.equal(await person.field("Groq").inputValue(), "half-typed");
+      assert.doesNotMatch(
+        await page.evaluate(() => JSON.stringify([sessionStorage, localStorage])),
+        /half-typed/,
+      );
       await person.look("form");
       await person.visit("Folders");
       await person.sees(`--folder ${given}`);
