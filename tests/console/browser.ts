@@ -26,11 +26,14 @@ export async function openPage(options = {}, program = "chromium") {
   });
   const page = await context.newPage();
   const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(error.message));
+  // To take a screenshot in Firefox, Playwright tries to add a style sheet.
+  const mayAddStyle = Deno.env.has("SCREENSHOTS") && program !== "chromium";
+  page.on(
+    "pageerror",
+    ({ message }) => (mayAddStyle && /inline style/.test(message)) || faults.push(message),
+  );
   page.on("console", (message) => {
-    // To take a screenshot in Firefox, Playwright tries to add a style sheet.
-    const ours = Deno.env.has("SCREENSHOTS") && program !== "chromium" && /inline style/.test(message.text());
-    if (message.type() === "error" && !ours && !/Failed to load resource/.test(message.text())) {
+    if (message.type() === "error" && !/Failed to load resource/.test(message.text())) {
       faults.push(message.text());
     }
   });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { changeOf, rebased } from "../../src/console/page/draft.ts";
 
 Deno.test("a draft changes only what the person changed, whatever an editor did meanwhile", () => {

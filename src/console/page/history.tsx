@@ -100,7 +100,14 @@ export function History(props: Props): VNode {
       <section class="detail">
         <Notice tone="error" text={problem} />
         {rewinding
-          ? <Rewind projects={projects} initial={project ?? change?.project} refresh={refresh} />
+          ? (
+            <Rewind
+              close={() => setRewinding(false)}
+              projects={projects}
+              initial={project ?? change?.project}
+              refresh={refresh}
+            />
+          )
           : change
           ? <Change key={change.id} change={change} refresh={refresh} />
           : data && (project || file

@@ -39,7 +39,7 @@ export function useListKeys(
   select: (id: string) => void,
 ): void {
   const step = (by: number) => () => {
-    const id = ids[(selected === undefined ? -1 : ids.indexOf(selected)) + by];
+    const id = ids[(selected === undefined ? -1 : ids.indexOf(selected)) + by] ?? selected;
     if (id !== undefined) select(id);
   };
   useKeys({ j: step(1), k: step(-1) });

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { visibleLine } from "../../base/wording.ts";
 import { Field, FormPanel } from "./fields.tsx";
+import { useKeys } from "./keyboard.ts";
 import { Button } from "./parts.tsx";
 import { nameFirst, splitPath } from "./paths.tsx";
 import { clockTime, dayOf } from "./text.tsx";
@@ -16,15 +17,17 @@ const CHOSEN_TIME = "time";
 interface Props {
   readonly projects: readonly string[];
   readonly initial: string | undefined;
+  close(): void;
   refresh(): void;
 }
 
 /** Takes back everything from a time on, in one project or in all. */
-export function Rewind({ projects, initial = "", refresh }: Props): VNode {
+export function Rewind({ projects, initial = "", close, refresh }: Props): VNode {
   const [project, setProject] = useState(initial);
   const [span, setSpan] = useState("60");
   const [time, setTime] = useState("");
   const undo = useUndo(refresh);
+  useKeys({ Escape: undo.question ? undefined : close });
   const first = useRef<HTMLSelectElement>(null);
   useLayoutEffect(() => first.current?.focus(), []);
   const start = () => span === CHOSEN_TIME ? new Date(time).getTime() : Date.now() - Number(span) * 60_000;
@@ -42,7 +45,12 @@ export function Rewind({ projects, initial = "", refresh }: Props): VNode {
       description="You first see it as one diff, with whatever cannot be taken back."
       onSubmit={preview}
       status={undo.status}
-      buttons={<Button kind="primary" disabled={undo.busy || !(start() >= 0)}>Preview</Button>}
+      buttons={
+        <>
+          <Button kind="primary" disabled={undo.busy || !(start() >= 0)}>Preview</Button>
+          <Button shortcut="Escape" onClick={close}>Close</Button>
+        </>
+      }
     >
       <Field id="span" label="Take back">
         <select id="span" ref={first} value={span} onChange={(event) => setSpan(event.currentTarget.value)}>

@@ -8,6 +8,7 @@ const HOUR = 3_600_000;
 export async function history(t, ws, person) {
   const { page } = person;
   const agent = await ws.connect({ approve: "session" });
+  const careful = await ws.connect({ approve: "once" });
   using store = openStore(ws);
   const write = (name, content) => agent.ok("fs_write", { path: ws.path(name), content });
   const step = (i) => `shop/${DEEP}/step-${i}.ts`;
@@ -98,7 +99,10 @@ export async function history(t, ws, person) {
   });
 
   await t.step("a command stands among the file changes, with its diff", async () => {
-    await agent.ok("sh_exec", { command: "sed -i s/start/edited/ README.md", working_dir: ws.path("shop") });
+    await careful.ok("sh_exec", {
+      command: "sed -i s/start/edited/ README.md",
+      working_dir: ws.path("shop"),
+    });
     await person.choose("sed -i");
     await person.sees("Command", ".item[aria-current=true]");
     await person.sees("edited", ".added");
@@ -109,8 +113,7 @@ export async function history(t, ws, person) {
     for (const text of ["one\n", "two\n"]) await write("shop/README.md", text);
     ws.write("shop/video.bin", "x".repeat(20 << 20));
     ws.configure({ history: { max_bytes: 10 << 20 } });
-    const deleting = await ws.connect({ approve: "once" });
-    await deleting.ok("fs_delete", { path: ws.path("shop/video.bin") });
+    await (await ws.connect({ approve: "once" })).ok("fs_delete", { path: ws.path("shop/video.bin") });
     await person.sees("Permanent");
     await person.press("Undo back to a time…");
     await person.select("Take back", "60");
