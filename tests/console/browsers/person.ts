@@ -75,15 +75,15 @@ export class Person {
     await item.waitFor();
     if (!this.byKeyboard) return await item.click();
     await this.#leaveField();
-    await eventually(async () => {
-      const key = await item.evaluate((element) => {
-        const current = document.querySelector(".list [aria-current=true]");
-        if (current === element) return undefined;
-        return current?.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_PRECEDING ? "k" : "j";
+    const distance = () =>
+      item.evaluate((element) => {
+        const items = [...document.querySelectorAll(".list .item")];
+        return items.indexOf(element) - items.findIndex((each) => each.ariaCurrent === "true");
       });
-      if (key) await this.page.keyboard.press(key);
-      return !key;
-    });
+    for (let rounds = 0, steps; (steps = await distance()) !== 0; rounds++) {
+      assert.ok(rounds < 10, `j and k do not reach ${text}`);
+      for (let i = 0; i < Math.abs(steps); i++) await this.page.keyboard.press(steps > 0 ? "j" : "k");
+    }
   }
 
   /** Replaces a field's text. */
