@@ -66,7 +66,7 @@ export class Column {
     if (field === undefined) return null;
     const { type, mark = ".", order } = this.reading;
     if (typeof field !== "string") return this.#takeCell(field, row);
-    const text = field.trim();
+    let text = field.trim();
     if (text === "") return null;
     const isNumeric = type !== "TEXT";
     if (PLAIN_NUMBER.test(text)) {
@@ -77,6 +77,8 @@ export class Column {
         return isNumeric ? Number(text) : text;
       }
     }
+    // Accents and digits that look alike are made alike.
+    if (/[^\0-\xff]/.test(text)) text = text.normalize(/^[-\d.,\uff0b-\uff19]+$/.test(text) ? "NFKC" : "NFC");
     const hasDigit = text.length < 64 && /\d/.test(text) && !ISO_DATE.test(text);
     const number = hasDigit && !CODE.test(text) ? writtenNumber(text) : undefined;
     if (number) {

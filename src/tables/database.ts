@@ -80,11 +80,11 @@ export class Database {
     );
   }
 
-  /** Fills these columns with the rows that `read` hands over. */
+  /** Fills these columns with the values that `read` hands over, row by row. */
   async fill<T>(
     name: string,
     columns: readonly Column[],
-    read: (add: (values: Value[]) => void) => Promise<T>,
+    read: (add: (value: Value) => void) => Promise<T>,
   ): Promise<T> {
     const { wasm: memory, capi } = this.sqlite;
     const raw = memory.exports as Exports;
@@ -101,7 +101,8 @@ export class Database {
     const flush = (statement: PreparedStatement) => {
       const pointer = Number(statement.pointer);
       let heap = memory.heap8u();
-      for (const [i, value] of waiting.entries()) {
+      for (let i = 0; i < waiting.length; i++) {
+        const value = waiting[i] ?? null;
         if (value === null) raw.sqlite3_bind_null(pointer, i + 1);
         else if (typeof value === "number") raw.sqlite3_bind_double(pointer, i + 1, value);
         else {
@@ -122,8 +123,8 @@ export class Database {
     };
     const rows = Math.ceil(BATCH_VALUES / columns.length);
     const batch = statementFor(rows);
-    const result = await read((values) => {
-      if (waiting.push(...values) === rows * columns.length) flush(batch);
+    const result = await read((value) => {
+      if (waiting.push(value) === rows * columns.length) flush(batch);
     });
     if (waiting.length > 0) flush(statementFor(waiting.length / columns.length));
     memory.dealloc(scratch);

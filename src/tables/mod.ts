@@ -104,7 +104,7 @@ function written(value: unknown): string {
 }
 
 export async function query(request: Query, context: JobContext): Promise<{ text: string; notes: string[] }> {
-  const { sql } = request;
+  const sql = request.sql.normalize();
   using files = new DisposableStack();
   const tables: Table[] = [];
   for (const path of new Set(request.paths)) {

@@ -45,9 +45,24 @@ export function writtenNumber(text: string): WrittenNumber | undefined {
 
 const DATE = /^(\d{1,4})([-./])(\d\d?)\2(\d{1,4})(?:[ T,]+(\d\d?)(:\d\d(?::\d\d)?)(?: ?([ap])m)?)?$/i;
 
+const MONTHS = "january february march april may june july august september october november december".split(
+  " ",
+);
+
+/** "4 Mar 2026" and "March 4, 2026" become "04.03.2026". */
+function withoutMonthName(text: string): string {
+  return text.replace(
+    /^(?:(\d\d?)[ -]([a-z]{3,9})|([a-z]{3,9})\.? (\d\d?)),?[ -](?=\d\d)/i,
+    (all, day, name, earlyName, lateDay) => {
+      const month = MONTHS.findIndex((month) => month.startsWith((name ?? earlyName).toLowerCase())) + 1;
+      return month === 0 ? all : `${(day ?? lateDay).padStart(2, "0")}.${String(month).padStart(2, "0")}.`;
+    },
+  );
+}
+
 /** A date such as "4.3.2026" or "03/04/26 9:30 PM" in ISO form, for each order in which it is one. */
 export function writtenDate(text: string): Readonly<Record<DateOrder, string | undefined>> | undefined {
-  const [, a = "", mark, b = "", c = "", hour, minutes, half] = DATE.exec(text) ?? [];
+  const [, a = "", mark, b = "", c = "", hour, minutes, half] = DATE.exec(withoutMonthName(text)) ?? [];
   const isShort = c.length === 2 && a.length <= 2 && (mark === "/" || a.length + b.length === 4);
   if (a.length !== 4 && c.length !== 4 && !isShort) return undefined;
   const two = (number: number | string) => String(number).padStart(2, "0");

@@ -12,7 +12,6 @@ import type { Redactor } from "../policy/redactor.ts";
 import { findSecrets, SECRET_REACH } from "../policy/secret_patterns.ts";
 import type { JobContext } from "../workers/job.ts";
 
-/** Small enough for a chunk's records to be garbage before the next collection. */
 const CHUNK_BYTES = 64 * 1024;
 /** More than the lines of a private key, so that one is whole in a batch together with its neighbours. */
 const BATCH_ROWS = 500;
@@ -27,7 +26,7 @@ export interface Source {
   readonly names: readonly string[];
   /** Undefined for a sheet. */
   readonly delimiter?: string;
-  /** Row by row from the top, until `visit` returns false. Empty rows may be left out. */
+  /** Row by row from the top, until `visit` returns false. Empty rows may be left out. Copy `fields` to keep it. */
   scan(visit: (fields: readonly Field[], row: number) => boolean): Promise<void> | void;
 }
 
@@ -65,13 +64,10 @@ function csvSource(
     delimiter,
     scan(visit) {
       const parser = new CsvParser(delimiter);
-      let row = 0;
-      const take = (text: string, isLast: boolean) =>
-        parser.records(text, isLast).every((fields) => visit(fields, ++row));
       for (const text of redactedChunks(textChunks(file, encoding, context), delimiter, context.redactor)) {
-        if (!take(text, false)) return;
+        if (!parser.parse(text, false, visit)) return;
       }
-      take("", true);
+      parser.parse("", true, visit);
     },
   };
 }
@@ -124,12 +120,9 @@ function* redactedChunks(chunks: Iterable<string>, delimiter: string, redactor: 
   for (const chunk of chunks) {
     waiting += chunk;
     if (waiting.length < 16 * SECRET_REACH) continue;
-    const text = release(
+    yield release(
       waiting.lastIndexOf("\n", waiting.length - SECRET_REACH) + 1 || waiting.length - SECRET_REACH,
     );
-    for (let start = 0; start < text.length; start += CHUNK_BYTES) {
-      yield text.slice(start, start + CHUNK_BYTES);
-    }
   }
   yield release(waiting.length);
 }

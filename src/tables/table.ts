@@ -13,6 +13,10 @@ const MAX_FOOTER_ROWS = 10;
 const TOTAL =
   /^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|zwischensumme|suma|итого|всего|合计|合計):?$/i;
 
+/** What is left of the Markdown that a table was pasted from. */
+const isFence = (fields: readonly Field[]): boolean =>
+  fields.length === 1 && /^```\w*$/.test(textOf(fields[0]));
+
 export class Table {
   readonly columns: readonly Column[];
   /** What was left out or assumed. */
@@ -59,15 +63,18 @@ export class Table {
   /** Undefined if the source is empty. */
   static async of(source: Source, decimal: DecimalMark | undefined): Promise<Table | undefined> {
     const sample: SampleRow[] = [];
-    await source.scan((fields, row) => !fields.some(textOf) || sample.push({ row, fields }) < SAMPLE_ROWS);
+    await source.scan((fields, row) =>
+      !fields.some(textOf) || isFence(fields) || sample.push({ row, fields: [...fields] }) < SAMPLE_ROWS
+    );
     return sample.length > 0 ? new Table(source, sample, decimal) : undefined;
   }
 
-  /** Hands over the values of these columns. Returns false if they proved the guess wrong, so must be read again. */
-  async read(columns: readonly Column[], add: (values: Value[]) => void): Promise<boolean> {
+  /** Hands over these columns' values, row by row. False means that they proved the guess wrong: read again. */
+  async read(columns: readonly Column[], add: (value: Value) => void): Promise<boolean> {
     for (const column of columns) column.restart();
-    const emit = ({ fields, row }: SampleRow) =>
-      add(columns.map((column) => column.take(fields[column.index], row)));
+    const emit = (fields: readonly Field[], row: number) => {
+      for (const column of columns) add(column.take(fields[column.index], row));
+    };
     const isTotal = (first: Field | undefined) =>
       typeof first === "string" && first.length < 16 && TOTAL.test(first.trim());
     /** Rows that are a footer if no data follows them. */
@@ -77,21 +84,21 @@ export class Table {
       if (total && this.notes.size < 3) {
         this.notes.add(`row ${grouped(total.row)} looks like a subtotal, and counts as data.`);
       }
-      held.splice(0).forEach(emit);
+      for (const { fields, row } of held.splice(0)) emit(fields, row);
     };
     let previous = this.#firstRow - 1;
     await this.source.scan((fields, row) => {
       const first = row < this.#firstRow ? undefined : fields.find(textOf);
-      if (first === undefined || this.#isHeader(fields)) return true;
+      if (first === undefined || this.#isHeader(fields) || isFence(fields)) return true;
       if (fields.length > this.#headings.length) this.#requireFit(fields, row);
       const isRemark = (held.length > 0 || row > previous + 1) && this.columns.length > 1 &&
         fields.filter(textOf).length === 1 &&
         typeof first === "string" && /\p{L}.* /u.test(first);
       previous = row;
       if (held.length >= MAX_FOOTER_ROWS) releaseHeld();
-      if (isRemark || isTotal(first)) return held.push({ row, fields }) > 0;
+      if (isRemark || isTotal(first)) return held.push({ row, fields: [...fields] }) > 0;
       if (held.length > 0) releaseHeld();
-      emit({ row, fields });
+      emit(fields, row);
       return true;
     });
     const [footer] = held;

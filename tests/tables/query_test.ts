@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import * as fc from "fast-check";
+import { CsvParser } from "../../src/documents/csv.ts";
 import { Database } from "../../src/tables/database.ts";
 import { fixture, includes, inlineCell, xlsx } from "../documents/builders.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
@@ -21,6 +23,9 @@ Deno.test("fs_query", async (t) => {
     const variants = [
       CLEAN,
       european,
+      CLEAN.normalize("NFD").replace("1200.5", "１２００．５"),
+      "```csv\n" + CLEAN + "```",
+      CLEAN.replace("2026-03-04", "4 Mar 2026").replace("2026-03-14", '"March 14, 2026"'),
       `sep=;\n${european}`,
       `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
       CLEAN.replaceAll("\n", "\r"),
@@ -141,4 +146,24 @@ Deno.test("a runaway query stops when it is cancelled or out of time, even insid
     const database = await open(() => {});
     assert.throws(() => database.query(sql, 50, () => true), /was stopped/);
   }
+});
+
+Deno.test("any records come back from CSV, wherever its pieces are cut", () => {
+  const field = fc.string({ unit: fc.constantFrom("a", ",", '"', "\n", " "), maxLength: 4 });
+  const records = fc.array(fc.array(field, { minLength: 2, maxLength: 3 }), { minLength: 1, maxLength: 4 });
+  const written = (text) => /[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  const property = fc.property(
+    records,
+    fc.integer({ min: 1, max: 9 }),
+    fc.boolean(),
+    (records, size, ended) => {
+      const csv = records.map((record) => record.map(written).join()).join("\n") + (ended ? "\n" : "");
+      const [parser, found] = [new CsvParser(","), []];
+      const keep = (fields) => found.push([...fields]) > 0;
+      for (let at = 0; at < csv.length; at += size) parser.parse(csv.slice(at, at + size), false, keep);
+      parser.parse("", true, keep);
+      assert.deepEqual(found, records);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -44,7 +44,8 @@ function markdownGrids(markdown: string): Grid[] {
 function csvGrid(csv: string): Grid {
   const delimiter = delimiterOf(csv);
   try {
-    const rows = new CsvParser(delimiter).records(csv, true);
+    const rows: string[][] = [];
+    new CsvParser(delimiter).parse(csv, true, (fields) => rows.push([...fields]) > 0);
     const hasDecimalComma = (field: string) => /^[-€ ]*[\d.]*\d,\d+[ €%]*$/.test(field);
     const isDecisive = (field: string) =>
       hasDecimalComma(field) && (delimiter === ";" || !/,\d{3}\D*$/.test(field));
