@@ -167,8 +167,11 @@ export class Column {
   }
 
   /** What could make an answer misleading. */
-  warning(): string | undefined {
+  warning(isSummed: boolean): string | undefined {
     const sign = (name: Sign) => this.#signs.get(name);
+    if (isSummed && this.has("text")) {
+      return `has text, such as ${sign("text")}, which counts as 0 or as the number that it starts with.`;
+    }
     if (this.reading.type !== "TEXT") {
       if (this.#currencies.size > 1) {
         return `mixes currencies (${[...this.#currencies].join(", ")}), which were not converted.`;

@@ -95,7 +95,7 @@ function isSummed({ name }: Column, sql: string): boolean {
     String.raw`\b(sum|avg|total)\s*\(\s*(\w+\.)?["\x60[]?${literal(name)}["\x60\]]?\s*\)`,
     "i",
   );
-  return call.test(sql) && !/\b(where|join)\b/i.test(sql);
+  return call.test(sql);
 }
 
 function written(value: unknown): string {
@@ -123,6 +123,7 @@ export async function query(request: Query, context: JobContext): Promise<{ text
   const reads = catalogue.columnsRead(sql);
   // SQLite does not report the columns that such a join compares.
   const joinsByName = /\b(using|natural)\b/i.test(sql);
+  const isFiltered = /\b(where|join)\b/i.test(sql);
   const notes = new Set<string>();
   for (const [name, table] of catalogue.named) {
     const wanted = reads.get(name.toLowerCase());
@@ -131,13 +132,14 @@ export async function query(request: Query, context: JobContext): Promise<{ text
     const used = table.columns.filter(({ name }) => joinsByName || wanted?.has(name.toLowerCase()));
     const columns = used.length > 0 ? used : table.columns.slice(0, 1);
     const load = () => {
-      database.create(name, table.columns);
+      database.create(name, columns);
       return reading(label, () => database.fill(name, columns, (add) => table.read(columns, add)));
     };
     if (!await load()) await load();
     for (const note of table.notes) notes.add(`${label}: ${note}`);
     for (const column of used) {
-      const [problem, warning] = [column.problem(isSummed(column, sql)), column.warning()];
+      const summed = isSummed(column, sql);
+      const [problem, warning] = [column.problem(summed && !isFiltered), column.warning(summed)];
       const isRead = wanted?.has(column.name.toLowerCase());
       if (problem && isRead) {
         throw new Failure("input", `In ${label}, the column ${quoted(column.name)} ${problem}`);

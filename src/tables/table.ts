@@ -10,6 +10,8 @@ const SAMPLE_ROWS = 400;
 const HEADER_SAMPLE_ROWS = 60;
 const MAX_COLUMNS = 2000;
 const MAX_FOOTER_ROWS = 10;
+/** A sentence or a label, unlike a name whose other fields are empty. */
+const REMARK = /^[*#]|: |( \S+){3}|^(exported|generated|printed|source|page) /i;
 const TOTAL =
   /^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|zwischensumme|suma|итого|всего|合计|合計):?$/i;
 
@@ -93,7 +95,7 @@ export class Table {
       if (fields.length > this.#headings.length) this.#requireFit(fields, row);
       const isRemark = (held.length > 0 || row > previous + 1) && this.columns.length > 1 &&
         fields.filter(textOf).length === 1 &&
-        typeof first === "string" && /\p{L}.* /u.test(first);
+        typeof first === "string" && REMARK.test(first);
       previous = row;
       if (held.length >= MAX_FOOTER_ROWS) releaseHeld();
       if (isRemark || isTotal(first)) return held.push({ row, fields: [...fields] }) > 0;

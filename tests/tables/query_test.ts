@@ -57,6 +57,8 @@ Deno.test("fs_query", async (t) => {
     await refused("\n", sum, /is empty/);
     await refused("k,n\na,1\n", "SELECT x FROM t", /no such column: x.*\nt \(k, n\)/);
     assert.match(await ask("k,n\na,1\nb,2\nTotal,3\n", sum), /^\| 3 \|\n.*left out "Total" in row 4/s);
+    assert.equal(await ask("k,n\na,1\n\nMary Jane,\n", "SELECT count(*) FROM t"), "| 2 |");
+    assert.match(await ask("k,n\na,1 kg\n", `${sum} WHERE k = 'a'`), /has text, such as "1 kg"/);
     assert.match(await ask("k,n\na,$1\nb,€2\n", sum), /mixes currencies/);
     assert.match(await ask("d\n03/04/2026\n", "SELECT d FROM t"), /whether day or month comes first/);
     assert.match(await ask("a,1\nb,2\n", "SELECT sum(B) FROM t"), /^\| 3 \|\n.*named by their letters/s);

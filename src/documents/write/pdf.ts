@@ -17,7 +17,7 @@ import {
   titleOf,
   today,
 } from "./layout.ts";
-import { allSpans, type Block, plainText, type Span, type TableBlock } from "./markdown.ts";
+import { allBlocks, allSpans, type Block, plainText, type Span, type TableBlock } from "./markdown.ts";
 
 const GAP = 7;
 const LINE = 0.5;
@@ -25,6 +25,19 @@ const LINE = 0.5;
 /** Without the marks that only choose how an emoji looks. */
 const drawable = (text: string): string =>
   text.normalize().replace(/\ufe0e|\ufe0f|\u200b|\ufeff|\u00ad/g, "").replaceAll("\t", "    ");
+
+/** Whether they surely fit on one page. What is kept together and does not fit would be cut off. */
+function isShort(blocks: readonly Block[]): boolean {
+  const spans = allSpans(blocks);
+  const text = plainText(spans);
+  const rows = allBlocks(blocks).reduce(
+    (sum, it) => sum + (it.kind === "table" ? it.rows.length : it.kind === "list" ? it.items.length : 1),
+    0,
+  );
+  const hasTable = allBlocks(blocks).some(({ kind }) => kind === "table");
+  return text.length < (hasTable ? 200 : 1000) && rows + text.split("\n").length < 14 &&
+    spans.every(({ picture }) => picture === undefined);
+}
 
 class Body {
   constructor(
@@ -34,12 +47,15 @@ class Body {
   ) {}
 
   blocks(blocks: readonly Block[], room: number, gap = GAP): Content[] {
-    return blocks.map((block, i) => {
+    const contents: Content[] = [];
+    for (const [i, block] of blocks.entries()) {
       const content = this.#block(block, room, gap);
-      const next = blocks[i + 1];
       // A heading must not stand alone at the foot of a page.
-      return block.kind === "heading" && next ? { stack: [content], headlineLevel: 1 } : content;
-    });
+      const heading = blocks[i - 1]?.kind === "heading" && isShort([blocks[i - 1] ?? block, block]) &&
+        block.kind !== "heading" && contents.pop();
+      contents.push(heading ? { stack: [heading, content], unbreakable: true } : content);
+    }
+    return contents;
   }
 
   #block(block: Block, room: number, gap: number): Content {
@@ -192,12 +208,10 @@ export async function pdfFile(report: Report, context: JobContext): Promise<Uint
     info: { ...titleOf(report) && { title: titleOf(report) }, creationDate: today() },
     pageSize: { width: PAGE.width, height: PAGE.height },
     pageMargins: PAGE.margin,
-    defaultStyle: { font: "normal", fontSize: 10.5, lineHeight: 1.15, fontFeatures: [] },
+    defaultStyle: { font: "normal", fontSize: 10.5, lineHeight: 1.15 },
     images: Object.fromEntries(images),
     content: new Body(report, fonts, context.checkpoint).blocks(report.blocks, TEXT_WIDTH),
     footer: (page, count) =>
       count > 1 ? { text: String(page), alignment: "center", fontSize: 9, marginTop: 24 } : "",
-    pageBreakBefore: (node) =>
-      node.headlineLevel === 1 && node.startPosition.top > PAGE.height - PAGE.margin - 75,
   }).getBuffer();
 }
