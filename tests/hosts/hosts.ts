@@ -146,9 +146,13 @@ export class HostRun {
   }
 
   /** Starts playing `script` in a terminal of the given size. */
-  interactive(script, { args = [], columns = 80, rows = 24 } = {}) {
+  interactive(script, { args = [], prompt = PROMPT, columns = 80, rows = 24 } = {}) {
     Object.assign(this.model, { script, received: [] });
-    const command = [this.#host.program, ...args, ...this.#host.interactive];
+    const command = [
+      this.#host.program,
+      ...args,
+      ...this.#host.interactive.map((word) => word === PROMPT ? prompt : word),
+    ];
     const socket = `${this.ws.base}/tmux-${this.#screens.length}`;
     const screen = new Screen(command, { socket, env: this.env, cwd: this.ws.root, columns, rows });
     this.#screens.push(screen);

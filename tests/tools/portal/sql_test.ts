@@ -17,6 +17,7 @@ Deno.test("SQL of a limited reach passes", () => {
       DELETE FROM t WHERE a LIKE '%' || :part || '%'
       DELETE FROM t WHERE lower(a) LIKE lower('tmp' || '%')
       DELETE FROM t WHERE a LIKE '___'
+      DELETE FROM t WHERE a LIKE 'tmp' || to_char(now(), 'YYYY')
       DELETE FROM t WHERE a LIKE ANY(ARRAY['x%', 'y%'])
       DELETE FROM t WHERE a ~ '^test_[0-9]+$'
       DELETE FROM t WHERE id = ANY(:ids)

@@ -35,26 +35,32 @@ Deno.test("each gate sends a block back twice at most, and only a clean one is r
     const { ready, order, code_gate, visual_gate } = await build(...given);
     return [ready, order.replace(`${MAKERS} `, ""), code_gate?.status, visual_gate?.status];
   };
-  const thrice = [BLOCKING, BLOCKING, BLOCKING];
   const skipped = { findings: [], skipped: "Not signed in" };
   assert.deepEqual(await outcome(), [true, "adversary adversary advisor", "passed", "passed"]);
-  assert.deepEqual(await outcome({ adversary: [...thrice] }), [false, TWO_ROUNDS, "failed", undefined]);
-  assert.deepEqual(await outcome({ adversary: [MINOR, ...thrice] }), [
+  assert.deepEqual(await outcome({ adversary: [BLOCKING, BLOCKING, BLOCKING] }), [
     false,
-    `adversary ${TWO_ROUNDS}`,
+    TWO_ROUNDS,
+    "failed",
+    undefined,
+  ]);
+  const bothGates = "adversary adversary debugger adversary adversary debugger adversary adversary";
+  const onPage = [MINOR, BLOCKING, MINOR, BLOCKING];
+  assert.deepEqual(await outcome({ adversary: [...onPage, MINOR, BLOCKING] }), [
+    false,
+    bothGates,
     "passed",
     "failed",
   ]);
-  assert.deepEqual(await outcome({ adversary: [BLOCKING, BLOCKING, MINOR, BLOCKING, BLOCKING] }), [
+  assert.deepEqual(await outcome({ adversary: [BLOCKING, BLOCKING, ...onPage] }), [
     true,
-    `${TWO_ROUNDS} ${TWO_ROUNDS} advisor`,
+    `adversary debugger adversary debugger ${bothGates} advisor`,
     "passed",
     "passed",
   ]);
   assert.deepEqual(await outcome({}, { browser: false }), [true, "adversary advisor", "passed", "skipped"]);
   assert.equal((await outcome({ builder: [{ report: "", block_id: "b" }] }))[3], "skipped");
   assert.equal((await build({ adversary: [MINOR, skipped] })).ready, true);
-  assert.equal((await build({ adversary: [MINOR, BLOCKING, skipped] })).ready, false);
+  assert.equal((await build({ adversary: [MINOR, BLOCKING, MINOR, skipped] })).ready, false);
   assert.deepEqual(await outcome({ adversary: [null] }), [false, "adversary", "skipped", undefined]);
   assert.deepEqual(await outcome({ stylist: [{ report: "", stopped: "Denied" }] }), [
     false,

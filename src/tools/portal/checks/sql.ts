@@ -62,14 +62,11 @@ function compares(scope: Scope, ...sides: Expr[]): boolean {
 const PATTERN_OPERATORS = ["LIKE", "ILIKE", "~", "~*"];
 /** Stands for a parameter's or a column's text, which is taken to be more than wildcards. */
 const SOME_TEXT = "text";
-const KEEPS_WILDCARDS = ["concat", "lower", "upper", "trim", "unaccent"];
+const KEEPS_WILDCARDS = ["concat", "lower", "upper", "unaccent"];
 
-/** The text of a pattern, however it is put together. Undefined if that cannot be told. */
-function patternText(value: Expr): string | undefined {
-  const joined = (parts: readonly Expr[]) => {
-    const texts = parts.map(patternText);
-    return texts.includes(undefined) ? undefined : texts.join("");
-  };
+/** The text of a pattern, however it is put together. A part that cannot be told is given as `unknown`. */
+function patternText(value: Expr, unknown: string): string {
+  const joined = (parts: readonly Expr[]) => parts.map((part) => patternText(part, unknown)).join("");
   switch (value.type) {
     case "string":
       return value.value;
@@ -80,11 +77,13 @@ function patternText(value: Expr): string | undefined {
     case "integer":
       return SOME_TEXT;
     case "cast":
-      return patternText(value.operand);
+      return patternText(value.operand, unknown);
     case "binary":
-      return value.op === "||" ? joined([value.left, value.right]) : undefined;
+      return value.op === "||" ? joined([value.left, value.right]) : unknown;
     case "call":
-      return KEEPS_WILDCARDS.includes(value.function.name) ? joined(value.args) : undefined;
+      return KEEPS_WILDCARDS.includes(value.function.name) ? joined(value.args) : unknown;
+    default:
+      return unknown;
   }
 }
 
@@ -92,9 +91,9 @@ function patternText(value: Expr): string | undefined {
 function isSelective(pattern: Expr, op: string): boolean {
   const list = argumentOf(pattern, "any") ?? pattern;
   if (list.type === "array") return list.expressions.every((each) => isSelective(each, op));
-  const text = patternText(list);
-  if (text === undefined) return false;
-  if (op.endsWith("LIKE")) return !(text.includes("%") && /^[%_]*$/.test(text));
+  const isLike = op.endsWith("LIKE");
+  const text = patternText(list, isLike ? "%" : "|");
+  if (isLike) return !(text.includes("%") && /^[%_]*$/.test(text));
   // A regular expression must have a plain word that no alternative, group or quantifier makes optional.
   return !/[|(]/.test(text) &&
     /[\p{L}\p{N}@/-](?![*?{])/u.test(

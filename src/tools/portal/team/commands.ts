@@ -38,7 +38,7 @@ List the datasources with only_names. Then ask me in one message what the busine
     stages:
       `1. portal-block-builder, then portal-block-stylist, portal-responsive-specialist and portal-block-debugger. Give each the request and the reports so far.
 2. The code gate: portal-block-adversary reviews the code. Blocking findings go to portal-block-debugger and the review is repeated, at most ${FIX_ROUNDS} times. If some remain, stop: the block is not ready.
-3. The visual gate: portal-block-adversary reviews the page, with the same ${FIX_ROUNDS} rounds. Skip it, and say so, if config.browser.claudeInChrome is false or the block is on no page.
+3. The visual gate: portal-block-adversary reviews the page, with ${FIX_ROUNDS} rounds of its own. Each fix passes the code gate again. Skip it, and say so, if config.browser.claudeInChrome is false or the block is on no page.
 4. portal-block-advisor.`,
     workflow: {
       name: "portal-block-pipeline",

@@ -55,19 +55,16 @@ function record(role, answer) {
 const task = (what) => [what, "The block: " + result.block_id, request, ...result.reports].join("\\n\\n");
 const work = async (role, what) => record(role, await ask(role, task(what), REPORT));
 
-// True if nothing blocks. A review that did not take place never counts as a clean one.
-async function gate(kind) {
+// Returns the blocking findings, and keeps the review as its gate's result.
+const fixes = { code: 0, visual: 0 };
+async function review(kind) {
   phase(kind + " gate");
-  for (let fixes = 0;; fixes++) {
-    const review = await ask("portal-block-adversary", task("Make a " + kind + " review."), REVIEW);
-    const blocking = review?.findings.filter((finding) => finding.blocking) ?? [];
-    const missed = !review || review.skipped;
-    const status = blocking.length > 0 ? "failed" : missed ? "skipped" : "passed";
-    result[kind + "_gate"] = { status, fixes, ...review ?? { skipped: "The reviewer did not finish." } };
-    if (status !== "failed") return status === "passed" || (kind === "visual" && fixes === 0);
-    if (fixes === ${FIX_ROUNDS}) return false;
-    if (!await work("portal-block-debugger", "Fix these findings: " + JSON.stringify(blocking))) return false;
-  }
+  const answer = await ask("portal-block-adversary", task("Make a " + kind + " review."), REVIEW) ??
+    { findings: [], skipped: "The reviewer did not finish." };
+  const blocking = answer.findings.filter((finding) => finding.blocking);
+  const status = blocking.length > 0 ? "failed" : answer.skipped ? "skipped" : "passed";
+  result[kind + "_gate"] = { status, fixes: fixes[kind], ...answer };
+  return blocking;
 }
 
 if (!record("portal-block-builder", built)) return result;
@@ -75,10 +72,20 @@ if (!built.block_id) return { ...result, stopped: "No block was created." };
 for (const role of ["portal-block-stylist", "portal-responsive-specialist", "portal-block-debugger"]) {
   if (!await work(role, "Do your part for this new block.")) return result;
 }
-if (!await gate("code")) return result;
 const unseen = input.browser !== true ? "No browser is set up." : !built.layout_id && "The block is on no page.";
 if (unseen) result.visual_gate = { status: "skipped", skipped: unseen };
-else if (!await gate("visual")) return result;
+
+// Every fix is new code, so it goes through the code gate again.
+while (true) {
+  let kind = "code";
+  let blocking = await review(kind);
+  if (result.code_gate.status === "passed" && !unseen) blocking = await review(kind = "visual");
+  if (blocking.length === 0) break;
+  if (fixes[kind]++ === ${FIX_ROUNDS}) return result;
+  if (!await work("portal-block-debugger", "Fix these findings: " + JSON.stringify(blocking))) return result;
+}
+// A review that was skipped does not clear the code, nor a fault that was seen on the page.
+if (result.code_gate.status !== "passed" || (fixes.visual > 0 && result.visual_gate.status !== "passed")) return result;
 
 phase("Advice");
 return { ...result, ready: true, advice: await ask("portal-block-advisor", task("Advise on this block.")) };
