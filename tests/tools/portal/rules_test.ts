@@ -125,7 +125,7 @@ Deno.test("the overlay that the guide recommends passes every rule", async () =>
   assert.deepEqual(await fired(/```html\n([^]*?)```/.exec(text)[1], /```css\n([^]*?)```/.exec(text)[1]), []);
 });
 
-Deno.test("a client gets ten prompts and eleven guides, which name only tools and guides that exist", async () => {
+Deno.test("a client gets the prompts and guides, which name only tools and guides that exist", async () => {
   await using ws = portalWorkspace();
   const { client } = await ws.connect({ args: ["--tools", "portal"] });
   const [{ prompts }, { resources }, { tools }] = [
@@ -133,7 +133,7 @@ Deno.test("a client gets ten prompts and eleven guides, which name only tools an
     await client.listResources(),
     await client.listTools(),
   ];
-  assert.deepEqual([prompts.length, resources.length], [10, 11]);
+  assert.deepEqual([prompts.length, resources.length], [23, 11]);
   let text = guides.map(({ text }) => text).join();
   for (const { name } of prompts) {
     text += (await client.getPrompt({ name, arguments: {} })).messages[0].content.text;

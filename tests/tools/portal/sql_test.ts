@@ -17,6 +17,7 @@ Deno.test("SQL of a limited reach passes", () => {
       DELETE FROM t WHERE a LIKE '%' || :part || '%'
       DELETE FROM t WHERE lower(a) LIKE lower('tmp' || '%')
       DELETE FROM t WHERE a LIKE '___'
+      DELETE FROM t WHERE a LIKE trim(:p)
       DELETE FROM t WHERE a LIKE 'tmp' || to_char(now(), 'YYYY')
       DELETE FROM t WHERE a LIKE ANY(ARRAY['x%', 'y%'])
       DELETE FROM t WHERE a ~ '^test_[0-9]+$'
@@ -56,6 +57,7 @@ Deno.test("SQL that may reach a whole table, or cannot be understood, does not",
       DELETE FROM t WHERE a ILIKE concat('%', '', NULL, '%')
       DELETE FROM t WHERE a ~~ lower('%')::text
       DELETE FROM t WHERE a LIKE '_%'
+      DELETE FROM t WHERE a LIKE trim(' % ')
       DELETE FROM t WHERE a LIKE chr(37)
       DELETE FROM t WHERE a LIKE coalesce(:a, '%')
       DELETE FROM t WHERE a LIKE (SELECT '%')

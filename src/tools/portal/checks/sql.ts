@@ -81,6 +81,7 @@ function patternText(value: Expr, unknown: string): string {
     case "binary":
       return value.op === "||" ? joined([value.left, value.right]) : unknown;
     case "call":
+      if (value.function.name === "trim" && value.args.length === 1) return joined(value.args).trim();
       return KEEPS_WILDCARDS.includes(value.function.name) ? joined(value.args) : unknown;
     default:
       return unknown;
