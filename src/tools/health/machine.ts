@@ -10,6 +10,7 @@ import { outputOf } from "../../platform/programs.ts";
 import { VERSION } from "../../platform/self.ts";
 import { memory, parseProcessListing, processListing } from "../../platform/system_load.ts";
 import { findHelper } from "../../processes/helper_program.ts";
+import { separatedList } from "../separated_list.ts";
 import { auditTotals, percent, rounded } from "./figures.ts";
 
 const gigabytes = (bytes: number): number => rounded(bytes / 1024 ** 3, 2);
@@ -64,10 +65,11 @@ export const healthCheck = defineTool({
 export const healthDisk = defineTool({
   name: "health_disk",
   description: "Show the size and free space of the disks that hold some paths.",
+  manual: "`paths` may also be one text, with `;` between them.",
   impact: "read",
-  input: { paths: z.string().optional().describe("Separated by ;. Default: the allowed folders") },
-  effects: ({ paths = "" }) =>
-    paths.split(";").map((path) => path.trim()).filter(Boolean).map((path) => ({
+  input: { paths: separatedList(";").optional().describe("Default: the allowed folders") },
+  effects: ({ paths = [] }) =>
+    paths.map((path) => ({
       path,
       real: reads(path).orFailure(),
     })),

@@ -1,47 +1,35 @@
 import * as z from "zod";
 import { Failure } from "../../base/failure.ts";
-import { toTheMinute } from "../../base/local_time.ts";
+import { fold } from "../../base/fold.ts";
 import { counted, grouped } from "../../base/wording.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { untagged } from "../health/untagged.ts";
-import { type JournalEntry, MAX_RANKED } from "./journal.ts";
+import { FILTER, filterOf } from "./filter.ts";
+import { notesIn } from "./inbox.ts";
+import { MAX_RANKED } from "./journal.ts";
+import { heading, type Item, listed } from "./listing.ts";
 import { JournalStore, openJournal } from "./opened.ts";
-import { termsOf } from "./query.ts";
-import { MAX_TEXT_LENGTH, requireText } from "./text.ts";
+import { draftOf, MAX_TEXT_LENGTH, TAGS } from "./text.ts";
 
 const MAX_QUERY_LENGTH = 500;
 const MAX_TAGS_SHOWN = 20;
 
-function heading(entry: JournalEntry): string {
-  return [toTheMinute(entry.timestamp), `(${entry.category})`, ...entry.tags.map((tag) => `#${tag}`)].join(
-    " ",
-  );
-}
-
-/** Indented, so that a line of an entry cannot pass for the start of another. */
-function listed(entries: readonly JournalEntry[]): string {
-  return entries.map((entry) => `[${entry.id}] ${heading(entry)}\n${entry.content.replace(/^/gm, "  ")}`)
-    .join("\n\n");
-}
+const newestFirst = (a: Item, b: Item): number =>
+  Number(a.timestamp < b.timestamp) - Number(a.timestamp > b.timestamp);
 
 export const journalAdd = defineTool({
   name: "journal_add",
   description: "Add an entry to the person's journal.",
   manual: `Needs no approval. An entry holds up to ${grouped(MAX_TEXT_LENGTH)} characters. The category is ` +
-    "`general` unless one is given.",
+    "`general` unless one is given. `tags` may also be one text, with commas between them.",
   core: true,
   impact: "add",
-  input: { content: z.string(), tags: z.array(z.string()).optional(), category: z.string().optional() },
+  input: { content: z.string(), tags: TAGS, category: z.string().optional() },
   unaudited: ["content"],
-  plan(_, { content, tags = [], category = "" }, call) {
-    requireText(content, [...tags, category]);
-    const draft = {
-      content,
-      tags: [...new Set(tags.map((tag) => tag.trim()).filter((tag) => tag !== ""))],
-      category: category.trim() || "general",
-    };
+  plan(_, args, call) {
+    const draft = draftOf(args);
     return {
-      preview: { title: `Add a journal entry (${draft.category})`, body: content },
+      preview: { title: `Add a journal entry (${draft.category})`, body: draft.content },
       approval: undefined,
       apply() {
         const { id, timestamp } = openJournal(call).add(draft);
@@ -53,16 +41,17 @@ export const journalAdd = defineTool({
 
 export const journalList = defineTool({
   name: "journal_list",
-  description: "List journal entries, newest first.",
+  description: "List journal entries and notes, newest first.",
   impact: "read",
   input: {
     limit: z.int().min(1).default(20),
     offset: z.int().min(0).default(0),
-    tag: z.string().optional(),
-    category: z.string().optional(),
+    ...FILTER,
   },
-  run(_, { limit, offset, ...filter }, call) {
-    const entries = openJournal(call).list(filter, limit + 1, offset);
+  run(_, { limit, offset, ...args }, call) {
+    const filter = filterOf(args);
+    const entries = [...openJournal(call).list(filter, offset + limit + 1), ...notesIn(call.server, filter)]
+      .sort(newestFirst).slice(offset);
     if (entries.length > limit) call.note(`There are older entries: continue with offset=${offset + limit}.`);
     return listed(entries.slice(0, limit)) || "No entries.";
   },
@@ -71,20 +60,34 @@ export const journalList = defineTool({
 export const journalSearch = defineTool({
   name: "journal_search",
   description:
-    "Find journal entries that hold every word of the query, best first. Ignores case and accents.",
-  manual: "Content and tags are searched, and a word also matches inside a longer one. The query is plain " +
+    "Find journal entries and notes that hold every word of the query, best first. Ignores case and accents.",
+  manual:
+    "Content and tags are searched, and a word also matches inside a longer one, and in its other English forms. The query is plain " +
     `text of up to ${MAX_QUERY_LENGTH} characters: \`AND\`, \`NEAR\` and \`-\` mean nothing special.`,
   core: true,
   impact: "read",
-  input: { query: z.string(), limit: z.int().min(1).default(20) },
-  run(_, { query, limit }, call) {
-    if (query.length > MAX_QUERY_LENGTH) {
+  input: { query: z.string(), limit: z.int().min(1).default(20), ...FILTER },
+  async run(_, { query: text, limit, ...args }, call) {
+    if (text.length > MAX_QUERY_LENGTH) {
       throw new Failure("limit", `The query is over ${MAX_QUERY_LENGTH} characters. Give a few words.`);
     }
-    const terms = termsOf(query);
-    if (terms.length === 0) throw new Failure("input", "The query is empty. journal_list shows all entries.");
-    const { entries, matches } = openJournal(call).search(terms, limit);
-    if (matches === MAX_RANKED) {
+    const query = new (await import("./query.ts")).Query(text);
+    if (query.fragments.length === 0) {
+      throw new Failure("input", "The query is empty. journal_list shows all entries.");
+    }
+    const filter = filterOf(args);
+    const found = openJournal(call).search(query, filter, limit);
+    const notes = notesIn(call.server, filter).map((note) => ({
+      ...note,
+      score: query.score(fold(note.content)),
+    }))
+      .filter(({ score }) => score > 0);
+    const entries = [...found.best, ...notes].sort((a, b) => b.score - a.score || newestFirst(a, b)).slice(
+      0,
+      limit,
+    );
+    const matches = found.matches + notes.length;
+    if (found.matches === MAX_RANKED) {
       call.note(
         `Only the newest ${grouped(MAX_RANKED)} matches were ranked. Add a word to narrow the search.`,
       );

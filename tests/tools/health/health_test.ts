@@ -44,6 +44,12 @@ Deno.test("the health tools", async (t) => {
     );
     assert.deepEqual(Object.keys(disks[ws.root]), ["total_gb", "used_gb", "free_gb", "used_pct"]);
     assert.deepEqual(Object.keys(disks[ws.home]), ["error"]);
+    const odd = ws.path("a;b");
+    Deno.mkdirSync(odd);
+    for (const paths of [[ws.root, odd], JSON.stringify([ws.root, odd])]) {
+      assert.deepEqual(Object.keys(await agent.json("health_disk", { paths })), [ws.root, odd]);
+    }
+    Deno.removeSync(odd);
   });
 
   await t.step("get_capabilities", async () => {

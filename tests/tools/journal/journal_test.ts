@@ -128,6 +128,92 @@ Deno.test("the journal", async (t) => {
   });
 });
 
+Deno.test("reading back and correcting", async (t) => {
+  const old = (id, timestamp, content, tags = []) => JSON.stringify({ id, timestamp, content, tags });
+  const filler = Array.from(
+    { length: 1100 },
+    (_, n) => old(100 + n, "2024-01-01T00:00:00", "nothing at all"),
+  );
+  await using ws = new Workspace({
+    files: {
+      "../.personal-mcp/data/journal/journal.jsonl": [
+        old(1, "2023-05-01T10:00:00.000000", "A note on my study", ["Work"]),
+        ...filler,
+        old(2000, "2025-01-31T23:59:59.000000", "Meeting with Ana", ["work"]),
+        old(2001, "2025-02-01T00:00:00.000000", "Two meetings", ["WORK"]),
+        old(2001, "2025-02-01T00:00:00.000100", "Same id", ["work"]),
+      ].join("\n"),
+      "../.personal-mcp/data/inbox.md":
+        "\ufeff# Inbox\r\n\r\n- [2025-01-15 09:00] Book the meeting room\r\n  on floor 2\r\n* typed by hand\r\n",
+    },
+  });
+  const agent = await ws.connect({ approve: "deny" });
+  const list = async (args) => contents(await agent.ok("journal_list", args));
+  const search = async (query, args = {}) => contents(await agent.ok("journal_search", { query, ...args }));
+  const room = ["Book the meeting room", "on floor 2"];
+
+  await t.step("notes are listed and searched with the entries", async () => {
+    await agent.ok("note_quick", { content: "Buy an HDMI cable" });
+    assert.deepEqual(await list({ limit: 1 }), ["Buy an HDMI cable"]);
+    assert.deepEqual(await list({ offset: 3, limit: 3 }), ["Meeting with Ana", "typed by hand", ...room]);
+    assert.deepEqual(await list({ category: "Note" }), ["Buy an HDMI cable", "typed by hand", ...room]);
+    assert.deepEqual(await search("hdmi cables"), ["Buy an HDMI cable"]);
+  });
+
+  await t.step("a word finds its other forms, and not all that shares its start", async () => {
+    assert.deepEqual(await search("meetings"), ["Two meetings", "Meeting with Ana", ...room]);
+    for (const query of ["notes", "studies", "studying"]) {
+      assert.deepEqual(await search(query), ["A note on my study"]);
+    }
+  });
+
+  await t.step("dates narrow a list and a search, both ends included", async () => {
+    assert.deepEqual(await list({ since: "2025-01-31", until: "2025-01-31" }), ["Meeting with Ana"]);
+    assert.deepEqual(await list({ until: "2023" }), ["A note on my study"]);
+    assert.deepEqual(await search("meeting", { since: "2025-01-15 09:01", until: "2025-01" }), [
+      "Meeting with Ana",
+    ]);
+    assert.deepEqual(await search("a", { tag: "WORK", until: "2024" }), ["A note on my study"]);
+    for (const since of ["2025-02-30", "31/01/2025", "2025-13"]) {
+      await agent.fails("journal_list", { since }, /must be a date/);
+    }
+    await agent.fails("journal_list", { since: "2026", until: "2025" }, /later than until/);
+  });
+
+  await t.step("tags ignore case, and may come as one text", async () => {
+    await agent.ok("journal_add", { content: "tagged", tags: "Work, home,work," });
+    assert.match(await agent.ok("journal_list", { tag: "HOME" }), /\) #Work #home\n/);
+    assert.deepEqual((await agent.json("journal_stats")).tags, { Work: 5, home: 1 });
+    const { inputSchema } = (await agent.tools()).find(({ name }) => name === "journal_add");
+    assert.deepEqual(inputSchema.properties.tags, { type: "array", items: { type: "string" } });
+  });
+
+  await t.step("a correction or removal happens only once it is approved", async () => {
+    const correction = { id: 2000, content: "Lunch with Ana" };
+    await agent.fails("journal_edit", correction, /Denied/);
+    await agent.fails("journal_delete", { id: 2000 }, /Denied/);
+    assert.match(agent.prompts[0].message, /-Meeting with Ana.*\+Lunch with Ana/s);
+    assert.deepEqual(await search("ana"), ["Meeting with Ana"]);
+    agent.approve = "once";
+    await agent.ok("journal_edit", correction);
+    assert.match(
+      await agent.ok("journal_search", { query: "lunch" }),
+      /^\[2000\] 2025-01-31 23:59 .* #work\n/,
+    );
+    assert.deepEqual(await search("meeting ana"), []);
+    await agent.ok("journal_delete", { id: 2000 });
+    assert.deepEqual(await search("ana"), []);
+    await agent.fails("journal_delete", { id: 2000 }, /no such entry/);
+  });
+
+  await t.step("neither guesses the entry, nor stores a placeholder for a secret", async () => {
+    await agent.fails("journal_delete", { id: 2001 }, /2 entries have the id/);
+    await agent.ok("journal_delete", { id: 2001, containing: "Same" });
+    assert.deepEqual(await list({ since: "2025-02", until: "2025-02" }), ["Two meetings"]);
+    await agent.fails("journal_edit", { id: 1, content: "[REDACTED:github_token:1a2b3c4d]" }, /placeholder/);
+  });
+});
+
 Deno.test("eight servers import once, and lose no entry, note or id", async () => {
   const old = {
     id: 1,

@@ -7,7 +7,8 @@ import { parseRecords } from "../../../src/store/python/records.ts";
 import { Store } from "../../../src/store/store.ts";
 import { Journal } from "../../../src/tools/journal/journal.ts";
 import { fold } from "../../../src/base/fold.ts";
-import { termsOf } from "../../../src/tools/journal/query.ts";
+import { filterOf } from "../../../src/tools/journal/filter.ts";
+import { Query } from "../../../src/tools/journal/query.ts";
 import { Workspace } from "../../support/workspace.ts";
 
 const awkward = fc.string({
@@ -24,9 +25,15 @@ Deno.test("for any text as a query, the index finds what reading every entry fin
   await fc.assert(
     fc.property(text, text, (content, other) => {
       saved.push({ id: journal.add({ content, tags: [], category: "general" }).id, folded: fold(content) });
-      for (const terms of [content, other].map(termsOf).filter((terms) => terms.length > 0)) {
-        const expected = saved.filter(({ folded }) => terms.every((term) => folded.includes(term)));
-        const found = journal.search(terms, Infinity).entries;
+      if (other.length % 4 === 0) {
+        const [gone] = saved.splice(other.length % saved.length, 1);
+        journal.replace(journal.withId(gone.id)[0], undefined);
+      }
+      for (
+        const query of [new Query(content), new Query(other)].filter(({ fragments }) => fragments.length > 0)
+      ) {
+        const expected = saved.filter(({ folded }) => query.score(folded) > 0);
+        const found = journal.search(query, filterOf({}), Infinity).best;
         assert.deepEqual(found.map(({ id }) => id).sort(), expected.map(({ id }) => id));
       }
     }),
