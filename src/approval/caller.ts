@@ -31,6 +31,10 @@ export interface Form {
 export interface Caller {
   /** Tickets, grants and cut-off output belong to a principal. */
   readonly principal: string;
+  /** What an MCP client calls itself. It is not verified. */
+  readonly client?: string;
+  /** Lowers `security.max_output_bytes`, for a model that takes little at once. */
+  readonly maxBytes?: number;
   readonly signal?: AbortSignal;
   progress?(message: string): void;
   /** The caller can put a question to the person, and its answer counts as theirs. */

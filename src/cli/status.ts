@@ -20,8 +20,8 @@ function show({ store, serverId }: Runtime, asJson: boolean): void {
     ),
   }));
   const tasks = new Tasks(store).latest(ENDED_TASKS_SHOWN).map(({ id, status, terms, work }) => {
-    const { provider, model, workspace, title } = terms;
-    return { task_id: id, status, provider, model, workspace, steps: work.steps, title };
+    const { client = null, provider, model, workspace, title } = terms;
+    return { task_id: id, status, client, provider, model, workspace, steps: work.steps, title };
   });
   if (asJson) return console.log(jsonOutput({ servers, tasks }));
 

@@ -40,6 +40,11 @@ export class Call {
     this.signal = caller.signal ?? new AbortController().signal;
   }
 
+  /** The most text that this caller gets in one result. */
+  get maxOutputBytes(): number {
+    return Math.min(this.config.security.max_output_bytes, this.caller.maxBytes ?? Infinity);
+  }
+
   /** Runs a job in a permission-scoped worker. It stops when the call is cancelled. */
   job<N extends ToolJob>(name: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
     return this.#runtime.workers.run(name, input, this.jobOptions(options));

@@ -184,7 +184,7 @@ export class Gate {
       call.caller.uncapped
         ? text
         : this.runtime.service(Overflow).cap(text, bytes - CUT_NOTICE_BYTES, call.caller.principal);
-    const most = call.config.security.max_output_bytes;
+    const most = call.maxOutputBytes;
     // Notes are capped on their own, so that a long result cannot push them out.
     const remarks = [
       notes && cap(notes, Math.max(MIN_NOTE_BYTES, most - Buffer.byteLength(redacted) - MIN_NOTE_BYTES)),

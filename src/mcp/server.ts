@@ -113,6 +113,7 @@ export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
       principal,
       canAsk: form !== undefined,
       form,
+      client: clientName(server, context),
       maxLines: MAX_RESULT_LINES.get(clientName(server, context)),
       signal: context.mcpReq.signal,
       progress: progress?.report,

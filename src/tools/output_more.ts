@@ -11,5 +11,5 @@ export const outputMore = defineTool({
   core: true,
   input: { id: z.string() },
   run: (_, { id }, call) =>
-    call.server.service(Overflow).nextPage(id, call.config.security.max_output_bytes, call.caller.principal),
+    call.server.service(Overflow).nextPage(id, call.maxOutputBytes, call.caller.principal),
 });

@@ -5,14 +5,19 @@ import * as z from "zod";
 import { Failure } from "../../base/failure.ts";
 import { byteSize } from "../../base/wording.ts";
 import { MIB } from "../../config/sections/fields.ts";
+import { httpClient } from "../../platform/http_client.ts";
 import { NAME, VERSION } from "../../platform/self.ts";
 import { isLoopback } from "../../policy/loopback.ts";
-import { holdsError, ProviderError, providerError } from "./provider_error.ts";
-import { type Provider, withoutKey } from "./providers.ts";
+import { endingError, holdsError, ProviderError, providerError } from "./provider_error.ts";
+import { type Model, type Provider, withoutKey } from "./providers.ts";
 import { CHUNK, Reply } from "./reply.ts";
 
 /** Room for 131,072 tokens at the 400 bytes or so that a stream spends on each. */
 const MAX_RESPONSE_BYTES = 64 * MIB;
+
+/** Listing models is quick, even where loading one for a first reply is slow. */
+const LISTING_SECONDS = 20;
+const CLIENT = httpClient();
 
 /** `fetch` would send even a loopback request, and with it a local model's files, to a proxy in HTTP_PROXY. */
 function directClient(url: URL): Deno.HttpClient | undefined {
@@ -88,7 +93,7 @@ class Exchange implements Disposable {
       ...init,
       headers,
       signal: this.signal,
-      client: this.#direct,
+      client: this.#direct ?? CLIENT,
       redirect: "manual",
     });
     const watch = new TransformStream<Uint8Array, Uint8Array>({
@@ -155,16 +160,32 @@ export function complete(provider: Provider, request: object, signal: AbortSigna
     if (reply.finish === undefined && !whole) {
       throw new ProviderError("The reply broke off before its end.", true);
     }
+    const fault = endingError(reply.finish ?? "stop", reply.calls.length > 0);
+    if (fault) throw fault;
     return reply;
   });
 }
 
-const MODEL_LIST = z.object({ data: z.array(z.object({ id: z.string() })).nullable() });
+/** All but the id are OpenRouter's and Groq's additions. */
+const LISTED_MODEL = z.object({
+  id: z.string(),
+  context_length: z.number().optional().catch(undefined),
+  context_window: z.number().optional().catch(undefined),
+  supported_parameters: z.array(z.string()).optional().catch(undefined),
+  architecture: z.object({ input_modalities: z.array(z.string()) }).optional().catch(undefined),
+});
+const MODEL_LIST = z.object({ data: z.array(LISTED_MODEL).nullable() });
 
-export function offeredModels(provider: Provider, signal: AbortSignal): Promise<string[]> {
-  return exchanging(provider, signal, async (exchange) => {
+export function offeredModels(provider: Provider, signal: AbortSignal): Promise<Model[]> {
+  const stall_seconds = Math.min(provider.stall_seconds, LISTING_SECONDS);
+  return exchanging({ ...provider, stall_seconds }, signal, async (exchange) => {
     const body = await (await exchange.client.get("/models").asResponse()).json();
     if (holdsError(body)) throw exchange.error(body);
-    return MODEL_LIST.parse(body).data?.map(({ id }) => withoutKey(id, provider)) ?? [];
+    return MODEL_LIST.parse(body).data?.map((model) => ({
+      id: withoutKey(model.id, provider),
+      context_window: model.context_length ?? model.context_window,
+      tools: model.supported_parameters?.includes("tools"),
+      images: model.architecture?.input_modalities.includes("image"),
+    })) ?? [];
   });
 }

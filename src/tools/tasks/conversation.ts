@@ -8,6 +8,7 @@ import type { Provider } from "./providers.ts";
 import { NO_WORK, type TaskWork } from "./records.ts";
 import type { Reply } from "./reply.ts";
 import { argumentsOf, type Toolbox } from "./toolbox.ts";
+import { CHARS_PER_TOKEN, Transcript } from "./transcript.ts";
 import { addTokens } from "./usage.ts";
 
 const ATTEMPTS = 4;
@@ -16,11 +17,15 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_WAIT_MS = 120_000;
 const MAX_CALLS_PER_REPLY = 64;
 const MAX_ERRORS_KEPT = 20;
-const CHARS_PER_TOKEN = 4;
+const MAX_MODELS_NAMED = 40;
+/** The start of a reply that is a tool call which the server could not parse. */
+const STARTS_AS_CALL = /^\s*(```\w*\s*)?(\[\s*)?(\{|<tool_call|<function=)/;
 
 export interface Assignment {
   readonly provider: Provider;
   readonly model: string;
+  /** False for a model that cannot call them. */
+  readonly hasTools: boolean;
   readonly workspace: string;
   readonly prompt: string;
   readonly maxTokens: number | undefined;
@@ -44,7 +49,7 @@ export class Conversation {
   #spent = 0;
   /** The same for the conversation so far, which the next request sends again. */
   #length = 0;
-  readonly #messages: object[];
+  readonly #transcript: Transcript;
 
   constructor(
     private readonly assignment: Assignment,
@@ -52,10 +57,14 @@ export class Conversation {
     private readonly signal: AbortSignal,
     private readonly onWork: (work: TaskWork) => void,
   ) {
-    this.#messages = [
-      { role: "system", content: instructions(assignment.workspace) },
-      { role: "user", content: assignment.prompt },
-    ];
+    this.#transcript = new Transcript(
+      [
+        { role: "system", content: instructions(assignment.workspace) },
+        { role: "user", content: assignment.prompt },
+      ],
+      toolbox.definitions,
+      assignment.maxTokens,
+    );
   }
 
   get work(): TaskWork {
@@ -67,9 +76,6 @@ export class Conversation {
     while (true) {
       const reply = await this.#ask();
       this.#count(reply);
-      if (reply.finish === "content_filter") {
-        throw new Failure("system", "The provider's content filter stopped it.");
-      }
       if (reply.calls.length === 0) return this.#conclude(reply);
       await this.#runCalls(reply);
       this.#checkLimits();
@@ -78,19 +84,39 @@ export class Conversation {
 
   async #ask(): Promise<Reply> {
     const { complete } = await import("./chat.ts");
-    const { provider, model, maxTokens } = this.assignment;
+    const { provider, model } = this.assignment;
     const { definitions } = this.toolbox;
     const tools = definitions.length > 0 ? definitions : undefined;
-    const request = { model, messages: this.#messages, tools, [provider.max_tokens_field]: maxTokens };
+    const transcript = this.#transcript;
+    transcript.fit();
     for (let attempt = 1;; attempt++) {
+      const { messages, maxTokens } = transcript;
+      this.toolbox.requireConsent();
       try {
-        return await complete(provider, request, this.signal);
+        return await complete(
+          provider,
+          { model, messages, tools, [provider.max_tokens_field]: maxTokens },
+          this.signal,
+        );
       } catch (error) {
-        if (!(error instanceof ProviderError) || !error.transient) throw error;
-        if (attempt === ATTEMPTS) {
+        if (!(error instanceof ProviderError)) throw error;
+        const { excess, noSuchModel, waitMs } = error.diagnosis;
+        if (noSuchModel) throw await this.#withLiveModels(error);
+        if (excess) {
+          if (!transcript.narrow(excess)) {
+            throw new Failure("limit", `${error.message} Nothing more can be left out: shorten the task.`);
+          }
+          this.#addNote(
+            `The provider takes ${grouped(excess.limit)} tokens at once, so the model got shorter results, ` +
+              "and older ones were dropped.",
+          );
+          continue;
+        }
+        if (!error.transient) throw error;
+        if (attempt >= ATTEMPTS) {
           throw new Failure("system", `${error.message} Gave up after ${ATTEMPTS} tries.`);
         }
-        const wait = error.waitMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
+        const wait = waitMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1);
         const seconds = `${Math.ceil(wait / 100) / 10} s`;
         if (wait > MAX_WAIT_MS) {
           throw new Failure("limit", `${error.message} It asks for a wait of ${seconds}.`);
@@ -101,9 +127,26 @@ export class Conversation {
     }
   }
 
+  /** Adds the models that the provider does have. Its list can still hold the one that it just refused. */
+  async #withLiveModels(error: ProviderError): Promise<Failure> {
+    const { offeredModels } = await import("./chat.ts");
+    const { provider, model } = this.assignment;
+    const live = await offeredModels(provider, this.signal).catch(() => undefined);
+    const ids = (live ?? provider.models).map(({ id }) => id).filter((id) => id !== model);
+    if (ids.length === 0) return error;
+    const more = ids.length > MAX_MODELS_NAMED ? ", and more (list_models with live)" : "";
+    const lead = live
+      ? `${model} is not available at ${provider.name}, which offers`
+      : `${provider.name} did not list its models. The settings have`;
+    return new Failure(
+      "system",
+      `${error.message} ${lead}: ${ids.slice(0, MAX_MODELS_NAMED).join(", ")}${more}.`,
+    );
+  }
+
   #count({ tokens, content, reasoning, calls }: Reply): void {
     const estimate = () =>
-      JSON.stringify([this.#messages, content, reasoning, calls]).length / CHARS_PER_TOKEN;
+      JSON.stringify([this.#transcript.messages, content, reasoning, calls]).length / CHARS_PER_TOKEN;
     this.#length = tokens?.total ?? estimate();
     this.#spent += this.#length;
     const { steps, answer, tokens: before } = this.#work;
@@ -116,23 +159,20 @@ export class Conversation {
   }
 
   #conclude({ content, finish }: Reply): void {
-    const cut = finish === "length";
+    if (finish === "length") {
+      const stage = content.trim() === "" ? "before it answered" : "in the middle of its answer";
+      throw new Failure("limit", `The model used up its reply length ${stage}. Raise max_tokens.`);
+    }
     if (content.trim() === "") {
-      if (cut) {
-        throw new Failure(
-          "limit",
-          "The model used up its reply length before it answered. Raise max_tokens.",
-        );
-      }
       if (this.#work.steps === 1) throw new Failure("system", "The model's reply was empty.");
       this.#addNote("The model's last reply was empty.");
     }
-    if (cut) this.#addNote("The answer was cut off at the limit on a reply's length (max_tokens).");
     const written = /"name"\s*:\s*"(\w+)"|<function=(\w+)/.exec(content);
     if (written && this.toolbox.names.includes(written[1] ?? written[2] ?? "")) {
-      this.#addNote(
-        "The answer holds a tool call written as text, which was not run. Some models cannot use tools.",
-      );
+      const remark =
+        "The answer holds a tool call written as text, which was not run. Some models cannot use tools.";
+      if (STARTS_AS_CALL.test(content)) throw new Failure("system", remark);
+      this.#addNote(remark);
     }
   }
 
@@ -141,7 +181,7 @@ export class Conversation {
       throw new Failure("limit", `The model made more than ${MAX_CALLS_PER_REPLY} tool calls in one reply.`);
     }
     calls.forEach((call, position) => call.id ||= `call_${this.#work.steps}_${position}`);
-    this.#messages.push({
+    this.#transcript.messages.push({
       role: "assistant",
       content,
       ...this.assignment.provider.send_reasoning ? reasoning : {},
@@ -154,12 +194,12 @@ export class Conversation {
     });
     for (const call of calls) {
       this.signal.throwIfAborted();
-      const { text, failed } = await this.toolbox.run(call);
+      const { text, failed } = await this.toolbox.run(call, this.#transcript.resultBytes);
       if (failed) this.#addError(`${call.function.name}: ${text.split("\n", 1)[0]}`);
       const advice = failed && finish === "length"
         ? " Your reply was cut off at its length limit: send less."
         : "";
-      this.#messages.push({ role: "tool", tool_call_id: call.id, content: text + advice });
+      this.#transcript.messages.push({ role: "tool", tool_call_id: call.id, content: text + advice });
       this.#length += text.length / CHARS_PER_TOKEN;
     }
   }

@@ -5,10 +5,11 @@ import { LOCAL } from "../../base/principal.ts";
 import type { Call } from "../../gate/call.ts";
 import { defineTool, jsonOutput } from "../../gate/tool.ts";
 import { VERSION } from "../../platform/self.ts";
-import type { Task } from "./records.ts";
-import { reportOn, statusOf, WAIT_SECONDS, waitFor } from "./report.ts";
+import { hasEnded, type Task } from "./records.ts";
+import { reportOn, secondsToWait, statusOf, WAIT, waitFor } from "./report.ts";
 import { defaultPair } from "./route.ts";
 import { TaskRunner } from "./runner.ts";
+import { defaultWorkspace, workspacesOf } from "./workspaces.ts";
 
 const RECENT_TASKS = 10;
 const TASKS_LOOKED_AT = 200;
@@ -36,7 +37,7 @@ function taskNamed(call: Call, id: string): Task {
 export const getTaskStatus = defineTool({
   name: "get_task_status",
   description:
-    "Tell whether a task is running, completed, failed, cancelled or interrupted, with its steps and tokens.",
+    "Tell whether a task is queued, running, completed, failed, cancelled or interrupted, with its steps and tokens.",
   impact: "read",
   input: { task_id: z.string() },
   run: (_checked, { task_id }, call) => jsonOutput(statusOf(taskNamed(call, task_id))),
@@ -47,15 +48,15 @@ export const getTaskResult = defineTool({
   description:
     "Get a finished task's answer, tokens, cost and changed files. history_undo with its change_id as id reverts it.",
   manual:
-    "It is an error while the task still runs, after `wait_seconds` if given. Results outlive the server.",
+    "It is an error until the task has ended, after `wait_seconds` if given. Results outlive the server.",
   impact: "read",
-  input: { task_id: z.string(), wait_seconds: WAIT_SECONDS },
-  async run(_checked, { task_id, wait_seconds = 0 }, call) {
-    const task = await waitFor(call, taskNamed(call, task_id).id, wait_seconds);
-    if (task.status !== "running") return reportOn(call, task);
+  input: { task_id: z.string(), ...WAIT },
+  async run(_checked, args, call) {
+    const task = await waitFor(call, taskNamed(call, args.task_id).id, secondsToWait(args));
+    if (hasEnded(task)) return reportOn(call, task);
     throw new Failure(
       "input",
-      `${task.id} is still running (steps: ${task.work.steps}). Ask again with wait_seconds.`,
+      `${task.id} is still ${task.status} (steps: ${task.work.steps}). Ask again with wait_seconds.`,
     );
   },
 });
@@ -80,12 +81,18 @@ export const tasksStatus = defineTool({
   input: {},
   run(_checked, _args, call) {
     const { providers: _providers, prices: _prices, enabled: _enabled, ...settings } = call.config.tasks;
-    const { default_provider: _provider, default_model: _model, default_workspace, ...limits } = settings;
-    const { roots } = call.paths.rules;
+    const {
+      default_provider: _provider,
+      default_model: _model,
+      default_workspace: _workspace,
+      workspaces: _workspaces,
+      ...limits
+    } = settings;
     const tasks = visibleTasks(call).map(({ id, status, started_at, terms, work }) => ({
       task_id: id,
       status,
       title: terms.title,
+      client: terms.client ?? null,
       provider: terms.provider,
       model: terms.model,
       started: new Date(started_at).toISOString(),
@@ -94,11 +101,15 @@ export const tasksStatus = defineTool({
     return jsonOutput({
       version: VERSION,
       default: defaultPair(call.server.settings),
-      default_workspace: default_workspace ?? roots[0] ?? null,
-      workspaces: roots,
+      default_workspace: defaultWorkspace(call.server) ?? null,
+      workspaces: workspacesOf(call.server),
       limits,
       running: tasks.filter(({ status }) => status === "running"),
-      recent: tasks.filter(({ status }) => status !== "running").slice(0, RECENT_TASKS),
+      queued: tasks.filter(({ status }) => status === "queued"),
+      recent: tasks.filter(({ status }) => status !== "running" && status !== "queued").slice(
+        0,
+        RECENT_TASKS,
+      ),
     });
   },
 });

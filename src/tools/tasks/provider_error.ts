@@ -5,20 +5,60 @@ import { isJsonObject } from "../../base/json.ts";
 
 const MAX_MESSAGE_CHARS = 500;
 
+/** A request that is larger than the provider takes at once, in its tokens. */
+export interface TokenExcess {
+  readonly limit: number;
+  readonly requested: number;
+}
+
+interface Diagnosis {
+  /** How long the provider asked us to wait. */
+  readonly waitMs?: number;
+  readonly excess?: TokenExcess;
+  /** The provider does not have the model, or no longer has. */
+  readonly noSuchModel?: boolean;
+}
+
 export class ProviderError extends Failure {
   constructor(
     message: string,
     /** The same request may succeed later. */
     readonly transient: boolean,
-    /** How long the provider asked us to wait. */
-    readonly waitMs?: number,
+    readonly diagnosis: Diagnosis = {},
   ) {
     super("system", message);
   }
 }
 
+/** Local servers have their own words for `stop`. What to do about `length` depends on the reply. */
+const GOOD_ENDING = /^(stop|tool_calls|function_call|length|end_turn|stop_sequence|eos|eos_token)$/;
+/** DeepSeek's, Gemini's and OpenRouter's words for a reply that may go better next time. */
+const PASSING_FAULT = /insufficient_system_resource|abort|malformed|unexpected_tool_call|error/;
+
+/** Why a reply that ended in this way cannot be used. Only a known good ending can. */
+export function endingError(finish: string, hasCalls: boolean): ProviderError | undefined {
+  if (finish === "content_filter") {
+    return new ProviderError("The provider's content filter stopped it.", false);
+  }
+  if (/_calls?$/.test(finish) && GOOD_ENDING.test(finish) && !hasCalls) {
+    return new ProviderError("The reply announced a tool call and held none.", true);
+  }
+  if (GOOD_ENDING.test(finish)) return undefined;
+  return new ProviderError(`The reply ended with "${finish.slice(0, 80)}".`, PASSING_FAULT.test(finish));
+}
+
+const NO_SUCH_MODEL =
+  /model_not_found|no such model|(unknown|invalid|valid) model|model\b.*(not found|not exist|decommissioned|deprecated|retired|no longer)/i;
+
+function excessIn(message: string): TokenExcess | undefined {
+  const [, limit, requested] = /too large.*Limit (\d+), Requested (\d+)/is.exec(message) ?? [];
+  return limit === undefined ? undefined : { limit: Number(limit), requested: Number(requested) };
+}
+
 const DETAIL = z.object({
   message: z.string().optional().catch(undefined),
+  /** NVIDIA words its errors as RFC 9457 does. */
+  detail: z.string().optional().catch(undefined),
   code: z.unknown().optional(),
   details: z.array(z.object({ retryDelay: z.string().optional() })).catch([]),
 });
@@ -69,7 +109,7 @@ export function providerError(body: unknown, { status, headers, scrub }: Answer)
   const detail = DETAIL.safeParse(error).data;
   const whole = typeof error === "string"
     ? error
-    : detail?.message ?? JSON.stringify(error) ?? "no reason given";
+    : detail?.message ?? detail?.detail ?? JSON.stringify(error) ?? "no reason given";
   const said = scrub(whole).slice(0, MAX_MESSAGE_CHARS).replace(/\s+/g, " ").trim();
   const code = status ?? (Number(detail?.code) || undefined);
   // With tool_use_failed, Groq reports a garbled tool call by the model as our own bad request.
@@ -79,5 +119,8 @@ export function providerError(body: unknown, { status, headers, scrub }: Answer)
     durationMs(detail?.details.find((entry) => entry.retryDelay)?.retryDelay) ??
     durationMs(/(?:retry|try again) in ([\d.hms]+)/i.exec(said)?.[1]);
   const lead = code === undefined ? "The provider reported an error" : `The provider answered ${code}`;
-  return new ProviderError(`${lead}: "${said}".${ADVICE[code ?? 0] ?? ""}`, transient, waitMs);
+  const noSuchModel = !transient &&
+    (code === 404 || code === 410 || NO_SUCH_MODEL.test(`${detail?.code} ${said}`));
+  const message = `${lead}: "${said}".${ADVICE[code ?? 0] ?? ""}`;
+  return new ProviderError(message, transient, { waitMs, excess: excessIn(said), noSuchModel });
 }

@@ -13,9 +13,6 @@ import {
 } from "./providers.ts";
 import { defaultPair } from "./route.ts";
 
-/** Listing models is quick, even where loading one for a first reply is slow. */
-const LISTING_SECONDS = 20;
-
 /** Sends requests to a provider that the person has set up. */
 const reaches = (id: string): Effect<Provider> =>
   new Effect("remote", (call) => requireUsable(providerNamed(call.server.settings, id)));
@@ -40,6 +37,7 @@ export const listProviders = defineTool({
         has_key: key !== undefined,
         ready: problem === undefined,
         problem,
+        warning: provider.warning || undefined,
       };
     });
     return jsonOutput({ providers, default: defaultPair(settings) });
@@ -48,9 +46,9 @@ export const listProviders = defineTool({
 
 export const listModels = defineTool({
   name: "list_models",
-  description: "List the models that run_task can use, with their limits and declared prices.",
+  description: "List the models that run_task can use, with their limits, capabilities and declared prices.",
   manual: "What is not known is null. `run_task` also takes a model that is not listed. " +
-    "DeepSeek and LM Studio have no preset list: use `live`.",
+    "LM Studio has no preset list: use `live`.",
   impact: "read",
   openWorld: true,
   input: {
@@ -68,22 +66,25 @@ export const listModels = defineTool({
     const providers = args.provider === undefined
       ? providersOf(settings)
       : [providerNamed(settings, args.provider)];
-    const offered = asked && await (await import("./chat.ts")).offeredModels(
-      { ...asked, stall_seconds: Math.min(asked.stall_seconds, LISTING_SECONDS) },
-      call.signal,
-    );
+    const offered = asked && await (await import("./chat.ts")).offeredModels(asked, call.signal);
     const models = providers.flatMap((provider) => {
       const defaultModel = pair?.provider === provider.id ? pair.model : undefined;
-      const ids = offered ?? [...provider.models.map(({ id }) => id), ...defaultModel ? [defaultModel] : []];
+      const ids = offered?.map(({ id }) => id) ??
+        [...provider.models.map(({ id }) => id), ...defaultModel ? [defaultModel] : []];
       return [...new Set(ids)].map((id) => {
         const known: Model | undefined = provider.models.find((model) => model.id === id);
+        const live = offered?.find((model) => model.id === id);
         return {
           provider: provider.id,
           model: id,
           ready: problemWith(provider) === undefined,
           default: id === defaultModel,
-          context_window: known?.context_window ?? null,
+          context_window: live?.context_window ?? known?.context_window ?? null,
           max_tokens: known?.max_tokens ?? null,
+          capabilities: {
+            tools: live?.tools ?? known?.tools ?? null,
+            images: live?.images ?? known?.images ?? null,
+          },
           price: call.config.tasks.prices[provider.id]?.[id] ?? null,
         };
       });

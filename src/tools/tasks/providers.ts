@@ -8,6 +8,8 @@ export interface Model {
   readonly id: string;
   readonly context_window?: number;
   readonly max_tokens?: number;
+  readonly tools?: boolean;
+  readonly images?: boolean;
 }
 
 export interface Provider {
@@ -17,6 +19,8 @@ export interface Provider {
   readonly needs_key: boolean;
   readonly key: string | undefined;
   readonly max_tokens_field: "max_tokens" | "max_completion_tokens";
+  readonly default_max_tokens?: number;
+  readonly warning?: string;
   readonly send_reasoning: boolean;
   readonly stall_seconds: number;
   readonly models: readonly Model[];

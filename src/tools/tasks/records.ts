@@ -2,7 +2,9 @@
 import { runningServers } from "../../store/servers.ts";
 import type { Store } from "../../store/store.ts";
 
-export type TaskStatus = "running" | "completed" | "failed" | "cancelled" | "interrupted";
+export type TaskStatus = "queued" | "running" | "completed" | "failed" | "cancelled" | "interrupted";
+
+export const hasEnded = ({ status }: Task): boolean => status !== "queued" && status !== "running";
 
 export interface Tokens {
   readonly input: number;
@@ -34,6 +36,10 @@ export interface TaskTerms {
   readonly title: string;
   readonly change_id: string;
   readonly price?: Price;
+  /** What the client that asked calls itself. */
+  readonly client?: string;
+  /** How long it waited for its turn, once that has come. */
+  readonly queued_ms?: number;
 }
 
 /** The task's results so far. */
@@ -64,6 +70,8 @@ export interface Task {
 
 type Row = Omit<Task, "terms" | "work"> & { readonly terms: string; readonly work: string };
 
+const UNFINISHED = "status IN ('queued', 'running')";
+
 export const NO_WORK: TaskWork = { steps: 0, tokens: null, answer: null, errors: [], notes: [] };
 export const INTERRUPTED = "The server stopped before the task finished.";
 
@@ -73,7 +81,7 @@ export class Tasks {
   add({ id, server_id, principal, terms }: Pick<Task, "id" | "server_id" | "principal" | "terms">): void {
     const now = Date.now();
     this.store.run(
-      "INSERT INTO tasks VALUES (?, ?, ?, 'running', 0, ?, ?, ?, ?)",
+      "INSERT INTO tasks VALUES (?, ?, ?, 'queued', 0, ?, ?, ?, ?)",
       id,
       server_id,
       principal,
@@ -93,8 +101,27 @@ export class Tasks {
     return this.#select("id = ?", id)[0];
   }
 
-  running(): Task[] {
-    return this.#select("status = 'running'");
+  /** Sets a queued task running if fewer than `most` are running or ahead of it. */
+  takeTurn(id: string, most: number): boolean {
+    this.#markOrphans();
+    const hasTurn = () =>
+      this.store.get(
+        `SELECT 1 FROM tasks AS own WHERE id = ? AND ? > (SELECT count(*) FROM tasks
+          WHERE status = 'running' OR (status = 'queued' AND rowid < own.rowid))`,
+        id,
+        most,
+      ) !== undefined;
+    // Looks first, so that waiting takes no write lock.
+    return hasTurn() && this.store.transaction(() => {
+      if (!hasTurn()) return false;
+      this.store.run(
+        "UPDATE tasks SET status = 'running', updated_at = ?1, " +
+          "terms = json_set(terms, '$.queued_ms', ?1 - started_at) WHERE id = ?2",
+        Date.now(),
+        id,
+      );
+      return true;
+    });
   }
 
   /** Newest first. */
@@ -102,10 +129,10 @@ export class Tasks {
     return this.#select("started_at > ?", time);
   }
 
-  /** All running tasks, and this many finished ones. Newest first. */
+  /** All unfinished tasks, and this many finished ones. Newest first. */
   latest(ended: number): Task[] {
-    const newest = "SELECT id FROM tasks WHERE status <> 'running' ORDER BY started_at DESC LIMIT ?";
-    return this.#select(`status = 'running' OR id IN (${newest})`, ended);
+    const newest = `SELECT id FROM tasks WHERE NOT ${UNFINISHED} ORDER BY started_at DESC LIMIT ?`;
+    return this.#select(`${UNFINISHED} OR id IN (${newest})`, ended);
   }
 
   /** Any server may ask; the one that runs the task acts on it. */
@@ -118,7 +145,7 @@ export class Tasks {
   }
 
   forgetBefore(time: number): void {
-    this.store.run("DELETE FROM tasks WHERE updated_at < ? AND status <> 'running'", time);
+    this.store.run(`DELETE FROM tasks WHERE updated_at < ? AND NOT ${UNFINISHED}`, time);
   }
 
   #select(condition: string, ...values: (string | number)[]): Task[] {
@@ -130,14 +157,14 @@ export class Tasks {
   /** A server that was killed could not mark its own tasks as interrupted. */
   #markOrphans(): void {
     const owners = this.store.all<{ id: string }>(
-      "SELECT DISTINCT server_id AS id FROM tasks WHERE status = 'running'",
+      `SELECT DISTINCT server_id AS id FROM tasks WHERE ${UNFINISHED}`,
     );
     if (owners.length === 0) return;
     const alive = new Set(runningServers(this.store).map((server) => server.id));
     for (const { id } of owners.filter((owner) => !alive.has(owner.id))) {
       this.store.run(
         "UPDATE tasks SET status = 'interrupted', work = json_set(work, '$.reason', ?) " +
-          "WHERE server_id = ? AND status = 'running'",
+          `WHERE server_id = ? AND ${UNFINISHED}`,
         INTERRUPTED,
         id,
       );

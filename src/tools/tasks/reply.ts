@@ -66,7 +66,7 @@ export class Reply {
   add({ choices, usage }: z.output<typeof CHUNK>): void {
     this.tokens = tokensIn(usage) ?? this.tokens;
     const [choice] = choices ?? [];
-    this.finish = choice?.finish_reason || this.finish;
+    this.finish = choice?.finish_reason?.toLowerCase() || this.finish;
     const delta = choice?.delta ?? choice?.message;
     if (!delta) return;
     const { content, refusal } = delta;

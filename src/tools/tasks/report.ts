@@ -3,11 +3,15 @@ import * as z from "zod";
 import { filesChangedBy } from "../../changes/timeline.ts";
 import type { Call } from "../../gate/call.ts";
 import { jsonOutput } from "../../gate/tool.ts";
-import type { Task } from "./records.ts";
+import { hasEnded, type Task } from "./records.ts";
 import { TaskRunner } from "./runner.ts";
 import { costOf } from "./usage.ts";
 
-export const WAIT_SECONDS = z.int().min(0).max(600).optional();
+const SECONDS = z.int().min(0).max(600).optional();
+export const WAIT = { wait_seconds: SECONDS, esperar_segundos: SECONDS.describe("Same as wait_seconds") };
+
+export const secondsToWait = (args: { wait_seconds?: number; esperar_segundos?: number }): number =>
+  args.wait_seconds ?? args.esperar_segundos ?? 0;
 
 export function waitFor(call: Call, id: string, seconds: number): Promise<Task> {
   return call.server.service(TaskRunner).settled(id, {
@@ -17,21 +21,26 @@ export function waitFor(call: Call, id: string, seconds: number): Promise<Task> 
   });
 }
 
-export function statusOf({ id, status, started_at, updated_at, terms, work }: Task): Record<string, unknown> {
-  const running = status === "running";
+export function statusOf(task: Task): Record<string, unknown> {
+  const { id, status, started_at, updated_at, terms, work } = task;
+  const elapsed = (hasEnded(task) ? updated_at : Date.now()) - started_at;
+  // With no wait on record and no step taken, it never left the queue.
+  const queued_ms = terms.queued_ms ?? (work.steps === 0 ? elapsed : 0);
   const notes = [...terms.notes, ...work.notes];
   return {
     task_id: id,
     status,
     reason: work.reason,
     limit_reached: work.limit_reached,
+    client: terms.client ?? null,
     provider: terms.provider,
     model: terms.model,
     default_model: terms.default_model,
     workspace: terms.workspace,
     access: terms.access,
     started: new Date(started_at).toISOString(),
-    duration_ms: (running ? Date.now() : updated_at) - started_at,
+    queued_ms,
+    duration_ms: elapsed - queued_ms,
     timeout_ms: terms.timeout_ms,
     steps: work.steps,
     tokens: work.tokens,
@@ -41,9 +50,9 @@ export function statusOf({ id, status, started_at, updated_at, terms, work }: Ta
   };
 }
 
-/** The result, or for a task that still runs, its status and what to do next. */
+/** The result, or for a task that has not ended, its status and what to do next. */
 export function reportOn(call: Call, task: Task): string {
-  if (task.status === "running") {
+  if (!hasEnded(task)) {
     return jsonOutput({
       ...statusOf(task),
       next: "Call get_task_result with this task_id and wait_seconds.",

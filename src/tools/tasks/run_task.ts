@@ -9,14 +9,17 @@ import { reads } from "../../gate/path_effects.ts";
 import { defineTool, type Output } from "../../gate/tool.ts";
 import { isLoopback } from "../../policy/loopback.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
-import { type Provider, requireUsable, withoutKey } from "./providers.ts";
-import type { TaskTerms } from "./records.ts";
-import { reportOn, WAIT_SECONDS, waitFor } from "./report.ts";
+import type { Assignment } from "./conversation.ts";
+import { requireUsable, withoutKey } from "./providers.ts";
+import { hasEnded, type TaskTerms } from "./records.ts";
+import { reportOn, secondsToWait, WAIT, waitFor } from "./report.ts";
 import { type Route, routeFor } from "./route.ts";
 import { TaskRunner } from "./runner.ts";
 import { toolsFor } from "./toolbox.ts";
+import { defaultWorkspace, outsideWorkspaces } from "./workspaces.ts";
 
 const TITLE_CHARS = 120;
+const CLIENT_CHARS = 80;
 
 const ACCESS_IN_WORDS: Readonly<Record<TaskTerms["access"], string>> = {
   read: "It may read files there, and change nothing.",
@@ -34,9 +37,15 @@ const delegates = (named: { provider?: string; model?: string }): Effect<Route> 
 
 const worksIn = (typed: string | undefined): Effect<CheckedPath> =>
   new Effect("read", async (call) => {
-    const named = typed ?? call.config.tasks.default_workspace ?? call.paths.rules.roots[0];
-    if (named === undefined) throw new Failure("config", "No folder is allowed. Set security.paths_allow.");
+    const named = typed ?? defaultWorkspace(call.server);
+    if (named === undefined) {
+      throw new Failure("config", "No folder is allowed. See tasks.workspaces and security.paths_allow.");
+    }
     const folder = await reads(named).check(call);
+    const refusal = outsideWorkspaces(call.server, folder);
+    if (refusal) {
+      throw new Failure("refused", `Access denied: ${refusal}`);
+    }
     const [type] = await call.job("read.types", { paths: [folder] });
     if (type === "directory") return folder;
     throw new Failure("input", `The workspace ${named} is not an existing folder.`);
@@ -74,23 +83,25 @@ function promptFor(call: Call, { prompt, context }: { prompt: string; context?: 
   return context ? `${context}\n\n${prompt}` : prompt;
 }
 
-function previewOf(call: Call, provider: Provider, terms: TaskTerms, prompt: string): Preview {
+function previewOf(call: Call, terms: TaskTerms, { provider, prompt, hasTools }: Assignment): Preview {
   const url = new URL(provider.base_url);
   const { max_steps, max_total_tokens } = call.config.tasks;
   const destination = url.protocol === "http:" ? `${url.host}, unencrypted` : url.host;
   const seconds = terms.timeout_ms / 1000;
-  const hasTools = toolsFor(call.server, terms.access).some(({ name }) => name.startsWith("fs_"));
   return {
     title: `Delegate a task to ${terms.model} at ${provider.name}`,
     details: [
       `Provider: ${provider.id}, ${provider.base_url}${terms.default_model ? " (your default model)" : ""}`,
       `Workspace: ${terms.workspace}`,
-      hasTools ? ACCESS_IN_WORDS[terms.access] : "The file tools are off, so it sees only the prompt.",
+      hasTools ? ACCESS_IN_WORDS[terms.access] : "It has no file tools, so it sees only the prompt.",
       `Limits: ${counted(max_steps, "step")}, ${grouped(max_total_tokens)} tokens, ${seconds} s`,
     ],
-    warnings: isLoopback(url)
-      ? []
-      : [`The prompt and every file that the model reads are sent to ${destination}.`],
+    warnings: [
+      ...provider.warning ? [provider.warning] : [],
+      ...isLoopback(url)
+        ? []
+        : [`The prompt and every file that the model reads are sent to ${destination}.`],
+    ],
     body: prompt,
   };
 }
@@ -114,8 +125,7 @@ export const runTask = defineTool({
     working_directory: z.string().optional(),
     read_only: z.boolean().optional(),
     allow_dangerous: z.boolean().optional().describe("Also move and delete"),
-    wait_seconds: WAIT_SECONDS,
-    esperar_segundos: WAIT_SECONDS.describe("Same as wait_seconds"),
+    ...WAIT,
     max_tokens: z.int().min(1).optional(),
     timeout: z.int().min(1).optional().describe("Milliseconds"),
   },
@@ -125,11 +135,12 @@ export const runTask = defineTool({
     const prompt = promptFor(call, args);
     const timeout = args.timeout ?? limits.default_timeout_seconds * 1000;
     const timeout_ms = Math.min(timeout, limits.max_timeout_seconds * 1000);
-    const longestReply = provider.models.find(({ id }) => id === model)?.max_tokens ?? Infinity;
-    const maxTokens = args.max_tokens && Math.min(args.max_tokens, longestReply);
+    const known = provider.models.find(({ id }) => id === model);
+    const wanted = args.max_tokens ?? provider.default_max_tokens;
+    const maxTokens = wanted && Math.min(wanted, known?.max_tokens ?? Infinity);
     const access = accessFor(call, workspace, args);
     const notes = [
-      maxTokens !== args.max_tokens && `max_tokens was lowered to this model's maximum, ${maxTokens}.`,
+      maxTokens !== wanted && `max_tokens was lowered to this model's maximum, ${maxTokens}.`,
       access === "read" && !args.read_only && "The task may only read, because its workspace is read-only.",
       timeout_ms < timeout && "The timeout was lowered to its maximum (tasks.max_timeout_seconds).",
     ].filter((note) => note !== false);
@@ -143,27 +154,24 @@ export const runTask = defineTool({
       notes,
       title: server.recordRedactor.redact(withoutKey(args.prompt, provider)).trim().slice(0, TITLE_CHARS),
       change_id: randomId("chg"),
+      client: caller.client?.slice(0, CLIENT_CHARS) || server.transport,
       price: limits.prices[provider.id]?.[model],
     };
+    const hasTools = known?.tools !== false &&
+      toolsFor(server, access).some(({ name }) => name.startsWith("fs_"));
+    const assignment = { provider, model, hasTools, workspace, prompt, maxTokens, limits };
     const runner = server.service(TaskRunner);
     runner.requireRoom();
 
     async function apply(): Promise<Output> {
-      const id = runner.start(caller.principal, terms, {
-        provider,
-        model,
-        workspace,
-        prompt,
-        maxTokens,
-        limits,
-      });
+      const id = runner.start(caller.principal, terms, assignment);
       // A command at the terminal ends with its call, and would take the task with it.
-      const seconds = server.transport === "cli" ? Infinity : args.wait_seconds ?? args.esperar_segundos ?? 0;
+      const seconds = server.transport === "cli" ? Infinity : secondsToWait(args);
       try {
         const task = await waitFor(call, id, seconds);
         return {
           text: reportOn(call, task),
-          failed: task.status !== "completed" && task.status !== "running",
+          failed: hasEnded(task) && task.status !== "completed",
         };
       } catch (error) {
         // The caller never learns the id, so nobody would look after the task.
@@ -172,7 +180,7 @@ export const runTask = defineTool({
       }
     }
     return {
-      preview: previewOf(call, provider, terms, prompt),
+      preview: previewOf(call, terms, assignment),
       approval: {
         operation: "delegate",
         resources: [workspace],

@@ -8,11 +8,19 @@ import type { Server } from "../../gate/server.ts";
 import type { Store } from "../../store/store.ts";
 import { type Assignment, Conversation, LimitReached } from "./conversation.ts";
 import { type Provider, withoutKey } from "./providers.ts";
-import { INTERRUPTED, type Task, Tasks, type TaskStatus, type TaskTerms, type TaskWork } from "./records.ts";
+import {
+  hasEnded,
+  INTERRUPTED,
+  type Task,
+  Tasks,
+  type TaskStatus,
+  type TaskTerms,
+  type TaskWork,
+} from "./records.ts";
 import { Toolbox } from "./toolbox.ts";
 
 const HOUR_MS = 3_600_000;
-/** How often to look for what another server did: ended a task, or asked to cancel one. */
+/** How often to look for what another server did: ended a task, made room, or asked to cancel one. */
 const POLL_MS = 250;
 const MAX_ERROR_CHARS = 600;
 
@@ -32,11 +40,7 @@ export class TaskRunner {
   }
 
   requireRoom(): void {
-    const { max_concurrent, max_per_hour } = this.server.settings.config.tasks;
-    if (this.tasks.running().length >= max_concurrent) {
-      const limit = `${counted(max_concurrent, "task")} at once (tasks.max_concurrent)`;
-      throw new NotApplied("limit", `The limit is ${limit}. Wait for one to end, or cancel one.`);
-    }
+    const { max_per_hour } = this.server.settings.config.tasks;
     const oldest = this.tasks.startedSince(Date.now() - HOUR_MS)[max_per_hour - 1];
     if (oldest) {
       const limit = `${counted(max_per_hour, "task")} an hour (tasks.max_per_hour)`;
@@ -45,7 +49,7 @@ export class TaskRunner {
     }
   }
 
-  /** Returns the new task's id at once. */
+  /** Returns the new task's id at once. Beyond `tasks.max_concurrent`, it waits for its turn. */
   start(principal: string, terms: TaskTerms, assignment: Assignment): string {
     const { store, serverId, settings } = this.server;
     const id = randomId("task");
@@ -76,7 +80,7 @@ export class TaskRunner {
     for (let steps = 0;;) {
       const task = this.tasks.get(id);
       if (task === undefined) throw new Failure("input", `${id} is no longer on record.`);
-      if (task.status !== "running" || Date.now() >= deadline) return task;
+      if (hasEnded(task) || Date.now() >= deadline) return task;
       if (task.work.steps > steps) onStep?.(task);
       steps = task.work.steps;
       const pause = sleep(Math.min(POLL_MS, deadline - Date.now()), undefined, { signal });
@@ -100,16 +104,20 @@ export class TaskRunner {
     const record = (status: TaskStatus, work: TaskWork) =>
       this.tasks.update(id, status, this.#scrubbed(work, assignment.provider));
     const delegation = { folder: terms.workspace, allows: terms.access, changeId: terms.change_id };
-    const toolbox = new Toolbox(this.server, { principal: id, signal, delegation });
+    const toolbox = new Toolbox(this.server, { principal: id, signal, delegation }, assignment.hasTools);
     const conversation = new Conversation(assignment, toolbox, signal, (work) => record("running", work));
 
     const outOfTime = new LimitReached(
       "time",
       `It was not done after ${terms.timeout_ms / 1000} s (timeout).`,
     );
-    const timeout = setTimeout(() => controller.abort(outOfTime), terms.timeout_ms);
+    let timeout: ReturnType<typeof setTimeout> | undefined;
     const watch = setInterval(() => this.tasks.cancelRequested(id) && this.cancel(id), POLL_MS);
     try {
+      while (!this.tasks.takeTurn(id, this.server.settings.config.tasks.max_concurrent)) {
+        await sleep(POLL_MS, undefined, { signal });
+      }
+      timeout = setTimeout(() => controller.abort(outOfTime), terms.timeout_ms);
       await conversation.run();
       record("completed", conversation.work);
     } catch (error) {

@@ -7,6 +7,7 @@ import { listing } from "../../gate/listing.ts";
 import type { Server } from "../../gate/server.ts";
 import type { Tool } from "../../gate/tool.ts";
 import type { ToolCall } from "./reply.ts";
+import { outsideWorkspaces } from "./workspaces.ts";
 
 /** Few, because a local model's whole context may be 4,000 tokens. */
 const READING = ["fs_read", "fs_list", "fs_tree", "fs_find", "fs_search", "output_more"];
@@ -36,8 +37,12 @@ export class Toolbox {
   readonly names: readonly string[];
   readonly definitions: readonly object[];
 
-  constructor(private readonly server: Server, private readonly caller: Caller & { delegation: Delegation }) {
-    const tools = toolsFor(server, caller.delegation.allows);
+  constructor(
+    private readonly server: Server,
+    private readonly caller: Caller & { delegation: Delegation },
+    hasTools: boolean,
+  ) {
+    const tools = hasTools ? toolsFor(server, caller.delegation.allows) : [];
     this.names = tools.map(({ name }) => name);
     this.definitions = tools.map((tool) => ({
       type: "function",
@@ -45,10 +50,9 @@ export class Toolbox {
     }));
   }
 
-  async run(call: ToolCall): Promise<{ text: string; failed: boolean }> {
+  async run(call: ToolCall, maxBytes: number): Promise<{ text: string; failed: boolean }> {
     const { name } = call.function;
-    const withdrawn = this.#withdrawnConsent();
-    if (withdrawn) throw new Failure("refused", withdrawn);
+    this.requireConsent();
     if (!this.names.includes(name)) {
       return { text: `There is no such tool. Use one of: ${this.names.join(", ")}.`, failed: true };
     }
@@ -59,14 +63,19 @@ export class Toolbox {
         failed: true,
       };
     }
-    const result = await this.server.service(Gate).call(name, args, this.caller);
+    const result = await this.server.service(Gate).call(name, args, { ...this.caller, maxBytes });
     return {
       text: result.remarks ? `${result.text}\n${result.remarks}` : result.text,
       failed: result.isError,
     };
   }
 
-  /** The config can change while a task runs. */
+  /** The config can change while a task waits or runs. */
+  requireConsent(): void {
+    const withdrawn = this.#withdrawnConsent();
+    if (withdrawn) throw new Failure("refused", withdrawn);
+  }
+
   #withdrawnConsent(): string | undefined {
     const { tools, settings, paths } = this.server;
     const { folder, allows } = this.caller.delegation;
@@ -74,7 +83,7 @@ export class Toolbox {
     if (allows === "delete" && !settings.config.tasks.allow_dangerous) {
       return "The person has switched tasks.allow_dangerous off.";
     }
-    const refusal = paths.refusal(folder, "read", true);
+    const refusal = paths.refusal(folder, "read", true) ?? outsideWorkspaces(this.server, folder);
     return refusal && `The workspace is no longer allowed: ${refusal}`;
   }
 }

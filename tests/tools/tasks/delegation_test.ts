@@ -50,13 +50,14 @@ Deno.test("a delegated task", async (t) => {
       calls([["fs_edit", { path: ws.path("app/main.js"), old_str: "= 1", new_str: "= 2" }]]),
       says("I renamed it."),
     );
-    const { task_id, started, duration_ms, change_id, ...result } = await delegate(agent, {
+    const { task_id, started, queued_ms, duration_ms, change_id, ...result } = await delegate(agent, {
       prompt: "Rename it.",
       context: "A small app.",
       working_directory,
     });
     assert.deepEqual(result, {
       status: "completed",
+      client: "tests",
       provider: "test",
       model: "small",
       default_model: true,
@@ -80,7 +81,7 @@ Deno.test("a delegated task", async (t) => {
       assert.ok(message.includes(fact), fact);
     }
     const stored = await agent.json("get_task_result", { task_id });
-    assert.deepEqual(stored, { task_id, started, duration_ms, change_id, ...result });
+    assert.deepEqual(stored, { task_id, started, queued_ms, duration_ms, change_id, ...result });
 
     await agent.ok("history_undo", { id: change_id });
     assert.equal(ws.read("app/main.js"), original);
@@ -283,6 +284,7 @@ Deno.test("choosing a model", async (t) => {
       default: false,
       context_window: 40_960,
       max_tokens: 8192,
+      capabilities: { tools: true, images: false },
       price: { input_per_million: 0, output_per_million: 1, currency: "USD" },
     };
     assert.deepEqual(models.find(({ provider }) => provider === "ollama"), qwen);

@@ -27,12 +27,11 @@ Deno.test("limits and cancelling", async (t) => {
   ]);
 
   await t.step(
-    "a running task is seen everywhere, holds its place, and cancelling stops its request",
+    "a running task is seen everywhere, and cancelling stops its request",
     async () => {
       const { task_id, request } = await hanging(provider, agent);
       assert.equal((await agent.json("get_task_status", { task_id })).status, "running");
       await agent.fails("get_task_result", { task_id }, /still running/);
-      await other.fails("run_task", { prompt: "Me too." }, /1 task at once/);
       assert.deepEqual((await other.json("tasks_status")).running.map(({ title }) => title), [
         "Take your time.",
       ]);
@@ -44,6 +43,25 @@ Deno.test("limits and cancelling", async (t) => {
       await eventually(() => !request.open);
     },
   );
+
+  await t.step("tasks beyond the limit wait their turn, over all servers", async () => {
+    const first = await hanging(provider, agent);
+    provider.play(says("One."), says("Two."));
+    const queued = [];
+    for (const by of [other, agent, agent]) queued.push(await by.json("run_task", { prompt: "Me too." }));
+    assert.deepEqual(queued.map(({ status }) => status), ["queued", "queued", "queued"]);
+    assert.equal((await other.json("tasks_status")).queued.length, 3);
+    const [one, dropped, two] = queued.map(({ task_id }) => task_id);
+    await agent.fails("get_task_result", { task_id: one }, /still queued/);
+    const cancelled = await other.json("cancel_task", { task_id: dropped });
+    assert.deepEqual([cancelled.status, cancelled.duration_ms, provider.requests], ["cancelled", 0, []]);
+    await agent.ok("cancel_task", { task_id: first.task_id });
+    assert.equal(
+      (await agent.json("get_task_result", { task_id: two, esperar_segundos: 50 })).answer,
+      "Two.",
+    );
+    assert.equal((await agent.json("get_task_result", { task_id: one })).answer, "One.");
+  });
 
   await t.step("another server can cancel it", async () => {
     const { task_id, request } = await hanging(provider, agent);

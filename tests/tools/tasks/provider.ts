@@ -173,6 +173,6 @@ export async function delegate(agent, args = {}) {
   const { text, isError } = await agent.call("run_task", { prompt: "Do it.", wait_seconds: 50, ...args });
   assert.match(text, /^\{/);
   const result = JSON.parse(text);
-  assert.equal(isError, !["completed", "running"].includes(result.status));
+  assert.equal(isError, !["completed", "queued", "running"].includes(result.status));
   return result;
 }

@@ -46,7 +46,7 @@ Deno.test("any body makes a short error with a wait that makes sense", async () 
   );
   await fc.assert(
     fc.property(body, fc.stringMatching(/^[-\w ,:.]{0,30}$/), (body, wait) => {
-      const { message, waitMs } = providerError(body, {
+      const { message, diagnosis: { waitMs } } = providerError(body, {
         headers: new Headers({ "retry-after": wait }),
         scrub,
       });
@@ -55,7 +55,10 @@ Deno.test("any body makes a short error with a wait that makes sense", async () 
     RUNS,
   );
   const inAMinute = new Headers({ "retry-after": new Date(Date.now() + 60_000).toUTCString() });
-  assert.equal(Math.round(providerError({}, { status: 429, headers: inAMinute, scrub }).waitMs / 60_000), 1);
+  assert.equal(
+    Math.round(providerError({}, { status: 429, headers: inAMinute, scrub }).diagnosis.waitMs / 60_000),
+    1,
+  );
 });
 
 Deno.test("reasoning and cached tokens are parts of the counts, not additions", () => {

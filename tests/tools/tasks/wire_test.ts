@@ -273,8 +273,14 @@ Deno.test("the loop copes with what providers really send", async (t) => {
     await failsWith(/content filter/, "test", says("", { finish: "content_filter" }));
     await failsWith(/Raise max_tokens/, "test", says("", { finish: "length" }));
     await failsWith(/empty/, "test", says(""));
-    assert.match((await run("test", says("Half a", { finish: "length" }))).notes[0], /cut off/);
-    const asText = await run("ollama", says('{"name": "fs_read", "arguments": {"path": "a.txt"}}'));
-    assert.match(asText.notes[0], /tool call written as text/);
+    const cut = await run("test", says("Half a", { finish: "length" }));
+    assert.deepEqual([cut.status, cut.answer], ["failed", "Half a"]);
+    await failsWith(
+      /tool call written as text/,
+      "ollama",
+      says('{"name": "fs_read", "arguments": {"path": "a.txt"}}'),
+    );
+    const quoting = await run("ollama", says('The schema has {"name": "fs_read"} in it.'));
+    assert.equal(quoting.status, "completed");
   });
 });

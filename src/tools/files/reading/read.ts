@@ -55,7 +55,7 @@ export const fsRead = defineTool({
       limit: head ?? limit,
       tail,
       byteOffset: byte_offset,
-      budget: call.caller.uncapped ? UNCAPPED_BYTES : call.config.security.max_output_bytes - NOTE_BYTES,
+      budget: call.caller.uncapped ? UNCAPPED_BYTES : call.maxOutputBytes - NOTE_BYTES,
     }, { pages, sheet, range });
     if (note) call.note(note);
     return text;

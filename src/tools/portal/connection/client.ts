@@ -5,6 +5,7 @@ import { listAt, parseExactly, valueAt } from "../../../base/json.ts";
 import { decodeText } from "../../../base/text.ts";
 import { byteSize } from "../../../base/wording.ts";
 import type { Config } from "../../../config/schema.ts";
+import { httpClient } from "../../../platform/http_client.ts";
 import { Breaker } from "./breaker.ts";
 import type { Credentials } from "./setup.ts";
 
@@ -43,8 +44,9 @@ const QUOTED_CHARACTERS = 500;
 
 export class PortalClient {
   readonly breaker: Breaker;
+  readonly #pooled = httpClient();
   /** When a pooled connection drops, `fetch` sends the request again by itself, also a POST. */
-  readonly #unpooled = Deno.createHttpClient({ poolMaxIdlePerHost: 0 });
+  readonly #unpooled = httpClient({ poolMaxIdlePerHost: 0 });
   #cookie: Promise<string> | undefined;
 
   constructor(private readonly credentials: Credentials, private readonly limits: Config["portal"]) {
@@ -140,7 +142,7 @@ export class PortalClient {
         body: JSON.stringify(request.body),
         redirect: "manual",
         signal: AbortSignal.any([timeout, ...request.signal ? [request.signal] : []]),
-        client: request.sending === "read" ? undefined : this.#unpooled,
+        client: request.sending === "read" ? this.#pooled : this.#unpooled,
       });
       return { status: response.status, headers: response.headers, text: await this.#text(response) };
     } catch (error) {
