@@ -6,6 +6,7 @@ export const DIRECT_IO: Readonly<Record<string, string>> = {
   "tools/ssh/known_hosts.ts": "Looks for known_hosts files, and adds to our own.",
   "tools/ssh/openssh.ts": "Looks for the SSH config, and hands ssh-keygen files in our own data folder.",
   "tools/journal/inbox.ts": "Keeps the inbox in our own data folder.",
+  "tools/tasks/workspaces.ts": "Resolves the links in the folders that the config names.",
   "tools/health/benchmark.ts": "Times writes in a scratch folder under our own data folder.",
   "tools/health/machine.ts": "Asks how full a disk is.",
   "tools/ssh/transfer.ts": "Streams a download into the staging folder; workers have no network.",

@@ -11,6 +11,8 @@ const ALLOW_KEY = "ssh.remote_allow_prefix";
 const STATUS_PROGRAMS = ["uptime", "free", "ps", "top"];
 /** These need no entry of their own. They always ask, and the command after them must be listed. */
 const ELEVATORS = ["sudo", "doas"];
+/** The usual way to find out whether sudo needs a password. */
+const SUDO_PROBE = "sudo -n true";
 /** The flags with which `ps` adds each process's environment. */
 const PS_ENVIRONMENT = /^([a-zA-Z]*e[a-zA-Z]*|-[a-zA-Z]*E[a-zA-Z]*|.*environ.*)$/;
 /** A local command's environment is cleared of secrets. A remote one's cannot be. */
@@ -60,7 +62,8 @@ function listedUnderSudo(
   lists: CommandLists,
 ): { allow: string[]; readonly: string[] } {
   const { name, args = [] } = step.type === "command" ? step.command : {};
-  const isListed = name && ELEVATORS.includes(name.text) && findPrefix(allowed, [name.text], args);
+  const isListed = name && ELEVATORS.includes(name.text) &&
+    findPrefix([...allowed, SUDO_PROBE], [name.text], args);
   const program = isListed && unwrap(name.text, args)?.commands[0]?.[0]?.text;
   // As a read-only command, it has the files that it names checked.
   return program

@@ -47,6 +47,8 @@ const EXAMPLES = {
     "ps auxe",
     "echo x > f",
     "git reset --hard",
+    "sudo -n true",
+    "sudo -n -l",
     "sudo -n ls /root",
     "sudo -n -u app git pull",
   ],
