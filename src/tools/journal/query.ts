@@ -11,17 +11,18 @@ interface Term {
   readonly text: string;
   /** What all forms of the word start with. */
   readonly start: string;
-  /** Undefined unless it could be an English word. */
-  readonly stem: string | undefined;
+  /** Whether a word is another English form of it. */
+  hasForm(word: string): boolean;
 }
 
 function termOf(text: string): Term {
-  if (!/^[A-Z]{4,}$/.test(text)) return { text, start: text, stem: undefined };
+  if (!/^[A-Z]{4,}$/.test(text)) return { text, start: text, hasForm: () => false };
   const stem = stemmer(text);
   // The stem's last letter need not be in every form: "study" has "studi", and "hoping" has "hope".
   let start = stem.replace(/(?<=..)[ie]$/, "").toUpperCase();
   while (!text.startsWith(start)) start = start.slice(0, -1);
-  return { text, start, stem };
+  const stems = new Map<string, string>();
+  return { text, start, hasForm: (word) => stems.getOrInsertComputed(word, stemmer) === stem };
 }
 
 export class Query {
@@ -64,11 +65,11 @@ export class Query {
 }
 
 /** Undefined if the term is not there. */
-function bonusAt(folded: string, at: number, { text, stem }: Term): number | undefined {
+function bonusAt(folded: string, at: number, { text, hasForm }: Term): number | undefined {
   const startsWord = !WORD_CHARACTER.test(folded.charAt(at - 1));
   const isThere = folded.startsWith(text, at);
   if (isThere && startsWord && !WORD_CHARACTER.test(folded.charAt(at + text.length))) return 1;
-  const word = startsWord && stem !== undefined && /^[A-Z]+/.exec(folded.slice(at, at + 40))?.[0];
-  if (word && stemmer(word) === stem) return 0.5;
+  const word = startsWord && /^[A-Z]+/.exec(folded.slice(at, at + 40))?.[0];
+  if (word && hasForm(word)) return 0.5;
   return isThere ? 0 : undefined;
 }

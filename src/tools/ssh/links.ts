@@ -8,9 +8,14 @@ import type { Session } from "./sessions.ts";
 const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
 /** Each `cd` may or may not have run, so each doubles the folders that a path may start from. */
 const MAX_FOLDERS = 16;
-/** After a mark that ends any greeting, a letter for each path (file, directory, none) and its real path. */
-const RESOLVE = 'printf "%b" "\\0paths\\0"; for p; do if [ -d "$p" ]; then printf d; elif [ -e "$p" ]; ' +
-  'then printf f; else printf "%b" "n\\0"; continue; fi; readlink -f -- "$p" || exit; printf "%b" "\\0"; done';
+/** Prints a mark that ends any greeting, then for each path a letter for its kind and its real path. */
+const RESOLVE = [
+  'printf "%b" "\\0paths\\0"; for p',
+  'do if [ -d "$p" ]; then printf d',
+  'elif [ -e "$p" ]; then ls -dLn -- "$p" | { read -r mode links rest; [ "$links" = 1 ] && printf f || printf h; }',
+  'else printf "%b" "n\\0"; continue; fi',
+  'readlink -f -- "$p" || exit; printf "%b" "\\0"; done',
+].join("; ");
 
 /** One word for any login shell. Backslashes go outside the quotes, where fish reads them as the others do. */
 const quoted = (text: string): string => `'${text.replace(/['\\!]/g, "'\\$&'")}'`;
@@ -67,6 +72,7 @@ export async function findingsOnLinks(
     if (rule !== undefined) {
       return [{ part, level: "refuse", why: `${typed} is ${path}, which is hidden as a secret (${rule})` }];
     }
+    if (kind === "h") return ask(`${typed} is a hard link, and its other name could be a secret's`);
     return kind === "d" ? ask(`${typed} is a folder, whose files cannot be checked for secrets`) : [];
   });
 }

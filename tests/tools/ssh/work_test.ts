@@ -80,6 +80,7 @@ sshTest("ssh_exec", async (t) => {
   });
 
   await t.step("what could change or reveal something asks each time", async () => {
+    Deno.linkSync(remote(".env"), remote("hard"));
     for (
       const command of [
         "echo x > ~/made",
@@ -89,6 +90,7 @@ sshTest("ssh_exec", async (t) => {
         "echo $TOKEN",
         "ps e",
         "diff app .git",
+        "cat hard",
         "sudo -n ls",
       ]
     ) {
