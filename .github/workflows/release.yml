@@ -43,6 +43,8 @@ jobs:
           - { target: darwin-arm64, runner: macos-15 }
           - { target: win32-x64, runner: windows-2025, suffix: .exe }
           - { target: win32-arm64, runner: windows-11-arm, suffix: .exe }
+    env:
+      PERSONAL_MCP_BIN: ${{ github.workspace }}/release/personal-mcp-${{ matrix.target }}${{ matrix.suffix }}
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 45
     steps:
@@ -51,9 +53,8 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: deno task compile --target ${{ matrix.target }}
+      - run: '"$PERSONAL_MCP_BIN" doctor --self-test'
       - run: deno task test
-        env:
-          PERSONAL_MCP_BIN: ${{ github.workspace }}/release/personal-mcp-${{ matrix.target }}${{ matrix.suffix }}
       - uses: actions/upload-artifact@v4
         with:
           name: binary-${{ matrix.target }}

@@ -68,7 +68,12 @@ const PORTAL_SETTINGS = {
   ),
 };
 
+/** Claude Desktop unpacks every file with mode 0600, and again at each update (modelcontextprotocol/mcpb#294). */
+const MAKE_EXECUTABLE = '[ -x "$0" ] || /bin/chmod u+x "$0"; exec "$0" "$@"';
+
 export function manifest(target: Target, entry: string): object {
+  const binary = `\${__dirname}/${entry}`;
+  const [command, ...args] = target.os === "windows" ? [binary] : ["/bin/sh", "-c", MAKE_EXECUTABLE, binary];
   const portal = Object.entries(PORTAL_SETTINGS);
   const env = {
     PERSONAL_MCP_PORTAL: "${user_config.portal_url}",
@@ -84,7 +89,7 @@ export function manifest(target: Target, entry: string): object {
     server: {
       type: "binary",
       entry_point: entry,
-      mcp_config: { command: `\${__dirname}/${entry}`, args: ["${user_config.folders}"], env },
+      mcp_config: { command, args: [...args, "${user_config.folders}"], env },
     },
     tools_generated: true,
     prompts_generated: true,

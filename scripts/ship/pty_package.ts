@@ -1,4 +1,4 @@
-/** KeyedMutex the PTY library, which must lie on disk, into modules that carry its files and unpack them. */
+/** Turns the PTY library, which must lie on disk, into modules that carry its files and unpack them. */
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";

@@ -8,18 +8,37 @@ import { checkClients } from "./doctor/clients.ts";
 import { checkEnvironments } from "./doctor/environment.ts";
 import { type Finding, note, problem } from "./doctor/finding.ts";
 import { checkApproval, checkConfig, checkConfinement, checkRoots, checkShell } from "./doctor/machine.ts";
+import { describeBuild, selfTest } from "./doctor/self_test.ts";
 import { checkStore } from "./doctor/store.ts";
 import { settingsOf, withRuntime } from "./options.ts";
+
+function print(finding: Finding): void {
+  console.log(`  ${finding.level.padEnd(8)} ${visibleLine(finding.text)}`);
+  if ("fix" in finding) console.log(`           Fix: ${visibleLine(finding.fix)}`);
+}
+
+function conclude(all: readonly Finding[]): void {
+  const count = (level: string) => all.filter((finding) => finding.level === level).length;
+  console.log(`\n${counted(count("problem"), "problem")}, ${counted(count("warning"), "warning")}.`);
+  if (count("problem") > 0) Deno.exitCode = 1;
+}
+
+async function runSelfTest(command: Command): Promise<void> {
+  const all: Finding[] = [];
+  console.log(describeBuild());
+  for await (const finding of selfTest(orUndefined(() => settingsOf(command).config.shell))) {
+    print(finding);
+    all.push(finding);
+  }
+  conclude(all);
+}
 
 async function doctor(command: Command): Promise<void> {
   const clients = isPersonalBuild() ? undefined : chosenClients(command, currentHost());
   const all: Finding[] = [];
   const report = (title: string, findings: readonly Finding[]) => {
     console.log(title);
-    for (const finding of findings) {
-      console.log(`  ${finding.level.padEnd(8)} ${visibleLine(finding.text)}`);
-      if ("fix" in finding) console.log(`           Fix: ${visibleLine(finding.fix)}`);
-    }
+    findings.forEach(print);
     all.push(...findings);
   };
 
@@ -50,14 +69,11 @@ async function doctor(command: Command): Promise<void> {
       ? [...checkClients(clients), ...settings ? await checkEnvironments(clients, settings) : []]
       : [note("A personal binary cannot read their files.")],
   );
-
-  const count = (level: string) => all.filter((finding) => finding.level === level).length;
-  console.log(`\n${counted(count("problem"), "problem")}, ${counted(count("warning"), "warning")}.`);
-  if (count("problem") > 0) Deno.exitCode = 1;
+  conclude(all);
 }
 
 export function define(command: Command): void {
-  addClientChoice(command).description("check the config, this machine and your MCP clients").action(() =>
-    doctor(command)
-  );
+  addClientChoice(command).description("check the config, this machine and your MCP clients")
+    .option("--self-test", "instead, try the main features in a scratch folder, and print a report")
+    .action(() => command.opts().selfTest ? runSelfTest(command) : doctor(command));
 }

@@ -1,7 +1,8 @@
 /** Which file a command's name stands for. */
 import { basename, resolve } from "node:path";
+import { findProgramOrAlias } from "../platform/execution_aliases.ts";
 import { expandHome } from "../platform/paths.ts";
-import { type Environment, findProgram } from "../platform/programs.ts";
+import type { Environment } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { selfLaunch } from "../platform/self.ts";
 import type { PathPolicy } from "../policy/paths.ts";
@@ -33,10 +34,10 @@ export class Programs {
   #lookUp(name: string): Resolved | undefined {
     // Merely looking at a network path makes Windows log in to that host.
     if (/^[\\/]{2}/.test(name)) return undefined;
-    const listed = findProgram(basename(name), this.env);
+    const listed = findProgramOrAlias(basename(name), this.env);
     const isBare = basename(name) === name;
     const spelled = expandHome(name, this.paths.rules);
-    const program = isBare ? listed : findProgram(resolve(this.folder, spelled), this.env);
+    const program = isBare ? listed : findProgramOrAlias(resolve(this.folder, spelled), this.env);
     if (program === undefined) return undefined;
     const path = realIfVisible(program);
     this.found.add(path);

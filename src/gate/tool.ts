@@ -40,6 +40,8 @@ interface Description<Shape extends z.ZodRawShape, Effects> {
   readonly name: string;
   /** For the model, and paid for in every conversation: keep it to a sentence or two. */
   readonly description: string;
+  /** A sentence for the model that holds only for this machine or config. */
+  readonly localNote?: (settings: Settings) => Promise<string | undefined>;
   /** For the reference only: limits, formats, examples. Markdown. */
   readonly manual?: string;
   /** Flat JSON types only: no unions, tuples or nullables. Changing tools get `dry_run` added. */

@@ -13,6 +13,7 @@ import { LOCAL } from "../base/principal.ts";
 import { type CallResult, Gate } from "../gate/gate.ts";
 import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";
+import type { Tool } from "../gate/tool.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { loadGroups } from "../tools/catalogue.ts";
 import { type Answered, answerIn, ClientForm, clientName } from "./elicitation.ts";
@@ -48,6 +49,11 @@ export interface McpOptions {
 function toolResult({ text, remarks, media, isError }: CallResult): CallToolResult {
   const texts = (remarks ? [text, remarks] : [text]).map((text) => ({ type: "text" as const, text }));
   return { content: [...media, ...texts], ...isError && { isError } };
+}
+
+async function listed(tool: Tool, { settings }: Runtime): Promise<ListedTool> {
+  const note = await tool.localNote?.(settings);
+  return { ...listing(tool), ...note && { description: `${tool.description} ${note}` } } as ListedTool;
 }
 
 function servePrompts(server: Server, runtime: Runtime): void {
@@ -103,7 +109,9 @@ export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
   });
   server.setRequestHandler(
     "tools/list",
-    () => ({ tools: [...runtime.tools.values()].map(listing) as ListedTool[] }),
+    async () => ({
+      tools: await Promise.all([...runtime.tools.values()].map((tool) => listed(tool, runtime))),
+    }),
   );
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     const { principal, canAsk } = callerOf?.(context) ?? { principal: LOCAL, canAsk: true };

@@ -2,6 +2,8 @@
 import { Buffer } from "node:buffer";
 import { dirname } from "node:path";
 import { OS } from "./host.ts";
+import { cString, mayLoadLibraries } from "./native.ts";
+import { openOwnAccess } from "./own_access.ts";
 
 const LINUX = {
   list: { name: "llistxattr", parameters: ["buffer", "buffer", "usize"], result: "isize" },
@@ -29,7 +31,7 @@ type Calls = Pick<Deno.DynamicLibrary<typeof LINUX>, "symbols" | "close">;
 
 /** Undefined on Windows, and in a build that may not load libraries. */
 function openCalls(): Calls | undefined {
-  if (OS === "windows" || Deno.permissions.querySync({ name: "ffi" }).state !== "granted") return undefined;
+  if (OS === "windows" || !mayLoadLibraries()) return undefined;
   if (OS === "linux") return Deno.dlopen("libc.so.6", LINUX);
   const library = Deno.dlopen("/usr/lib/libSystem.B.dylib", MACOS);
   const { listxattr, getxattr, setxattr, removexattr } = library.symbols;
@@ -44,7 +46,6 @@ function openCalls(): Calls | undefined {
   };
 }
 
-const cPath = (path: string): Buffer<ArrayBuffer> => Buffer.from(`${path}\0`);
 /** A name is any bytes, which only this encoding carries there and back. */
 const cName = (name: string): Buffer<ArrayBuffer> => Buffer.from(`${name}\0`, "latin1");
 
@@ -61,34 +62,38 @@ function fetched(
 /** No call follows a link at the end of a path. */
 export class Attributes {
   readonly #calls = openCalls();
+  readonly #access = openOwnAccess();
 
-  /** Whether a new file beside this one would not have the same. */
+  /** Whether a new file beside this one might not have the same. */
   areOwn(path: string): boolean {
-    return this.#names(path).length > 0 || this.#names(dirname(path)).includes(DEFAULT_ACL);
+    return this.#access?.mayDiffer(path) || this.#names(path).length > 0 ||
+      this.#names(dirname(path)).includes(DEFAULT_ACL);
   }
 
   /** Gives `copy` the attributes of `original`, and no ACL but that one's. False if it will not take them. */
   carry(original: string, copy: string): boolean {
+    if (this.#access?.differs(original, copy)) return false;
     const calls = this.#calls?.symbols;
     if (!calls) return true;
     const names = this.#names(original).filter((name) => !OF_THE_CONTENT.test(name));
     const isCopied = (name: string) => {
-      const value = fetched((into, size) => calls.get(cPath(original), cName(name), into, size));
-      return value && calls.set(cPath(copy), cName(name), value, BigInt(value.length), 0) === 0;
+      const value = fetched((into, size) => calls.get(cString(original), cName(name), into, size));
+      return value && calls.set(cString(copy), cName(name), value, BigInt(value.length), 0) === 0;
     };
     if (!names.every((name) => isCopied(name) || OF_THE_SYSTEM.test(name))) return false;
     return names.includes(ACL) || !this.#names(copy).includes(ACL) ||
-      calls.remove(cPath(copy), cName(ACL)) === 0;
+      calls.remove(cString(copy), cName(ACL)) === 0;
   }
 
   close(): void {
     this.#calls?.close();
+    this.#access?.close();
   }
 
   /** None where the file system has no such thing. */
   #names(path: string): string[] {
     const calls = this.#calls?.symbols;
-    const list = calls && fetched((into, size) => calls.list(cPath(path), into, size));
+    const list = calls && fetched((into, size) => calls.list(cString(path), into, size));
     return list?.toString("latin1").split("\0").slice(0, -1) ?? [];
   }
 }

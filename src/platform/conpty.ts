@@ -1,6 +1,8 @@
 /** Windows' pseudo-console, called directly: node-pty needs named pipes, which Deno opens only under `-A`. */
 import { Buffer } from "node:buffer";
 import { Failure } from "../base/failure.ts";
+import { JobObject } from "./job_object.ts";
+import { wideString } from "./native.ts";
 import type { Pty, PtyRequest } from "./pty.ts";
 
 const TRANSFER = {
@@ -39,8 +41,6 @@ const FOR_EVER = 0xffffffff;
 /** The layout of STARTUPINFOEXW on 64-bit Windows. */
 const STARTUP = { size: 112, flags: 60, attributes: 104 };
 
-const wide = (text: string) => Buffer.from(`${text}\0`, "utf16le");
-
 /** An argument as the C runtime reads it back. */
 function quoted(argument: string): string {
   return /^[^\s"]+$/.test(argument)
@@ -71,12 +71,14 @@ function startIn(
   // With no handles given, it gets the console's rather than ours, which carry the protocol.
   startup.writeUInt32LE(USE_STD_HANDLES, STARTUP.flags);
   startup.writeBigUInt64LE(Deno.UnsafePointer.value(Deno.UnsafePointer.of(attributes)), STARTUP.attributes);
-  const line = wide([`"${program}"`, ...verbatim ? args : args.map(quoted)].join(" "));
-  const variables = wide(Object.entries(env).map(([name, value]) => `${name}=${value}\0`).sort().join(""));
+  const line = wideString([`"${program}"`, ...verbatim ? args : args.map(quoted)].join(" "));
+  const variables = wideString(
+    Object.entries(env).map(([name, value]) => `${name}=${value}\0`).sort().join(""),
+  );
   const [flags, info] = [EXTENDED_STARTUP_INFO | UNICODE_ENVIRONMENT, Buffer.alloc(24)];
-  const folder = cwd === undefined ? null : wide(cwd);
+  const folder = cwd === undefined ? null : wideString(cwd);
   const started = kernel.CreateProcessW(
-    wide(program),
+    wideString(program),
     line,
     0n,
     0n,
@@ -113,7 +115,9 @@ export async function openConPty(request: PtyRequest): Promise<Pty> {
     created,
   );
   const console = created.readBigUInt64LE();
+  const job = JobObject.create();
   const process = failed ? undefined : startIn(console, request, kernel);
+  if (process) job?.add(process.pid);
   for (const handle of [theirInput, theirOutput]) kernel.CloseHandle(handle);
 
   const drained = pump(output, request.onData, kernel);
@@ -121,6 +125,7 @@ export async function openConPty(request: PtyRequest): Promise<Pty> {
   let open = true;
   const close = async () => {
     open = false;
+    job?.close();
     // Closing the console sends its last output, and then ends the pipe.
     if (!failed) await kernel.ClosePseudoConsole(console);
     await Promise.all([drained, written]);

@@ -1,4 +1,5 @@
 /** Pseudo-terminals. */
+import type { Writable } from "node:stream";
 import { OS } from "./host.ts";
 import type { SpawnOptions } from "./programs.ts";
 
@@ -21,6 +22,7 @@ const MAX_BACKLOG = 256 * 1024;
 export async function openPty(request: PtyRequest): Promise<Pty> {
   if (OS === "windows") return (await import("./conpty.ts")).openConPty(request);
   const { program, args, env, cwd, columns: cols, rows, onData } = request;
+  // The 1.2 line, because 1.1.0 leaks one of macOS's 511 terminals at each start (microsoft/node-pty#950).
   const { spawn } = await import("@lydell/node-pty");
   const pty = spawn(program, [...args], { name: "xterm-256color", cols, rows, env, cwd });
   let backlog = 0;
@@ -34,6 +36,7 @@ export async function openPty(request: PtyRequest): Promise<Pty> {
     exited: new Promise((resolve) =>
       pty.onExit(({ exitCode, signal }) => resolve(signal ? 128 + signal : exitCode))
     ),
-    write: (keys) => pty.write(keys),
+    // Its own write passes the descriptor to node:fs, which in Deno takes only those that it opened itself.
+    write: (keys) => void (pty as unknown as { _socket: Writable })._socket.write(keys),
   };
 }

@@ -21,7 +21,6 @@ export const BUNDLE_FLAGS: readonly string[] = [
   "--no-prompt",
   "--no-config",
   "--unstable-worker-options",
-  "--unstable-no-legacy-abort",
   // Each worker would otherwise grow a young heap of 48 MB, and an old one of four times what it keeps.
   "--v8-flags=--max-semi-space-size=2,--heap-growing-percent=30",
 ];

@@ -1,6 +1,7 @@
 /** Running a program on pipes. */
-import { attempting } from "../base/failure.ts";
+import { asFailure } from "../base/failure.ts";
 import { OS } from "../platform/host.ts";
+import { JobObject } from "../platform/job_object.ts";
 import { endGroup, endTree } from "../platform/processes.ts";
 import type { SpawnOptions } from "../platform/programs.ts";
 import { CappedOutput } from "./capped_output.ts";
@@ -25,12 +26,14 @@ export class Child {
   readonly exited: Promise<number>;
   readonly #process: Deno.ChildProcess;
   readonly #readers: ReadableStreamBYOBReader[];
+  readonly #job: JobObject | undefined;
   #running = true;
   #ending: Promise<void> | undefined;
 
   constructor({ program, args, env, cwd, verbatim, stdin, sharesGroup }: Launch, stdout: Sink, stderr: Sink) {
-    this.#process = attempting(`start ${program}`, () =>
-      new Deno.Command(program, {
+    this.#job = sharesGroup ? undefined : JobObject.create();
+    try {
+      this.#process = new Deno.Command(program, {
         args: [...args],
         env,
         cwd,
@@ -40,8 +43,13 @@ export class Child {
         stdin: stdin ? "piped" : "null",
         stdout: "piped",
         stderr: "piped",
-      }).spawn());
+      }).spawn();
+    } catch (error) {
+      this.#job?.close();
+      throw asFailure(error, `start ${program}`);
+    }
     this.pid = this.#process.pid;
+    this.#job?.add(this.pid);
     // A program may exit without reading all its input. Its exit code says whether that is an error.
     if (stdin) ReadableStream.from([stdin]).pipeTo(this.#process.stdin).catch(() => {});
     const out = this.#process.stdout.getReader({ mode: "byob" });
@@ -55,7 +63,7 @@ export class Child {
     await this.exited;
   }
 
-  /** Lets this server exit while the process goes on. */
+  /** Lets this server exit while the process goes on. On Windows it ends with the server. */
   abandon(): void {
     this.#process.unref();
     this.#stopReading();
@@ -66,6 +74,7 @@ export class Child {
     this.#running = false;
     await this.#ending;
     endGroup(this.pid);
+    this.#job?.close();
     const timer = setTimeout(() => this.#stopReading(), DRAIN_MS);
     await drained;
     clearTimeout(timer);

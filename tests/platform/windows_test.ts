@@ -1,7 +1,7 @@
 /** What only a real Windows, or Wine, can show. */
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { eventually } from "../support/programs.ts";
+import { eventually, run } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const windowsTest = (name, fn) => Deno.test({ name, ignore: Deno.build.os !== "windows", fn });
@@ -14,6 +14,8 @@ const kernel32 = () =>
       parameters: ["buffer", "u32", "u32", "pointer", "u32", "u32", "pointer"],
       result: "isize",
     },
+    GetFileAttributesW: { parameters: ["buffer"], result: "u32" },
+    SetFileAttributesW: { parameters: ["buffer", "u32"], result: "i32" },
     CloseHandle: { parameters: ["isize"], result: "i32" },
   });
 
@@ -95,6 +97,39 @@ windowsTest("Windows paths", async (t) => {
     await agent.fails("fs_write", { path: ws.path("nul.txt"), content: "x" }, /device name/);
   });
 
+  await t.step(
+    "a rewritten file keeps its marks, and a plain one is still replaced in one step",
+    async () => {
+      const SYSTEM = 4;
+      const [marked, plain] = [ws.write("marked.txt", "old"), ws.write("plain.txt", "old")];
+      const library = kernel32();
+      library.symbols.SetFileAttributesW(wide(marked), SYSTEM);
+      const before = Deno.statSync(plain).ino;
+      for (const path of [marked, plain]) await agent.ok("fs_write", { path, content: "new" });
+      const marks = library.symbols.GetFileAttributesW(wide(marked));
+      library.close();
+      assert.deepEqual([ws.read("marked.txt"), marks & SYSTEM], ["new", SYSTEM]);
+      assert.notEqual(Deno.statSync(plain).ino, before);
+    },
+  );
+
+  await t.step({
+    name: "a rewritten file keeps its ACL and its streams",
+    // Wine has neither.
+    ignore: Deno.env.has("WINEPREFIX"),
+    async fn() {
+      const [guarded, downloaded] = [ws.write("guarded.txt", "old"), ws.write("downloaded.txt", "old")];
+      run("icacls", [guarded, "/deny", "*S-1-5-32-546:R"]);
+      Deno.writeTextFileSync(`${downloaded}:origin`, "web");
+      const acl = run("icacls", [guarded]);
+      for (const path of [guarded, downloaded]) await agent.ok("fs_write", { path, content: "new" });
+      assert.deepEqual([run("icacls", [guarded]), Deno.readTextFileSync(`${downloaded}:origin`)], [
+        acl,
+        "web",
+      ]);
+    },
+  });
+
   await t.step("a locked file is reported, kept whole, and writable once it is free", async () => {
     const write = { path: ws.path("book.csv"), content: "c,d" };
     const names = () => [...Deno.readDirSync(ws.root)].map(({ name }) => name).sort();
@@ -114,6 +149,9 @@ windowsTest("Windows commands", async (t) => {
   await using ws = new Workspace({
     files: {
       "../tools/show.cmd": "@echo [%1] [%2]\r\n",
+      "leave.js": `
+        new Deno.Command(Deno.execPath(), { args: ["run", "-A", "hold.js", Deno.args[0], "last"], detached: true }).spawn();
+        setInterval(() => Deno.stat("ready").then(() => Deno.exit(), () => {}), 50);`,
       "hold.js": `
         const [file, last] = Deno.args;
         if (!last) new Deno.Command(Deno.execPath(), { args: ["run", "-A", "hold.js", file, "last"], detached: true }).spawn();
@@ -172,6 +210,23 @@ windowsTest("Windows commands", async (t) => {
     using held = Deno.openSync(ws.path("held"), { write: true });
     assert.equal(held.tryLockSync(true), false);
     await agent.ok("sh_spawn_kill", { spawn_id });
+    await eventually(() => held.tryLockSync(true));
+  });
+
+  await t.step("what a command leaves running is ended", async () => {
+    Deno.removeSync(ws.path("ready"));
+    await exec("deno run -A leave.js left");
+    using held = Deno.openSync(ws.path("left"), { write: true });
+    await eventually(() => held.tryLockSync(true));
+  });
+
+  await t.step("a background process ends whole with the server", async () => {
+    Deno.removeSync(ws.path("ready"));
+    await agent.ok("sh_spawn", { command: "deno run -A hold.js served", working_dir: ws.root });
+    await eventually(() => existsSync(ws.path("ready")));
+    using held = Deno.openSync(ws.path("served"), { write: true });
+    assert.equal(held.tryLockSync(true), false);
+    await agent.close();
     await eventually(() => held.tryLockSync(true));
   });
 });

@@ -38,7 +38,7 @@ async function installAndUse(source) {
 Deno.test("deno task package", async (t) => {
   await using ws = new Workspace();
   // Stand-ins for the binaries, whose bytes the packing does not look at.
-  for (const target of TARGETS) ws.write(binaryName(target), target.name);
+  for (const target of TARGETS) ws.write(binaryName(target), `#!/bin/sh\necho ${target.name} "$1"`);
   run(Deno.execPath(), ["task", "package", ws.root]);
   const tarball = ws.path(`personal-mcp-${VERSION}.tgz`);
 
@@ -51,7 +51,12 @@ Deno.test("deno task package", async (t) => {
       await mcpb("unpack", ws.path(`personal-mcp-${name}.mcpb`), ws.path(name));
       await mcpb("validate", ws.path(name, "manifest.json"));
       const { server, compatibility } = JSON.parse(ws.read(`${name}/manifest.json`));
-      assert.equal(ws.read(server.mcp_config.command.replace("${__dirname}", name)), name);
+      const [command, ...args] = [server.mcp_config.command, ...server.mcp_config.args].map((part) =>
+        part.replace("${__dirname}", ws.path(name)).replace("${user_config.folders}", "/my $code")
+      );
+      // As Claude Desktop unpacks it. Windows has no execute bit.
+      Deno.chmodSync(ws.path(name, server.entry_point), name.startsWith("win32") ? 0o700 : 0o600);
+      assert.equal(run(command, args), `${name} /my $code\n`);
       assert.equal(server.entry_point.endsWith(".exe"), compatibility.platforms[0] === "win32");
     }
   });

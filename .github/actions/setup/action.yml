@@ -13,6 +13,11 @@ runs:
       shell: bash
       run: |
         sudo apt-get update
-        sudo apt-get install -y acl attr bubblewrap openssh-server tmux xdotool xvfb zenity zip zsh
+        # The list is that of .ci/run, less the browsers.
+        sed -n 's/^packages=(\(.*\))$/\1/p' .ci/run | tr ' ' '\n' | grep -vx -e chromium -e firefox-esr |
+          xargs sudo apt-get install -y --no-install-recommends
         # Ubuntu 24.04 otherwise keeps bubblewrap from making a user namespace.
         sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        # Ubuntu's browsers are Snaps, and its arm64 runner has no Chrome. Playwright builds Chromium for both.
+        deno run --allow-all playwright-core install --with-deps --no-shell chromium
+        sudo ln -sf "$(deno eval 'import { chromium } from "playwright-core"; console.log(chromium.executablePath())')" /usr/local/bin/chromium

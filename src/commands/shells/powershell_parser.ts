@@ -9,7 +9,7 @@ import type { Environment } from "../../platform/programs.ts";
 import { loadsWhileParsed, type PowerShellNode, readPowerShell } from "../verdicts/powershell.ts";
 import type { Script } from "../verdicts/script.ts";
 import SERVER from "./parse_server.ps1" with { type: "text" };
-import type { Shell } from "./shell.ts";
+import { isWindowsPowerShell, type Shell } from "./shell.ts";
 
 const PARSE_TIMEOUT_MS = 30_000;
 const IDLE_MS = 5 * 60_000;
@@ -84,6 +84,12 @@ export class PowerShellParser {
       this.#processes.set(shell.path, process);
       return process.ask(source);
     });
+    if (errors.length > 0 && isWindowsPowerShell(shell.path) && /&&|\|\|/.test(source)) {
+      throw new Failure(
+        "input",
+        "The shell is Windows PowerShell 5.1, which has no && or ||. Write `a; if ($?) { b }`, or use another `shell`.",
+      );
+    }
     return readPowerShell(source, { errors, root: treeOf(rows, source) });
   }
 

@@ -2,13 +2,15 @@
 import { Failure, orUndefined } from "../../base/failure.ts";
 import { expandPath } from "../../config/expand.ts";
 import type { Settings } from "../../config/settings.ts";
+import { findProgramOrAlias } from "../../platform/execution_aliases.ts";
 import { pathsOf } from "../../platform/paths.ts";
 import { type Environment, findProgram } from "../../platform/programs.ts";
-import { realPath } from "../../platform/real_path.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import type { Launch } from "../../processes/child.ts";
 import { cmdLine } from "../verdicts/cmd.ts";
 import { programName } from "../verdicts/lists.ts";
 import type { Dialect } from "../verdicts/script.ts";
+import UTF8_FILES from "./utf8_files.ps1" with { type: "text" };
 
 export interface Shell {
   readonly name: string;
@@ -39,7 +41,7 @@ export function findShell(asked: string | undefined, { config, host }: Settings,
     throw new Failure("input", `Unknown shell "${name}". Use one of: ${[...KINDS.keys()].join(", ")}.`);
   }
   const candidates = mapped ? [expandPath(mapped, host)] : usualPlaces(name, { host, env });
-  const path = candidates.map((candidate) => findProgram(candidate, env)).find(Boolean);
+  const path = candidates.map((candidate) => findProgramOrAlias(candidate, env)).find(Boolean);
   if (path === undefined) {
     throw new Failure(
       "config",
@@ -48,7 +50,15 @@ export function findShell(asked: string | undefined, { config, host }: Settings,
     );
   }
   // Real, since a link's folder may be out of a confined command's sight. bash acts on the name sh.
-  return { name, path: kind.dialect === "powershell" ? realPath(path) : path, ...kind };
+  return { name, path: kind.dialect === "powershell" ? realIfVisible(path) : path, ...kind };
+}
+
+/** For the model, which must write its commands in that shell's language. */
+export function describeDefaultShell(settings: Settings): string | undefined {
+  const shell = orUndefined(() => findShell(undefined, settings, { PATH: settings.host.env("PATH") ?? "" }));
+  if (shell === undefined) return undefined;
+  const version = isWindowsPowerShell(shell.path) ? "Windows PowerShell 5.1 (no && or ||)" : "PowerShell 7";
+  return `The default shell is ${shell.dialect === "powershell" ? version : shell.name}.`;
 }
 
 /** The shells that are installed. */
@@ -58,7 +68,8 @@ export function availableShells(settings: Settings, env: Environment): Shell[] {
 }
 
 function usualPlaces(name: string, { host, env }: { host: Settings["host"]; env: Environment }): string[] {
-  if (name === "powershell") return [name, "pwsh"];
+  // PowerShell 7 first: it has && and reads and writes UTF-8.
+  if (name === "powershell") return ["pwsh", name];
   if (host.os !== "windows" || name === "pwsh") return [name];
   if (name === "cmd") return [env.COMSPEC ?? name];
   // The bash on a Windows PATH is usually WSL's, so Git Bash is looked for beside git.
@@ -75,6 +86,9 @@ function usualPlaces(name: string, { host, env }: { host: Settings["host"]; env:
   );
 }
 
+/** Version 5.1, which comes with Windows. Later ones are called pwsh. */
+export const isWindowsPowerShell = (path: string): boolean => programName(path) === "powershell";
+
 export const posixQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** PowerShell takes curly quotes for quotes too. */
@@ -82,6 +96,8 @@ export const powerShellQuoted = (text: string): string => `'${text.replace(/['\u
 
 const POWERSHELL_SETUP = "$ProgressPreference = 'SilentlyContinue'; " +
   "try { [Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}";
+/** Setting up UTF-8 for files loads modules, so a command that cannot need it goes without. */
+const MAY_USE_FILES = />|Out-File|-Content|\b(ac|sc|gc|cat|type)\b/i;
 /** PowerShell would exit with 0 or 1 only. `exit` would lose a table that is still being laid out. */
 const POWERSHELL_EXIT =
   "if (-not $?) { $Host.SetShouldExit($(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })) }";
@@ -107,11 +123,14 @@ export function launchIn({ path: program, dialect, options }: Shell, invocation:
   // The space keeps a command that starts with - or + from being read as options.
   if (dialect !== "powershell") return { program, args: [...options, "-c", ` ${around(text)}`], env, cwd };
   const command = `. ([scriptblock]::Create(${powerShellQuoted(`${text}\n\n${POWERSHELL_EXIT}`)}))`;
+  const setup = isWindowsPowerShell(program) && MAY_USE_FILES.test(text)
+    ? `${POWERSHELL_SETUP}\n${UTF8_FILES}`
+    : POWERSHELL_SETUP;
   const args = [
     ...options,
     ...invocation.around ? [] : ["-NonInteractive"],
     // Windows would otherwise refuse npm.ps1 and its like.
-    ...["-ExecutionPolicy", "RemoteSigned", "-Command", `${POWERSHELL_SETUP}; ${around(command)}`],
+    ...["-ExecutionPolicy", "RemoteSigned", "-Command", `${setup}; ${around(command)}`],
   ];
   return { program, args, env: { NO_COLOR: "1", ...env }, cwd };
 }

@@ -4,7 +4,7 @@ import { count, flag, list } from "./fields.ts";
 export const shell = z.object({
   enabled: flag(true, "Offer the shell tools."),
   default_shell: z.string().trim().min(1).optional().describe(
-    "bash, sh, zsh, fish, powershell, pwsh or cmd. Left out: powershell on Windows, else bash.",
+    "bash, sh, zsh, fish, powershell, pwsh or cmd. Left out: powershell on Windows, else bash. powershell is version 7 where that is installed.",
   ),
   shell_map: z.record(z.string(), z.string().min(1)).default({}).describe(
     "The executable for a shell's name, where it is not the one on PATH.",

@@ -23,6 +23,15 @@ export interface HttpListener {
   close(): Promise<void>;
 }
 
+/**
+ * Only `request.signal` tells that a client has hung up, and Deno warns once that it also fires after a whole
+ * response, which does no harm. The flag that it advises has no effect in a binary (Deno's cli/rt/run.rs).
+ */
+function dropLegacyAbortWarning(): void {
+  const { warn } = console;
+  console.warn = (...parts) => String(parts[0]).includes("no-legacy-abort") ? undefined : warn(...parts);
+}
+
 function bind(port: number, signal: AbortSignal, handler: Deno.ServeHandler): Deno.HttpServer<Deno.NetAddr> {
   try {
     return Deno.serve({ hostname: "127.0.0.1", port, signal, onListen() {} }, handler);
@@ -41,6 +50,7 @@ export function listenHttp({ port, ...options }: HttpOptions): HttpListener {
   if (objection) throw new Failure("refused", objection);
   new HttpKeys(runtime.settings.locations).current("http");
 
+  dropLegacyAbortWarning();
   const cutOff = new AbortController();
   const server = bind(
     port ?? runtime.settings.config.http.port,

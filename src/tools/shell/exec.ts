@@ -8,6 +8,11 @@ export const execTools: readonly Tool[] = [
     name: "sh_exec",
     description:
       "Run a shell command. Read-only ones (ls, grep, git diff) run at once; others ask the person.",
+    async localNote(settings) {
+      // A model takes bash for granted.
+      if (settings.host.os !== "windows" && settings.config.shell.default_shell === undefined) return;
+      return (await import("../../commands/shells/shell.ts")).describeDefaultShell(settings);
+    },
     manual: `Returns \`Exit code: N\`, \`[stdout]\` and \`[stderr]\`, each cut in the middle beyond
 \`shell.max_output_bytes\`. The command has no stdin. When the shell exits, or after \`timeout\` seconds
 (default 30), all that it started is ended; use \`sh_spawn\` for what should go on. \`working_dir\` defaults to
