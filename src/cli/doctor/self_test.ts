@@ -78,8 +78,8 @@ const STEPS: Readonly<Record<string, (scene: Scene) => Promise<Finding | void>>>
     expect(!text.includes(HIDDEN), "It read a hidden file.");
     expect(readFileSync(at("../outside.txt"), "utf8") === HIDDEN, "It changed a file outside the folder.");
     // Apple's tools ignore TMPDIR for these two.
-    const command = 'f=$(mktemp) && cat > "$f" <<END && cat "$f" && rm "$f"\ntemporary\nEND';
-    expectIn(await use("sh_exec", { command, shell: "sh" }), "temporary");
+    writeFileSync(at("try.sh"), 'f=$(mktemp) && cat > "$f" <<END && cat "$f" && rm "$f"\ntemporary\nEND\n');
+    expectIn(await use("sh_exec", { command: "sh try.sh", shell: "sh" }), "temporary");
     return ok(summary);
   },
   async "Use a terminal"({ use, at }) {
