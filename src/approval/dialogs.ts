@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Settings } from "../config/settings.ts";
 import { canShowDialog, type Dialog, showDialog } from "../platform/dialog.ts";
+import { PathPolicy } from "../policy/paths.ts";
 import { RateLimiter } from "../policy/rate_limit.ts";
 import type { Codes } from "./codes.ts";
 import type { ConsoleLink } from "./console_link.ts";
@@ -103,7 +104,12 @@ export class Dialogs {
       const codes = this.codes.issue(ticket.id, ticket.expires_at);
       const hasConsole = this.link.available && settings.config.approval.channels.includes("terminal");
       const show = (extraButtons: string[]) =>
-        showDialog(dialogFor(ticket, codes, extraButtons), settings.host, closer.signal);
+        showDialog(
+          dialogFor(ticket, codes, extraButtons),
+          settings.host,
+          closer.signal,
+          new PathPolicy(settings.pathRules),
+        );
       let pressed = await show(hasConsole ? [CONSOLE_BUTTON] : []);
       if (pressed === CONSOLE_BUTTON) {
         // The call goes on waiting, so that a click on the page finishes it too.

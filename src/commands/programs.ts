@@ -2,11 +2,10 @@
 import { basename, resolve } from "node:path";
 import { findProgramOrAlias } from "../platform/execution_aliases.ts";
 import { expandHome } from "../platform/paths.ts";
-import type { Environment } from "../platform/programs.ts";
+import { type Environment, isReplaceable } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { selfLaunch } from "../platform/self.ts";
 import type { PathPolicy } from "../policy/paths.ts";
-import { isReplaceable } from "../processes/helper_program.ts";
 import type { Resolved } from "./verdicts/verdict.ts";
 
 /** Whether a path is that of this server's executable or main script. */

@@ -10,6 +10,7 @@ import { asFailure, Failure } from "../base/failure.ts";
 import { writeOwnFile } from "../base/own_files.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { browserProgram, snapBrowserFolder } from "../platform/browser.ts";
+import { trustedPath } from "../platform/programs.ts";
 import { realPath } from "../platform/real_path.ts";
 import type { Route } from "./protocol.ts";
 import type { ConsoleServer } from "./server.ts";
@@ -30,7 +31,11 @@ export class Launcher {
     this.#files.add(file);
     writeOwnFile(file, forwardingPage(this.server.link(route, () => this.#remove(file))));
     try {
-      const code = await exitCodeOf(program, file);
+      const code = await exitCodeOf(
+        program,
+        file,
+        trustedPath(program, host.env("PATH"), this.runtime.paths),
+      );
       // Windows' Explorer exits with 1 also when it has opened the file.
       if (code && host.os !== "windows") {
         throw new Failure("system", `No browser opened: ${program} exited with code ${code}.`);
@@ -48,7 +53,7 @@ export class Launcher {
   async #newFile(): Promise<string> {
     const { settings: { host, locations }, paths } = this.runtime;
     const name = `${randomId("console")}.html`;
-    const snap = await snapBrowserFolder(host);
+    const snap = await snapBrowserFolder(host, paths);
     const closed = snap !== undefined &&
       paths.refusal(realPath(join(snap, name)), "read", false) !== undefined;
     return join(closed ? snap : locations.data, name);
@@ -66,9 +71,11 @@ function forwardingPage(link: string): string {
 }
 
 /** Null if the program is still running after a moment. */
-function exitCodeOf(program: string, file: string): Promise<number | null> {
+function exitCodeOf(program: string, file: string, PATH: string): Promise<number | null> {
   const { promise, resolve, reject } = Promise.withResolvers<number | null>();
   const timer = setTimeout(resolve, OPENER_WAIT_MS, null);
-  spawn(program, [file], { stdio: "ignore", detached: true }).on("exit", resolve).on("error", reject).unref();
+  const env = { ...Deno.env.toObject(), PATH };
+  spawn(program, [file], { stdio: "ignore", detached: true, env }).on("exit", resolve).on("error", reject)
+    .unref();
   return promise.finally(() => clearTimeout(timer));
 }

@@ -2,12 +2,12 @@
 import { join, resolve } from "node:path";
 import { Failure } from "../base/failure.ts";
 import { expandHome } from "../platform/paths.ts";
-import { findProgram } from "../platform/programs.ts";
+import { findProgram, isReplaceable } from "../platform/programs.ts";
 import { lstatIfExists, realIfVisible } from "../platform/real_path.ts";
 import { isClosed } from "../policy/closed.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 import { ChildEnvironment } from "../processes/environment.ts";
-import { isReplaceable, type ProgramHost } from "../processes/helper_program.ts";
+import type { ProgramHost } from "../processes/helper_program.ts";
 import { LIST_CONFIG, parseConfig } from "./config.ts";
 import { Git } from "./git.ts";
 import { submodulesIn } from "./submodules.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "./host.ts";
-import { outputOf } from "./programs.ts";
+import { type AllowedFolders, outputOf, trustedPath } from "./programs.ts";
 
 /** The program that shows a local HTML file in the person's browser, or undefined without a desktop. */
 export function browserProgram(host: Host): string | undefined {
@@ -13,10 +13,11 @@ export function browserProgram(host: Host): string | undefined {
 }
 
 /** A Snap browser, as Ubuntu ships, cannot read the home's hidden folders. This is a folder that it can read. */
-export async function snapBrowserFolder(host: Host): Promise<string | undefined> {
+export async function snapBrowserFolder(host: Host, paths: AllowedFolders): Promise<string | undefined> {
   const snaps = join(host.home, "snap");
   if (host.os !== "linux" || !existsSync(snaps)) return undefined;
-  const handler = await outputOf("xdg-mime", ["query", "default", "text/html"]);
+  const env = { ...Deno.env.toObject(), PATH: trustedPath("xdg-mime", host.env("PATH"), paths) };
+  const handler = await outputOf("xdg-mime", ["query", "default", "text/html"], { env });
   // Snap names its desktop entries SNAP_APP.desktop.
   const snap = /^([a-z0-9-]+)_[\w-]+\.desktop$/.exec(handler?.trim() ?? "")?.[1];
   const folder = snap && join(snaps, snap, "common");

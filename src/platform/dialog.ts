@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import type { Host } from "./host.ts";
 import { kdialogMenu, kdialogViewer, READ_ALL } from "./kdialog.ts";
-import { type Environment, findProgram, outputOf } from "./programs.ts";
+import { type AllowedFolders, type Environment, findProgram, outputOf, trustedPath } from "./programs.ts";
 
 export interface Dialog {
   readonly title: string;
@@ -134,11 +134,14 @@ export async function dialogOpens(env: Environment): Promise<boolean> {
 /** What the program answers. Null if it cannot be started. */
 async function answerOf(
   { command, args, input, onSilentSuccess }: DialogProgram,
+  PATH: string,
   signal: AbortSignal,
 ): Promise<string | undefined | null> {
   let child: Deno.ChildProcess;
   try {
-    child = new Deno.Command(command, {
+    const program = findProgram(command, { PATH });
+    if (program === undefined) return null;
+    child = new Deno.Command(program, {
       args: [...args],
       stdin: "piped",
       stdout: "piped",
@@ -159,12 +162,15 @@ export async function showDialog(
   dialog: Dialog,
   host: Host,
   signal: AbortSignal,
+  paths: AllowedFolders,
 ): Promise<string | undefined> {
   for (const program of dialogPrograms(dialog, host)) {
-    let answer = await answerOf(program, signal);
+    // A program that a tool had planted in an allowed folder would answer for the person.
+    const path = trustedPath(program.command, host.env("PATH"), paths);
+    let answer = await answerOf(program, path, signal);
     while (answer === READ_ALL) {
-      await answerOf({ command: program.command, ...kdialogViewer(dialog.title, dialog.text) }, signal);
-      answer = signal.aborted ? undefined : await answerOf(program, signal);
+      await answerOf({ command: program.command, ...kdialogViewer(dialog.title, dialog.text) }, path, signal);
+      answer = signal.aborted ? undefined : await answerOf(program, path, signal);
     }
     if (answer !== null) return answer;
   }

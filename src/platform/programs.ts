@@ -2,6 +2,7 @@
 import { orUndefined } from "../base/failure.ts";
 import { OS, type Os } from "./host.ts";
 import { pathsOf } from "./paths.ts";
+import { realIfVisible } from "./real_path.ts";
 
 export type Environment = Readonly<Record<string, string>>;
 
@@ -26,6 +27,27 @@ export function pathFolders(path: string | undefined, os: Os = OS): string[] {
     .filter(isAbsolute);
 }
 
+const SYSTEM_FOLDER = /^(\/(usr\/)?s?bin\/|[a-z]:\\(Windows|Program Files)\\)/i;
+
+/** The part of the path policy that knows the allowed folders. */
+export interface AllowedFolders {
+  rootOf(path: string): string | undefined;
+}
+
+/** Whether a tool could have put this program, or the link to it, in place. */
+export function isReplaceable(paths: AllowedFolders, program: string): boolean {
+  return [program, realIfVisible(program)]
+    .some((path) => !SYSTEM_FOLDER.test(path) && paths.rootOf(path) !== undefined);
+}
+
+/** A PATH for starting `name` without approval or a sandbox. It lacks the folders that tools can write to. */
+export function trustedPath(name: string, path: string | undefined, paths: AllowedFolders): string {
+  const { basename, delimiter, join } = pathsOf(OS);
+  return pathFolders(path).filter((folder) => !isReplaceable(paths, join(folder, basename(name)))).join(
+    delimiter,
+  );
+}
+
 function isProgram(path: string): boolean {
   const info = orUndefined(() => Deno.statSync(path));
   return info?.isFile === true && (OS === "windows" || ((info.mode ?? 0) & 0o111) !== 0);
@@ -41,16 +63,21 @@ export function findProgram(name: string, env: Environment, os: Os = OS): string
   return places.flatMap((place) => endings.map((ending) => place + ending.toLowerCase())).find(isProgram);
 }
 
-/** What a helper program prints, or undefined if it is missing, fails or takes too long. */
+/**
+ * What a helper program prints, or undefined if it is missing, fails or takes too long. A bare name is sought
+ * on the PATH of `env`, and never on our own, which may lead into a project.
+ */
 export async function outputOf(
   program: string,
   args: readonly string[],
   { timeoutMs = 5000, ...options }: { env?: Environment; cwd?: string; timeoutMs?: number } = {},
 ): Promise<string | undefined> {
+  const found = pathsOf(OS).basename(program) === program ? findProgram(program, options.env ?? {}) : program;
+  if (found === undefined) return undefined;
   const { promise: late, resolve } = Promise.withResolvers<undefined>();
   const timer = setTimeout(() => resolve(undefined), timeoutMs);
   try {
-    const child = new Deno.Command(program, {
+    const child = new Deno.Command(found, {
       ...options,
       args: [...args],
       clearEnv: options.env !== undefined,

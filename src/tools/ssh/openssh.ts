@@ -6,11 +6,11 @@ import { attempting, Failure } from "../../base/failure.ts";
 import type { Call } from "../../gate/call.ts";
 import type { Host } from "../../platform/host.ts";
 import { isWithin } from "../../platform/paths.ts";
-import type { Environment } from "../../platform/programs.ts";
+import { type Environment, isReplaceable } from "../../platform/programs.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import { runToEnd } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
-import { findHelper, isReplaceable } from "../../processes/helper_program.ts";
+import { findHelper } from "../../processes/helper_program.ts";
 import { Options } from "./options.ts";
 
 const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
