@@ -8,7 +8,7 @@ import type { Plan } from "../gate/tool.ts";
 import { isRepositoryRoot } from "../git/root.ts";
 import { isWithin } from "../platform/paths.ts";
 import { countByEffect, countByFolder, destroys, summariseActions } from "./action_summary.ts";
-import { ChangeExecutor, type OpenChange, type PlannedAction } from "./executor.ts";
+import { ChangeExecutor } from "./executor.ts";
 import {
   bytesToKeep,
   describeAction,
@@ -19,6 +19,7 @@ import {
 } from "./file_action.ts";
 import type { ChangeHeader } from "./history.ts";
 import type { Inspection } from "./jobs/inspect.ts";
+import type { OpenChange, PlannedAction } from "./open_change.ts";
 import { commonFolder } from "./path_set.ts";
 
 const MAX_GRANTED_FOLDERS = 3;
@@ -96,6 +97,7 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     const { title, details = [], diffs, inspection, steps } = options;
     const actions = steps.flat().map(({ action }) => action);
     const loss = whyNotKept(call, actions, inspection);
+    if (loss !== undefined && inspection.unremovable) throw new Failure("system", inspection.unremovable);
     this.#steps = loss === undefined ? steps : steps.map((step) => step.map(withoutBackup));
     const runsLater = inspection.runsLater ?? runsLaterByLink(call, actions);
     const warnings = [
@@ -176,7 +178,7 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     for (const step of this.#steps) {
       const first = independent ? change.done.length : 0;
       try {
-        for (const planned of step) await change.apply(planned);
+        await change.applyAll(step);
         failures.push(undefined);
       } catch (error) {
         const failure = asFailure(error);

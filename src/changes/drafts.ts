@@ -18,6 +18,10 @@ export function completeDraft({ draft, action, method, token }: Attempt, attribu
       Deno.symlinkSync(target, inRealFolder(path), { type: toFolder ? "dir" : "file" });
     });
   }
+  // A volume that has no such attributes takes the entries without them, as it does from `mv`.
+  for (const [original, copy] of draft?.copies ?? []) {
+    if (attributes.areOwn(original)) attributes.carry(inRealFolder(original), inRealFolder(copy));
+  }
   if (action.op !== "rewrite" || method !== "draft") return true;
   return attributes.carry(action.path, inRealFolder(scratchBeside(action.path, token).draft));
 }

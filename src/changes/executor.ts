@@ -1,137 +1,23 @@
 /** Applies approved actions and records them in history. A lock lets only one server do so at a time. */
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { asFailure, attempting, Failure } from "../base/failure.ts";
+import { asFailure, attempting, Failure, orUndefined } from "../base/failure.ts";
 import { KeyedMutex } from "../base/keyed_mutex.ts";
 import { isPresent } from "../base/presence.ts";
 import type { Call } from "../gate/call.ts";
-import { type Runtime, runtimeOf } from "../gate/runtime.ts";
-import { Attributes } from "../platform/attributes.ts";
+import type { Runtime } from "../gate/runtime.ts";
 import { runningServers } from "../store/servers.ts";
-import type { JobInput, JobName, JobOutput, StagingFolder } from "../workers/job.ts";
-import type { JobOptions } from "../workers/pool.ts";
-import { checkpointBytes, placeOf } from "./checkpoints/places.ts";
-import { completeDraft } from "./drafts.ts";
-import { type FileAction, inverse, isIrreversible, pathsIn, refusalOf } from "./file_action.ts";
-import { type ActionRecord, type ChangeHeader, History, type Patch } from "./history.ts";
-import { ACROSS_VOLUMES, type Attempt, expectedMethod } from "./jobs/attempt.ts";
+import type { StagingFolder } from "../workers/job.ts";
+import { checkpointBytes, makeHistoryFolders, placeOf } from "./checkpoints/places.ts";
+import { pathsIn, refusalOf } from "./file_action.ts";
+import { type ChangeHeader, History } from "./history.ts";
+import { newToken, OpenChange, UNINTERRUPTIBLE } from "./open_change.ts";
+import { UnrecordedCommands } from "./unrecorded.ts";
 
 const MINUTE_MS = 60_000;
 const MIN_RETENTION_MS = 60 * MINUTE_MS;
 const COLLECT_EVERY_MS = 5 * MINUTE_MS;
 const LOCK_TIMEOUT_MS = 45_000;
-/** Stopping these jobs half-way would be worse than waiting for them. */
-const UNINTERRUPTIBLE = { timeoutMs: Infinity, signal: undefined };
-
-/** An action that is ready to apply, with the data that is not part of its stored JSON. */
-export interface PlannedAction {
-  readonly action: FileAction;
-  readonly bytes?: Uint8Array;
-  readonly patch?: Patch;
-  readonly reverts?: ActionRecord;
-}
-
-/** Runs a `change.*` job. Tools cannot call these. */
-export function changeJob<N extends Extract<JobName, `change.${string}`>>(
-  call: Call,
-  name: N,
-  input: JobInput<N>,
-  options?: JobOptions,
-): Promise<JobOutput<N>> {
-  return runtimeOf(call).workers.run(name, input, call.jobOptions(options));
-}
-
-function newToken(): string {
-  return crypto.randomUUID().replaceAll("-", "").slice(-16);
-}
-
-/** A change in progress. */
-export class OpenChange {
-  /** The actions that have happened, in order. */
-  readonly done: ActionRecord[] = [];
-
-  constructor(
-    private readonly call: Call,
-    private readonly history: History,
-    readonly header: ChangeHeader,
-  ) {}
-
-  /** Either the action is applied and recorded, or this throws and the person's files are unchanged. */
-  async apply({ action, bytes, patch, reverts }: PlannedAction, cancellable = true): Promise<void> {
-    const { call, history, header } = this;
-    if (cancellable) call.signal.throwIfAborted();
-    const attributes = call.server.service(Attributes);
-    const expected = expectedMethod(action);
-    const hasAttributes = expected && action.op === "rewrite" && attributes.areOwn(action.path);
-    const method = hasAttributes ? undefined : expected;
-    const token = newToken();
-    const [lineage, inverted] = reverts ? [reverts.lineage, !reverts.inverted] : [token, false];
-    const record = history.begin(header, { action, token, method, lineage, inverted }, patch);
-    const preparing = cancellable && method === undefined ? { timeoutMs: Infinity } : UNINTERRUPTIBLE;
-    let attempt: Attempt = { action, token };
-    let happened: FileAction | typeof ACROSS_VOLUMES | undefined;
-    try {
-      for (let withoutRename = false; typeof happened !== "object"; withoutRename = true) {
-        const input = { action, token, method, bytes, withoutRename };
-        const prepared = await changeJob(call, "change.prepare", input, preparing);
-        happened = prepared.happened;
-        if (happened) continue;
-        if (!completeDraft(prepared, attributes)) {
-          await changeJob(call, "change.settle", attempt, UNINTERRUPTIBLE);
-          continue;
-        }
-        history.ready(record.id, prepared);
-        attempt = prepared;
-        happened = await changeJob(call, "change.commit", prepared, UNINTERRUPTIBLE);
-      }
-    } catch (error) {
-      happened = await changeJob(call, "change.settle", attempt, UNINTERRUPTIBLE).catch((failure) => {
-        // The row stays open, and the next change or start settles it.
-        call.server.log.write(
-          "WARNING",
-          `Could not tidy up after ${header.id}: ${asFailure(failure).message}`,
-        );
-        throw error;
-      });
-      if (happened === undefined) {
-        this.#record(() => history.forget([record]));
-        throw error;
-      }
-      call.note(`The change was made, but not tidied up: ${asFailure(error).message}`);
-    }
-    const finished = happened;
-    this.done.push({ ...record, action: finished });
-    this.#record(() => history.done(record.id, finished));
-  }
-
-  /** Reverts the actions from number `first` on, as far as that is possible. True if all of them were. */
-  async rollBack(first: number): Promise<boolean> {
-    const applied = this.done.slice(first);
-    if (applied.some(({ action }) => isIrreversible(action))) return false;
-    try {
-      for (const record of applied.toReversed()) {
-        await this.apply({ action: inverse(record), reverts: record }, false);
-      }
-    } catch {
-      return false;
-    }
-    const both = this.done.splice(first);
-    // A rolled-back undo has put content back into history under new rows, so those rows must stay.
-    if (applied.length > 0 && applied.every(({ token, lineage }) => token === lineage)) {
-      this.#record(() => this.history.expire(both.map(({ id }) => id)));
-    }
-    return true;
-  }
-
-  /** The files are already changed. If this write fails, the row stays open and recovery completes it. */
-  #record(write: () => void): void {
-    try {
-      write();
-    } catch (error) {
-      this.call.note(`History will be completed at the next change: ${asFailure(error).message}`);
-    }
-  }
-}
 
 export class ChangeExecutor {
   readonly history: History;
@@ -144,13 +30,12 @@ export class ChangeExecutor {
   constructor(private readonly runtime: Runtime) {
     this.history = new History(runtime.store);
     this.#folder = runtime.settings.locations.history;
-    for (const name of ["kept", "staging"]) {
-      Deno.mkdirSync(join(this.#folder, name), { recursive: true, mode: 0o700 });
-    }
+    makeHistoryFolders(this.#folder);
   }
 
   /** A name for a private folder that workers can write. If this server dies, the next one removes it. */
   stagingFolder(): StagingFolder {
+    orUndefined(() => makeHistoryFolders(this.#folder));
     return join(this.#folder, "staging", `${this.runtime.serverId}.${newToken()}`) as StagingFolder;
   }
 
@@ -193,6 +78,7 @@ export class ChangeExecutor {
     const now = this.#collectedAt = Date.now();
     const oldest = now - max_days * 24 * 60 * MINUTE_MS;
     this.history.expireOpenBefore(oldest);
+    new UnrecordedCommands(this.runtime.store).forgetBefore(everything ? now + 1 : oldest);
     this.history.expireBeyond({
       maxBytes: everything ? 0 : Math.max(max_bytes - checkpointBytes(this.#folder), max_bytes / 2),
       oldest,
@@ -209,7 +95,16 @@ export class ChangeExecutor {
     if (!isPresent(placeOf(this.#folder))) return;
     const listedAt = Date.now();
     const servers = runningServers(this.runtime.store).map(({ id }) => id);
-    await this.runtime.workers.run("checkpoint.trim", { ...limits, servers, listedAt }, UNINTERRUPTIBLE);
+    const { workers } = this.runtime;
+    await workers.run("checkpoint.trim", { ...limits, servers, listedAt }, UNINTERRUPTIBLE);
+    const holders = this.history.holdingGitObjects();
+    if (holders.length === 0) return;
+    const sizes = await workers.run(
+      "checkpoint.objectBytes",
+      holders.map(({ token }) => token),
+      UNINTERRUPTIBLE,
+    );
+    this.history.together(() => holders.forEach(({ id }, i) => this.history.resize(id, sizes[i] ?? 0)));
   }
 
   async #discardExpired(): Promise<void> {
@@ -221,7 +116,10 @@ export class ChangeExecutor {
 
   #openLock(): Deno.FsFile {
     const path = join(this.#folder, "lock");
-    return attempting(`open ${path}`, () => Deno.openSync(path, { create: true, write: true, mode: 0o600 }));
+    return attempting(`open ${path}`, () => {
+      makeHistoryFolders(this.#folder);
+      return Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+    });
   }
 
   #exclusively<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {

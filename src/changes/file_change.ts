@@ -7,10 +7,11 @@ import type { Output, Plan } from "../gate/tool.ts";
 import { isPublicPem, notCertificate } from "../policy/certificates.ts";
 import type { StagingFolder } from "../workers/job.ts";
 import { ActionPlan } from "./action_plan.ts";
-import { ChangeExecutor, changeJob } from "./executor.ts";
+import { ChangeExecutor } from "./executor.ts";
 import type { FileAction } from "./file_action.ts";
 import type { Digest, FileStep } from "./file_step.ts";
 import type { Inspection } from "./jobs/inspect.ts";
+import { changeJob } from "./open_change.ts";
 
 const MAX_SPLICED_FILES = 1000;
 
@@ -94,7 +95,7 @@ async function withStaged<T>(change: FileChange, folder: StagingFolder, apply: (
   if (change.stage === undefined) return await apply();
   try {
     try {
-      attempting(`write ${folder}`, () => Deno.mkdirSync(folder, { mode: 0o700 }));
+      attempting(`write ${folder}`, () => Deno.mkdirSync(folder, { recursive: true, mode: 0o700 }));
       await change.stage(folder);
     } catch (error) {
       const { kind, message } = asFailure(error);

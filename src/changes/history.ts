@@ -63,6 +63,11 @@ export class History {
     return this.change(id) ? this.unusedId() : id;
   }
 
+  /** Makes several writes as one. */
+  together<T>(writes: () => T): T {
+    return this.store.transaction(writes);
+  }
+
   /** Adds the row of an action that is about to be prepared. */
   begin(
     change: ChangeHeader,
@@ -171,9 +176,24 @@ export class History {
     return this.#actions("status <> 'done' AND status = 'open'");
   }
 
+  /** Open actions that no server seems to be working on. */
+  abandoned(): ActionRecord[] {
+    return this.open().filter(({ at }) => at < Date.now() - LONGEST_ACTION_MS);
+  }
+
   /** Actions that can no longer be undone, and whose kept content is still to be removed. */
   expired(): ActionRecord[] {
     return this.#actions("status <> 'done' AND status = 'expired'");
+  }
+
+  /** Newest first. */
+  holdingGitObjects(): ActionRecord[] {
+    return this.#actions("status = 'done' AND action ->> 'op' = 'objects' ORDER BY id DESC");
+  }
+
+  /** Sets the bytes that an action without a diff is counted as keeping. */
+  resize(id: number, bytes: number): void {
+    this.store.run("UPDATE change_actions SET size = ?1 WHERE id = ?2 AND size <> ?1", ROW_BYTES + bytes, id);
   }
 
   expire(ids: readonly number[]): void {

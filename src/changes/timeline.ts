@@ -8,7 +8,8 @@
 import type { FileDiff } from "../approval/request.ts";
 import { Failure } from "../base/failure.ts";
 import { momentText } from "../base/moments.ts";
-import { counted } from "../base/wording.ts";
+import { entryAt } from "../base/presence.ts";
+import { counted, visibleLine } from "../base/wording.ts";
 import type { Call } from "../gate/call.ts";
 import { type Runtime, runtimeOf } from "../gate/runtime.ts";
 import { repositoryRoot } from "../git/root.ts";
@@ -25,8 +26,10 @@ import {
   refusalOf,
 } from "./file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "./history.ts";
+import { keptPath } from "./jobs/disk.ts";
 import { commonFolder, PathSet } from "./path_set.ts";
 import type { Staying } from "./undo_selection.ts";
+import { UnrecordedCommands } from "./unrecorded.ts";
 
 export interface ChangeSummary extends ChangeRecord {
   /** `permanent`: history could not keep what it replaced. */
@@ -161,8 +164,31 @@ export class Timeline {
       staying: [
         ...closed.size > 0 ? [{ paths: [], reason }] : [],
         ...last ? [] : this.#expiredSince(time, isWanted),
+        ...this.unrecordedSince(time, paths),
       ],
     };
+  }
+
+  /** What commands did from `time` on, at or under `paths`, that is in no change. */
+  unrecordedSince(time: number, paths?: readonly string[]): Staying[] {
+    const wanted = paths && new PathSet(paths);
+    const found = new UnrecordedCommands(this.runtime.store).since(time).filter(({ path }) =>
+      (wanted?.overlaps(path) ?? true) && this.paths?.withoutHiding.refusal(path, "read", true) === undefined
+    );
+    return found.map(({ title, path, hadCheckpoint }) => {
+      const command = `\`${visibleLine(title)}\``;
+      const reason = hadCheckpoint
+        ? `history left out what ${command} did`
+        : `${command} ran without a checkpoint`;
+      return { paths: [path], reason };
+    });
+  }
+
+  /** Whether what the action displaced has been removed from history's folder by hand. */
+  hasLost({ action, token }: ActionRecord): boolean {
+    const historyFolder = this.runtime.settings.locations.history;
+    const isKept = action.op === "objects" || ("keep" in action && action.keep);
+    return isKept && !entryAt(keptPath(token, { historyFolder }));
   }
 
   /** The actions in effect that came after the first of `records`, on the same paths. Oldest first. */

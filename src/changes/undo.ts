@@ -22,10 +22,10 @@ import { absolutePath } from "../platform/paths.ts";
 import { realPath } from "../platform/real_path.ts";
 import { ActionPlan, finalConflict } from "./action_plan.ts";
 import { summariseActions } from "./action_summary.ts";
-import { changeJob, type PlannedAction } from "./executor.ts";
 import { describeAction, inverse, isImplied, pathsIn } from "./file_action.ts";
 import type { ActionRecord } from "./history.ts";
 import type { Conflict, UndoRequest } from "./jobs/inspect_undo.ts";
+import { changeJob, type PlannedAction } from "./open_change.ts";
 import { PathSet } from "./path_set.ts";
 import { Timeline, timelineOf } from "./timeline.ts";
 import { selectUndo, type Staying, type Undoing, type UndoTarget } from "./undo_selection.ts";
@@ -42,7 +42,7 @@ function fewOf(items: readonly string[], most: number, noun: string): string[] {
 export function describeStaying(staying: readonly Staying[]): string[] {
   const lines = staying.map(({ changeId, paths, reason }) => {
     const where = paths.length === 0 ? "" : ` (${fewOf(paths, 2, "path").join(", ")})`;
-    return changeId === undefined ? `${reason}.` : `${changeId}${where}: ${reason}.`;
+    return changeId === undefined ? `${reason}${where}.` : `${changeId}${where}: ${reason}.`;
   });
   return fewOf(lines, MAX_LINES, "change").map((line) => `Stays, and cannot be undone: ${line}`);
 }

@@ -20,7 +20,7 @@ export interface UndoTarget {
 
 /** Part of what was asked for that cannot be taken back. */
 export interface Staying {
-  /** Missing, with the paths, if the policy hides the change. */
+  /** Missing if the policy hides the change, or if there is none. */
   readonly changeId?: string;
   /** Empty if the reason names them. */
   readonly paths: readonly string[];
@@ -112,6 +112,11 @@ export function selectUndo(
     const leftOut = leftOutIn(timeline.titleOf(changeId) ?? "");
     if (leftOut) staying.push({ changeId, paths: [], reason: `history left out what it did to ${leftOut}` });
   }
+  // Whoever asks for "the latest" may mean a later command, of which history has nothing.
+  if (id === undefined && since === undefined) {
+    staying.push(...timeline.unrecordedSince((all[0]?.at ?? 0) + 1, paths));
+  }
+  const lost = new Set(asked.filter((record) => timeline.hasLost(record)).map(({ changeId }) => changeId));
   const held = new PathSet();
   // A folder on the way is made if it is missing and removed if it is empty, whatever stays in it.
   const isHeld = (action: FileAction) =>
@@ -124,6 +129,8 @@ export function selectUndo(
     }
     const reason = isIrreversible(action)
       ? NOT_KEPT
+      : lost.has(changeId)
+      ? "what it replaced has been removed from history's folder"
       : whole.has(record)
       ? "that folder was changed as a whole, so name all of it"
       : refusal?.reason.replace(/\.$/, "") ??

@@ -4,6 +4,7 @@ import { Failure } from "../base/failure.ts";
 import { parseMoment } from "../base/moments.ts";
 import { byteSize, visibleText } from "../base/wording.ts";
 import { ChangeExecutor } from "../changes/executor.ts";
+import { describeLeftover, leftoversOf } from "../changes/leftovers.ts";
 import { Timeline } from "../changes/timeline.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { realPath } from "../platform/real_path.ts";
@@ -49,7 +50,11 @@ async function clear(runtime: Runtime): Promise<void> {
   });
   if (decision !== "once") throw new Failure("denied", "Nothing was cleared.");
   await executor.collect({ everything: true });
-  console.log(`Freed ${size}.`);
+  const leftovers = leftoversOf(runtime.settings.locations.history);
+  console.log(
+    leftovers.length === 0 ? `Freed ${size}.` : `Freed ${size}, less what only an administrator can remove:`,
+  );
+  for (const path of leftovers) print(runtime, describeLeftover(path));
 }
 
 export function define(command: Command): void {

@@ -13,13 +13,17 @@ export class IndexEntry {
   name = "";
   at = 0;
 
-  constructor(private readonly bytes: Buffer) {}
+  readonly #view: DataView;
+
+  constructor(private readonly bytes: Buffer) {
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
 
   get id(): string {
     return this.bytes.toString("hex", this.at + ID, this.at + FLAGS);
   }
   get flags(): number {
-    return this.bytes.readUInt16BE(this.at + FLAGS);
+    return this.#view.getUint16(this.at + FLAGS);
   }
   /** All that is not a cache of the file's facts. */
   get staged(): string {
@@ -35,7 +39,7 @@ export class IndexEntry {
   }
 
   #number(field: number): number {
-    return this.bytes.readUInt32BE(this.at + field);
+    return this.#view.getUint32(this.at + field);
   }
 }
 

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readFileSync, readSync } from "node:fs";
-import { inflateSync } from "node:zlib";
+import process from "node:process";
 import { withFile } from "../platform/open_file.ts";
 
 const [OFFSET_DELTA, ID_DELTA] = [6, 7];
@@ -10,6 +10,10 @@ const [FANOUT, IDS, ID_BYTES] = [8, 1032, 20];
 const MAX_HEADER_BYTES = 32;
 /** Git writes no longer chain, so a longer one is a loop. */
 const MAX_DELTA_DEPTH = 4096;
+
+/** Loading zlib takes 40 ms, and a checkpoint needs it only once something has changed. */
+const inflateSync = (bytes: Uint8Array, options: { maxOutputLength: number }): Buffer =>
+  process.getBuiltinModule("node:zlib").inflateSync(bytes, options);
 
 /** The id that git gives a file with this content. */
 export function blobId(bytes: Uint8Array): string {
@@ -49,13 +53,26 @@ function applyDelta(base: Buffer, delta: Buffer): Buffer {
   return result;
 }
 
+/** The four bytes of an id from `offset` on. */
+function wordOf(id: string, offset: number): number {
+  let word = 0;
+  for (let i = 2 * offset; i < 2 * offset + 8; i++) {
+    const code = id.charCodeAt(i);
+    word = (word << 4) | (code > 57 ? code - 87 : code - 48);
+  }
+  return word >>> 0;
+}
+
 export class Pack {
   readonly #index: Buffer;
+  /** Several times as fast as a buffer's own methods. */
+  readonly #view: DataView;
   readonly #count: number;
 
   /** `stem` is its path without `.pack` or `.idx`. Throws unless the index has version 2 and SHA-1 ids. */
   constructor(private readonly stem: string) {
     const index = this.#index = readFileSync(`${stem}.idx`);
+    this.#view = new DataView(index.buffer, index.byteOffset, index.length);
     this.#count = index.readUInt32BE(IDS - 4);
     const largeOffsets = (index.length - IDS - this.#count * (ID_BYTES + 8) - 2 * ID_BYTES) / 8;
     if (index.readUInt32BE(4) !== 2 || !(largeOffsets >= 0 && largeOffsets <= this.#count)) {
@@ -81,15 +98,16 @@ export class Pack {
   }
 
   #find(id: string): number {
-    const index = this.#index;
-    const start = parseInt(id.slice(0, 8), 16), first = start >>> 24;
-    let low = first === 0 ? 0 : index.readUInt32BE(FANOUT + 4 * (first - 1));
-    for (let high = index.readUInt32BE(FANOUT + 4 * first); low < high;) {
+    const view = this.#view;
+    if (id.length !== 2 * ID_BYTES) return -1;
+    const start = wordOf(id, 0), first = start >>> 24;
+    let low = first === 0 ? 0 : view.getUint32(FANOUT + 4 * (first - 1));
+    for (let high = view.getUint32(FANOUT + 4 * first); low < high;) {
       const middle = (low + high) >>> 1, at = IDS + middle * ID_BYTES;
-      const there = index.readUInt32BE(at);
-      const whole = there === start ? index.toString("hex", at, at + ID_BYTES) : undefined;
-      if (whole === id) return middle;
-      if (whole === undefined ? there < start : whole < id) low = middle + 1;
+      let order = view.getUint32(at) - start;
+      for (let i = 4; order === 0 && i < ID_BYTES; i += 4) order = view.getUint32(at + i) - wordOf(id, i);
+      if (order === 0) return middle;
+      if (order < 0) low = middle + 1;
       else high = middle;
     }
     return -1;

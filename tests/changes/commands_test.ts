@@ -99,6 +99,12 @@ testWith(POSIX, "what a command changed is one change in history", async (t) => 
     await undone(ws, agent, "cp -p a.txt t; printf G | dd of=a.txt conv=notrunc; touch -r t a.txt; rm t");
   });
 
+  await t.step("a file with two names is edited in place", async () => {
+    Deno.linkSync(ws.write("first-name", "old\n"), ws.path("second-name"));
+    await undone(ws, agent, "echo new > first-name");
+    assert.equal(Deno.lstatSync(ws.path("second-name")).nlink, 2);
+  });
+
   await t.step("the person's own edits before and after stay, and one path can be undone alone", async () => {
     ws.write("before.txt", "mine");
     const { text } = await exec(agent, "rm -r src; echo x > made");
@@ -285,6 +291,19 @@ testWith(POSIX, "what is left out is named", async (t) => {
     assert.match((await run("rm -r node_modules")).text, /cannot be undone: node_modules$/);
   });
 
+  await t.step("an undo names the commands of which history has no change", async () => {
+    const preview = (args) => agent.ok("history_undo", { ...args, dry_run: true });
+    const since = changeIn((await run("echo z > a; mkdir -p node_modules/p")).text);
+    await run("rm -r node_modules/p");
+    await run("mkdir -p later", large);
+    for (const args of [{ since: "1h" }, { since }, {}]) {
+      const text = await preview(args);
+      assert.match(text, /Stays, .*left out what `rm -r node_modules\/p` did \(.*small.node_modules\)/);
+      assert.match(text, /Stays, .*`mkdir -p later` ran without a checkpoint \(.*large\)/);
+    }
+    assert.doesNotMatch(await preview({ since, paths: [small] }), /without a checkpoint/);
+  });
+
   await t.step("another allowed folder is covered, named or not", async () => {
     const { text } = await run("d=other; echo changed > ../$d/o");
     await agent.ok("history_undo", { id: changeIn(text) });
@@ -305,6 +324,22 @@ testWith(POSIX, "each content is kept once, for all servers, and not at all if g
     await exec(agent, "cp two one");
     assert.equal(used(), 1);
   }
+});
+
+testWith(POSIX, "a pack that only history still holds counts against its limit, once", async () => {
+  const SIZE = 300_000;
+  await using ws = project({ config: ANY_PROGRAM, files: { tracked: randomBytes(SIZE) } });
+  git(ws.root, "gc");
+  const counted = () => Math.round(sql(ws, "SELECT total(size) AS size FROM change_actions")[0].size / SIZE);
+  {
+    await using agent = await startServer(ws);
+    for (const n of [1, 2]) await exec(agent, `git commit --allow-empty -m ${n}`);
+  }
+  assert.equal(counted(), 0);
+  git(ws.root, "gc");
+  await using agent = await startServer(ws);
+  await agent.ok("fs_write", { path: ws.path("new"), content: "" });
+  assert.equal(await eventually(counted), 1);
 });
 
 testWith(POSIX, "a large repository is taken from git's index, except where that could mislead", async () => {

@@ -11,6 +11,9 @@ import { isWithin } from "../../platform/paths.ts";
 import { broadRoot } from "../../policy/broad_roots.ts";
 import { ChangeExecutor } from "../executor.ts";
 import { removeEntry } from "../jobs/disk.ts";
+import { commonFolder } from "../path_set.ts";
+import { UnrecordedCommands } from "../unrecorded.ts";
+import { leftOutIn } from "./account.ts";
 import { recordInterruptedCommands } from "./interrupted.ts";
 import { placeOf } from "./places.ts";
 import { type Project, Recording } from "./recording.ts";
@@ -20,6 +23,7 @@ import { Scanner } from "./scanner.ts";
 const MAX_IDLE_PROJECTS = 16;
 /** Then the trees' memory and watches are given back. */
 const IDLE_MS = 30 * 60_000;
+const MAX_NOTED_PATHS = 100;
 const GAP_REMEMBERED_MS = 2 * 60_000;
 
 /** Real paths of folders. */
@@ -97,6 +101,11 @@ export class Checkpoints {
         project.recordings.add(recording);
         recording.projects.add(project);
       }
+      const { os } = this.runtime.paths.rules;
+      recording.uncovered = scope.projects.filter((own) =>
+        !projects.some(({ folder }) => isWithin(own, folder, os))
+      );
+      this.#noteUnrecorded(recording, recording.uncovered, false);
       this.#recordings.add(recording);
       return recording;
     });
@@ -166,20 +175,30 @@ export class Checkpoints {
     project: Project,
     { brief, asking }: { brief?: boolean; asking?: Recording },
   ): Promise<string | undefined> {
+    const { history } = this.#executor;
     const running = [...project.recordings];
     const attended = running.filter((each) => each.attended);
     const owner = asking?.attended ? asking : attended.at(-1) ?? asking ?? running.at(-1);
+    // A new change names what is left out in its title.
+    let isTitled = false;
     try {
       const { gap, recorded, copiedBytes, addedBytes } = await project.scanner.scan(project, {
         brief,
         record: owner && {
           tokenPrefix: owner.tokenPrefix,
-          header: (recorded) => owner.header(recorded, project.folder, this.#executor.history),
+          header(recorded) {
+            const header = owner.header(recorded, project.folder, history);
+            isTitled = leftOutIn(header.title) !== undefined && !history.change(header.id);
+            return header;
+          },
         },
       });
       project.copiedBytes = copiedBytes;
       this.#addedBytes += addedBytes;
-      if (recorded) owner?.add(recorded);
+      if (recorded && owner) {
+        owner.add(recorded);
+        if (!isTitled) this.#noteUnrecorded(owner, recorded.leftOut, true);
+      }
       if (recorded?.actions.length && attended.length > 1) {
         for (const each of attended) each.overlapped = true;
       }
@@ -196,6 +215,22 @@ export class Checkpoints {
     }
   }
 
+  #noteUnrecorded(
+    { tokenPrefix, origin: { title } }: Recording,
+    paths: readonly string[],
+    hadCheckpoint: boolean,
+  ): void {
+    const named = paths.length > MAX_NOTED_PATHS ? [commonFolder(paths)] : paths;
+    try {
+      new UnrecordedCommands(this.runtime.store).add(
+        tokenPrefix,
+        named.map((path) => ({ title, path, hadCheckpoint })),
+      );
+    } catch (error) {
+      this.runtime.log.write("WARNING", `Could not note a command in history: ${asFailure(error).message}`);
+    }
+  }
+
   /** Before and after a file tool's change, so that history has everything in the order in which it happened. */
   async #compareAll(): Promise<void> {
     if (this.#recordings.size === 0) return;
@@ -208,6 +243,7 @@ export class Checkpoints {
 
   async #compare(recording: Recording): Promise<void> {
     for (const project of [...recording.projects]) await this.#scan(project, { asking: recording });
+    if (this.#recordings.has(recording)) this.#noteUnrecorded(recording, recording.uncovered, false);
   }
 
   async #end(recording: Recording): Promise<void> {

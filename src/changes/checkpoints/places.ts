@@ -11,12 +11,20 @@
 import { join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { orUndefined } from "../../base/failure.ts";
+import { isPresent } from "../../base/presence.ts";
 
 export const placeOf = (history: string, ...names: string[]): string =>
   join(history, "checkpoints", ...names);
 
 export const projectPlace = (history: string, folder: string): string =>
   placeOf(history, "projects", sha256(folder).slice(0, 24));
+
+/** They are made whenever they are needed, since a person may delete them to free space. */
+export function makeHistoryFolders(history: string, ...more: string[]): void {
+  for (const folder of [join(history, "kept"), join(history, "staging"), ...more]) {
+    if (!isPresent(folder)) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+}
 
 export const namesIn = (folder: string): string[] =>
   orUndefined(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];

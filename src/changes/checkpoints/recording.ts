@@ -23,6 +23,8 @@ interface Owner {
 export class Recording {
   readonly tokenPrefix = crypto.randomUUID().slice(-12);
   readonly projects = new Set<Project>();
+  /** Its projects that have no checkpoint. */
+  uncovered: readonly string[] = [];
   readonly origin: Omit<ChangeHeader, "id"> & { readonly changeId: string | undefined };
   /** A call is waiting for it. All that it changes meanwhile is one change. */
   attended = true;

@@ -14,7 +14,7 @@ import { keptPath } from "../jobs/disk.ts";
 import type { Recorded } from "./jobs/actions.ts";
 import type { Limits } from "./jobs/checkpoint.ts";
 import type { Scanned } from "./jobs/scans.ts";
-import { placeOf } from "./places.ts";
+import { makeHistoryFolders, placeOf } from "./places.ts";
 import type { TreeName } from "./running.ts";
 
 /** Only a slow disk or a network folder takes this long within the other limits. */
@@ -47,14 +47,6 @@ export class Scanner {
     const { settings } = runtime;
     this.settings = settings;
     this.#history = new History(runtime.store);
-    for (
-      const folder of [
-        placeOf(settings.locations.history, "running"),
-        join(settings.locations.history, "kept"),
-      ]
-    ) {
-      Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    }
     this.#worker = runtime.workers.dedicated();
     if (watch && settings.config.search.watch_files) this.#watches = FileWatches.open(settings.host.os);
   }
@@ -67,6 +59,8 @@ export class Scanner {
   async scan(tree: OpenTree, { brief = false, record }: ScanOptions = {}): Promise<Scanned> {
     const history = this.#history;
     const { folder, name } = tree;
+    const historyFolder = this.settings.locations.history;
+    makeHistoryFolders(historyFolder, placeOf(historyFolder, "running"));
     const isFirst = tree.position === undefined;
     const trustsIndex = isFirst && !brief && await this.#trustsIndex(folder);
     return await this.#mutex.runAlone(async () => {

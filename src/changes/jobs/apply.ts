@@ -1,6 +1,6 @@
 /** The stages of applying one action. See `attempt.ts`. */
 import { dirname } from "node:path";
-import { attempting } from "../../base/failure.ts";
+import { attempting, orUndefined } from "../../base/failure.ts";
 import { whenNotHeld } from "../../platform/held_files.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
@@ -13,11 +13,12 @@ import {
   isStillReal,
   keptPath,
   modeOf,
-  removeEntry,
+  removeScratch,
   setMode,
 } from "./disk.ts";
 import { gitObjects } from "./git_objects.ts";
 import { gitRefs } from "./git_refs.ts";
+import { areOnTwoVolumes } from "./obstacles.ts";
 import { rewrite } from "./rewrite.ts";
 import { transfer } from "./transfer.ts";
 
@@ -108,14 +109,44 @@ export function settle(attempt: Attempt, context: JobContext): FileAction | unde
   return void discard([attempt.token], context);
 }
 
+/** The results as far as the first failure, which the caller meets again when it tries that one alone. */
+function untilFailure<T>(attempts: readonly Attempt[], stage: (attempt: Attempt) => T | undefined): T[] {
+  const results: T[] = [];
+  for (const attempt of attempts) {
+    const result = orUndefined(() => stage(attempt));
+    if (result === undefined) break;
+    results.push(result);
+  }
+  return results;
+}
+
+/** For actions on files that have nothing to do with each other. */
+export function prepareAll(attempts: readonly Attempt[], context: JobContext): Attempt[] {
+  return untilFailure(attempts, (attempt) => {
+    const { action: { op, path }, token } = attempt;
+    const withoutRename = op === "delete" &&
+      areOnTwoVolumes(dirname(path), dirname(keptPath(token, context)));
+    return prepare({ ...attempt, withoutRename }, context);
+  });
+}
+
+export function commitAll(prepared: readonly Attempt[], context: JobContext): FileAction[] {
+  return untilFailure(prepared, (attempt) => {
+    const happened = commit(attempt, context);
+    return typeof happened === "object" ? happened : undefined;
+  });
+}
+
 /** Deletes what history kept under these tokens. Each is renamed first, so that no undo finds half of it. */
 export function discard(tokens: readonly string[], context: JobContext): void {
   for (const token of tokens) {
     const kept = keptPath(token, context);
     const { draft, trash } = scratchBeside(kept, token);
-    removeEntry(draft);
-    removeEntry(trash);
-    if (lstatIfExists(kept)) Deno.renameSync(kept, trash);
-    removeEntry(trash);
+    removeScratch(draft, context);
+    if (lstatIfExists(kept)) {
+      removeScratch(trash, context);
+      orUndefined(() => Deno.renameSync(kept, trash));
+    }
+    for (const path of [kept, trash]) removeScratch(path, context);
   }
 }

@@ -1,8 +1,13 @@
 /** The file system calls that changes are made of. */
+import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
-import { asFailure, Failure, isMissing } from "../../base/failure.ts";
+import { asFailure, Failure, isMissing, orUndefined } from "../../base/failure.ts";
 import { lstatIfExists, realPath } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
+import { noteLeftover } from "../leftovers.ts";
+
+const BLOCK_BYTES = 4096;
+const EMPTY_BLOCK = Buffer.alloc(BLOCK_BYTES);
 
 export function changedMeanwhile(path: string): Failure {
   return new Failure("conflict", `${path} was changed by something else in the meantime.`);
@@ -69,6 +74,42 @@ export function writeChunks(file: Deno.FsFile, chunks: Iterable<Uint8Array>): nu
   return total;
 }
 
+const isEmptyBlock = (block: Uint8Array): boolean => block[0] === 0 && EMPTY_BLOCK.equals(block);
+
+/**
+ * Writes from `start` to the file's new end. It skips each block of zeros that the file has already or that
+ * lies beyond its end, so that a sparse file takes no more space than it did.
+ */
+export function writeSparsely(file: Deno.FsFile, chunks: Iterable<Uint8Array>, start = 0): number {
+  const oldSize = file.statSync().size;
+  let at = start;
+  const put = (bytes: Uint8Array, position: number) => {
+    if (bytes.length === 0) return;
+    file.seekSync(position, Deno.SeekMode.Start);
+    writeChunks(file, [bytes]);
+  };
+  const isEmptyAt = (position: number) => {
+    if (position >= oldSize) return true;
+    const old = new Uint8Array(BLOCK_BYTES);
+    file.seekSync(position, Deno.SeekMode.Start);
+    return file.readSync(old) === BLOCK_BYTES && isEmptyBlock(old);
+  };
+  let written = start;
+  for (const chunk of chunks) {
+    let from = 0;
+    for (let i = 0; i < chunk.length; i += BLOCK_BYTES) {
+      if (chunk[i] !== 0 || !isEmptyBlock(chunk.subarray(i, i + BLOCK_BYTES)) || !isEmptyAt(at + i)) continue;
+      put(chunk.subarray(from, i), at + from);
+      from = i + BLOCK_BYTES;
+    }
+    put(chunk.subarray(from), at + from);
+    at += chunk.length;
+    if (from < chunk.length) written = at;
+  }
+  if (written < at || at < oldSize) file.truncateSync(at);
+  return at - start;
+}
+
 /** Makes a file that must not exist yet, and returns its size. With `sync` it has reached the disk. */
 export function createFile(
   path: string,
@@ -76,7 +117,7 @@ export function createFile(
   { mode, sync }: { mode?: number; sync: boolean },
 ): number {
   using file = Deno.openSync(path, { createNew: true, write: true, mode });
-  const size = writeChunks(file, chunks);
+  const size = writeSparsely(file, chunks);
   if (sync) file.syncDataSync();
   return size;
 }
@@ -110,11 +151,14 @@ export function setMode(path: string, mode: number | null | undefined): void {
   }
 }
 
-function makeRemovable(path: string): void {
-  const info = Deno.lstatSync(path);
-  if (!info.isDirectory) return;
-  Deno.chmodSync(path, 0o700);
-  for (const { name } of Deno.readDirSync(path)) makeRemovable(join(path, name));
+/** Opens read-only folders, and goes on past what it cannot remove. */
+function removeInside(folder: string): void {
+  if (!Deno.lstatSync(folder).isDirectory) return;
+  setMode(folder, 0o700);
+  for (const { name } of [...Deno.readDirSync(folder)]) {
+    orUndefined(() => removeInside(join(folder, name)));
+    orUndefined(() => Deno.removeSync(join(folder, name)));
+  }
 }
 
 /** Removes whatever is at `path`, read-only folders included. It follows no link. */
@@ -124,8 +168,17 @@ export function removeEntry(path: string): void {
   } catch (error) {
     if (isMissing(error)) return;
     if (!(error instanceof Deno.errors.PermissionDenied)) throw asFailure(error, `remove ${path}`);
-    makeRemovable(path);
+    removeInside(path);
     Deno.removeSync(path, { recursive: true });
+  }
+}
+
+/** Removes as much as it can of an entry with a scratch name. The rest becomes a leftover. */
+export function removeScratch(path: string, { historyFolder }: JobContext): void {
+  try {
+    removeEntry(path);
+  } catch {
+    noteLeftover(path, historyFolder);
   }
 }
 

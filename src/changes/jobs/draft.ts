@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Failure, orUndefined } from "../../base/failure.ts";
 import { chunksOf } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { createFile, type Owner, setMode, setOwner, setTime, timeOf } from "./disk.ts";
+import { createFile, type Owner, setMode, setOwner, setTime, timeOf, tryLink } from "./disk.ts";
 import { contentsOf, walkContents } from "./entry_state.ts";
 
 interface Attributes {
@@ -19,6 +19,8 @@ export interface Draft {
   readonly links: { readonly path: string; readonly target: string; readonly toFolder: boolean }[];
   /** Filling a folder changes its time, and its mode may forbid filling it, so both are set last. */
   readonly folders: Attributes[];
+  /** Each original and its copy, whose extended attributes the main thread carries over. */
+  readonly copies: [string, string][];
 }
 
 function setAttributes({ path, mode, time, owner }: Attributes): void {
@@ -33,7 +35,8 @@ export function draftOf(
   { from, to, copying, bulk }: { from: string; to: string; copying: boolean; bulk?: boolean },
   context: JobContext,
 ): Draft {
-  const draft: Draft = { links: [], folders: [] };
+  const draft: Draft = { links: [], folders: [], copies: [] };
+  const linked = new Map<string, string>();
   const copy = (source: string, path: string, info: Deno.FileInfo) => {
     const owner = copying ? undefined : { uid: info.uid, gid: info.gid };
     const attributes = { path, mode: info.mode, time: timeOf(info), owner };
@@ -43,7 +46,13 @@ export function draftOf(
     } else if (info.isDirectory) {
       Deno.mkdirSync(path, { mode: 0o700 });
       draft.folders.push(attributes);
+      if (!copying) draft.copies.push([source, path]);
     } else {
+      // Hard links stay links, or the folder might no longer fit where it came from.
+      const isLinked = !copying && (info.nlink ?? 1) > 1 && info.ino;
+      const first = isLinked ? linked.getOrInsertComputed(`${info.dev} ${info.ino}`, () => path) : path;
+      if (first !== path && tryLink(first, path)) return;
+      if (!copying) draft.copies.push([source, path]);
       createFile(path, chunksOf(source, context), { mode: 0o600, sync: !copying || (path === to && !bulk) });
       setAttributes(attributes);
     }

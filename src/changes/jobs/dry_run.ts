@@ -17,6 +17,7 @@ import {
   stateKind,
 } from "./entry_state.ts";
 import { refReader } from "./git_refs.ts";
+import { areOnTwoVolumes, existingParent, lockedReason, Rights } from "./obstacles.ts";
 import { kindOf, type PlannedEntry, PlannedTree } from "./planned_tree.ts";
 
 type Measured = Omit<EntryMeasure, "state"> & { readonly state?: EntryState };
@@ -32,8 +33,12 @@ export class DryRun {
   runsLater: string | undefined;
   /** An entry to be deleted that history could neither move nor copy. */
   unkeepable: string | undefined;
+  /** The error for a delete that works only as long as history takes the folder as it is. */
+  unremovable: string | undefined;
   /** The values that git's refs will have, by their paths. */
   readonly #refs = new Map<string, string | null>();
+
+  readonly #rights = new Map<string | undefined, Rights>();
 
   /** When `undoing`, any unexpected state is a conflict with a later change. */
   constructor(private readonly context: JobContext, private readonly undoing: boolean) {
@@ -98,7 +103,9 @@ export class DryRun {
       case "delete": {
         const seen = this.#measure(path, { like: action.before });
         this.#assertParentWritable(path, `delete ${path}`);
-        if (seen.uncopyable && !this.#isOnHistoryVolume(path)) this.unkeepable ??= seen.uncopyable;
+        if (this.#isCopied(path, keptPath("any", this.context), seen, `delete ${path}`)) {
+          this.unkeepable ??= seen.uncopyable;
+        } else if (seen.unremovable) this.unremovable ??= `cannot delete ${path}: ${seen.unremovable}.`;
         return { ...action, ...extentOf(seen), before: seen.state };
       }
       case "move": {
@@ -108,6 +115,9 @@ export class DryRun {
         const seen = this.#measure(action.from, { like: action.before, to: path });
         if (!sameEntry) this.#assertVacant(path);
         this.#assertParentWritable(action.from, `move ${action.from}`);
+        if (this.#isCopied(action.from, path, seen, `move ${action.from}`) && seen.uncopyable) {
+          throw new Failure("input", `${seen.uncopyable} cannot be copied to another volume.`);
+        }
         return { ...action, ...extentOf(seen), before: seen.state };
       }
     }
@@ -232,7 +242,16 @@ export class DryRun {
 
   #assertParentWritable(path: string, action: string): void {
     const folder = this.tree.find(dirname(path));
-    if (folder?.at !== undefined) this.#assertWritable(folder.info, action);
+    if (folder?.at === undefined) return;
+    this.#assertWritable(folder.info, action);
+    this.#assertNotLocked(dirname(path), folder.info, action);
+  }
+
+  #assertNotLocked(folder: string, info: Deno.FileInfo, action: string): void {
+    const root = this.context.paths.rootOf(folder);
+    if (this.#rights.getOrInsertComputed(root, () => new Rights(folder, this.context)).isLocked(info)) {
+      throw new Failure("system", `cannot ${action}: ${lockedReason(folder)}.`);
+    }
   }
 
   #assertWritable(info: Deno.FileInfo, action: string): void {
@@ -245,8 +264,13 @@ export class DryRun {
     if (!this.tree.isEmpty(path)) throw this.#failure(`${path} is no longer empty.`);
   }
 
-  #isOnHistoryVolume(path: string): boolean {
-    const entry = this.tree.find(path);
-    return entry?.at !== undefined && entry.info.dev === Deno.lstatSync(this.context.historyFolder).dev;
+  /** Whether a folder that only a rename can take whole is going to another volume. Throws if it cannot go. */
+  #isCopied(from: string, to: string, { uncopyable, unremovable }: Measured, action: string): boolean {
+    const entry = this.tree.find(from);
+    if (entry?.at === undefined || !entry.info.isDirectory) return false;
+    if (dirname(from) !== dirname(to)) this.#assertNotLocked(from, entry.info, action);
+    if (!(uncopyable ?? unremovable) || !areOnTwoVolumes(dirname(entry.at), existingParent(to))) return false;
+    if (unremovable) throw new Failure("system", `cannot ${action}: ${unremovable}.`);
+    return true;
   }
 }

@@ -1,7 +1,7 @@
 /** Measures an entry (kind, size, state), and checks a folder's contents against the policy. */
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { attempting, Failure } from "../../base/failure.ts";
 import { counted } from "../../base/wording.ts";
 import { chunksOf, sha256Of } from "../../files/read/regular_file.ts";
@@ -15,6 +15,7 @@ import { PathPolicy } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { EntryState, Extent, FileAction } from "../file_action.ts";
 import { timeOf } from "./disk.ts";
+import { lockedReason, Rights } from "./obstacles.ts";
 
 /** Larger files are identified by size and time, so that moving or deleting one does not read it. */
 const MAX_STATE_HASH_BYTES = 4 << 20;
@@ -23,8 +24,10 @@ export interface EntryMeasure extends Extent {
   readonly state: EntryState;
   /** A file in it that may run later by itself, at its source or its destination. */
   readonly runsLater?: string;
-  /** An entry that can be renamed but not copied: a FIFO, a socket, a name that is not Unicode. */
+  /** An entry that can be renamed but not copied: a FIFO, a socket, a name that is not Unicode, another's private file. */
   readonly uncopyable?: string;
+  /** Why a folder can be renamed, but not removed whole. */
+  readonly unremovable?: string;
   /** What a copy leaves out. */
   readonly notes?: readonly string[];
 }
@@ -125,14 +128,19 @@ function measureFolder(folder: string, context: JobContext, { to, copying }: Mea
   const walk = walkContents(folder, context, copying);
   const hash = createHash("sha256");
   let files = 0, bytes = 0, hidden = 0, runsLater: string | undefined, uncopyable: string | undefined;
+  let unremovable: string | undefined;
+  const rights = new Rights(folder, context);
+  const locked = new Set(rights.isLocked(Deno.lstatSync(folder)) ? [folder] : []);
   for (const { entry, info } of contentsOf(walk)) {
     const isFolder = entry.kind === "folder";
+    if (locked.size > 0 && locked.has(dirname(entry.path))) unremovable ??= lockedReason(dirname(entry.path));
+    if (info?.isDirectory && rights.isLocked(info)) locked.add(entry.path);
     if (!copying && paths.runsLater(entry.path)) runsLater ??= entry.path;
     const target = to === undefined ? undefined : join(to, entry.relative);
     if (target !== undefined && paths.runsLater(target)) runsLater ??= target;
     const source = isInHistory(folder, context) ? undefined : entry.path;
     if (checkContainedEntry({ folder, source, target, isFolder, facts: info }, paths) === "hidden") hidden++;
-    if (info === undefined) uncopyable ??= entry.path;
+    if (info === undefined || (info.isFile && rights.isUnreadable(info))) uncopyable ??= entry.path;
     if (!isFolder) files++;
     if (info?.isFile) bytes += info.size;
     const facts = info?.isFile ? statState(info) : info?.isSymlink ? Deno.readLinkSync(entry.path) : "";
@@ -142,5 +150,5 @@ function measureFolder(folder: string, context: JobContext, { to, copying }: Mea
   const entries = counted(hidden, "entry", "entries");
   const included = hidden > 0 ? [`${entries} hidden by paths_deny, in dependency folders, included`] : [];
   const notes = copying ? walk.notes() : included;
-  return { kind: "folder", files, bytes, state, runsLater, uncopyable, notes };
+  return { kind: "folder", files, bytes, state, runsLater, uncopyable, unremovable, notes };
 }

@@ -6,6 +6,7 @@ import type { JobContext } from "../../workers/job.ts";
 import type { GitObjects } from "../file_action.ts";
 import type { ActionHandler } from "./attempt.ts";
 import { assertStillReal, keptPath, linkOrCopy, removeEntry } from "./disk.ts";
+import { removeAtOnce } from "./transfer.ts";
 
 /** History keeps object files in one folder, each named by its path below `objects`. */
 export const flatName = (name: string): string => name.replace("/", "+");
@@ -45,8 +46,8 @@ export const gitObjects: ActionHandler<GitObjects> = {
     return { action, token, method: "direct" };
   },
 
-  commit({ action }, context) {
-    if (action.removes) removeEntry(action.path);
+  commit({ action, token }, context) {
+    if (action.removes) removeAtOnce(action.path, token, context);
     else restore(action, context);
     return action;
   },
@@ -54,7 +55,8 @@ export const gitObjects: ActionHandler<GitObjects> = {
   /** Objects that nothing refers to do no harm, so a part that was restored stays. A removal is completed. */
   settle({ action, token, method }, context) {
     const isRemoving = action.removes && method !== undefined;
-    removeEntry(isRemoving ? action.path : keptPath(token, context));
+    if (isRemoving) removeAtOnce(action.path, token, context);
+    else removeEntry(keptPath(token, context));
     return isRemoving ? action : undefined;
   },
 };

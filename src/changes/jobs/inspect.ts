@@ -19,6 +19,7 @@ export interface Inspection {
   readonly scopes: readonly { readonly folder: string; readonly target: string }[];
   readonly runsLater: string | undefined;
   readonly unkeepable: string | undefined;
+  readonly unremovable: string | undefined;
   readonly notes: readonly string[];
 }
 
@@ -54,8 +55,8 @@ export function summarise(steps: Inspection["steps"], dryRun: DryRun, context: J
   const scopeOf = (folder: string) => repositoryRoot(folder, context.paths, roots) ?? folder;
   const scopes = steps.flatMap(({ actions }) => actions.slice(-1).flatMap(pathsIn))
     .map((target) => ({ target, folder: scopeOf(dirname(target)) }));
-  const { runsLater, unkeepable, notes } = dryRun;
-  return { steps, scopes, runsLater, unkeepable, notes: [...notes] };
+  const { runsLater, unkeepable, unremovable, notes } = dryRun;
+  return { steps, scopes, runsLater, unkeepable, unremovable, notes: [...notes] };
 }
 
 /** Outermost first. */

@@ -21,6 +21,7 @@ import {
   setTime,
   timeOf,
   writeChunks,
+  writeSparsely,
 } from "./disk.ts";
 import { ANY_STATE, assertIntact, hasState, measureEntry, statState } from "./entry_state.ts";
 
@@ -51,9 +52,8 @@ function tryDraft(draft: string, content: Iterable<Uint8Array>, original: Deno.F
 
 function overwrite(action: Rewrite, content: Iterable<Uint8Array>, time: number | undefined): void {
   const start = startOf(action);
-  using file = openRegular(action.path, { write: true });
-  file.seekSync(start, Deno.SeekMode.Start);
-  file.truncateSync(start + writeChunks(file, content));
+  using file = openRegular(action.path, { read: true, write: true });
+  writeSparsely(file, content, start);
   file.syncDataSync();
   restoreTime(action.path, time);
 }

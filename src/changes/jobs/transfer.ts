@@ -1,5 +1,5 @@
 /** Create, move and delete. Each transfers an entry between two places, one of which may be history. */
-import { errorCode } from "../../base/failure.ts";
+import { errorCode, Failure } from "../../base/failure.ts";
 import { chunksOf } from "../../files/read/regular_file.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
@@ -10,8 +10,10 @@ import {
   changedMeanwhile,
   createFile,
   keptPath,
+  modeOf,
   pathKey,
   removeEntry,
+  removeScratch,
   setMode,
   setTime,
 } from "./disk.ts";
@@ -46,10 +48,28 @@ function assertPathsUnchanged(action: Transfer, { from, to }: Endpoints, context
   if (!sameEntry && lstatIfExists(to)) throw changedMeanwhile(to);
 }
 
+/** A folder that gets another parent must itself be writable. */
+function rename(from: string, to: string): void {
+  try {
+    Deno.renameSync(from, to);
+  } catch (error) {
+    const info = error instanceof Deno.errors.PermissionDenied ? lstatIfExists(from) : undefined;
+    if (!info?.isDirectory || modeOf(info) & 0o200) throw error;
+    let at = from;
+    setMode(at, modeOf(info) | 0o200);
+    try {
+      Deno.renameSync(from, to);
+      at = to;
+    } finally {
+      setMode(at, info.mode);
+    }
+  }
+}
+
 /** False if the two names are on different volumes. */
 function tryRename(from: string, to: string): boolean {
   try {
-    Deno.renameSync(from, to);
+    rename(from, to);
     return true;
   } catch (error) {
     if (errorCode(error) === "EXDEV") return false;
@@ -58,8 +78,10 @@ function tryRename(from: string, to: string): boolean {
 }
 
 /** Removes an entry in one step, by renaming it. Overlay file systems cannot rename some folders at all. */
-function moveToTrash(path: string, token: string): void {
-  if (!tryRename(path, scratchBeside(path, token).trash)) removeEntry(path);
+export function removeAtOnce(path: string, token: string, context: JobContext): void {
+  const { trash } = scratchBeside(path, token);
+  if (lstatIfExists(path) && !tryRename(path, trash)) removeEntry(path);
+  removeScratch(trash, context);
 }
 
 /** A copy can differ from its original (skipped entries, coarser times), so it is measured again. */
@@ -97,6 +119,10 @@ export const transfer: ActionHandler<Transfer> = {
     if (!found || (action.before ?? found.state) !== found.state) throw changedMeanwhile(from);
     const { kind, files, bytes: size, state } = found;
     const drafted = copying || withoutRename;
+    const isRemoved = !copying && (withoutRename || (action.op === "delete" && !action.keep));
+    if (isRemoved && found.unremovable) {
+      throw new Failure("system", `cannot remove ${from}: ${found.unremovable}.`);
+    }
     const after = action.op === "delete" || (drafted && !state.startsWith("sha256:")) ? undefined : state;
     const known = { ...action, kind, files, bytes: size, before: state, after };
     if (!drafted || (action.op === "delete" && !action.keep)) {
@@ -123,18 +149,17 @@ export const transfer: ActionHandler<Transfer> = {
     if (method === "direct") removeEntry(from);
     else if (method === "rename") {
       if (!tryRename(from, to)) return ACROSS_VOLUMES;
-      if (action.op === "delete" && !action.keep) removeEntry(to);
+      if (action.op === "delete" && !action.keep) removeScratch(to, context);
     } else {
       if (prepared.draft) finishDraft(prepared.draft);
       Deno.renameSync(draft, to);
       if (!copying) {
         try {
-          moveToTrash(from, token);
+          removeAtOnce(from, token, context);
         } catch (error) {
           if (hasState(from, action.before, context)) Deno.renameSync(to, draft);
           throw error;
         }
-        removeEntry(scratchBeside(from, token).trash);
       }
     }
     return withAfterState(prepared, context);
@@ -154,9 +179,9 @@ export const transfer: ActionHandler<Transfer> = {
       // The process died with both copies in place. Remove the original only if they are identical.
       const twice = happened && method === "draft" && !gone;
       if (twice && [from, to].every((path) => hasState(path, action.before, context))) {
-        moveToTrash(from, token);
+        removeAtOnce(from, token, context);
       }
-      removeEntry(scratchBeside(from, token).trash);
+      removeScratch(scratchBeside(from, token).trash, context);
     }
     return happened ? withAfterState(attempt, context) : undefined;
   },

@@ -1,6 +1,9 @@
 /** Checks the database that holds history, the journal, the audit and approvals. */
 import { join } from "node:path";
 import { asFailure } from "../../base/failure.ts";
+import { shownPath } from "../../changes/action_summary.ts";
+import { type ActionRecord, History } from "../../changes/history.ts";
+import { describeLeftover, leftoversOf } from "../../changes/leftovers.ts";
 import type { Locations } from "../../config/settings.ts";
 import { type Damage, damagedStores, describeDamage } from "../../store/damage.ts";
 import { Store, StoreUnavailable } from "../../store/store.ts";
@@ -17,15 +20,24 @@ function reportDamage(damage: Damage): Finding {
   return warning(describeDamage(damage), advice.filter(Boolean).join(" "));
 }
 
+function reportUnsettled({ changeId, action }: ActionRecord): Finding {
+  return warning(
+    `${changeId} was cut off at ${shownPath(action)}, and may have left a .personal-mcp-… entry beside it.`,
+    "Start a server that may write there. It finishes or rolls back that step, or says why not in its log.",
+  );
+}
+
 /** `starts` is false if no server can start with this store. */
 export function checkStore(locations: Locations): { findings: Finding[]; starts: boolean } {
   let finding = ok(locations.database);
   let starts = true;
+  let unsettled: Finding[] = [];
   let store: Store | undefined;
   try {
     store = new Store(locations);
     store.verify();
     store.run("INSERT OR REPLACE INTO facts VALUES ('checked_at', ?)", String(Date.now()));
+    unsettled = new History(store).abandoned().map(reportUnsettled);
   } catch (error) {
     const { kind, message } = asFailure(error);
     starts = error instanceof StoreUnavailable;
@@ -38,5 +50,11 @@ export function checkStore(locations: Locations): { findings: Finding[]; starts:
   } finally {
     store?.close();
   }
-  return { findings: [finding, ...damagedStores(locations).map(reportDamage)], starts };
+  const leftovers = leftoversOf(locations.history).map((path) =>
+    warning(describeLeftover(path), "Remove it as an administrator, such as with `sudo rm -r`.")
+  );
+  return {
+    findings: [finding, ...damagedStores(locations).map(reportDamage), ...unsettled, ...leftovers],
+    starts,
+  };
 }

@@ -27,7 +27,7 @@ export function typeName(info: Deno.FileInfo): string {
  * never end.
  */
 export function openRegular(path: string, options: Deno.OpenOptions = { read: true }): Deno.FsFile {
-  const action = `${options.read ? "read" : "write"} ${path}`;
+  const action = `${options.write || options.append ? "write" : "read"} ${path}`;
   const seen = attempting(action, () => Deno.lstatSync(path));
   if (!seen.isFile) {
     const hint = seen.isDirectory ? " Use fs_list." : "";

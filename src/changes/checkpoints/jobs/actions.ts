@@ -46,6 +46,8 @@ export interface Recorded {
 
 const modeIn = ({ stamp }: Version): number => modeOf({ mode: stamp?.mode ?? 0 });
 
+const inodeOf = ({ stamp }: Version): string => `${stamp?.device} ${stamp?.inode}`;
+
 function outermost(item: Item): Item {
   return item.parent?.version.zone === item.version.zone ? outermost(item.parent) : item;
 }
@@ -60,6 +62,8 @@ export class Recorder {
   /** Read-only folders that are opened for their entries to be removed, and closed after they are made. */
   readonly #opened = new Set<Item>();
   readonly #toClose: Item[] = [];
+  readonly #editedInPlace = new Set<string>();
+  readonly #created = new Map<Recorded["actions"][0] | undefined, string>();
   #diffedBytes = 0;
   #room: number;
 
@@ -93,6 +97,10 @@ export class Recorder {
       else this.#leaf(difference);
       if (repository && this.#actions.length > recorded) repository.isChanged = true;
     }
+    // A new name of an edited file goes last, so that an undo removes it while it is still as the command left it.
+    const isNewName = (action: Recorded["actions"][0]) =>
+      this.#editedInPlace.has(this.#created.get(action) ?? "");
+    this.#actions.sort((a, b) => Number(isNewName(a)) - Number(isNewName(b)));
     for (const folder of this.#toClose.toReversed()) this.#chmod(folder, modeIn(folder.version) | OWNER_ALL);
     for (const folder of notEntered) this.#leftOut.add(this.#shown(folder));
     for (const repository of repositories.found.values()) this.#repository(repository);
@@ -199,6 +207,11 @@ export class Recorder {
     const [was, is] = [before && this.#state(item, before, old), after && this.#state(item, after, fresh)];
     if (was === is && was?.startsWith("index:")) return;
     const patch = this.#patch(difference, old, fresh);
+    if (before?.stamp?.inode && before.stamp.inode === after?.stamp?.inode && old && isWritable(after)) {
+      // Restoring a file in place restores it under all of its names.
+      if (this.#editedInPlace.has(inodeOf(before))) return this.#entry(difference, true, patch);
+      this.#editedInPlace.add(inodeOf(before));
+    }
     const token = this.#token();
     if (before?.id && old) this.checkpoint.contents.share(before.id, old, keptPath(token, this.context));
     this.#room -= old?.length ?? 0;
@@ -231,7 +244,10 @@ export class Recorder {
         const more = { token, patch: after ? undefined : patch, link: old ? undefined : before.id };
         this.#add(item, { op: "delete", keep: true, shared, ...extent(before), before: was }, more);
       }
-      if (after) this.#add(item, { op: "create", source, ...extent(after), after: is }, { patch });
+      if (after) {
+        this.#add(item, { op: "create", source, ...extent(after), after: is }, { patch });
+        this.#created.set(this.#actions.at(-1), inodeOf(after));
+      }
     }
     this.#entry(difference, true, patch);
   }

@@ -1,6 +1,7 @@
 /** One folder's tree, and the contents that it needs to be restored. */
 import { join } from "node:path";
 import { asFailure, Failure, isMissing } from "../../../base/failure.ts";
+import { isPresent } from "../../../base/presence.ts";
 import { byteSize, grouped } from "../../../base/wording.ts";
 import { blobId } from "../../../git/objects.ts";
 import { fill, withFile } from "../../../platform/open_file.ts";
@@ -46,6 +47,8 @@ export class Checkpoint {
   update(limits: Limits, trustsIndex: boolean, context: JobContext): Scan & { differences: Difference[] } {
     const { tree } = this;
     const isFirst = tree.top === undefined;
+    const isLost = !isFirst && (this.contents.makeFolders() || !isPresent(this.journal.path));
+    if (isLost) this.#holdNothing();
     const scan = new Scan(tree, limits, context);
     this.gap = tree.top === undefined
       ? "it does not exist"
@@ -54,7 +57,11 @@ export class Checkpoint {
       : undefined;
     if (isFirst && this.gap) return scan;
 
-    const all = scan.uncovered.length > 0 ? [...scan.differences, ...scan.uncovered] : scan.differences;
+    let all = scan.uncovered.length > 0 ? [...scan.differences, ...scan.uncovered] : scan.differences;
+    if (isLost) {
+      all = [];
+      tree.top?.forEach((item) => all.push({ item, before: undefined, after: item.version }));
+    }
     const files: Item[] = [];
     for (const { item, before, after } of all) {
       if (before?.held === "copy") this.copiedBytes -= sizeOf(before);
@@ -78,6 +85,17 @@ export class Checkpoint {
   save(position: number, { always = false } = {}): void {
     if (always || this.#unsaved.length > 0) this.journal.save(this.tree, this.#unsaved, position);
     this.#unsaved = [];
+  }
+
+  /** History's folder was removed, so all must be kept anew. */
+  #holdNothing(): void {
+    const { tree } = this;
+    tree.top?.forEach(({ version }) => version.held = undefined);
+    this.contents.relyOnNone();
+    this.journal.restart();
+    this.copiedBytes = 0;
+    this.#unheld.clear();
+    this.#unsaved = tree.top ? [tree.top] : [];
   }
 
   /** False if the entry turned out to be as it was. */

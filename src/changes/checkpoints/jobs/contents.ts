@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { orUndefined } from "../../../base/failure.ts";
 import { entryAt } from "../../../base/presence.ts";
 import { blobId, Pack, readLooseObject } from "../../../git/objects.ts";
-import { linkOrCopy, removeEntry, tryLink } from "../../jobs/disk.ts";
+import { createFile, linkOrCopy, removeEntry, tryLink } from "../../jobs/disk.ts";
 import { namesIn } from "../places.ts";
 
 /** A smaller file is written faster than it is cloned and checked. */
@@ -20,9 +20,15 @@ export class Contents {
   readonly #opened = new Map<string, Pack | undefined>();
 
   constructor(readonly place: string) {
-    for (const name of ["contents", "git", "trees"]) {
-      Deno.mkdirSync(join(place, name), { recursive: true, mode: 0o700 });
-    }
+    this.makeFolders();
+  }
+
+  /** False if they were all there. */
+  makeFolders(): boolean {
+    const missing = ["contents", "git", "trees"].map((name) => join(this.place, name))
+      .filter((folder) => !entryAt(folder));
+    for (const folder of missing) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return missing.length > 0;
   }
 
   get hasObjects(): boolean {
@@ -68,11 +74,16 @@ export class Contents {
     const draft = join(this.place, "contents", `tmp_${crypto.randomUUID()}`);
     try {
       const isCloned = original !== undefined && bytes.length >= MIN_CLONED_BYTES && orUndefined(() => {
+        // Where it cannot be cloned, its holes would be filled.
+        if ((Deno.lstatSync(original).blocks ?? Infinity) * 512 < bytes.length) return false;
         Deno.copyFileSync(original, draft);
         Deno.chmodSync(draft, 0o600);
         return readFileSync(draft).equals(bytes);
       });
-      if (!isCloned) Deno.writeFileSync(draft, bytes, { mode: 0o600 });
+      if (!isCloned) {
+        if (bytes.length >= MIN_CLONED_BYTES) removeEntry(draft);
+        createFile(draft, [bytes], { mode: 0o600, sync: false });
+      }
       Deno.renameSync(draft, this.#copyPath(id));
     } catch (error) {
       removeEntry(draft);

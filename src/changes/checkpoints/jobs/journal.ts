@@ -1,6 +1,8 @@
-/** A tree on disk, so that it outlives a killed server: a line of JSON with all its entries, then one for each scan. */
+/** A tree on disk, so that it outlives a killed server: lines of JSON with all its entries, then one for each scan. */
+import { Buffer } from "node:buffer";
 import { Stamp, type StampJson } from "../../../platform/stamp.ts";
 import { orUndefined } from "../../../base/failure.ts";
+import { writeChunks } from "../../jobs/disk.ts";
 import { Item, Tree, type Version, type Zone } from "./tree.ts";
 
 /** With only a path, the entry is gone. The last field says that a folder was entered. */
@@ -13,6 +15,10 @@ interface Line {
 }
 
 const MIN_COMPACTED_ROWS = 10_000;
+const ROWS_IN_LINE = 500;
+
+/** The line break in front ends any line that a full disk cut short. */
+const lineOf = (line: Line): string => `\n${JSON.stringify(line)}`;
 
 const rowOf = ({ relative, children, version: { kind, zone, stamp, id } }: Item): Row => [
   relative,
@@ -28,19 +34,39 @@ export class Journal {
 
   constructor(readonly path: string) {}
 
+  /** The next save is of the whole tree. */
+  restart(): void {
+    this.#rows = 0;
+  }
+
   /** Saves what has become of these entries. */
   save(tree: Tree, changed: readonly Item[], position: number): void {
     const isWhole = this.#rows === 0 || this.#rows > Math.max(3 * tree.entries, MIN_COMPACTED_ROWS);
-    const rows: Row[] = [];
-    if (isWhole) tree.top?.forEach((item) => rows.push(rowOf(item)));
-    else {for (const item of changed) {
-        rows.push(tree.find(item.relative) === item ? rowOf(item) : [item.relative]);
-      }}
-    // The line break in front ends any line that a full disk cut short.
-    const line = `\n${JSON.stringify({ position, rows } satisfies Line)}`;
-    Deno.writeTextFileSync(isWhole ? `${this.path}.new` : this.path, line, { append: !isWhole, mode: 0o600 });
-    if (isWhole) Deno.renameSync(`${this.path}.new`, this.path);
-    this.#rows = isWhole ? 1 : this.#rows + rows.length;
+    if (isWhole) this.#saveWhole(tree, position);
+    else {
+      const rows = changed.map((item): Row =>
+        tree.find(item.relative) === item ? rowOf(item) : [item.relative]
+      );
+      Deno.writeTextFileSync(this.path, lineOf({ position, rows }), { append: true, mode: 0o600 });
+    }
+    this.#rows = isWhole ? 1 : this.#rows + changed.length;
+  }
+
+  /** In short lines, whose memory is cheap to give back. */
+  #saveWhole(tree: Tree, position: number): void {
+    {
+      using file = Deno.openSync(`${this.path}.new`, {
+        create: true,
+        truncate: true,
+        write: true,
+        mode: 0o600,
+      });
+      const rows: Row[] = [];
+      const flush = () => writeChunks(file, [Buffer.from(lineOf({ position, rows: rows.splice(0) }))]);
+      tree.top?.forEach((item) => rows.push(rowOf(item)) === ROWS_IN_LINE && flush());
+      flush();
+    }
+    Deno.renameSync(`${this.path}.new`, this.path);
   }
 
   load(folder: string): { tree: Tree; position: number } {

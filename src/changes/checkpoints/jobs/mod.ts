@@ -1,2 +1,2 @@
 export { drop, finish, load, scan, toWatch, watching } from "./scans.ts";
-export { trim } from "./trim.ts";
+export { objectBytes, trim } from "./trim.ts";

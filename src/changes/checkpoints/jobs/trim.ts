@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { entryAt } from "../../../base/presence.ts";
 import type { JobContext } from "../../../workers/job.ts";
-import { removeEntry } from "../../jobs/disk.ts";
+import { keptPath, removeEntry } from "../../jobs/disk.ts";
 import { namesIn, placeOf, serverOf } from "../places.ts";
 import { runningCommands } from "../running.ts";
 import { objectName } from "./checkpoint.ts";
@@ -42,6 +42,29 @@ function removeUnneeded(place: string, journals: readonly string[]): void {
       if (!needed.has(name)) removeEntry(join(place, part, name));
     }
   }
+}
+
+/**
+ * For each of history's folders of git objects, newest first, the bytes of those that no repository has any
+ * longer, as after a `git gc`. Each counts for the newest folder that holds it, which is the last to expire.
+ */
+export function objectBytes(tokens: readonly string[], context: JobContext): number[] {
+  const projects = placeOf(context.historyFolder, "projects");
+  const folders = tokens.map((token) => keptPath(token, context));
+  const files = new Map<string, { readonly holder: number; links: number }>();
+  folders.forEach((folder, holder) => {
+    for (const name of namesIn(folder)) files.getOrInsertComputed(name, () => ({ holder, links: 0 })).links++;
+  });
+  for (const name of namesIn(projects).flatMap((key) => namesIn(join(projects, key, "git")))) {
+    const file = files.get(name);
+    if (file) file.links++;
+  }
+  const sizes = tokens.map(() => 0);
+  for (const [name, { holder, links }] of files) {
+    const info = entryAt(join(folders[holder] ?? "", name));
+    if (info && (info.nlink ?? 1) <= links) sizes[holder] = (sizes[holder] ?? 0) + info.size;
+  }
+  return sizes;
 }
 
 /** False if a scan is under way, and nothing was done. */
