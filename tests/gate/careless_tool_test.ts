@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 
 const PROJECT = new URL("../../", import.meta.url);
 const SCAN = `limit: 1, pattern: "a", literal: true, caseSensitive: true, output: "lines", context: 0, ` +
-  `encoding: "utf-8"`;
+  `encoding: "utf-8", asStored: false`;
 const ZIP = "limits: { bytes: 1, files: 1, ratio: 1 }";
 
 /** Job inputs. Each `$name` is a checked value in the careful tool, and in turn a raw argument in a careless one. */

@@ -20,18 +20,20 @@ Deno.test("client files on Windows, with a redirected AppData and a packaged Cla
       "\\\\nas\\a\\Roaming\\Code\\User\\mcp.json",
       "C:\\Users\\a\\.codex\\config.toml",
       "C:\\Users\\a\\.gemini\\settings.json",
+      "C:\\Users\\a\\.config\\opencode\\opencode.json",
     ],
   );
 });
 
 Deno.test("client files on macOS", () => {
-  assert.deepEqual(filesOn("darwin", "/Users/a", { XDG_CONFIG_HOME: "/ignored" }), [
+  assert.deepEqual(filesOn("darwin", "/Users/a", { XDG_CONFIG_HOME: "/xdg" }), [
     "/Users/a/Library/Application Support/Claude/claude_desktop_config.json",
     "/Users/a/.claude.json",
     "/Users/a/.cursor/mcp.json",
     "/Users/a/Library/Application Support/Code/User/mcp.json",
     "/Users/a/.codex/config.toml",
     "/Users/a/.gemini/settings.json",
+    "/xdg/opencode/opencode.json",
   ]);
 });
 
@@ -44,5 +46,6 @@ Deno.test("client files on Linux follow each client's own variable", () => {
     "/x/Code/User/mcp.json",
     "/o/config.toml",
     "/g/.gemini/settings.json",
+    "/x/opencode/opencode.json",
   ]);
 });
