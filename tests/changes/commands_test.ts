@@ -291,6 +291,13 @@ testWith(POSIX, "what is left out is named", async (t) => {
     assert.match((await run("rm -r node_modules")).text, /cannot be undone: node_modules$/);
   });
 
+  await t.step("what was moved out of a skipped folder is not removed by an undo", async () => {
+    ws.write("small/node_modules/q/only-copy", "x");
+    assert.match((await run("mv node_modules/q q; echo > made")).text, /cannot be undone: .*\bq\b/);
+    await agent.ok("history_undo");
+    assert.deepEqual([ws.exists("small/q/only-copy"), ws.exists("small/made")], [true, false]);
+  });
+
   await t.step("an undo names the commands of which history has no change", async () => {
     const preview = (args) => agent.ok("history_undo", { ...args, dry_run: true });
     const since = changeIn((await run("echo z > a; mkdir -p node_modules/p")).text);
@@ -324,6 +331,17 @@ testWith(POSIX, "each content is kept once, for all servers, and not at all if g
     await exec(agent, "cp two one");
     assert.equal(used(), 1);
   }
+});
+
+testWith(POSIX, "an allowed folder that a command removed comes back", async () => {
+  await using ws = project({ config: ANY_PROGRAM, files: { "d/f": "f" } });
+  const before = stateOf(ws.root);
+  await using agent = await startServer(ws);
+  const { text } = await exec(agent, `rm -rf ${ws.root}`, { unconfined: true });
+  assert.ok(!ws.exists(""), text);
+  await agent.ok("history_undo", { id: changeIn(text) });
+  assert.deepEqual(stateOf(ws.root), before);
+  await undone(ws, agent, "rm a.txt");
 });
 
 testWith(POSIX, "a pack that only history still holds counts against its limit, once", async () => {

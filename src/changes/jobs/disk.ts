@@ -18,9 +18,15 @@ export function pathKey(path: string, { paths }: JobContext): string {
   return paths.rules.caseBlind ? path.normalize("NFC").toLowerCase() : path;
 }
 
+/** An allowed folder that lies in no other. */
+export const isOutermost = (path: string, { paths }: JobContext): boolean =>
+  paths.rules.roots.includes(path) && paths.rootOf(dirname(path)) === undefined;
+
 /** False if a parent folder has become a link since the policy checked the path. */
 export function isStillReal(path: string, context: JobContext): boolean {
   const folder = dirname(path);
+  // An undo may make an allowed folder anew. What is above that, neither we nor tools can reach.
+  if (isOutermost(path, context)) return true;
   try {
     return pathKey(realPath(folder), context) === pathKey(folder, context);
   } catch (error) {

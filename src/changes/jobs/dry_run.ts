@@ -8,7 +8,7 @@ import { isWithin } from "../../platform/paths.ts";
 import { lstatIfExists } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type EntryState, type Extent, type FileAction, pathsIn } from "../file_action.ts";
-import { keptPath, modeOf, pathKey, timeOf } from "./disk.ts";
+import { isOutermost, keptPath, modeOf, pathKey, timeOf } from "./disk.ts";
 import {
   type EntryMeasure,
   measureEntry,
@@ -185,6 +185,7 @@ export class DryRun {
     if (this.tree.find(path)) {
       throw this.#failure(`${path} already exists, and is not overwritten. Move or delete it first.`);
     }
+    if (isOutermost(path, this.context)) return;
     if (this.undoing && !this.isFolder(dirname(path))) {
       throw this.#failure(`${dirname(path)} no longer exists.`);
     }

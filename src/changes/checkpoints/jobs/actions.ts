@@ -52,6 +52,24 @@ function outermost(item: Item): Item {
   return item.parent?.version.zone === item.version.zone ? outermost(item.parent) : item;
 }
 
+/** New entries that came out of a skipped folder. An undo cannot put them back there, so it must not remove them. */
+function movedOutOfSkipped(differences: readonly Difference[]): Set<Item> {
+  // An inode alone may have been given to a new entry.
+  const identity = (version: Version) =>
+    `${inodeOf(version)} ${version.stamp?.modified} ${version.stamp?.size}`;
+  const gone = new Set(
+    differences.flatMap(({ before, after }) =>
+      before?.zone === "skipped" && before.stamp?.inode && !after ? identity(before) : []
+    ),
+  );
+  const moved = new Set<Item>();
+  for (const { item, before, after } of gone.size > 0 ? differences : []) {
+    if (before || after?.zone !== "work") continue;
+    if (gone.has(identity(after)) || (item.parent && moved.has(item.parent))) moved.add(item);
+  }
+  return moved;
+}
+
 export class Recorder {
   readonly #actions: Recorded["actions"] = [];
   readonly #entries: ChangedEntry[] = [];
@@ -83,8 +101,14 @@ export class Recorder {
     const { differences } = this;
     const removed = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
     const repositories = new Repositories(differences);
+    const movedOut = movedOutOfSkipped(differences);
     for (const difference of differences) {
       const { item, after } = difference;
+      if (movedOut.has(item)) {
+        if (!item.parent || !movedOut.has(item.parent)) this.#leftOut.add(this.#shown(item));
+        this.#entries.push(this.#entryOf(difference, false));
+        continue;
+      }
       for (let above = item.parent; !after && above && removed.has(above); above = above.parent) {
         this.#open(above);
       }
@@ -132,11 +156,15 @@ export class Recorder {
     this.#actions.push({ action: whole, token: this.#token(), ...more });
   }
 
-  #entry({ item, before, after }: Difference, undoable: boolean, patch?: Patch): void {
+  #entry(difference: Difference, undoable: boolean, patch?: Patch): void {
+    if (!undoable) this.#leftOut.add(this.#shown(difference.item));
+    this.#entries.push(this.#entryOf(difference, undoable, patch));
+  }
+
+  #entryOf({ item, before, after }: Difference, undoable: boolean, patch?: Patch): ChangedEntry {
     const { kind, zone } = item.version;
     const lines = (mark: string) => patch?.text.split(`\n${mark}`).length ?? 1;
-    if (!undoable) this.#leftOut.add(this.#shown(item));
-    this.#entries.push({
+    return {
       path: this.#pathOf(item),
       shown: this.#shown(item),
       effect: !before ? "created" : after ? "changed" : "deleted",
@@ -145,7 +173,7 @@ export class Recorder {
       undoable,
       added: lines("+") - 1,
       removed: lines("-") - 1,
-    });
+    };
   }
 
   #chmod(item: Item, oldMode: number, newMode = modeIn(item.version)): void {

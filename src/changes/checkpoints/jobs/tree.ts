@@ -4,7 +4,7 @@ import { asFailure, isMissing } from "../../../base/failure.ts";
 import { type Listed, Listing } from "../../../files/walk/listing.ts";
 import { OBJECT_FILE } from "../../../git/folder_files.ts";
 import { isCloudOnly } from "../../../platform/cloud_files.ts";
-import { realPath } from "../../../platform/real_path.ts";
+import { lstatIfExists, realPath } from "../../../platform/real_path.ts";
 import { type Stamp, Stamps } from "../../../platform/stamp.ts";
 import type { JobContext } from "../../../workers/job.ts";
 
@@ -121,7 +121,10 @@ export class Scan {
     const { folder, top } = tree;
     if (top?.quiet) return;
     const zone = /[\\/]\.git([\\/]|$)/.test(folder) ? "git" : "work";
-    const seen = realPath(folder) === folder ? this.#look(folder, zone) : undefined;
+    // A worker cannot resolve an allowed folder that is gone, since it may not look above it.
+    const seen = lstatIfExists(folder)?.isDirectory && realPath(folder) === folder
+      ? this.#look(folder, zone)
+      : undefined;
     tree.top = this.#update(top, seen?.kind === "folder" ? seen : undefined, "", undefined);
   }
 
