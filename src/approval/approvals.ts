@@ -8,7 +8,7 @@ import { requireDelegated } from "./delegation.ts";
 import { type Grant, Grants } from "./grants.ts";
 import type { ApprovalHost } from "./host.ts";
 import { replaceOutdated } from "./outdated.ts";
-import { type ApprovalNeed, leavesGrant, type Operation, type Preview, type Scope } from "./request.ts";
+import { type ApprovalNeed, CONTAINED, leavesGrant, type Operation, type Preview, type Scope, WRITES_ONLY } from "./request.ts";
 import { denial } from "./ticket_reply.ts";
 import { type Ticket, Tickets } from "./tickets.ts";
 
@@ -27,14 +27,20 @@ export interface Asking {
   readonly callKey: string;
 }
 
+function isFor(grant: Grant, operation: Operation, { folder, subject = "", orSubject }: Scope): boolean {
+  const changesFiles = (operation === "write" || operation === "delete") && folder !== "";
+  if (!changesFiles) {
+    return grant.operation === operation && (grant.subject === subject || grant.subject === orSubject);
+  }
+  if (grant.operation === "execute") return grant.subject.startsWith(CONTAINED);
+  return grant.operation === "write" && (grant.subject !== WRITES_ONLY || operation === "write");
+}
+
 /** Of the grants that cover a scope, a session grant comes first, so that a single one is not spent for nothing. */
-function covering(
-  grants: readonly Grant[],
-  operation: Operation,
-  { folder, target = folder, subject = "", unconfined = false }: Scope,
-): Grant | undefined {
+function covering(grants: readonly Grant[], operation: Operation, scope: Scope): Grant | undefined {
+  const { folder, target = folder, unconfined = false } = scope;
   const fitting = grants.filter((grant) =>
-    grant.operation === operation && grant.subject === subject && Boolean(grant.unconfined) === unconfined &&
+    isFor(grant, operation, scope) && Boolean(grant.unconfined) === unconfined &&
     (grant.folder === "" ? target === "" : isWithin(target, grant.folder, OS))
   );
   return fitting.find((grant) => grant.level === "session") ?? fitting[0];
@@ -64,8 +70,9 @@ export class Approvals {
   }
 
   /** Whether a grant given since this ticket was opened lets its call go ahead when it is repeated. */
-  isCovered({ server_id, principal, fingerprint, request: { operation, session } }: Ticket): boolean {
-    if (!session?.scopes.length || this.tickets.wasDenied(principal, fingerprint)) return false;
+  isCovered({ server_id, principal, fingerprint, call_key, request }: Ticket): boolean {
+    const { operation, session } = request;
+    if (!session?.scopes.length || this.tickets.wasDenied({ principal, fingerprint, call_key }, request)) return false;
     const held = this.grants.heldIn(server_id).filter((grant) => grant.principal === principal);
     return session.scopes.every((scope) => covering(held, operation, scope));
   }
@@ -83,7 +90,7 @@ export class Approvals {
     // An answer to this exact change takes precedence over any grant, above all a denial.
     if (ticket && ticket.status !== "pending" && this.tickets.spend(ticket.id)) return this.#answered(ticket);
     // Once told of the denial, the caller may ask the person again, but not fall back on a grant.
-    const wasDenied = this.tickets.wasDenied(principal, fingerprint);
+    const wasDenied = this.tickets.wasDenied({ principal, fingerprint, call_key: asking.callKey }, need);
     const granted = wasDenied ? undefined : this.#granted(call, need);
     if (ticket?.status !== "pending") {
       return granted ??

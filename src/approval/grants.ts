@@ -26,7 +26,9 @@ export class Grants {
     const scopes = new Map(
       request.session?.scopes.map((scope) => [`${scope.folder}\0${scope.subject}`, scope]),
     );
-    const common = { server_id, principal, operation: request.operation, level, given_at, expires_at };
+    // One grant covers all undoable file changes, whichever kind was asked about.
+    const operation = request.operation === "delete" ? "write" : request.operation;
+    const common = { server_id, principal, operation, level, given_at, expires_at };
     for (const { folder, subject = "", unconfined } of scopes.values()) {
       this.add({ ...common, folder, subject, unconfined: unconfined ? 1 : 0 });
     }

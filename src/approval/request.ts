@@ -20,6 +20,11 @@ export interface Preview {
 
 export type Operation = "write" | "delete" | "execute" | "connect" | "remote" | "delegate";
 
+/** The subject of a grant for every contained command in a folder. It covers file changes there too. */
+export const CONTAINED = "contained commands and file changes";
+/** The subject of a grant that was asked for ahead of time. It covers no delete. */
+export const WRITES_ONLY = "writes";
+
 /** One part of what a session grant would cover. */
 export interface Scope {
   /** The folder that the grant covers, with all under it. Empty where folders do not apply. */
@@ -28,6 +33,8 @@ export interface Scope {
   readonly target?: string;
   /** Must be equal too: a program and subcommand, a host, a portal. */
   readonly subject?: string;
+  /** A grant for this subject covers it too. */
+  readonly orSubject?: string;
   /** For a command that runs without confinement. Such a grant ends when our tools change its folder. */
   readonly unconfined?: boolean;
 }

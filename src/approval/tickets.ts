@@ -12,6 +12,8 @@ export interface Ticket {
   readonly server_id: string;
   readonly principal: string;
   readonly fingerprint: string;
+  /** Identifies the tool and its arguments. */
+  readonly call_key?: string | null;
   readonly request: ApprovalRequest;
   readonly status: "pending" | "approved" | "denied" | "revoked" | "replaced";
   readonly level: Level | null;
@@ -47,11 +49,25 @@ export class Tickets {
     return this.#where("principal = ? AND NOT spent AND expires_at > ?", principal, Date.now());
   }
 
-  /** Whether the person's latest answer to exactly this change was a denial. */
-  wasDenied(principal: string, fingerprint: string): boolean {
-    const answered = "fingerprint = ? AND principal = ? AND channel != 'agent' AND expires_at > ?";
-    return this.#where(`${answered} ORDER BY rowid DESC LIMIT 1`, fingerprint, principal, Date.now())[0]
-      ?.status === "denied";
+  /**
+   * Whether the person's latest answer to this change was a denial. It is the same change if the same call
+   * makes it to a file that has since been edited, or if another call runs the same command in the same way.
+   */
+  wasDenied(
+    { principal, fingerprint, call_key }: Pick<Ticket, "principal" | "fingerprint" | "call_key">,
+    { operation, resources, session }: Pick<ApprovalRequest, "operation" | "resources" | "session">,
+  ): boolean {
+    return this.store.get<Pick<Ticket, "status">>(
+      `SELECT status FROM tickets WHERE principal = ? AND channel != 'agent' AND (fingerprint = ? OR call_key = ?
+         OR (? AND request ->> '$.resources' = ? AND request ->> '$.session.label' = ?))
+       ORDER BY rowid DESC LIMIT 1`,
+      principal,
+      fingerprint,
+      call_key ?? null,
+      operation === "execute" ? 1 : 0,
+      JSON.stringify(resources),
+      session?.label ?? null,
+    )?.status === "denied";
   }
 
   /** The unspent ticket for exactly this change. An answered one comes first. */
@@ -67,7 +83,15 @@ export class Tickets {
   open(ticket: NewTicket): Ticket {
     const id = randomId("perm");
     const now = Date.now();
-    this.store.run("DELETE FROM tickets WHERE expires_at < ?", now - KEPT_MS);
+    // A denial is kept while a grant could cover it: one that is in force, or one that its server may yet give.
+    this.store.run(
+      `DELETE FROM tickets WHERE expires_at < ? AND NOT (status = 'denied' AND channel != 'agent' AND (
+         server_id IN (SELECT value FROM json_each(?)) OR
+         EXISTS (SELECT 1 FROM grants WHERE given_at < tickets.expires_at AND grants.expires_at > ?)))`,
+      now - KEPT_MS,
+      JSON.stringify(runningServers(this.store).map(({ id }) => id)),
+      now,
+    );
     this.store.run(
       `INSERT INTO tickets (id, server_id, principal, fingerprint, request, status, created_at, expires_at)
        VALUES (?, ?, ?, ?, ?, 'pending', ?, ?)`,

@@ -138,12 +138,11 @@ export class ActionPlan implements Omit<Plan, "apply"> {
       resources: [...new Set(scopes.map(({ target }) => target))],
       basis: `${routine} ${basis}`,
     };
-    if (actions.some(({ op }) => op === "delete")) {
-      return { ...need, operation: "delete", undoable: routine };
-    }
-    if (!routine) return { ...need, operation: "write" };
     const folders = [...new Set(scopes.map(({ folder }) => folder))];
-    return { ...need, operation: "write", session: { label: `writes under ${folders.join(", ")}`, scopes } };
+    const session = routine ? { label: `all undoable file changes in ${folders.join(", ")}`, scopes } : undefined;
+    return actions.some(({ op }) => op === "delete")
+      ? { ...need, operation: "delete", undoable: routine, session }
+      : { ...need, operation: "write", session };
   }
 
   /** Returns each step's failure, if any. Throws `NotApplied` if a failure left everything unchanged. */

@@ -3,6 +3,7 @@ import { LOCAL } from "../base/principal.ts";
 import { visibleLine } from "../base/wording.ts";
 import { examine } from "../commands/check.ts";
 import { describeConfinement } from "../commands/plan.ts";
+import { offerFor } from "../commands/session_offer.ts";
 import { describeFinding, type Level } from "../commands/verdicts/verdict.ts";
 import { Call } from "../gate/call.ts";
 import { resolve } from "node:path";
@@ -32,12 +33,15 @@ export function define(command: Command): void {
         const call = new Call(runtime, "explain", { principal: LOCAL });
         const examined = await examine(call, { command: text, shell, working_dir });
         const { level, findings } = examined.verdict;
+        const asks = level === "ask" || level === "once";
+        const { session } = asks ? offerFor(examined, call.config.security.commands) : {};
         const lines = [
-          `Verdict: ${VERDICTS[level]}`,
+          `Verdict: ${VERDICTS[asks ? session ? "ask" : "once" : level]}`,
           ...findings.map((each) =>
-            `  ${each.level.replace("once", "ask always").padEnd(10)} ${describeFinding(each)}`
+            `  ${each.level.replace("once", session ? "ask" : "ask always").padEnd(10)} ${describeFinding(each)}`
           ),
           ...level === "refuse" ? [] : [`Folder: ${examined.folder}`, describeConfinement(examined)],
+          ...session ? [`A session grant covers ${session.label}.`] : [],
         ];
         console.log(lines.map(visibleLine).join("\n"));
       })

@@ -3,12 +3,14 @@ import { delimiter, isAbsolute } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import { QUIET_GIT } from "../git/git.ts";
-import type { Environment } from "../platform/programs.ts";
+import { type Environment, findProgram } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { ChildEnvironment } from "../processes/environment.ts";
 import { Confinement, type Confining } from "./confinement/confinement.ts";
 import { startingFolder } from "./folders.ts";
+import { inOwnNamespaces } from "./process_tools.ts";
 import { Programs } from "./programs.ts";
+import { type CommandReach, NO_REACH, reachOf, type ReachRequest, wantsSecrets } from "./reach.ts";
 import { Review } from "./review.ts";
 import type { CarriedState } from "./shells/carried_state.ts";
 import { findShell, type Shell } from "./shells/shell.ts";
@@ -25,7 +27,7 @@ import {
   type Verdict,
 } from "./verdicts/verdict.ts";
 
-export interface CommandRequest {
+export interface CommandRequest extends ReachRequest {
   readonly command: string;
   readonly working_dir?: string;
   readonly shell?: string;
@@ -44,8 +46,8 @@ export interface ExaminedCommand {
   readonly folder: string;
   readonly env: Environment;
   /** Also what a grant for it covers, and what an approval rests on. */
-  readonly needs: Confining;
-  /** It is confined, offline and without secrets, and writes only its own project, after a checkpoint. */
+  readonly needs: Confining & CommandReach;
+  /** It is confined, offline and without secrets, and writes only its own project. With a checkpoint, one grant covers all such. */
   readonly contained: boolean;
   /** The projects of the paths that it names. */
   readonly named: readonly string[];
@@ -84,22 +86,39 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   ]);
 
   const programs = new Programs(paths, { ...env, PATH: request.variables?.PATH ?? env.PATH ?? "" }, folder);
-  const judged = judge(script, {
+  const listed = judge(script, {
     lists: call.config.security.commands,
     resolve: (name) => programs.resolve(name),
   });
   const confined = status.confined && !request.unconfined;
-  const working = judged.level !== "read-only";
-  const review = new Review(call, { folder, confined, working });
+  const judged = confined && paths.rules.os === "linux" ? strictest(listed.findings.map(inOwnNamespaces)) : listed;
+  const reachesOut = confined && Boolean(request.network || request.secrets || request.writes?.length);
+  const circumstances = circumstantial(request, text);
+  const working = judged.level !== "read-only" || reachesOut || (confined && circumstances.length > 0);
+  const secrets = judged.level === "trusted" || wantsSecrets(request, judged.findings);
+  const review = new Review(call, { folder, confined, working, secrets });
   const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);
-  const verdict = strictest([...findings, ...circumstantial(request, text)]);
+  const verdict = strictest([
+    ...findings,
+    ...circumstances,
+    ...reachesOut && judged.level === "read-only"
+      ? [{ part: text, level: "once", why: "it asks for more than a read-only command gets" } as const]
+      : [],
+  ]);
 
   const mode = working || review.runsPrograms ? "work" : "inspect";
-  const needs: Confining = {
+  const isOnPath = (name: string) => findProgram(name, env) !== undefined;
+  const reach = mode === "inspect"
+    ? NO_REACH
+    : !confined || verdict.level === "trusted"
+    ? { network: request.network ?? true, secrets: request.secrets ?? true, writes: paths.rules.roots, others: [] }
+    : reachOf(request, findings, { review, folder, paths, isOnPath });
+  const contained = confined && mode === "work" && verdict.level !== "trusted" && !reach.network &&
+    !reach.secrets && reach.others.length === 0;
+  const steered = reach.network && confined ? steeringNetwork(request, text) : [];
+  const needs: ExaminedCommand["needs"] = {
     mode,
-    network: mode === "work",
-    secrets: mode === "work",
-    writes: mode === "work" ? paths.rules.roots : [],
+    ...reach,
     paths,
     projects: review.projects,
     gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
@@ -113,11 +132,11 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   return {
     text,
     script,
-    verdict,
+    verdict: verdict.level === "trusted" ? verdict : strictest([...verdict.findings, ...steered]),
     shell,
     folder,
     needs,
-    contained: false,
+    contained,
     named: review.named,
     unconfined,
     ignoreFiles: review.repositories.map(({ ignoreFile }) => ignoreFile),
@@ -139,6 +158,12 @@ function circumstantial({ unconfined, variables = {} }: CommandRequest, part: st
     ...unconfined ? ["it is to run without confinement"] : [],
     ...steering ? [`this session has changed ${steering}`] : [],
   ].map((why) => ({ part, level: "once", why }));
+}
+
+/** A grant for a host or a registry would not hold if a variable of the session could choose another. */
+function steeringNetwork({ variables = {} }: CommandRequest, part: string): Finding[] {
+  const name = Object.keys(variables).find((each) => /_proxy$|^(CURL_|HOSTALIASES$)/i.test(each));
+  return name ? [{ part, level: "once", why: `this session has changed ${name}` }] : [];
 }
 
 export function requireAllowed(command: ExaminedCommand, { readOnly }: CommandRequest): CheckedCommand {

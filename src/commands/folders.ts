@@ -1,5 +1,5 @@
 /** Checks the paths in a command line, from every folder that the shell may be in by then. */
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { asFailure, Failure } from "../base/failure.ts";
 import { entryAt } from "../base/presence.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
@@ -56,6 +56,18 @@ export function startingFolder(paths: PathPolicy, typed: string | undefined): st
   if (typeof found === "string") throw new Failure("refused", `Access denied: ${wanted}: ${found}`);
   if (!found.isFolder) throw new Failure("input", `working_dir ${wanted} is not a folder that exists.`);
   return found.real;
+}
+
+/** The nearest folder that exists at or above a path. */
+export function existingFolder(path: string): string {
+  return dirname(path) === path || lstatIfExists(path)?.isDirectory ? path : existingFolder(dirname(path));
+}
+
+/** The real folder for an entry of a call's `writes`. */
+export function writableFolder(paths: PathPolicy, typed: string, base: string): string {
+  const found = locate(paths, typed, base, "write");
+  if (typeof found === "string") throw new Failure("refused", `Access denied: ${typed}: ${found}`);
+  return existingFolder(found.real);
 }
 
 export interface PathCheck {

@@ -3,7 +3,9 @@ import { Failure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import type { Plan } from "../gate/tool.ts";
 import type { CheckedCommand } from "./check.ts";
+import type { Recording } from "./checkpoint.ts";
 import { describeConfinement } from "./plan.ts";
+import { offerFor } from "./session_offer.ts";
 import { parsePosix } from "./verdicts/posix.ts";
 import { commandText, hasControlCharacters } from "./verdicts/script.ts";
 import { describeFinding, judge } from "./verdicts/verdict.ts";
@@ -26,21 +28,22 @@ export function checkInput(typed: string, { verdict }: CheckedCommand, call: Cal
 
 export function planInput(
   line: string,
-  into: { id: string; checked: CheckedCommand },
-  apply: Plan["apply"],
+  { id, checked, recording }: { id: string; checked: CheckedCommand; recording: Recording | undefined },
+  { call, apply }: { call: Call; apply: Plan["apply"] },
 ): Plan {
-  const { checked, id } = into;
+  const isUndoable = recording !== undefined && recording.projects.size > 0 && recording.failure === undefined;
+  const session = checked.contained && isUndoable ? offerFor(checked, call.config.security.commands).session : undefined;
   const preview = {
     title: "Type a line into a running program",
     body: line,
     details: [`Program: ${checked.text}`, `Folder: ${checked.folder}`, describeConfinement(checked)],
-    warnings: ["The program may run it as code."],
+    warnings: session ? [] : ["The program may run it as code."],
   };
   // A cmdlet prompts for the parameters that it was not given, so to PowerShell a line can be a path.
   const isHarmless = checked.verdict.level === "read-only" && checked.shell.dialect !== "powershell";
   return {
     preview,
-    approval: isHarmless ? undefined : { operation: "execute", resources: [line], basis: id },
+    approval: isHarmless ? undefined : { operation: "execute", resources: [line], basis: id, session },
     apply,
   };
 }

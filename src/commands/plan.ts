@@ -5,38 +5,50 @@ import type { Call } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
 import type { ExaminedCommand } from "./check.ts";
 import { checkpointsOf, type Recording, scopeOf } from "./checkpoint.ts";
-import { describeFinding, reasonsFor } from "./verdicts/verdict.ts";
+import { describeReach } from "./reach.ts";
+import { type Offer, offerFor } from "./session_offer.ts";
+import { describeFinding } from "./verdicts/verdict.ts";
 
-export function describeConfinement({ unconfined, needs }: ExaminedCommand): string {
+export function describeConfinement({ unconfined, needs, contained, verdict }: ExaminedCommand): string {
   if (unconfined !== undefined) {
     return `Unconfined: it can read and change all that you can, your keys included. ${unconfined}`;
   }
-  return needs.mode === "inspect"
-    ? "Confined: it reads the allowed folders, writes nothing and has no network."
-    : "Confined: it changes only the allowed folders and tool caches, sees the project's .env, and has the network.";
+  if (needs.mode === "inspect") return "Confined: it reads the allowed folders, writes nothing and has no network.";
+  if (contained) return "Contained: it is offline, sees no secret file and changes only this project.";
+  const changes = verdict.level === "trusted" ? "the allowed folders" : "this project";
+  const reach = describeReach(needs);
+  return `Confined: it changes ${changes}${reach && `, and gets ${reach}`}.`;
 }
 
-function previewOf(command: ExaminedCommand, title: string, coverage: Coverage | undefined): Preview {
-  const { verdict, folder, shell, needs, unconfined, text } = command;
+interface Planned {
+  readonly title: string;
+  readonly coverage: Coverage | undefined;
+  readonly offer: Offer;
+}
+
+function previewOf(command: ExaminedCommand, { title, coverage, offer }: Planned): Preview {
+  const { verdict, folder, shell, needs, unconfined, text, contained } = command;
   const details = [`Folder: ${folder}`, `Shell: ${shell.name}`];
   const confinement = describeConfinement(command);
   if (verdict.level === "read-only") {
     return { title, body: text, details: [...details, "It is read-only, and needs no approval."] };
   }
-  const raised = verdict.findings.filter(({ level, reading }) => level === "ask" && reading).map(
-    describeFinding,
-  );
+  const raised = verdict.findings
+    .filter(({ level, reading, firm }) => level === "ask" && reading && (firm || !contained))
+    .map(describeFinding);
   const [tracked] = needs.tracked;
+  const reach = unconfined === undefined ? describeReach(needs) : "";
   return {
-    title,
+    // A small form is sure to show the title.
+    title: reach ? `${title} with ${reach}` : title,
     body: text,
     details: [
       ...details,
-      ...unconfined ? [] : [confinement],
+      ...unconfined || (contained && coverage?.gap) ? [] : [confinement],
       ...coverage?.covered.length && !coverage.gap
-        ? [`Only what it changes in ${coverage.covered.join(", ")} can be undone.`]
+        ? [`${contained ? "What" : "Only what"} it changes in ${coverage.covered.join(", ")} can be undone.`]
         : [],
-      ...verdict.level === "once" ? reasonsFor(verdict) : [],
+      ...offer.reasons,
       ...raised,
     ],
     warnings: [
@@ -49,34 +61,19 @@ function previewOf(command: ExaminedCommand, title: string, coverage: Coverage |
 
 function approvalOf(
   { verdict, text, folder, shell, needs, unconfined }: ExaminedCommand,
-  coverage: Coverage | undefined,
+  { coverage, offer }: Planned,
 ): ApprovalNeed | undefined {
   if (verdict.level === "read-only" || verdict.level === "trusted") return undefined;
-  const asking = verdict.findings.filter(({ level }) => level === "ask");
-  // A grant that was given before git tracked a denied file was given without that warning.
-  const exposure = needs.tracked.length > 0 ? ` [denied files tracked: ${needs.tracked.length}]` : "";
-  const subjects = [...new Set(asking.flatMap(({ subject }) => subject ? subject + exposure : []))];
-  const lead = unconfined === undefined ? "" : "unconfined ";
-  const { projects, programs, mode } = needs;
+  const { projects, programs, mode, network, secrets, writes } = needs;
   return {
     operation: "execute",
     resources: [text],
     basis: JSON.stringify([
-      folder,
-      shell.path,
-      programs,
-      projects,
-      mode,
-      unconfined,
-      reasonsFor(verdict),
-      !coverage?.gap,
+      [folder, shell.path, programs, projects],
+      [mode, unconfined, network, secrets, writes],
+      [offer, !coverage?.gap],
     ]),
-    session: verdict.level === "once" || coverage?.gap ? undefined : {
-      label: `${lead}${subjects.map((subject) => `\`${subject}\``).join(", ")} in ${projects.join(", ")}`,
-      scopes: projects.flatMap((project) =>
-        subjects.map((subject) => ({ folder: project, subject, unconfined: unconfined !== undefined }))
-      ),
-    },
+    session: coverage?.gap ? undefined : offer.session,
   };
 }
 
@@ -89,9 +86,10 @@ export async function planCommand(
   const scope = scopeOf(command, call);
   const checkpoints = scope && await checkpointsOf(call);
   const coverage = scope && await checkpoints?.coverage(scope);
-  const approval = approvalOf(command, coverage);
+  const planned = { title, coverage, offer: offerFor(command, call.config.security.commands) };
+  const approval = approvalOf(command, planned);
   return {
-    preview: previewOf(command, title, coverage),
+    preview: previewOf(command, planned),
     approval,
     async apply() {
       const recording = scope && coverage && await checkpoints?.begin(call, command.text, scope, coverage);

@@ -3,13 +3,15 @@ import { basename, dirname, relative } from "node:path";
 import { asFailure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import { Repositories, type Repository } from "../git/repositories.ts";
-import { repositoryRoot } from "../git/root.ts";
-import { Folders, type PathCheck } from "./folders.ts";
+import { existingFolder, Folders, type PathCheck } from "./folders.ts";
 import { isOurselves } from "./programs.ts";
-import { findFlag } from "./verdicts/arguments.ts";
+import { projectOf } from "./project.ts";
+import { findFlag, operandsOf } from "./verdicts/arguments.ts";
 import { writesGitConfig } from "./verdicts/git_changes.ts";
 import { subjectOf } from "./verdicts/grants.ts";
 import { splitGit } from "./verdicts/inspection_git.ts";
+import { writtenBy } from "./verdicts/known_needs.ts";
+import { findDenial } from "./verdicts/lists.ts";
 import type { Reading } from "./verdicts/reading.ts";
 import { type Finding, OURSELVES_REFUSED } from "./verdicts/verdict.ts";
 
@@ -18,12 +20,15 @@ export interface Circumstances {
   readonly confined: boolean;
   /** Some part of the line is more than read-only, and the others share its wider view. */
   readonly working: boolean;
+  /** That view has the project's secret files. */
+  readonly secrets: boolean;
 }
 
 const raised = (finding: Finding, level: Finding["level"], why: string): Finding => ({
   ...finding,
   level,
   why,
+  doubted: true,
 });
 
 const refused = (finding: Finding, path: string, refusal: string): Finding =>
@@ -53,6 +58,8 @@ export class Review {
   readonly #places = new Set<string>();
   /** The folders of the paths that parts which are more than read-only name. */
   readonly #namedFolders = new Set<string>();
+  /** The folders that redirects and well-known programs are to change. */
+  readonly #writtenFolders = new Set<string>();
   readonly repositories: Repository[] = [];
   /** A repository's config names a program, which may need to write. */
   runsPrograms = false;
@@ -69,7 +76,7 @@ export class Review {
   }
 
   async of(findings: readonly Finding[]): Promise<Finding[]> {
-    const { confined, working } = this.circumstances;
+    const { confined, working, secrets } = this.circumstances;
     // In a loop, a later `cd` comes before an earlier command.
     if (
       findings.some(({ reading, command }) => reading?.enters !== undefined && command?.runs === "repeatedly")
@@ -78,6 +85,7 @@ export class Review {
     }
     const reviewed: Finding[] = [];
     for (const finding of findings) reviewed.push(await this.#part(finding));
+    if (working && this.#places.size === 0) this.#places.add(this.circumstances.folder);
     // A build script may well run git.
     if (working) await Promise.all([...this.#places].map((folder) => this.#repository(folder)));
 
@@ -87,10 +95,11 @@ export class Review {
       const isGit = staysInRepository(finding);
       const why = "it could print files that were not checked";
       if (!confined) return this.#asking(finding, `${why}, and nothing confines it`);
-      if (working || this.runsPrograms) return raised(finding, "once", `${why}, such as the project's .env`);
-      return tracked === undefined || isGit
+      if (secrets) return raised(finding, "once", `${why}, such as the project's .env`);
+      const visible = tracked ?? this.tracked[0];
+      return visible === undefined || isGit
         ? finding
-        : raised(finding, "once", `${why}, and ${basename(tracked)} cannot be hidden while git runs`);
+        : raised(finding, "once", `${why}, and ${basename(visible)} cannot be hidden while git runs`);
     });
   }
 
@@ -109,6 +118,8 @@ export class Review {
     if (writes) {
       const checked = this.#folders.check(writes.text, "write");
       this.#noteNamed(checked);
+      this.#noteWritten(checked);
+      this.#placed(finding);
       return checked.refusal && !this.#isOwnTemporary(writes.text) ? denied(writes.text, checked) : finding;
     }
     if (reading?.enters !== undefined) {
@@ -119,7 +130,7 @@ export class Review {
       ? splitGit(command.args).folders.map(({ text }) => text).join("/") || "."
       : "";
     if (reading === undefined) {
-      const named = this.#named(finding);
+      const named = this.#sweeping(finding) ?? this.#named(finding);
       if (named.level === "refuse") return named;
       if (this.circumstances.confined && writesGitConfig(finding)) {
         return raised(
@@ -152,8 +163,27 @@ export class Review {
     return reviewed;
   }
 
+  /** No checkpoint covers a recursive delete outside the allowed folders, so it is not even put to the person. */
+  #sweeping(finding: Finding): Finding | undefined {
+    const { program = "", args = [] } = finding.command ?? {};
+    if (!findDenial(["rm -rf", "remove-item -recurse -force"], [program], args)) return undefined;
+    for (const word of operandsOf(args)) {
+      const { found, certain, refusal } = this.#folders.checkWord(word);
+      if (this.circumstances.confined && !/^(~|\/)\/?\*?$/.test(word.text)) continue;
+      if (refusal) return refused(finding, word.text, refusal);
+      if (!this.circumstances.confined && !certain && found.length === 0) {
+        return raised(finding, "refuse", `what ${word.text} stands for is not known, and nothing confines it. Name the paths`);
+      }
+    }
+  }
+
   /** Which arguments of a build tool are paths is not known, so one that looks like a closed path only asks. */
   #named(finding: Finding): Finding {
+    const { inside, entries } = writtenBy(finding);
+    for (const word of inside) this.#noteWritten(this.#folders.checkWord(word));
+    for (const word of entries) {
+      this.#noteWritten(word.kind === "literal" ? this.#folders.check(dirname(word.text)) : this.#folders.checkWord(word));
+    }
     for (const word of finding.command?.args ?? []) {
       if (/[\\/]|^\.\.$/.test(word.text) && !word.text.includes("\n")) {
         this.#noteNamed(this.#folders.checkWord(word));
@@ -173,6 +203,10 @@ export class Review {
 
   #noteNamed({ found }: PathCheck): void {
     for (const { real, isFolder } of found) this.#namedFolders.add(isFolder ? real : dirname(real));
+  }
+
+  #noteWritten({ found }: PathCheck): void {
+    for (const { real } of found) this.#writtenFolders.add(existingFolder(real));
   }
 
   /** A grant is for a folder, so it cannot cover a command that may run anywhere. */
@@ -203,7 +237,8 @@ export class Review {
         return raised(finding, "once", "outside a repository it could print any file");
       }
       const why = repository && finding.reading && await this.#objection(repository, finding.reading);
-      if (why) return this.#asking(finding, why);
+      // The prompt for a contained command warns of the denied files that are tracked now, but not of earlier ones.
+      if (why) return { ...this.#asking(finding, why), firm: !this.runsPrograms && this.tracked.length === 0 };
     }
     return finding;
   }
@@ -261,7 +296,16 @@ export class Review {
     return this.#projectsOf(this.#namedFolders);
   }
 
+  /** The same for the paths that it is sure to write. */
+  get written(): string[] {
+    return this.#projectsOf(this.#writtenFolders);
+  }
+
+  get places(): string[] {
+    return [...this.#places];
+  }
+
   #projectsOf(folders: ReadonlySet<string>): string[] {
-    return [...new Set([...folders].map((folder) => repositoryRoot(folder, this.call.paths) ?? folder))];
+    return [...new Set([...folders].map((folder) => projectOf(folder, this.call.paths)))];
   }
 }

@@ -7,6 +7,7 @@ import { changesSoFar } from "./checkpoint.ts";
 import { noteBlocking, readyToStart, reportingNewAutorunFiles } from "./launch.ts";
 import { outputRedactor } from "./output_redactor.ts";
 import { planCommand } from "./plan.ts";
+import { noteProcessTools } from "./process_tools.ts";
 import { whileReporting } from "./progress.ts";
 
 export function planRun(command: CheckedCommand, seconds: number, call: Call): Promise<Plan> {
@@ -35,5 +36,6 @@ export async function runOnce(
   await requireStillMasked();
   const output = describeRun(finished, seconds, redactor);
   if (output.failed || finished.stderr.bytes > 0) noteBlocking(command, output.text, call);
+  if (command.unconfined === undefined) noteProcessTools(command.verdict.findings, call);
   return output;
 }

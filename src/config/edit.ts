@@ -85,7 +85,11 @@ function edited(json: Jsonc, edit: ConfigEdit): Jsonc {
   // A list in the file replaces the default, so the first edit must carry the default over.
   const seeded = json.set(list, valueAt(configSchema.parse({}), edit.list) ?? []);
   const result = withListEdit(seeded, { ...edit, list });
-  return result === seeded ? json : result;
+  if (result === seeded) return json;
+  // A written `allow_prefix` is a whitelist, and allowing one more command must not rule out all others.
+  const unlisted = spelledIn(json, ["security", "commands", "unlisted"]);
+  const onlyAllows = edit.list.at(-1) === "allow_prefix" && !edit.remove?.length;
+  return onlyAllows && json.get(unlisted) === undefined ? result.set(unlisted, "ask") : result;
 }
 
 /** The config is read without regard to the case of its keys. */

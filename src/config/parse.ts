@@ -2,6 +2,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { Failure } from "../base/failure.ts";
+import { isJsonObject } from "../base/json.ts";
 import { complaint, Conformer, keyName, type StrayKey } from "./conform.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { commands } from "./sections/commands.ts";
@@ -67,6 +68,12 @@ function strayFix({ path, valid }: StrayKey): string | undefined {
     : undefined;
 }
 
+/** Whoever lists the commands that may run means that no others may. */
+function keepWhitelist(written: unknown): void {
+  const lists = isJsonObject(written) && isJsonObject(written.security) && written.security.commands;
+  if (isJsonObject(lists) && "allow_prefix" in lists) Object.assign(lists, { unlisted: lists.unlisted ?? "refuse" });
+}
+
 export function parseConfig(text: string, file: string): ParsedConfig {
   const at = (offset: number, message: string) => {
     const lines = text.slice(0, offset).split("\n");
@@ -85,9 +92,9 @@ export function parseConfig(text: string, file: string): ParsedConfig {
   const problem = (path: readonly PropertyKey[], fix: string) =>
     at(nodeAt(tree, path).offset, `${keyName(path) || "the config"} ${fix}${/[.?]$/.test(fix) ? "" : "."}`);
   const conformer = new Conformer();
-  const result = configSchema.safeParse(conformer.conform(configSchema, getNodeValue(tree)), {
-    error: complaint,
-  });
+  const written = conformer.conform(configSchema, getNodeValue(tree));
+  keepWhitelist(written);
+  const result = configSchema.safeParse(written, { error: complaint });
   const strays = conformer.strays.filter(({ path }) => !IGNORED_KEYS.includes(keyName(path)));
   for (const stray of strays) {
     const fix = strayFix(stray);

@@ -134,7 +134,8 @@ export class Gate {
     const args = trace.args = this.#parser.parse(tool, trace.given);
     const effects = tool.effects?.(args);
     // An answer continues a call that was counted when it asked.
-    if ("run" in tool || !this.runtime.service(Channels).awaits(call)) this.#limitRate(call, effects);
+    const isNew = "run" in tool || !this.runtime.service(Channels).awaits(call);
+    if (isNew && !tool.unlimited) this.#limitRate(call, effects);
     if ("run" in tool) {
       return { stage: "done", output: await tool.run(await checkEffects(effects, call), args, call) };
     }

@@ -50,6 +50,8 @@ interface Description<Shape extends z.ZodRawShape, Effects> {
   readonly core?: boolean;
   /** Left out, the tool is offered whenever its group is. */
   offered?(settings: Settings): boolean;
+  /** No rate limit applies: it is how a runaway agent's work is taken back. */
+  readonly unlimited?: boolean;
   /** Reaches beyond this machine. */
   readonly openWorld?: boolean;
   /** Names of arguments, at any depth, that hold contents or secrets. The audit keeps only their length. */

@@ -12,6 +12,8 @@ import { noteBlocking } from "../launch.ts";
 import { planCommand } from "../plan.ts";
 import { outputRedactor } from "../output_redactor.ts";
 import { whileReporting } from "../progress.ts";
+import { noteProcessTools } from "../process_tools.ts";
+import type { ReachRequest } from "../reach.ts";
 import type { CarriedState } from "../shells/carried_state.ts";
 import type { Shell } from "../shells/shell.ts";
 import { type SessionCommand, startCommand } from "./session_command.ts";
@@ -68,7 +70,7 @@ export class Session {
   }
 
   async check(
-    { command, working_dir }: { command: string; working_dir?: string },
+    { command, working_dir, network, secrets, writes }: { command: string; working_dir?: string } & ReachRequest,
     call: Call,
   ): Promise<Sent> {
     this.#keepOpen();
@@ -92,6 +94,10 @@ export class Session {
       working_dir: working_dir ?? this.#usableFolder(call),
       shell: this.shell.name,
       variables,
+      network,
+      secrets,
+      writes,
+      background: true,
     };
     return { command: await checkCommand(call, request), after };
   }
@@ -109,13 +115,14 @@ export class Session {
     }
     const current = this.#current;
     if (current?.id !== sent.into) throw overtaken();
-    return planInput(sent.line, current, async () => {
+    const apply = async () => {
       await current.recording?.attend();
       if (this.#active !== current) throw overtaken();
       call.note("This was typed into the program that was still running, not run as a command.");
       current.process.type(`${sent.line.replaceAll("\n", "\r")}\r`);
       return this.read(seconds, call);
-    });
+    };
+    return planInput(sent.line, current, { call, apply });
   }
 
   async read(seconds: number, call: Call): Promise<Exclude<Output, string>> {
@@ -175,6 +182,7 @@ export class Session {
     this.#starting = starting.catch(() => {});
     const earlier = await starting;
     const { text, failed } = await this.read(seconds, call);
+    if (command.unconfined === undefined) noteProcessTools(command.verdict.findings, call);
     return { text: earlier + text, failed };
   }
 

@@ -1,4 +1,4 @@
-/** What a session grant for a command covers, and the commands that no grant may cover. */
+/** What a session grant for a command covers, and the commands that only containment lets a grant cover. */
 import { findFlag, isFlag, mayHideFlag, operandsOf } from "./arguments.ts";
 import type { Word } from "./script.ts";
 import { POSIX_SHELLS } from "./wrappers.ts";
@@ -6,9 +6,12 @@ import { POSIX_SHELLS } from "./wrappers.ts";
 const names = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
 /** Their first operand is a file to work on rather than a subcommand, so a grant covers the program. */
-const WITHOUT_SUBCOMMANDS = names("pytest tsc eslint prettier jest mypy gofmt rustc javac mkdir touch");
+const WITHOUT_SUBCOMMANDS = names("pytest uvicorn gunicorn tsc eslint prettier jest mypy gofmt rustc javac mkdir touch");
 /** Subcommands that run something else, which is then part of what is granted. */
 const RUNNERS = names("run run-script exec x dlx task tool compose stash remote pr issue repo release");
+
+/** Where the config has no `require_flag_approval`. */
+export const FORCING_FLAGS = ["-force", "--force", "-f", "/f", "/q"];
 
 const DESTRUCTIVE = names(`rm rmdir del erase rd shred unlink truncate dd mv cp move copy tee tar unzip chmod
   remove-item move-item copy-item new-item clear-content set-content out-file`);
@@ -76,7 +79,7 @@ function discardsWork(subcommand: string, args: readonly Word[]): boolean {
     (subcommand !== "commit" && findFlag(args, "-D -d --delete --discard-changes") !== undefined);
 }
 
-function runsInlineCode(program: string, args: readonly Word[]): boolean {
+export function runsInlineCode(program: string, args: readonly Word[]): boolean {
   const [first, second] = args;
   if (program === "git") {
     const executes = /^(rebase|clone|fetch|pull|grep)$/.test(first?.text ?? "") &&

@@ -57,6 +57,7 @@ interface Place {
   readonly runs: Runs;
   readonly depth: number;
   readonly substituted: boolean;
+  readonly background?: boolean;
 }
 
 class Reader {
@@ -80,13 +81,14 @@ class Reader {
     if (node.type === "ArithmeticExpansion" && doubt === undefined) return;
     const substituted = place.substituted || node.type === "CommandExpansion" ||
       node.type === "ProcessSubstitution";
+    const background = place.background || (node.type === "Statement" && Boolean(node.background));
     forEachChild(node, (child) => {
       const runs = howOften(node, child, place.runs);
-      this.visit(child, { source: place.source, runs, depth: place.depth + 1, substituted });
+      this.visit(child, { source: place.source, runs, depth: place.depth + 1, substituted, background });
     });
   }
 
-  #record(node: Bash.SyntaxNode, source: string, { runs, source: whole }: Place): void {
+  #record(node: Bash.SyntaxNode, source: string, { runs, background, source: whole }: Place): void {
     const assign = (name: string, text: string, exported: boolean) =>
       this.steps.push({ type: "assignment", source: text, name, exported });
     if (node.type === "Script") {
@@ -110,7 +112,7 @@ class Reader {
       const args = node.args.map((arg) =>
         arg.type === "Word" ? wordOf(arg) : dynamic(arg.text, `${arg.name}=`)
       );
-      this.steps.push({ type: "command", command: { source, name: wordOf(node.name), args, runs } });
+      this.steps.push({ type: "command", command: { source, name: wordOf(node.name), args, runs, background } });
     }
   }
 

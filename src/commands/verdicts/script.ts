@@ -1,6 +1,7 @@
 /** What a command line would do, in the same terms for every shell. Parsers make it; `judge` reads it. */
 import { Failure } from "../../base/failure.ts";
 import { grouped } from "../../base/wording.ts";
+import { hasPlaceholder } from "../../policy/redactor.ts";
 
 /** `posix` is any shell that only resembles bash (sh, zsh, fish, a remote one): less of it is understood. */
 export type Dialect = "bash" | "posix" | "powershell" | "cmd";
@@ -22,6 +23,8 @@ export interface SimpleCommand {
   readonly aliasOf?: string;
   /** It is a PowerShell command that gets the output of another, which may name files. */
   readonly piped?: boolean;
+  /** It is started with `&`. */
+  readonly background?: boolean;
   /** It runs exactly once, in the shell itself; or it may not run; or it may run again and again. */
   readonly runs: "once" | "maybe" | "repeatedly";
 }
@@ -63,6 +66,13 @@ export function commandText(typed: string): string {
   }
   if (typed.includes("\0")) throw new Failure("input", "The command contains a NUL character.");
   if (typed.trim() === "") throw new Failure("input", "The command is empty.");
+  if (hasPlaceholder(typed)) {
+    throw new Failure(
+      "input",
+      "Nothing was run: a command would take a [REDACTED:…] placeholder as plain text, and the secret would " +
+        "be lost. Change the file with fs_edit, which keeps it, or let the command read it from its file.",
+    );
+  }
   return typed.replace(/^\ufeff/, "").replaceAll("\r\n", "\n").toWellFormed();
 }
 

@@ -1,5 +1,5 @@
 /** Judges every part of a command line against the lists. The strictest part decides. */
-import { subjectOf, whyEachTime } from "./grants.ts";
+import { FORCING_FLAGS, subjectOf, whyEachTime } from "./grants.ts";
 import { inspect } from "./inspection.ts";
 import { splitGit } from "./inspection_git.ts";
 import { findDenial, findFlags, findPrefix, programName } from "./lists.ts";
@@ -8,7 +8,7 @@ import { type Reading, READS_NOTHING } from "./reading.ts";
 import type { Dialect, Script, SimpleCommand, Step, Word } from "./script.ts";
 import { unwrap } from "./wrappers.ts";
 
-/** From least to most strict. A session grant can cover `ask`, but never `once`. */
+/** From least to most strict. A session grant can cover `ask`, and `once` only where confinement makes up for it. */
 const LEVELS = ["read-only", "trusted", "ask", "once", "refuse"] as const;
 export type Level = typeof LEVELS[number];
 
@@ -18,12 +18,18 @@ export interface Finding {
   readonly level: Level;
   readonly why: string;
   /** The command, under the name that the lists know it by. */
-  readonly command?: SimpleCommand & { readonly program: string };
+  readonly command?: SimpleCommand & { readonly program: string; readonly replaceable?: boolean };
   /** What a session grant for it covers, such as "npm test". */
   readonly subject?: string;
   readonly reading?: Reading;
   /** The file that a redirect writes. */
   readonly writes?: Word;
+  /** It sets a variable. */
+  readonly assigns?: boolean;
+  /** Its level holds for a contained command too. */
+  readonly firm?: boolean;
+  /** Its level comes from the paths that it uses, and not from the lists. */
+  readonly doubted?: boolean;
 }
 
 export interface Verdict {
@@ -37,7 +43,7 @@ export interface CommandLists {
   readonly trusted_prefix: readonly string[];
   readonly deny: readonly string[];
   readonly unlisted: "refuse" | "ask";
-  readonly require_flag_approval: readonly string[];
+  readonly require_flag_approval?: readonly string[];
   readonly approval_required_prefix: readonly string[];
 }
 
@@ -147,7 +153,7 @@ class Judge {
     return HARMLESS_VARIABLE.test(name) || (exported && /^(LANG|LC_[A-Z]+)$/.test(name)) ||
         (ordinary && !exported)
       ? { part, level: "read-only", why: "the variable starts nothing" }
-      : { part, level: "once", why: `${name} can change what programs do` };
+      : { part, level: "once", assigns: true, why: `${name} can change what programs do` };
   }
 
   #command(command: SimpleCommand): Finding[] {
@@ -176,13 +182,14 @@ class Judge {
       ? [program, programName(name.text)]
       : [name.text.toLowerCase().replaceAll("\\", "/").replace(/\.exe$/, "")];
     const wrapped = unwrap(program, command.args);
-    const own = this.#own({ ...command, program, args: wrapped?.own ?? command.args }, names, resolved);
+    const judged = { ...command, program, args: wrapped?.own ?? command.args, replaceable: resolved?.writable };
+    const own = this.#withRequiredApproval(this.#own(judged, names, resolved));
     if (wrapped === undefined) return [own];
 
     const inner = new Judge(this.rules, this.dialect, this.depth + 1);
     const { code, commands, variables = [], transparent } = wrapped;
     const runs = command.runs === "repeatedly" ? "repeatedly" : "maybe";
-    const outer: Finding = own.level === "refuse" || (transparent && (own.level === "once" || wrapped.own))
+    const outer: Finding = own.level === "refuse" || own.firm || (transparent && (own.level === "once" || wrapped.own))
       ? own
       : transparent && !resolved?.writable
       ? { part, level: "read-only", why: "it only starts the command after it", reading: READS_NOTHING }
@@ -193,10 +200,18 @@ class Judge {
         this.#assignment(text, kind === "literal" ? prefix.split("=", 1)[0] ?? text : text, true)
       ),
       ...commands.flatMap(([first, ...args]) =>
-        first ? inner.#command({ source: part, name: first, args, runs }) : []
+        first ? inner.#command({ source: part, name: first, args, runs, background: command.background }) : []
       ),
       ...code?.kind === "literal" ? inner.steps(nested(code.text, runs)) : [],
     ];
+  }
+
+  /** The flags that the person listed ask every time, whatever else is true of the command. */
+  #withRequiredApproval(finding: Finding): Finding {
+    if (finding.level === "read-only" || finding.level === "refuse") return finding;
+    const flags = findFlags(this.rules.lists.require_flag_approval ?? [], finding.command?.args ?? []);
+    const why = `${flags} is in security.commands.require_flag_approval`;
+    return flags ? { ...finding, level: "once", firm: true, why } : finding;
   }
 
   #refusal(spellings: readonly string[], args: readonly Word[]): string | undefined {
@@ -235,7 +250,7 @@ class Judge {
           part,
           inspection?.objection ??
             `${command.name.text} is in no list${
-              /[\\/]/.test(command.name.text)
+              /[\\/]/.test(command.name.text) && lists.unlisted === "refuse"
                 ? " (a script can go through its interpreter, a package through npx)"
                 : ""
             }`,
@@ -243,9 +258,9 @@ class Judge {
         command,
       };
     }
-    const flags = findFlags(lists.require_flag_approval, args);
+    const flags = lists.require_flag_approval ? undefined : findFlags(FORCING_FLAGS, args);
     const eachTime = whyEachTime(program, args) ??
-      (flags && `${flags} is in security.commands.require_flag_approval`) ?? batchFileRisk(resolved, args);
+      (flags && `${flags} can override its checks`) ?? batchFileRisk(resolved, args);
     if (eachTime) return { part, command, level: "once", why: eachTime };
     const trusted = findPrefix(lists.trusted_prefix, names, args);
     const subject = subjectOf(names[0] ?? program, args);

@@ -26,13 +26,14 @@ const ALLOWED = entries(
   ".venv/bin/python, .venv/bin/pip, .venv/bin/pytest, .venv/Scripts/python",
   "cargo, rustc, go, gofmt, make, cmake, ninja, gcc, g++, cc, clang, dotnet, flutter, dart",
   "java, javac, mvn, gradle, ./mvnw, ./gradlew, ruby, bundle, php, composer, docker",
+  "flask, uvicorn, gunicorn, vite, next, tsx, uvx, nohup, nice, time",
   "bash, sh, source, ., export, unset, read, awk, tee, curl, tar, zip, unzip",
   "mkdir, touch, cp, mv, rm, rmdir, chmod, New-Item, Copy-Item, Move-Item, Remove-Item, Read-Host",
 );
 
 const DENIED = entries(
   "shutdown, reboot, restart-computer, stop-computer, format, format-volume, clear-eventlog",
-  "reg delete, net user, net localgroup administrators, remove-item -recurse -force, rm -rf",
+  "reg delete, net user, net localgroup administrators",
 );
 
 export const commands = z.object({
@@ -42,16 +43,16 @@ export const commands = z.object({
   ),
   allow_prefix: list(
     ALLOWED,
-    "Commands that run after approval. An entry is a program and any first arguments.",
+    "Commands that run after approval. An entry is a program and any first arguments. Writing this list makes it a whitelist.",
   ),
   trusted_prefix: list([], "Allowed commands that need no approval, as under a standing session grant."),
   deny: list(DENIED, "Commands that never run. Flags match in any order and spelling of case."),
-  unlisted: z.enum(["refuse", "ask"]).default("refuse").describe(
-    "What happens to a command that is in no list. `ask` prompts every time.",
+  unlisted: z.enum(["refuse", "ask"]).default("ask").describe(
+    "What happens to a command that is in no list. In a config that writes `allow_prefix`, the default is `refuse`.",
   ),
-  require_flag_approval: list(
-    ["-force", "--force", "-f", "/f", "/q"],
-    "Flags that make an allowed command ask every time, whatever was granted or trusted.",
+  require_flag_approval: z.array(z.string().trim().min(1)).optional().describe(
+    "Flags that make a command ask every time, whatever was granted or trusted. Left out: `-force`, " +
+      "`--force`, `-f`, `/f` and `/q`, for commands that are not contained.",
   ),
   approval_required_prefix: list(["python", "node", "bash"], "Commands that `trusted_prefix` cannot cover."),
 });

@@ -34,8 +34,8 @@ export const security = z.object({
   paths_deny_exceptions: list([], "Patterns under which `paths_deny` lets build output be read."),
   paths_deny_exception_extensions: list([".dll", ".exe", ".pdb"], "The files that an exception opens."),
   rate_limit_commands_per_minute: count(
-    60,
-    "Calls a minute, for each of reads, writes, deletes and commands. 0 is no limit.",
+    6000,
+    "Calls a minute, for each of reads, writes, deletes and commands. Undo is never limited. 0 is no limit.",
     0,
   ),
   rate_limit_files_per_operation: count(

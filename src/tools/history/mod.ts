@@ -56,6 +56,7 @@ const undo = defineTool({
     "Called again and again with no id, it steps back through history. See [History and undo](../history.md).",
   impact: "change",
   core: true,
+  unlimited: true,
   input: {
     id: z.string().optional(),
     since: z.string().optional(),

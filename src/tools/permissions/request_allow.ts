@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Approvals } from "../../approval/approvals.ts";
+import { WRITES_ONLY } from "../../approval/request.ts";
 import { Failure } from "../../base/failure.ts";
 import { writes } from "../../gate/path_effects.ts";
 import { defineTool } from "../../gate/tool.ts";
@@ -8,8 +9,8 @@ export const fsRequestAllow = defineTool({
   name: "fs_request_allow",
   description: "Ask the person ahead of time to allow writes to a file or under a folder.",
   manual:
-    "The person chooses the reach, whatever `level` asks for. No grant covers deletes, commands or files " +
-    "that run later by themselves, and none reaches outside the allowed folders.",
+    "The person chooses the reach, whatever `level` asks for. This grant covers no deletes, commands or files " +
+    "that run later by themselves, and nothing outside the allowed folders.",
   impact: "add",
   input: { path: z.string(), level: z.enum(["single", "session"]).default("session") },
   effects: ({ path }) => writes(path),
@@ -28,7 +29,7 @@ export const fsRequestAllow = defineTool({
       );
     }
     const label = `writes ${type === "file" ? "to" : "under"} ${path}`;
-    const scope = { folder: path };
+    const scope = { folder: path, subject: WRITES_ONLY };
     return {
       preview: {
         title: `Allow ${label} without asking`,

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { runs } from "../../commands/effect.ts";
 import { defineTool, type Tool } from "../../gate/tool.ts";
-import { timeout, timeoutSeconds, unconfined, where } from "./fields.ts";
+import { reach, timeout, timeoutSeconds, unconfined, where } from "./fields.ts";
 
 export const execTools: readonly Tool[] = [
   defineTool({
     name: "sh_exec",
     description:
-      "Run a shell command. Read-only ones (ls, grep, git diff) run at once; others ask the person.",
+      "Run a shell command. Read-only ones (ls, grep, git diff) run at once. Others need approval and run offline, except installs, fetches and curl.",
     async localNote(settings) {
       // A model takes bash for granted.
       if (settings.host.os !== "windows" && settings.config.shell.default_shell === undefined) return;
@@ -16,10 +16,11 @@ export const execTools: readonly Tool[] = [
     manual: `Returns \`Exit code: N\`, \`[stdout]\` and \`[stderr]\`, each cut in the middle beyond
 \`shell.max_output_bytes\`. The command has no stdin. When the shell exits, or after \`timeout\` seconds
 (default 30), all that it started is ended; use \`sh_spawn\` for what should go on. \`working_dir\` defaults to
-the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or cmd. \`unconfined\` always asks.
+the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or cmd. \`network\`, \`secrets\` and \`writes\` ask for more than a contained command gets, and \`network: false\` keeps a
+well-known command offline. \`unconfined\` always asks.
 [Commands](../shell.md) explains the verdicts and what a command can see. What it changed
 [can be undone](../undoing-commands.md).`,
-    input: { command: z.string(), timeout, ...where, unconfined },
+    input: { command: z.string(), timeout, ...where, ...reach, unconfined },
     timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
     impact: "change",
     core: true,

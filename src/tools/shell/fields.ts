@@ -7,8 +7,13 @@ const CLIENT_PATIENCE_SECONDS = 50;
 
 export const where = { working_dir: z.string().optional(), shell: z.string().optional() };
 export const timeout = z.number().positive().optional().describe("Seconds");
+export const reach = {
+  network: z.boolean().optional(),
+  secrets: z.boolean().optional().describe("Needs the project's .env"),
+  writes: z.array(z.string()).optional().describe("Other projects to change"),
+};
 export const unconfined = z.boolean().optional().describe(
-  "Needs the person's keys, sockets or other folders",
+  "Needs the person's keys or sockets",
 );
 
 export function timeoutSeconds(asked: number | undefined, call: Call): number {

@@ -4,7 +4,7 @@ import type { Sessions } from "../../commands/sessions/sessions.ts";
 import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { defineTool, jsonOutput, type Tool } from "../../gate/tool.ts";
-import { timeout, timeoutSeconds, where } from "./fields.ts";
+import { reach, timeout, timeoutSeconds, where } from "./fields.ts";
 
 const session_id = z.string();
 
@@ -37,8 +37,8 @@ call (default \`shell.session_timeout_seconds\`). Opening one runs nothing. Any 
     manual:
       `A command is judged and confined like one of \`sh_exec\`. The call returns when it exits, with its exit
 code; when it waits for input; or after \`timeout\` seconds, leaving it running. While it runs, what is sent is
-typed into it, and a line that could do anything asks the person. \`working_dir\` moves the session.`,
-    input: { session_id, command: z.string(), timeout, working_dir: where.working_dir },
+typed into it, and needs the same approval as the program, or its own if that is not contained. \`working_dir\` moves the session.`,
+    input: { session_id, command: z.string(), timeout, working_dir: where.working_dir, ...reach },
     timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
     impact: "change",
     openWorld: true,

@@ -3,7 +3,7 @@ import type { Background } from "../../commands/background.ts";
 import { runs } from "../../commands/effect.ts";
 import type { Call } from "../../gate/call.ts";
 import { defineTool, jsonOutput, type Tool } from "../../gate/tool.ts";
-import { unconfined, where } from "./fields.ts";
+import { reach, unconfined, where } from "./fields.ts";
 
 const background = async (call: Call): Promise<Background> =>
   call.server.service((await import("../../commands/background.ts")).Background);
@@ -15,11 +15,11 @@ export const spawnTools: readonly Tool[] = [
     manual:
       `Judged and confined like \`sh_exec\`. Returns \`{spawn_id, pid, message}\`. The process goes on when this
 server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spawns\` run at once.`,
-    input: { command: z.string(), ...where, unconfined },
+    input: { command: z.string(), ...where, ...reach, unconfined },
     impact: "change",
     core: true,
     openWorld: true,
-    effects: runs,
+    effects: (args) => runs({ ...args, background: true }),
     plan: async (command, _args, call) => (await background(call)).plan(command, call),
   }),
   defineTool({

@@ -1,0 +1,73 @@
+/** What a confined command that is more than read-only may use: what the call asks for, and what it is known to need. */
+import { basename, join } from "node:path";
+import { entryAt } from "../base/presence.ts";
+import { isWithin } from "../platform/paths.ts";
+import { isProjectSecret } from "../policy/known_paths.ts";
+import type { PathPolicy } from "../policy/paths.ts";
+import type { Reach } from "./confinement/view.ts";
+import { writableFolder } from "./folders.ts";
+import { gitStorage, projectOf, upwards } from "./project.ts";
+import type { Review } from "./review.ts";
+import { envFilesOf, needsNetwork } from "./verdicts/known_needs.ts";
+import type { Finding } from "./verdicts/verdict.ts";
+
+export interface ReachRequest {
+  /** Left out, well-known commands ask for it. */
+  readonly network?: boolean;
+  readonly secrets?: boolean;
+  /** Folders of other projects to change. */
+  readonly writes?: readonly string[];
+  /** It may go on after the call, as a server does. */
+  readonly background?: boolean;
+}
+
+export interface CommandReach extends Reach {
+  /** Those of `writes` that are not its own. */
+  readonly others: readonly string[];
+}
+
+export const NO_REACH: CommandReach = { network: false, secrets: false, writes: [], others: [] };
+
+export function wantsSecrets({ secrets }: ReachRequest, findings: readonly Finding[]): boolean {
+  return secrets ?? findings.flatMap(envFilesOf).some((path) => /(^|\.)env\b/.test(path) && isProjectSecret(basename(path)));
+}
+
+export function reachOf(
+  request: ReachRequest,
+  findings: readonly Finding[],
+  { review, folder, paths, isOnPath }: {
+    review: Review;
+    folder: string;
+    paths: PathPolicy;
+    isOnPath(name: string): boolean;
+  },
+): CommandReach {
+  const { projects } = review;
+  const outside = (folders: readonly string[]) => (path: string) =>
+    !folders.some((top) => isWithin(path, top, paths.rules.os));
+  const storage = review.repositories.flatMap(({ gitFolders }) => gitFolders).filter(outside(projects))
+    .map((each) => gitStorage(each, projects, paths));
+  const asked = (request.writes ?? []).map((typed) => projectOf(writableFolder(paths, typed, folder), paths));
+  const isWritable = (path: string) => paths.withoutHiding.refusal(path, "write", true) === undefined;
+  const others = [...new Set([...asked, ...review.written, ...storage.flatMap((each) => each.own ? [] : each.folder)])]
+    .filter(outside(projects)).filter(isWritable);
+  const isInstalled = (name: string) =>
+    /^[\w.-]+$/.test(name) && (isOnPath(name) ||
+      [folder, ...review.places].flatMap((each) => upwards(each, paths))
+        .some((each) => entryAt(join(each, "node_modules", ".bin", name))));
+  return {
+    network: request.network ?? needsNetwork(findings, { background: request.background ?? false, isInstalled }),
+    secrets: wantsSecrets(request, findings),
+    writes: [...new Set([...projects, ...storage.map((each) => each.folder), ...others])].filter(isWritable),
+    others,
+  };
+}
+
+/** "the network and the project's secret files". Empty for a contained command. */
+export function describeReach({ network, secrets, others }: CommandReach): string {
+  return new Intl.ListFormat("en-GB").format([
+    ...network ? ["the network"] : [],
+    ...secrets ? ["the .env files"] : [],
+    ...others.map((folder) => `writes to ${folder}`),
+  ]);
+}
