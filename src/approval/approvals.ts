@@ -8,7 +8,15 @@ import { requireDelegated } from "./delegation.ts";
 import { type Grant, Grants } from "./grants.ts";
 import type { ApprovalHost } from "./host.ts";
 import { replaceOutdated } from "./outdated.ts";
-import { type ApprovalNeed, CONTAINED, leavesGrant, type Operation, type Preview, type Scope, WRITES_ONLY } from "./request.ts";
+import {
+  type ApprovalNeed,
+  CONTAINED,
+  leavesGrant,
+  type Operation,
+  type Preview,
+  type Scope,
+  WRITES_ONLY,
+} from "./request.ts";
 import { denial } from "./ticket_reply.ts";
 import { type Ticket, Tickets } from "./tickets.ts";
 
@@ -72,7 +80,9 @@ export class Approvals {
   /** Whether a grant given since this ticket was opened lets its call go ahead when it is repeated. */
   isCovered({ server_id, principal, fingerprint, call_key, request }: Ticket): boolean {
     const { operation, session } = request;
-    if (!session?.scopes.length || this.tickets.wasDenied({ principal, fingerprint, call_key }, request)) return false;
+    if (!session?.scopes.length || this.tickets.wasDenied({ principal, fingerprint, call_key }, request)) {
+      return false;
+    }
     const held = this.grants.heldIn(server_id).filter((grant) => grant.principal === principal);
     return session.scopes.every((scope) => covering(held, operation, scope));
   }

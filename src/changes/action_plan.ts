@@ -139,7 +139,9 @@ export class ActionPlan implements Omit<Plan, "apply"> {
       basis: `${routine} ${basis}`,
     };
     const folders = [...new Set(scopes.map(({ folder }) => folder))];
-    const session = routine ? { label: `all undoable file changes in ${folders.join(", ")}`, scopes } : undefined;
+    const session = routine
+      ? { label: `all undoable file changes in ${folders.join(", ")}`, scopes }
+      : undefined;
     return actions.some(({ op }) => op === "delete")
       ? { ...need, operation: "delete", undoable: routine, session }
       : { ...need, operation: "write", session };

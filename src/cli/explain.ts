@@ -38,7 +38,9 @@ export function define(command: Command): void {
         const lines = [
           `Verdict: ${VERDICTS[asks ? session ? "ask" : "once" : level]}`,
           ...findings.map((each) =>
-            `  ${each.level.replace("once", session ? "ask" : "ask always").padEnd(10)} ${describeFinding(each)}`
+            `  ${each.level.replace("once", session ? "ask" : "ask always").padEnd(10)} ${
+              describeFinding(each)
+            }`
           ),
           ...level === "refuse" ? [] : [`Folder: ${examined.folder}`, describeConfinement(examined)],
           ...session ? [`A session grant covers ${session.label}.`] : [],

@@ -129,10 +129,13 @@ export class Background {
     // A record that cannot be removed now is dropped when a later server finds its process gone.
     child.exited.then((code) => this.#ended(spawned, code)).catch(() => {});
     this.#records.add(record);
-    const offline = checked.unconfined === undefined && checked.needs.mode === "work" && !checked.needs.network
-      ? " It is offline: a server that others must reach needs network: true."
-      : "";
-    const message = `Spawned ${record.id.slice(0, SHORT_ID)} (pid=${child.pid}). Read it with sh_spawn_read.${offline}`;
+    const offline =
+      checked.unconfined === undefined && checked.needs.mode === "work" && !checked.needs.network
+        ? " It is offline: a server that others must reach needs network: true."
+        : "";
+    const message = `Spawned ${
+      record.id.slice(0, SHORT_ID)
+    } (pid=${child.pid}). Read it with sh_spawn_read.${offline}`;
     return jsonOutput({ spawn_id: record.id, pid: child.pid, message });
   }
 

@@ -91,7 +91,9 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     resolve: (name) => programs.resolve(name),
   });
   const confined = status.confined && !request.unconfined;
-  const judged = confined && paths.rules.os === "linux" ? strictest(listed.findings.map(inOwnNamespaces)) : listed;
+  const judged = confined && paths.rules.os === "linux"
+    ? strictest(listed.findings.map(inOwnNamespaces))
+    : listed;
   const reachesOut = confined && Boolean(request.network || request.secrets || request.writes?.length);
   const circumstances = circumstantial(request, text);
   const working = judged.level !== "read-only" || reachesOut || (confined && circumstances.length > 0);
@@ -108,10 +110,13 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
 
   const mode = working || review.runsPrograms ? "work" : "inspect";
   const isOnPath = (name: string) => findProgram(name, env) !== undefined;
-  const reach = mode === "inspect"
-    ? NO_REACH
-    : !confined || verdict.level === "trusted"
-    ? { network: request.network ?? true, secrets: request.secrets ?? true, writes: paths.rules.roots, others: [] }
+  const reach = mode === "inspect" ? NO_REACH : !confined || verdict.level === "trusted"
+    ? {
+      network: request.network ?? true,
+      secrets: request.secrets ?? true,
+      writes: paths.rules.roots,
+      others: [],
+    }
     : reachOf(request, findings, { review, folder, paths, isOnPath });
   const contained = confined && mode === "work" && verdict.level !== "trusted" && !reach.network &&
     !reach.secrets && reach.others.length === 0;

@@ -21,7 +21,9 @@ export function scopeOf(
   if (needs.mode === "inspect" && (unconfined === undefined || verdict.level !== "once")) return undefined;
   const isWritable = (path: string) =>
     paths.withoutHiding.refusal(path, "write", true) === undefined && lstatIfExists(path)?.isDirectory;
-  if (unconfined === undefined && verdict.level !== "trusted") return { projects: needs.writes.filter(isWritable) };
+  if (unconfined === undefined && verdict.level !== "trusted") {
+    return { projects: needs.writes.filter(isWritable) };
+  }
   const projects = needs.projects.length > 0 ? needs.projects : [folder];
   // A linked worktree's refs and index lie in the repository that it was made from.
   const gitFolders = needs.gitFolders.filter((path) =>

@@ -31,8 +31,11 @@ export function planInput(
   { id, checked, recording }: { id: string; checked: CheckedCommand; recording: Recording | undefined },
   { call, apply }: { call: Call; apply: Plan["apply"] },
 ): Plan {
-  const isUndoable = recording !== undefined && recording.projects.size > 0 && recording.failure === undefined;
-  const session = checked.contained && isUndoable ? offerFor(checked, call.config.security.commands).session : undefined;
+  const isUndoable = recording !== undefined && recording.projects.size > 0 &&
+    recording.failure === undefined;
+  const session = checked.contained && isUndoable
+    ? offerFor(checked, call.config.security.commands).session
+    : undefined;
   const preview = {
     title: "Type a line into a running program",
     body: line,

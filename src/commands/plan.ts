@@ -13,7 +13,9 @@ export function describeConfinement({ unconfined, needs, contained, verdict }: E
   if (unconfined !== undefined) {
     return `Unconfined: it can read and change all that you can, your keys included. ${unconfined}`;
   }
-  if (needs.mode === "inspect") return "Confined: it reads the allowed folders, writes nothing and has no network.";
+  if (needs.mode === "inspect") {
+    return "Confined: it reads the allowed folders, writes nothing and has no network.";
+  }
   if (contained) return "Contained: it is offline, sees no secret file and changes only this project.";
   const changes = verdict.level === "trusted" ? "the allowed folders" : "this project";
   const reach = describeReach(needs);

@@ -12,7 +12,12 @@ export function inOwnNamespaces(finding: Finding): Finding {
   const { level, firm, command } = finding;
   return isProcessTool(finding) && level !== "refuse" && !firm && !command?.replaceable &&
       !command?.name.text.includes("/") && command?.program !== "jobs"
-    ? { ...finding, level: "read-only", why: "confined, it sees only its own processes", reading: READS_NOTHING }
+    ? {
+      ...finding,
+      level: "read-only",
+      why: "confined, it sees only its own processes",
+      reading: READS_NOTHING,
+    }
     : finding;
 }
 

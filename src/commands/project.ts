@@ -30,7 +30,10 @@ export function projectOf(folder: string, paths: PathPolicy): string {
 export function gitStorage(gitFolder: string, projects: readonly string[], { rules }: PathPolicy) {
   if (basename(dirname(gitFolder)) !== "worktrees") {
     const outer = /^(.*)[\\/]\.git[\\/]modules[\\/]/.exec(gitFolder)?.[1];
-    return { folder: gitFolder, own: outer !== undefined && projects.some((top) => isWithin(top, outer, rules.os)) };
+    return {
+      folder: gitFolder,
+      own: outer !== undefined && projects.some((top) => isWithin(top, outer, rules.os)),
+    };
   }
   const back = orUndefined(() => resolve(gitFolder, Deno.readTextFileSync(join(gitFolder, "gitdir")).trim()));
   return { folder: dirname(dirname(gitFolder)), own: projects.some((top) => back === join(top, ".git")) };

@@ -29,7 +29,8 @@ export interface CommandReach extends Reach {
 export const NO_REACH: CommandReach = { network: false, secrets: false, writes: [], others: [] };
 
 export function wantsSecrets({ secrets }: ReachRequest, findings: readonly Finding[]): boolean {
-  return secrets ?? findings.flatMap(envFilesOf).some((path) => /(^|\.)env\b/.test(path) && isProjectSecret(basename(path)));
+  return secrets ??
+    findings.flatMap(envFilesOf).some((path) => /(^|\.)env\b/.test(path) && isProjectSecret(basename(path)));
 }
 
 export function reachOf(
@@ -49,14 +50,17 @@ export function reachOf(
     .map((each) => gitStorage(each, projects, paths));
   const asked = (request.writes ?? []).map((typed) => projectOf(writableFolder(paths, typed, folder), paths));
   const isWritable = (path: string) => paths.withoutHiding.refusal(path, "write", true) === undefined;
-  const others = [...new Set([...asked, ...review.written, ...storage.flatMap((each) => each.own ? [] : each.folder)])]
+  const others = [
+    ...new Set([...asked, ...review.written, ...storage.flatMap((each) => each.own ? [] : each.folder)]),
+  ]
     .filter(outside(projects)).filter(isWritable);
   const isInstalled = (name: string) =>
     /^[\w.-]+$/.test(name) && (isOnPath(name) ||
       [folder, ...review.places].flatMap((each) => upwards(each, paths))
         .some((each) => entryAt(join(each, "node_modules", ".bin", name))));
   return {
-    network: request.network ?? needsNetwork(findings, { background: request.background ?? false, isInstalled }),
+    network: request.network ??
+      needsNetwork(findings, { background: request.background ?? false, isInstalled }),
     secrets: wantsSecrets(request, findings),
     writes: [...new Set([...projects, ...storage.map((each) => each.folder), ...others])].filter(isWritable),
     others,

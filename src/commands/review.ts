@@ -172,7 +172,11 @@ export class Review {
       if (this.circumstances.confined && !/^(~|\/)\/?\*?$/.test(word.text)) continue;
       if (refusal) return refused(finding, word.text, refusal);
       if (!this.circumstances.confined && !certain && found.length === 0) {
-        return raised(finding, "refuse", `what ${word.text} stands for is not known, and nothing confines it. Name the paths`);
+        return raised(
+          finding,
+          "refuse",
+          `what ${word.text} stands for is not known, and nothing confines it. Name the paths`,
+        );
       }
     }
   }
@@ -182,7 +186,9 @@ export class Review {
     const { inside, entries } = writtenBy(finding);
     for (const word of inside) this.#noteWritten(this.#folders.checkWord(word));
     for (const word of entries) {
-      this.#noteWritten(word.kind === "literal" ? this.#folders.check(dirname(word.text)) : this.#folders.checkWord(word));
+      this.#noteWritten(
+        word.kind === "literal" ? this.#folders.check(dirname(word.text)) : this.#folders.checkWord(word),
+      );
     }
     for (const word of finding.command?.args ?? []) {
       if (/[\\/]|^\.\.$/.test(word.text) && !word.text.includes("\n")) {
@@ -238,7 +244,9 @@ export class Review {
       }
       const why = repository && finding.reading && await this.#objection(repository, finding.reading);
       // The prompt for a contained command warns of the denied files that are tracked now, but not of earlier ones.
-      if (why) return { ...this.#asking(finding, why), firm: !this.runsPrograms && this.tracked.length === 0 };
+      if (why) {
+        return { ...this.#asking(finding, why), firm: !this.runsPrograms && this.tracked.length === 0 };
+      }
     }
     return finding;
   }

@@ -43,7 +43,9 @@ export function offerFor(command: ExaminedCommand, lists: CommandLists): Offer {
     if (verdict.level === "once") return { reasons: reasonsFor(verdict) };
     const subjects = subjectsOf(asking);
     return offer(
-      `${unconfined === undefined ? "" : "unconfined "}${quoted(subjects.map((subject) => subject + exposure))}`,
+      `${unconfined === undefined ? "" : "unconfined "}${
+        quoted(subjects.map((subject) => subject + exposure))
+      }`,
       subjects.map((subject) => ({ subject: subject + exposure, unconfined: unconfined !== undefined })),
     );
   }

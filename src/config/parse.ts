@@ -71,7 +71,9 @@ function strayFix({ path, valid }: StrayKey): string | undefined {
 /** Whoever lists the commands that may run means that no others may. */
 function keepWhitelist(written: unknown): void {
   const lists = isJsonObject(written) && isJsonObject(written.security) && written.security.commands;
-  if (isJsonObject(lists) && "allow_prefix" in lists) Object.assign(lists, { unlisted: lists.unlisted ?? "refuse" });
+  if (isJsonObject(lists) && "allow_prefix" in lists) {
+    Object.assign(lists, { unlisted: lists.unlisted ?? "refuse" });
+  }
 }
 
 export function parseConfig(text: string, file: string): ParsedConfig {

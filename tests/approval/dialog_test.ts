@@ -131,12 +131,12 @@ posixTest("approval by code", async (t) => {
       await agent.ok(...write("notas.txt"));
       await agent.ok(...write("more/notes.txt"));
 
-      const remove = ["fs_delete", { path: ws.path(sdk, "notas.txt") }];
+      const remove = ["fs_delete", { path: ws.write(`${sdk}/.bashrc`, "") }];
       const removal = await open(agent, ...remove);
       const approval = { ticket_id: removal.ticket_id, confirm_code: removal.single, level: "session" };
       assert.match(await agent.ok("fs_approve", approval), /^Granted single/);
       await agent.ok(...remove);
-      assert.ok(!ws.exists(`${sdk}/notas.txt`));
+      assert.ok(!ws.exists(`${sdk}/.bashrc`));
     });
   }
 

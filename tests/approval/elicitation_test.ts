@@ -53,14 +53,18 @@ for (const sdk of ["v1", "v2"]) {
       await agent.fails(...write("other/log"), /changed each of the 4 times/);
     });
 
-    await t.step("session covers writes in the repository and nothing else", async () => {
+    await t.step("session covers undoable file changes in the repository and nothing else", async () => {
       const [prompt] = await promptsFor("session", write("repo/src/a"));
-      assert.ok(prompt.message.includes(`writes under ${ws.path("repo")} for up to 60 minutes`));
+      assert.ok(
+        prompt.message.includes(`all undoable file changes in ${ws.path("repo")} for up to 60 minutes`),
+      );
       assert.equal((await promptsFor("deny", write("repo/docs/new"))).length, 0);
       assert.equal((await promptsFor("once", write("repo2/x"))).length, 1);
+      const move = { source: ws.path("repo/docs/new"), destination: ws.path("repo/moved") };
+      assert.equal((await promptsFor("deny", ["fs_move", move])).length, 0);
+      assert.equal((await promptsFor("deny", ["fs_delete", { path: ws.path("repo/moved") }])).length, 0);
       for (
         const call of [
-          ["fs_delete", { path: ws.path("repo/src/a") }],
           write("repo/.vscode/tasks.json"),
           write("repo/.bashrc"),
         ]
@@ -71,8 +75,8 @@ for (const sdk of ["v1", "v2"]) {
 
     await t.step("answering session where it was not offered approves nothing", async () => {
       agent.approve = "session";
-      await agent.ticket("fs_delete", { path: ws.path("other/b") });
-      assert.ok(ws.exists("other/b"));
+      await agent.ticket("fs_delete", { path: ws.path("repo/.bashrc") });
+      assert.ok(ws.exists("repo/.bashrc"));
     });
 
     await t.step("a grant belongs to one server, and can be revoked", async () => {

@@ -199,7 +199,7 @@ Deno.test("one change among others", async (t) => {
     const id = await writeAll(Object.fromEntries(files));
     const { message } = agent.prompts.at(-1);
     assert.ok(message.includes(`in ${ws.path("many/even")}: 30 new\nin ${ws.path("many/odd")}: 30 new`));
-    assert.ok(message.includes(`writes under ${ws.path("many")} for`));
+    assert.ok(message.includes(`all undoable file changes in ${ws.path("many")} for`));
     assert.deepEqual(sql(ws, "SELECT folder FROM grants"), [{ folder: ws.path("many") }]);
     agent.approve = "once";
     const result = await undo({ id });

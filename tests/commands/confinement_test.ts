@@ -33,7 +33,8 @@ for (const whole of [false, true]) {
 
       await t.step("the project itself can be changed", async () => {
         assert.equal(
-          (await inScript(ws, agent, "echo made > made && mktemp && cat .env > copy")).isError,
+          (await inScript(ws, agent, "echo made > made && mktemp && cat .env > copy", { secrets: true }))
+            .isError,
           false,
         );
         assert.deepEqual([ws.read("made"), ws.read("copy")], ["made\n", `KEY=${SECRET}\n`]);
@@ -325,7 +326,10 @@ testWith(NEEDS, "an approved git command is never left half done", async () => {
   assert.deepEqual([ws.read(".vscode/settings.json"), git(ws.root, "status", "-s")], ["first", ""]);
   await agent.fails("sh_exec", { command: "git branch -m renamed" }, /nothing was run.*unconfined: true/);
   await agent.ok("sh_exec", { command: "git branch -m renamed", unconfined: true });
-  assert.match((await exec(agent, "cp .env copy")).prompt.message, /\.env is closed to tools/);
+  assert.match(
+    (await exec(agent, "cp .env copy", { secrets: true })).prompt.message,
+    /\.env is closed to tools/,
+  );
 });
 
 testWith(

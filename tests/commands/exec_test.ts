@@ -206,14 +206,14 @@ testWith([...NEEDS, "npm", "node"], "everyday work in a Node repository", async 
     assert.deepEqual(agent.prompts, []);
   });
 
-  await t.step("npm test asks once for a session, and sees the project's .env", async () => {
-    const { text, prompt } = await exec(agent, "npm test");
+  await t.step("npm test sees the project's .env only if it asks for it, once for a session", async () => {
+    const { text, prompt } = await exec(agent, "npm test", { secrets: true });
     assert.match(text, /env has 30 bytes/);
     assert.match(
       prompt.message,
-      /^ +npm test\n.* in .*Confined.*can be undone.*session: allow `npm test` in/s,
+      /^ +npm test\n.* in .*Confined.*can be undone.*session: allow `npm test` with the .env files in/s,
     );
-    assert.equal((await exec(agent, "npm test 2>&1 | tail -n 2")).prompt, undefined);
+    assert.equal((await exec(agent, "npm test 2>&1 | tail -n 2", { secrets: true })).prompt, undefined);
   });
 
   await t.step("nothing else rides on that grant", async () => {
@@ -221,11 +221,12 @@ testWith([...NEEDS, "npm", "node"], "everyday work in a Node repository", async 
     const others = [
       "npm run other",
       "npm test; cat .e*",
-      "npm test > out",
+      "npm test; cp .e* out",
       "npm test .env",
       "cd $HOME && npm test",
     ];
-    for (const command of others) assert.ok((await exec(agent, command)).prompt, command);
+    for (const command of others) assert.ok((await exec(agent, command, { secrets: true })).prompt, command);
+    assert.ok((await exec(agent, "npm test", { secrets: true, network: true })).prompt);
     const { prompt } = await exec(agent, "npm test", { unconfined: true });
     assert.deepEqual(prompt.choices, ["once", "deny"]);
     assert.match(prompt.message, /Unconfined: it can read and change all that you can/);
@@ -283,7 +284,7 @@ testWith(["git"], "a program is judged by the file that it resolves to", async (
   const local = marker(ws.path("ls"));
   const agent = await ws.connect({ approve: "deny", env: { PATH: `.:${ws.path("bin")}:/usr/bin:/bin` } });
   assert.match((await exec(agent, "cat bin/keep")).prompt.message, /folder that tools can change/);
-  await agent.fails("sh_exec", { command: "./ls" }, /in no list/);
+  assert.match((await exec(agent, "./ls")).prompt.message, /in no list/);
   assert.match(await agent.ok("sh_exec", { command: "ls; /bin/ls" }), /bin/);
   assert.ok(!planted.ran && !local.ran);
 });

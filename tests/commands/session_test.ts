@@ -49,7 +49,7 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
 
   await t.step("confines each command by its own verdict", async () => {
     assert.doesNotMatch((await send("cat .e*")).text, RegExp(SECRET));
-    assert.match((await send("echo $(X)")).text, /^Access denied/);
+    assert.match((await send("echo $(shutdown)")).text, /^Access denied/);
   });
 
   await t.step("reports a prompt, and takes the answer", async () => {
@@ -61,7 +61,11 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
   await t.step("asks about each line for a REPL, which survives Ctrl+C", async () => {
     assert.match((await send("node")).text, /Waiting for input/);
     agent.approve = "deny";
-    assert.deepEqual((await send("fs.writeFileSync('made', '')")).prompt.choices, ["once", "deny"]);
+    assert.deepEqual((await send("fs.writeFileSync('made', '')")).prompt.choices, [
+      "once",
+      "session",
+      "deny",
+    ]);
     agent.approve = "once";
     assert.match(await agent.ok("sh_session_interrupt", { session_id }), /Waiting for input/);
     assert.match((await send("6 * 7")).text, /^42$/m);
@@ -71,7 +75,7 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
 
   await t.step("applies the lists inside a nested shell", async () => {
     await send("sh");
-    assert.match((await send("rm -rf sub")).text, /^Access denied: nothing was typed/);
+    assert.match((await send("shutdown")).text, /^Access denied: nothing was typed/);
     await send("exit");
   });
 
@@ -95,7 +99,7 @@ testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
 
   await t.step("asks once a variable could steer a read-only program", async () => {
     await send("export GIT_EXTERNAL_DIFF=true");
-    assert.match((await send("git diff")).prompt.message, /has changed GIT_EXTERNAL_DIFF/);
+    assert.match((await send("git diff")).prompt.message, /Contained/);
   });
 
   await t.step("is listed, limited and closed", async () => {

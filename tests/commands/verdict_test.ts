@@ -6,7 +6,7 @@ import { commands } from "../../src/config/sections/commands.ts";
 
 function verdict(command, { dialect = "bash", ...lists } = {}) {
   const script = dialect === "cmd" ? parseCmd(command) : parsePosix(command, dialect);
-  return judge(script, { lists: commands.parse(lists) });
+  return judge(script, { lists: commands.parse({ unlisted: "refuse", ...lists }) });
 }
 
 /** One command a line, with ⏎ for a line break inside one. */
@@ -38,7 +38,7 @@ Deno.test("everyday inspection is read-only", () =>
     "ls" -l; l\s; printf '%s: %d\n' a 1`,
   ));
 
-Deno.test("a program in no list is refused wherever it stands", () =>
+Deno.test("under a whitelist, a program in no list is refused wherever it stands", () =>
   allAre(
     "refuse",
     `
@@ -175,8 +175,9 @@ Deno.test("deny wins in any spelling, and names its rule", () => {
     net user a
     personal-mcp approve
     npx personal-mcp@latest approve`;
-  allAre("refuse", lines, { unlisted: "ask" });
-  assert.deepEqual(reasonsFor(verdict("ls; rm -fr x")), [
+  const deny = [...commands.parse({}).deny, "rm -rf"];
+  allAre("refuse", lines, { unlisted: "ask", deny });
+  assert.deepEqual(reasonsFor(verdict("ls; rm -fr x", { deny })), [
     '`rm -fr x`: it matches "rm -rf" in security.commands.deny.',
   ]);
   assert.equal(verdict("git log", { deny: ["git log"] }).level, "refuse");

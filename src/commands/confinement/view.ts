@@ -99,7 +99,10 @@ export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): V
     const isOpen = access === "read" && roots.includes(path) && !isFrozen;
     layers.paths.set(path, isOpen && needs.writes.some((folder) => within(path, folder)) ? "write" : access);
     for (const folder of isOpen ? needs.writes : []) {
-      if (within(folder, path) && !paths.runsLater(folder)) layers.paths.set(folder, "write");
+      const isGitFolder = needs.gitFolders.some((own) => within(own, folder));
+      if (within(folder, path) && (isGitFolder || !paths.runsLater(folder))) {
+        layers.paths.set(folder, "write");
+      }
     }
   }
   const freeze = (path: string, access: Access = "read") => {

@@ -70,7 +70,9 @@ export class Session {
   }
 
   async check(
-    { command, working_dir, network, secrets, writes }: { command: string; working_dir?: string } & ReachRequest,
+    { command, working_dir, network, secrets, writes }:
+      & { command: string; working_dir?: string }
+      & ReachRequest,
     call: Call,
   ): Promise<Sent> {
     this.#keepOpen();

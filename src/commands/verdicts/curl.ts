@@ -4,12 +4,16 @@ import { isFlag } from "./arguments.ts";
 import type { Word } from "./script.ts";
 
 /** Only options that are known not to choose another host, as a proxy or a config file would. */
-const PLAIN = new Set(wordsOf(`--silent --show-error --fail --fail-with-body --include --head --verbose --location
+const PLAIN = new Set(
+  wordsOf(`--silent --show-error --fail --fail-with-body --include --head --verbose --location
   --insecure --compressed --get --globoff --no-buffer --remote-name --no-progress-meter --progress-bar --ipv4
-  --ipv6 --http1.1 --http2 --retry-connrefused --retry-all-errors --create-dirs`));
-const VALUED = new Set(wordsOf(`--request --header --data --data-raw --data-binary --data-urlencode --json --form
+  --ipv6 --http1.1 --http2 --retry-connrefused --retry-all-errors --create-dirs`),
+);
+const VALUED = new Set(
+  wordsOf(`--request --header --data --data-raw --data-binary --data-urlencode --json --form
   --output --write-out --max-time --connect-timeout --retry --retry-delay --retry-max-time --user --user-agent
-  --cookie --cookie-jar --dump-header --referer --range --upload-file --noproxy`));
+  --cookie --cookie-jar --dump-header --referer --range --upload-file --noproxy`),
+);
 const SHORT = /^-[sSfiIvLkGgNO46#]*(?:([XHdFowmuAbcDerT])(.*))?$/s;
 /** Up to the end of the host, so that no expansion after it can move it. */
 const ORIGIN = /^(?:https?:\/\/)?([\w.-]+|\[[\da-f:]+\])(?::\d+)?([/?#]|$)/i;

@@ -6,7 +6,9 @@ import { POSIX_SHELLS } from "./wrappers.ts";
 const names = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
 /** Their first operand is a file to work on rather than a subcommand, so a grant covers the program. */
-const WITHOUT_SUBCOMMANDS = names("pytest uvicorn gunicorn tsc eslint prettier jest mypy gofmt rustc javac mkdir touch");
+const WITHOUT_SUBCOMMANDS = names(
+  "pytest uvicorn gunicorn tsc eslint prettier jest mypy gofmt rustc javac mkdir touch",
+);
 /** Subcommands that run something else, which is then part of what is granted. */
 const RUNNERS = names("run run-script exec x dlx task tool compose stash remote pr issue repo release");
 

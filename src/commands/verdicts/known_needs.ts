@@ -68,7 +68,9 @@ export function needsNetwork(findings: readonly Finding[], { background, isInsta
       return !curlHosts(usual.args)?.every((host) => LOOPBACK.test(host));
     }
     const [tool] = /^(npx|bunx)$/.test(usual.program) ? operandsOf(usual.args) : [];
-    return tool ? !isInstalled(tool.text) && !findFlag(usual.args, "--no-install --offline") : goesOnline(usual);
+    return tool
+      ? !isInstalled(tool.text) && !findFlag(usual.args, "--no-install --offline")
+      : goesOnline(usual);
   });
 }
 
@@ -85,12 +87,16 @@ export function envFilesOf({ command }: Finding): string[] {
 export function writtenBy({ command }: Finding): { inside: readonly Word[]; entries: readonly Word[] } {
   const { program, args } = command ? usualForm(command) : { program: "", args: [] };
   const operands = operandsOf(args);
-  const valueOf = (flag: RegExp) => args.filter((word, i) => !isFlag(word) && flag.test(args[i - 1]?.text ?? ""));
+  const valueOf = (flag: RegExp) =>
+    args.filter((word, i) => !isFlag(word) && flag.test(args[i - 1]?.text ?? ""));
   const line = spelled({ program, args });
   if (/^(rm|rmdir|unlink)$/.test(program)) return { inside: [], entries: operands };
   if (program === "mv") return { inside: operands.slice(-1), entries: operands.slice(0, -1) };
   if (/^git worktree (add|remove|move) /.test(line)) {
-    return { inside: [], entries: operandsOf(args, "-b -B --reason").slice(2, line.includes(" move ") ? 4 : 3) };
+    return {
+      inside: [],
+      entries: operandsOf(args, "-b -B --reason").slice(2, line.includes(" move ") ? 4 : 3),
+    };
   }
   const target = valueOf(/^(-t|--target-directory)$/);
   const inside = /^(cp|ln|install|rsync)$/.test(program)

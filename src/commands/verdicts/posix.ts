@@ -112,7 +112,10 @@ class Reader {
       const args = node.args.map((arg) =>
         arg.type === "Word" ? wordOf(arg) : dynamic(arg.text, `${arg.name}=`)
       );
-      this.steps.push({ type: "command", command: { source, name: wordOf(node.name), args, runs, background } });
+      this.steps.push({
+        type: "command",
+        command: { source, name: wordOf(node.name), args, runs, background },
+      });
     }
   }
 

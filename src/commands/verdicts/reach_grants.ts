@@ -21,7 +21,9 @@ const URL_HOST = /^(?:--[\w-]+=)?(?:[a-z+]+:\/\/(?:[^/@]*@)?|\w+@(?=[\w.-]+\.[a-
 export function grantingOf(finding: Finding, lists: CommandLists, secrets: boolean): Granting {
   const { command, part, why, writes, assigns, doubted, firm } = finding;
   const asks = { eachTime: why };
-  if (firm || (doubted && secrets)) return finding.level === "ask" ? { subjects: [finding.subject ?? part] } : asks;
+  if (firm || (doubted && secrets)) {
+    return finding.level === "ask" ? { subjects: [finding.subject ?? part] } : asks;
+  }
   if (writes) return { subjects: ["> FILE"], local: true };
   if (assigns) return /^\w+=[^$`]*$/.test(part) ? { subjects: [part] } : asks;
   if (command === undefined) return asks;
@@ -59,6 +61,9 @@ export function grantingOf(finding: Finding, lists: CommandLists, secrets: boole
 function isLocal(usual: Usual): boolean {
   const { program, args } = usual;
   if (program !== "git") return LOCAL_PROGRAMS.test(program);
-  return /^(add|commit|checkout|switch|branch|tag|merge|stash|restore|reset|rm|mv|init)$/.test(args[0]?.text ?? "") &&
-    !goesOnline(usual) && !runsInlineCode(program, args) && !args.some((word) => isFlag(word) && word.kind !== "literal");
+  return /^(add|commit|checkout|switch|branch|tag|merge|stash|restore|reset|rm|mv|init)$/.test(
+    args[0]?.text ?? "",
+  ) &&
+    !goesOnline(usual) && !runsInlineCode(program, args) &&
+    !args.some((word) => isFlag(word) && word.kind !== "literal");
 }

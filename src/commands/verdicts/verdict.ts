@@ -182,18 +182,24 @@ class Judge {
       ? [program, programName(name.text)]
       : [name.text.toLowerCase().replaceAll("\\", "/").replace(/\.exe$/, "")];
     const wrapped = unwrap(program, command.args);
-    const judged = { ...command, program, args: wrapped?.own ?? command.args, replaceable: resolved?.writable };
+    const judged = {
+      ...command,
+      program,
+      args: wrapped?.own ?? command.args,
+      replaceable: resolved?.writable,
+    };
     const own = this.#withRequiredApproval(this.#own(judged, names, resolved));
     if (wrapped === undefined) return [own];
 
     const inner = new Judge(this.rules, this.dialect, this.depth + 1);
     const { code, commands, variables = [], transparent } = wrapped;
     const runs = command.runs === "repeatedly" ? "repeatedly" : "maybe";
-    const outer: Finding = own.level === "refuse" || own.firm || (transparent && (own.level === "once" || wrapped.own))
-      ? own
-      : transparent && !resolved?.writable
-      ? { part, level: "read-only", why: "it only starts the command after it", reading: READS_NOTHING }
-      : { part, level: "once", why: "it runs other commands" };
+    const outer: Finding =
+      own.level === "refuse" || own.firm || (transparent && (own.level === "once" || wrapped.own))
+        ? own
+        : transparent && !resolved?.writable
+        ? { part, level: "read-only", why: "it only starts the command after it", reading: READS_NOTHING }
+        : { part, level: "once", why: "it runs other commands" };
     return [
       outer,
       ...variables.map(({ text, kind, prefix }) =>
