@@ -2,8 +2,14 @@ import { sha256 } from "../base/digest.ts";
 import { Failure } from "../base/failure.ts";
 import { literal } from "./fnmatch.ts";
 import { findAsSeen, findSecrets, SECRET_REACH, type SecretSpan } from "./secret_patterns.ts";
+import type { FileSecrets } from "./secrets/file_secrets.ts";
 import { looseKeyLines, piecesOf } from "./secrets/loose_key_lines.ts";
 import { disjoint, PLACEHOLDER, spansOf } from "./secrets/span.ts";
+
+/** A shorter secret would be found in ordinary output by chance. */
+const MIN_VALUE = 6;
+/** A longer one is random, so a piece of it is not found by chance either. */
+const MIN_RANDOM = 20;
 
 /**
  * Swaps secrets for placeholders such as `[REDACTED:github_token:1a2b3c4d]`, keeping every line in place.
@@ -33,6 +39,12 @@ export class Redactor {
   /** Also redacts any piece of these random secrets. A private key is given without its line breaks. */
   withPiecesOf(secrets: readonly string[]): Redactor {
     return secrets.length === 0 ? this : this.#alsoFinding((text) => piecesOf(secrets, text));
+  }
+
+  /** Also redacts the secrets of the files that a command names, however it takes them apart. */
+  withSecretsOf({ keys, others }: FileSecrets): Redactor {
+    return this.withValues(others.filter(({ length }) => length >= MIN_VALUE))
+      .withPiecesOf([...keys, ...others.filter(({ length }) => length >= MIN_RANDOM)]);
   }
 
   #alsoFinding(more: (text: string) => SecretSpan[]): Redactor {

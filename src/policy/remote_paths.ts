@@ -4,6 +4,7 @@ import { PathPolicy, type PathRules } from "./paths.ts";
 
 const HOME = "/home/~";
 const ANY_HOME = /^\/(root|(home|Users)\/[^/]+)(?=\/|$)/;
+const PEM_WILDCARD = /^(\*\*[\\/])?\*\.pem$/i;
 /** On this machine the roots keep these out of reach. A remote host has no roots. */
 const SYSTEM_SECRETS = [
   "/etc/shadow*",
@@ -16,7 +17,7 @@ const SYSTEM_SECRETS = [
 export class RemotePaths {
   readonly #policy: PathPolicy;
 
-  constructor(local: PathRules) {
+  constructor(private readonly local: PathRules) {
     const deny = [...local.deny, ...SYSTEM_SECRETS];
     const state = [`${HOME}/.personal-mcp`];
     this.#policy = new PathPolicy({ ...local, os: "linux", home: HOME, caseBlind: true, deny, state });
@@ -27,6 +28,14 @@ export class RemotePaths {
     const absolute = posix.normalize(path.startsWith("/") ? path : `${HOME}/${path.replace(/^~[^/]*/, "")}`);
     const denial = this.#policy.denial(absolute.replace(ANY_HOME, HOME), false);
     return denial?.kind === "bulk" ? undefined : denial?.rule;
+  }
+
+  /** The rules for a file that is known to hold only certificates. */
+  forCertificates(): RemotePaths {
+    return new RemotePaths({
+      ...this.local,
+      deny: this.local.deny.filter((rule) => !PEM_WILDCARD.test(rule)),
+    });
   }
 
   runsLater(absolute: string): boolean {

@@ -1,8 +1,9 @@
 /** Recognises secrets by their form, or by the name that they stand under. Hashes and ids are left alone. */
 import { loginPasswords, settingPasswords } from "./secrets/connection_strings.ts";
-import { NAME_HINT, namedValues, passwordArguments } from "./secrets/named_values.ts";
+import { NAME_HINT, namedValues } from "./secrets/named_values.ts";
 import { mayHoldKey, privateKeys } from "./secrets/private_keys.ts";
 import { disjoint, PLACEHOLDER, type SecretSpan } from "./secrets/span.ts";
+import { passwordArguments, statedValues, statesOnLaterLine } from "./secrets/statements.ts";
 import { tokens } from "./secrets/tokens.ts";
 
 export { SECRET_REACH, type SecretSpan } from "./secrets/span.ts";
@@ -11,7 +12,7 @@ type Finder = (text: string) => SecretSpan[];
 
 /** Colour codes, and the zeros of UTF-16 that was read as UTF-8. A reader passes over both. */
 // deno-lint-ignore no-control-regex
-const UNSEEN = /\x1b\[[\d;]{0,24}[mK]|\0/g;
+const UNSEEN = /\x1b\[[\d;:]{0,24}[mK]|\0/g;
 const UTF_16 = /\0[!-~]\0[!-~]\0[!-~]\0/;
 
 /** What `find` finds in `text`, and in `text` as a reader sees it. */
@@ -29,17 +30,23 @@ export function findAsSeen(text: string, find: Finder): SecretSpan[] {
   return disjoint([...seen, ...spans]);
 }
 
+/** Each name of a secret holds one of these. Looking for them is quicker than looking for the signs after a name. */
+const NAME_PART =
+  /pass|pwd|[_.-]pw|secret|token|(?:api|app|ess|unt|uth|ate|red|ing|ion|ter|nse)[_.-]?key|key-data|auth|sig=/i;
+
 function findPlain(text: string): SecretSpan[] {
   // A placeholder looks like `password:value` itself. Blanks keep every position.
   const open = text.includes("[REDACTED:")
     ? text.replace(PLACEHOLDER, (mark) => `<${" ".repeat(mark.length - 2)}>`)
     : text;
+  const hasName = NAME_PART.test(open);
   return [
     privateKeys,
     tokens,
     loginPasswords,
     passwordArguments,
-    ...NAME_HINT.test(open) ? [settingPasswords, namedValues] : [],
+    ...hasName ? [statedValues] : [],
+    ...hasName && NAME_HINT.test(open) ? [settingPasswords, namedValues] : [],
   ]
     .flatMap((find) => find(open));
 }
@@ -51,6 +58,7 @@ export function findSecrets(text: string): SecretSpan[] {
 
 /** Whether `text` may hold a secret that only the lines around it give away. If not, each line can be scanned alone. */
 export function needsContext(text: string): boolean {
-  return mayHoldKey(text) || /A[KS]IA/.test(text) || /secret.?access|aws.?secret/i.test(text) ||
+  return mayHoldKey(text) || statesOnLaterLine(text) || /A[KS]IA/.test(text) ||
+    /secret.?access|aws.?secret/i.test(text) ||
     /value["']? {0,8}[:=](?<=(?:^|\n)[ \t"'+-]{0,80}value["']? {0,8}.)/i.test(text);
 }

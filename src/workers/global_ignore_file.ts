@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 const MAX_INCLUDE_DEPTH = 10;
 
 /** Each `core.excludesFile` in a git config and its includes. Asking git would delay the first call. */
-function excludesFilesIn(config: string, home: string, depth = 0): string[] {
+export function excludesFilesIn(config: string, home: string, depth = 0): string[] {
   const text = depth < MAX_INCLUDE_DEPTH && orUndefined(() => decodeLossy(Deno.readFileSync(config))) || "";
   let section = "";
   return text.split("\n").flatMap((line) => {
@@ -19,7 +19,7 @@ function excludesFilesIn(config: string, home: string, depth = 0): string[] {
     );
     const setting = `${section}.${key}`.toLowerCase();
     if (setting === "include.path") return excludesFilesIn(resolve(config, "..", named), home, depth + 1);
-    return setting === "core.excludesfile" && isAbsolute(named) ? [named] : [];
+    return setting === "core.excludesfile" ? [named] : [];
   });
 }
 
@@ -27,7 +27,7 @@ function excludesFilesIn(config: string, home: string, depth = 0): string[] {
 export function globalIgnoreFile({ host }: Settings): string {
   const folder = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git");
   const named = [join(folder, "config"), join(host.home, ".gitconfig")]
-    .flatMap((config) => excludesFilesIn(config, host.home)).at(-1);
+    .flatMap((config) => excludesFilesIn(config, host.home)).findLast(isAbsolute);
   // A worker may read this path, so it must not be a whole folder.
   return named !== undefined && orUndefined(() => Deno.statSync(named).isFile)
     ? named

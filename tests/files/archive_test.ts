@@ -46,10 +46,17 @@ Deno.test("hostile and damaged archives", async (t) => {
   };
 
   await t.step("limits hold, whatever sizes the archive declares", async () => {
-    const bomb = await zipOf({ zeros: "0".repeat(40e6) }, { dataDescriptor: false, zip64: false });
+    // Four entries that share one run of data.
+    const one = await zipOf({ a: "0".repeat(10e6) }, { dataDescriptor: false, zip64: false });
+    const [first, last] = [one.lastIndexOf("PK\x01\x02"), one.lastIndexOf("PK\x05\x06")];
+    const entries = [..."abcd"].map((name) => Buffer.from(one.subarray(first, last)).fill(name, 46, 47));
+    const end = Buffer.from(one.subarray(last));
+    for (const at of [8, 10]) end.writeUInt16LE(4, at);
+    end.writeUInt32LE(4 * (last - first), 12);
+    const bomb = Buffer.concat([one.subarray(0, first), ...entries, end]);
     await refused(bomb, /max_extract_ratio/);
     bomb.writeUInt32LE(10, 22);
-    bomb.writeUInt32LE(10, bomb.lastIndexOf("PK\x01\x02") + 24);
+    for (let i = 0; i < 4; i++) bomb.writeUInt32LE(10, first + i * (last - first) + 24);
     await refused(bomb, /max_extract_ratio|damaged/);
     await refused(
       await zipOf(Object.fromEntries(Array.from({ length: 9 }, (_, i) => [i, ""]))),
@@ -58,7 +65,7 @@ Deno.test("hostile and damaged archives", async (t) => {
   });
 
   await t.step("our own zip of a repetitive file is no bomb", async () => {
-    for (const [row, size] of [["0,0\n", 3e6], ["2027-01-01,ok,0\n", 40e6]]) {
+    for (const [row, size] of [["2027-01-01,ok,0\n", 3.2e6], ["0,0\n", 40e6]]) {
       const [path, zip_path] = [ws.write("rows.csv", row.repeat(size / row.length)), ws.path("rows.zip")];
       await agent.ok("fs_compress", { paths: [path], output_path: zip_path });
       await agent.ok("fs_extract", { zip_path, output_dir: ws.path("rows") });

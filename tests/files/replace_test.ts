@@ -56,6 +56,8 @@ Deno.test("fs_replace", async (t) => {
         ["ab abc", "a|ab", "x", { regex, whole_word }, "x abc"],
         ["k=v", "(?P<key>\\w)=(\\w)", "$2\\1$<key>$10$$${x}$&", { regex }, "vkkk0$${x}k=v"],
         ["a \r\n\r\nb\t\r\n", "\\s+$", "", { regex }, "a\r\n\r\nb\r\n"],
+        ["a,b\r\n", "(a),", "$1\\n\\t\\\\n\\\\1\\d", { regex }, "a\r\n\t\\n\\1\\db\r\n"],
+        ["a", "a", "\\n", {}, "\\n"],
         ["a\nb\n", "^", "# ", { regex }, "# a\n# b\n"],
         ["a\nb", ".*", "[$&]", { regex }, "[a]\n[b]"],
         ["a\r\nb", "b", "b\nc", {}, "a\r\nb\r\nc"],
@@ -64,6 +66,14 @@ Deno.test("fs_replace", async (t) => {
         ["e\u0301 cafe\u0301 café e\u0301", "café", "tea", {}, "e\u0301 tea tea e\u0301"],
       ]
     ) assert.equal(`${await after(before, pattern, replacement, options)}`, expected, pattern);
+  });
+
+  await t.step("an exclusion takes the same globs as an inclusion", async () => {
+    const names = ["a.ts", "b.tsx", "app/[id]/c.js", "lib/d.js", "e.md", "f.txt", "changed.js"];
+    const path = folderOf("globs", Object.fromEntries(names.map((name) => [name, "old"])));
+    const exclude_patterns = ["*.{ts,tsx}", "app/[id]", "lib/**/d.js", "*.md, *.txt"];
+    await agent.ok("fs_replace", { path, pattern: "old", replacement: "new", exclude_patterns });
+    assert.deepEqual(names.filter((name) => ws.read(`globs/${name}`) === "new"), ["changed.js"]);
   });
 
   await t.step("encodings are kept, and a file that does not decode is reported", async () => {

@@ -94,6 +94,80 @@ Deno.test("ordinary text is left alone", () => {
   for (const line of lines) assert.equal(redactor.redact(line), line);
 });
 
+Deno.test("a secret is known in statements, declarations and rarer connection strings", () => {
+  const [password, key] = ["Zk4mWp8rXb3n", "q8Zr2LmX0vB7nT4cY1kP9sW3dF6hJ5gA"];
+  const forms = [
+    [password, [
+      "Pwd={§}",
+      "localhost,password=§",
+      "Server=a;\n Password=§;",
+      "user:§@acct.eu/db?warehouse=x",
+      "pg%3A%2F%2Fu%3A§%40h",
+      "machine h login me password §",
+      "  password §",
+      "sqlcmd -U sa -P §",
+      "sshpass -p § ssh h",
+      "redis-cli -a § ping",
+      "docker login -u me -p § reg",
+      "CREATE USER a WITH PASSWORD '§';",
+      "CREATE USER a IDENTIFIED BY '§';",
+      "password: >-\n  §\n",
+      "ENV DB_PASSWORD §",
+      "password\t=\t§",
+      'variable "db_password" {\n  default = "§"\n}',
+      'psk="§"',
+      '{"ParameterKey":"DBPassword","ParameterValue":"§"}',
+    ]],
+    [key, [
+      "set -x API_KEY §",
+      'const apiKey: string = "§";',
+      'const API_KEY: &str = "§";',
+      '#define API_KEY "§"',
+      'os.getenv("API_KEY", "§")',
+      'process.env.API_KEY || "§"',
+      "A=${API_KEY:-§}",
+      "const token = `§`",
+    ]],
+    [TOKEN, ["=3D§", "\x1b[38:5:1m§", "`n§"]],
+    [TOKEN.replace("_", "\\_"), ["§"]],
+    ["it's9Kx2m", ["pg://u:§@h/d"]],
+    ...[`!${password}`, `${password})`, "Zk4(mWp8r", "Pässw9rtXk2"].map((odd) => [odd, ["DB_PASSWORD=§"]]),
+  ];
+  for (const [secret, texts] of forms) {
+    for (const form of texts) {
+      const text = form.replace("§", secret);
+      assert.deepEqual(findSecrets(text).map(({ start, end }) => text.slice(start, end)), [secret], form);
+      if (!needsContext(text)) assert.equal(text.split("\n").flatMap(findSecrets).length, 1, form);
+    }
+  }
+});
+
+Deno.test("what is plainly no secret is left alone under a secret's name", () => {
+  const texts = [
+    "postgres://$u:$p1@h/d",
+    "PASSWORD=$db2pass",
+    "token: Base64UrlEncodedJwt2Token",
+    "PASSWORD: Required",
+    'password: "#login-pw1"',
+    "password: 'input[name=pw1]'",
+    'password: "vault:kv2/db#pw"',
+    "existingSecret: pg15-ha-v2-s3-k8s-eu1",
+    'pass: "2024-01-01T00:00Z"',
+    'first_pass = "conv2d/relu"',
+    "_PWD=C:\\Users\\me1\\x",
+    '"@inquirer/password": "^4.0.15-rc1"',
+    '"@inquirer/password": "npm:4.0.15"',
+    "--password --stdin2x",
+    "POSTGRES_PASSWORD: postgres",
+    "MYSQL_PASSWORD: wordpress",
+    "pass: gl.RGBA16F",
+    "the password argon2id hashes",
+    "<Login password={form2State} />",
+    "ALTER USER a PASSWORD 'changeme';",
+  ];
+  for (const text of texts) assert.deepEqual(findSecrets(text), [], text);
+});
+
 Deno.test("ordinary config files lose their secrets and nothing else", () => {
   for (const { name, text, secrets } of WITH_SECRETS) {
     const redacted = redactor.redact(text);

@@ -151,6 +151,17 @@ Deno.test("fs_search", async (t) => {
         assert.equal(await agent.ok("fs_read", { path, offset: 2, limit: 1 }), lines[1] + end);
       }
     }
+    for (const hole of [4096, 3e6]) {
+      const path = ws.write("ends.log", `${"\0".repeat(hole)}the first line\nword\n`);
+      assert.match(
+        await agent.ok("fs_read", { path }),
+        /^the first line\nword\n+\[The file starts with [\d,]+ NUL/,
+      );
+      assert.match(await agent.ok("fs_read", { path, head: 1 }), /^the first line\n+\[/);
+      assert.match(await text("^word", { path }), /^ends\.log:2: word/);
+    }
+    const image = ws.write("ends.log", "\0".repeat(4096) + "\x01\0CD001\0".repeat(9));
+    assert.match(await agent.ok("fs_read", { path: image }), /^\[Binary file/);
     const unmarked = ws.write("ends.log", Buffer.from("a word in UTF-16", "utf16le"));
     assert.match(await text("w", { path: unmarked }), /1 binary file/);
     assert.deepEqual(await search("\\?", { path: ws.path("saved/latin.txt") }), []);
@@ -232,6 +243,13 @@ Deno.test("inside a repository, what git ignores is skipped and named", async ()
   const later = await searcher(ws);
   assert.deepEqual(await later.search("hit", { output }), ["src/d.js"]);
   assert.deepEqual(await later.search("hit", { output, path: ws.path("dist") }), []);
+  ws.write("local-ignores", "d.js");
+  ws.write(".git/config", "[core]\n\texcludesFile = local-ignores\n");
+  assert.deepEqual(await later.search("hit", { output }), []);
+  assert.deepEqual(await later.search("hit", { output, path: ws.path("dist") }), ["a.js"]);
+  ws.write(".env", "d.js");
+  ws.write(".git/config", "[core]\n\texcludesFile = .env\n");
+  assert.deepEqual(await later.search("hit", { output }), ["src/d.js"]);
 });
 
 posixTest("pipes and links are named, not opened", async () => {

@@ -51,8 +51,8 @@ export const security = z.object({
   ),
   max_extract_bytes: count(500 * MIB, "Most bytes that one archive may inflate to."),
   max_extract_files: count(5000, "Most entries in an archive to extract."),
-  max_extract_ratio: z.number().positive().default(800).describe(
-    "Highest ratio of inflated to archive size, above 32 MB. Repeated rows stay under 700; one repeated byte gives 1,000.",
+  max_extract_ratio: z.number().positive().default(1100).describe(
+    "Highest ratio of inflated to archive size, above 32 MB. An ordinary zip cannot pass 1,032, but a bomb whose entries share their data does.",
   ),
   max_media_bytes: count(
     64 * MIB,

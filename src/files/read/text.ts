@@ -13,6 +13,7 @@ import { MAX_HASHED_BYTES, RegularFile } from "./regular_file.ts";
 /** A cut at a byte count can split a character, which is never longer than this. */
 const MAX_CHARACTER_BYTES = 4;
 const MIN_ROOM = 64;
+const [MIN_HOLE, HOLE_STEP, MAX_HOLE] = [256, 1 << 20, 1 << 30];
 
 export interface TextRequest extends LineRange {
   readonly path: CheckedPath;
@@ -89,6 +90,18 @@ function fittingSlice(source: Encoded, range: LineRange, context: JobContext): T
   }
 }
 
+/** How many NULs a file starts with. A log that is emptied while its writer has it open starts with a hole. */
+function holeIn(bytes: Bytes, { checkpoint }: JobContext): number {
+  for (let at = 0, step = MIN_HOLE; at < Math.min(bytes.size, MAX_HOLE); at += step, step = HOLE_STEP) {
+    checkpoint();
+    const piece = bytes.slice(at, Math.min(bytes.size, at + step));
+    if (at > 0 && Buffer.compare(piece, new Uint8Array(piece.length)) === 0) continue;
+    const first = piece.findIndex((byte) => byte !== 0);
+    if (first >= 0) return at === 0 ? 0 : at + first;
+  }
+  return 0;
+}
+
 /** Some lines of a text file, redacted. The cost is that of what is returned, and of skipping to `offset`. */
 export function text(request: TextRequest, context: JobContext): TextSlice {
   const { path, maxSizeMb = 0, budget } = request;
@@ -98,7 +111,16 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   }
   const bytes = file.size <= Math.min(budget, 1024 * 1024) ? inMemory(file.slice(0, file.size)) : file;
   const format = formatOf(bytes.slice(0, MAX_CHARACTER_BYTES), request.encoding);
-  const slice = fittingSlice({ bytes, format }, request, context);
+  const fromStart = (request.offset ?? 1) === 1 && request.tail === undefined &&
+    request.byteOffset === undefined;
+  const hole = fromStart && !format.encoding.startsWith("utf-16") ? holeIn(bytes, context) : 0;
+  const slice = fittingSlice({ bytes, format }, hole ? { ...request, byteOffset: hole } : request, context);
+  if (slice && hole) {
+    return {
+      ...slice,
+      note: `The file starts with ${counted(hole, "NUL byte")}, left out here. ${slice.note ?? ""}`.trim(),
+    };
+  }
   if (slice) return slice;
   const { start, end } = new LineFinder(bytes, format.encoding, context).window(request);
   if (!isBinary(bytes.slice(Math.max(0, start - SECRET_REACH), end + SECRET_REACH), format)) {
@@ -108,7 +130,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   return {
     text: `[Binary file, ${file.size} bytes${hash}]`,
     note: adviceOnUnreadKind(path) ??
-      'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16"; for a log that starts with NULs, use tail.',
+      'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16".',
   };
 }
 

@@ -1,8 +1,11 @@
 /** The gitignore rules that apply in one folder of a repository. */
-import { dirname, join, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { orUndefined } from "../../base/failure.ts";
 import { isRepositoryRoot } from "../../git/root.ts";
+import { realPath } from "../../platform/real_path.ts";
 import { fnmatchSource } from "../../policy/fnmatch.ts";
+import { excludesFilesIn } from "../../workers/global_ignore_file.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { Listed, Listing } from "./listing.ts";
 
@@ -65,6 +68,18 @@ function ignoreText(file: string, look = Deno.lstatSync): string {
   }
 }
 
+/** The rules in `core.excludesFile`. The repository's own setting replaces the person's. */
+function excludesText(repository: string, { paths, globalIgnoreFile }: JobContext): string {
+  const named = excludesFilesIn(join(repository, ".git", "config"), paths.rules.home).at(-1);
+  const file = named === undefined ? globalIgnoreFile : resolve(repository, named);
+  if (file === globalIgnoreFile) return ignoreText(file, Deno.statSync);
+  // Which names are ignored would tell what a hidden file holds.
+  const real = orUndefined(() => realPath(file));
+  const isOpen = real !== undefined && paths.rootOf(real) !== undefined &&
+    (paths.denial(real, false)?.kind ?? "bulk") === "bulk" && !paths.linkDenial(real);
+  return isOpen ? ignoreText(real) : "";
+}
+
 function relativeTo({ base }: Layer, path: string): string {
   return sep === "/" ? path.slice(base) : path.slice(base).replaceAll(sep, "/");
 }
@@ -107,7 +122,7 @@ export class GitIgnore {
       return { ...layer, rules: emptyRules(caseBlind).add(layer.rules).add(exception) };
     });
     const text = [
-      isTop ? ignoreText(context.globalIgnoreFile, Deno.statSync) : "",
+      isTop ? excludesText(folder, context) : "",
       isTop ? ignoreText(join(folder, ".git", "info", "exclude")) : "",
       listing?.has(GITIGNORE) ?? true ? ignoreText(join(folder, ".gitignore")) : "",
     ].join("\n").replace(/^\n+$/, "");

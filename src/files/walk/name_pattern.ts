@@ -23,6 +23,10 @@ function spellings(pattern: string): string[] {
   return all;
 }
 
+/** Brackets may also be meant as themselves, as in `app/[id]`. */
+const withLiteralBrackets = (pattern: string): string[] =>
+  pattern.includes("[") ? [pattern, pattern.replaceAll("[", "[[]")] : [pattern];
+
 /** A test by wildcards: of an entry's name, or of its relative path where the pattern has a slash. */
 export function namePattern(
   patterns: readonly string[],
@@ -34,13 +38,18 @@ export function namePattern(
     )
     .flatMap((pattern) => [...new Set([pattern, pattern.normalize("NFC"), pattern.normalize("NFD")])])
     .flatMap(spellings)
-    // Brackets may also be meant as themselves, as in `app/[id]`.
-    .flatMap((pattern) => pattern.includes("[") ? [pattern, pattern.replaceAll("[", "[[]")] : [pattern])
+    .flatMap(withLiteralBrackets)
     .map((pattern) => ({ byPath: pattern.includes("/"), regex: fnmatch(pattern, caseBlind) }));
   return (entry) => {
     for (const { byPath, regex } of tests) if (regex.test(byPath ? entry.relative : entry.name)) return true;
     return false;
   };
+}
+
+/** The patterns that an exclusion stands for, in the simpler syntax of `paths_deny`. */
+export function exclusions(pattern: string): string[] {
+  const listed = pattern.includes("{") ? [pattern] : [pattern, ...pattern.split(/, */).filter(Boolean)];
+  return [...new Set([pattern, ...listed.flatMap(spellings).flatMap(withLiteralBrackets)])].filter(Boolean);
 }
 
 /** Makes an absolute pattern relative to the walked folder. */

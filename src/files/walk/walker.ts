@@ -9,6 +9,7 @@ import type { JobContext } from "../../workers/job.ts";
 import { type CheckedName, Entry, type Place, WALK_ROOT } from "./entry.ts";
 import { GitIgnore } from "./git_ignore.ts";
 import { type Listed, Listing } from "./listing.ts";
+import { exclusions } from "./name_pattern.ts";
 import { addDenied, addSkipped, nothingSkipped, skipNotes, type SkipReason } from "./skipped.ts";
 
 export type { Entry };
@@ -77,7 +78,7 @@ export class Walk {
     const patterns = exclude.map((pattern) =>
       pattern.startsWith(inside) ? `/${pattern.slice(inside.length)}` : pattern
     );
-    this.#exclude = new PathPatterns(patterns, context.paths.rules.caseBlind);
+    this.#exclude = new PathPatterns(patterns.flatMap(exclusions), context.paths.rules.caseBlind);
   }
 
   *entries({ postpone, unwanted }: WalkHooks = {}): Generator<Entry, void> {

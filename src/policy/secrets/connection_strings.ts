@@ -1,10 +1,10 @@
 /** Passwords in URLs and in the connection strings of databases. */
 import { lineAfter, lineBefore, type SecretSpan, spanAt, spansOf } from "./span.ts";
-import { isExpression, isStandIn, looksRandom } from "./values.ts";
+import { isExpression, isScrambled, isStandIn, looksRandom } from "./values.ts";
 
 /** From `://` to the last `@` that a host could follow. The user may be an e-mail address. */
 const URL_LOGIN =
-  /:(?:\/\/|\\\/\\\/)([^\s:/"'`<>[\]]{0,128}):((?:(?!:\/\/|\\[nr])[^\s"'<>]){1,256})@(?=[\w[$%{<(/])/g;
+  /:(?:\/\/|\\\/\\\/)([^\s:/"'`<>[\]]{0,128}):((?:(?!:\/\/|\\[nr])[^\s"'<>]|\b'\b){1,256})@(?=[\w[$%{<(/])/g;
 const WEB_SCHEME = /(https?|wss?|file|ssh|git|webpack[\w-]*)$/i;
 /** What follows the colon is a port and a path, and the `@` is further on in that path. */
 const PORT_AND_PATH = /^(\d{1,5}|\$?\{[^}]*\}|\$[A-Z_]+|%[sd]|\[?port\]?|PORT|\*)[/?#]/;
@@ -33,6 +33,17 @@ const OTHER_LOGINS = [
   /@(?:tcp[46]?|unix|cloudsql)\((?<=([\w.%-]{1,64}):(?!\/\/)([^\s"'`]{1,256})@\w+\()/dg,
   /(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp) +(?:-\w+ +)*)([\w$#]{1,64})\/\\?"?([^\s"]{1,256}?)\\?"?@(?![^\s"']*@)/dg,
 ];
+
+/** Without a scheme, as Snowflake's driver has it. Only a random password tells it from an image and its tag. */
+const BARE_LOGIN = /@(?=[a-z][\w.-]*(?::\d+)?\/)(?<=(?:^|[\s"'=])\w{1,64}:([^\s"'`/@:]{8,256})@)/g;
+/** A URL that is a parameter of another. */
+const ESCAPED_LOGIN = /%3A%2F%2F[\w.-]{0,128}%3A((?:[\w.~!*-]|%25\w\w){3,256})(?=%40)/gi;
+
+function bareLogins(text: string): SecretSpan[] {
+  return [...text.matchAll(BARE_LOGIN)].flatMap(({ index, 1: password = "" }) =>
+    isScrambled(password) ? spanAt(index - password.length, password, "password") : []
+  );
+}
 
 function otherLogins(text: string): SecretSpan[] {
   return OTHER_LOGINS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap((match) => {
@@ -76,6 +87,10 @@ function unquotedForm(before: string, name: string, after: string): RegExp | und
 function settingPassword(text: string, { index, 0: equals, 1: name = "" }: RegExpExecArray) {
   const at = index + equals.length;
   const [before, after] = [lineBefore(text, at - name.length), lineAfter(text, at)];
+  const [, braced = ""] = /^\{([^{}]+)\}/.exec(after) ?? [];
+  if (isScrambled(braced) && !/[.([]/.test(braced) && after[braced.length + 2] !== "}") {
+    return spanAt(at + 1, braced, "password");
+  }
   const form = unquotedForm(before, name, after);
   // A quote that ends the string, in code that goes on to add the password.
   if (form === undefined || /^["'`]\s*([+.&,;)%]\s|\+[\w.]+\+["']|[,;)]*$|\.\$|\|\|)/.test(after)) {
@@ -97,8 +112,13 @@ const isReal = (text: string, { start, end }: SecretSpan): boolean =>
 
 /** Those that stand between a user and an `@`. */
 export function loginPasswords(text: string): SecretSpan[] {
-  if (!/@(?<=[:/][^\s]{1,256}@)/.test(text)) return [];
+  const escaped = text.includes("%40")
+    ? spansOf(text, ESCAPED_LOGIN, "password").filter((span) => isReal(text, span))
+    : [];
+  if (!/@(?<=[:/][^\s]{1,256}@)/.test(text)) return escaped;
   return [
+    ...escaped,
+    ...bareLogins(text),
     ...[...text.matchAll(URL_LOGIN)].flatMap((match) => urlPassword(text, match) ?? []),
     ...otherLogins(text),
     ...spansOf(text, URL_TOKEN, "secret").filter(({ start, end }) => looksRandom(text.slice(start, end))),

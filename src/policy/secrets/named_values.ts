@@ -1,15 +1,16 @@
 /** Secrets with no form of their own, known by the name of the setting that holds them. */
 import { lineAfter, lineBefore, type SecretSpan, spanAt, spansOf } from "./span.ts";
-import { isExpression, isStandIn, looksRandom } from "./values.ts";
+import { isExpression, isScrambled, isStandIn, looksRandom } from "./values.ts";
 
 const PASSWORD = /pass(?:word(?:_v4)?|wd|phrase)|(?<![a-z])pass|[_.-]pwd?/;
 const KEY =
   /secret|token|(?:api|app|access|account|auth|secret|private|preshared|signing|encryption|master|license)[_.-]?key(?:_base)?|key-data|_auth|"auth/;
-const NAME = `(?:(${PASSWORD.source})|${KEY.source})`;
+/** Its group is set if it names a password. */
+export const NAME = `(?:(${PASSWORD.source})|${KEY.source})`;
 
 /** `name = value` in its many spellings, `<name>value`, and `define('NAME', 'value')`. It starts at the sign, which is quick. */
 const ASSIGNMENT = new RegExp(
-  String.raw`[:=>,](?=[=>]? {0,40}[^\s]{8})(?<=${NAME}(?:\\?["'])?\]? {0,40}.)[=>]? {0,40}`,
+  String.raw`[:=>,](?=[=>]?[ \t]{0,40}[^\s]{8})(?<=${NAME}(?:\\?["'])?\]?[ \t]{0,40}.)[=>]?[ \t]{0,40}`,
   "gi",
 );
 /** A name and its value as two fields, as in Kubernetes, ECS and .NET. */
@@ -19,23 +20,35 @@ const PAIR = new RegExp(
   "gi",
 );
 const MAX_WORD = 2048;
-const LITERAL = /^(\\?["'])(\S+?)\1|^([\w+/=]{2049,}|[^\s"'`]{1,2049})/;
-/** Tokens that are no credentials. */
+const LITERAL = /^(\\?["']|`(?=[\w+/=-]{16,}`))(\S+?)\1|^([\w+/=]{2049,}|[^\s"'`]{1,2049})/;
+/** Tokens that are no credentials, and the names of Kubernetes secrets. */
 const HARMLESS_NAME =
-  /(page|next|continuation|sync|cursor|client_?request|idempotency|client|public_?key|change)[_-]?token\W*$/i;
+  /(page|next|continuation|sync|cursor|client_?request|idempotency|client|public_?key|change)[_-]?token\W*$|(existing|pull|tls)[_-]?secret\W*$/i;
 const MADE_UP = /test|example|sample|dummy|fake|mock|change|passw|your|invalid|wrong|12345|abcde|xxxx/i;
+
+/** A version, a date, a path, a flag, a CSS selector, and where a vault keeps the real value. */
+const OTHER_THING =
+  /^(?:(?:[a-z]+:)?[\^~<>=v]{0,2}\d+\.\d+\.[\dx]|\d{4}-\d\d-\d\d(?:T|$)|[A-Z]:\\|\/[a-z]+\/|--[a-z]|[#.][a-z]+[-_][a-z]|[a-z]*\[[a-z-]+=|(?:vault|ssm|env|file|kms):|[a-z]{1,8}\.[A-Z][A-Z\d_]+$|[a-z]+\d?[a-z]?(?:\/[a-z_]{3,})+$)/;
+/** States, and the passwords that images for development are known to start with. Both words stand all over a project. */
+const COMMON_WORD =
+  /^(?:required|optional|disabled|generated?|placeholder|postgres(?:ql)?|wordpress|keycloak|rabbitmq|minioadmin|sonarqube|nextcloud|homestead|development|localstack|clickhouse|database)$/i;
+const CAMEL_CASE = /^[A-Za-z][a-z]{2,}\d{0,3}(?:[A-Z][a-z]{2,}\d{0,3})+$/;
 
 /** A whole line that sets a variable or a Java property, where a bare word is no name in a program. */
 const SETTING_LINE = /^\s*(- |export |ENV )?([A-Z\d]+(_[A-Z\d]+)*(=|: )|[a-z]+(\.[a-z-]+){2,}=)$/;
 
-function isSecret(value: string, isPassword: boolean, isSetting: boolean): boolean {
+export function isSecret(value: string, isPassword: boolean, isSetting: boolean): boolean {
   if (
     isStandIn(value) || /^([a-z]+:\/\/|[.~]{0,2}\/[a-z.]+\/|arn:|sha\d+[-:]|0x|\\[ux]|ENC[[(])/.test(value)
   ) return false;
   if (!isPassword) {
-    return /^[\w+/=.~:%|\\-]{16,}$/.test(value) && looksRandom(value) && !/12345678|abcdefg/i.test(value);
+    return /^[\w+/=.~:%|\\-]{16,}$/.test(value) && looksRandom(value) && !/12345678|abcdefg/i.test(value) &&
+      !CAMEL_CASE.test(value);
   }
-  if (value.length < 8 || value.length > 256 || /[^!-~]|^[a-z]+\|[a-z]+/.test(value)) return false;
+  if (value.length < 8 || value.length > 256 || /^[a-z]+\|[a-z]+/.test(value)) return false;
+  if (OTHER_THING.test(value) || COMMON_WORD.test(value)) return false;
+  // Most values beyond ASCII are translations of a label.
+  if (/[^!-~]/.test(value)) return isSetting && /^(?=.*\d)[!-~\u00c0-\u017f]+$/.test(value);
   const isType = /^(base|u?int|utf|sha)\d+[a-z]*$/i.test(value);
   const isName = isType || /^[A-Z\d]+(_[A-Z\d]+)+$|^[a-z]+\d{0,3}([-_.][a-z]+\d{0,3})+$/.test(value);
   if (value.length >= 16 && looksRandom(value)) return true;
@@ -50,6 +63,11 @@ function unquoted(word: string, before: string, after: string): string | undefin
   if (/([?&][\w-]+|Security-Token)=$/.test(before)) return /^[\w+/=.~%-]+/.exec(word)?.[0];
   if (/\s--[\w-]+=$|, ?value: $/.test(before)) return word.replace(/[,}]+$/, "");
   const value = word.replace(/[,;]$|\\n.*/, "");
+  // A variable's line may hold any sign, and `password=` may follow anything.
+  const isWholeLine = /^\s*(- |export )?[A-Z\d_]+=$/.test(before) && after.trimEnd() === value;
+  if (isScrambled(value) && (isWholeLine || (/\w=$/.test(before) && /^[\w+/=!@#%-]+$/.test(value)))) {
+    return value;
+  }
   if (
     isExpression(value) || /^[&*!({[]/.test(value) || /^[\w$.]+[(<[]/.test(value) || /[)\]}]$/.test(value)
   ) return undefined;
@@ -64,7 +82,10 @@ function valueAfter(text: string, match: RegExpExecArray): SecretSpan | undefine
   const { 1: quote = "", 2: quoted, 3: word = "" } = LITERAL.exec(text.slice(at, at + 8192)) ?? [];
   if (word.length === MAX_WORD + 1) return undefined;
   const before = lineBefore(text, at);
-  if (match[0].startsWith(",") && !/(define|set\w*|put)\( ?["'][^"']+["'], *$/i.test(before)) {
+  if (
+    match[0].startsWith(",") &&
+    !/(define|set\w*|put|getenv|(?:environ|env)\.(?:get|fetch)|\benv)\( ?["'][^"']+["'], *$/i.test(before)
+  ) {
     return undefined;
   }
   const value = quoted ?? unquoted(word, before, lineAfter(text, at));
@@ -89,21 +110,10 @@ const VALUE_FIRST = new RegExp(
   String.raw`:(?<=- value:) {1,8}(?=\S{8,4096}\r?\n[ +-]{1,80}name: ["']?[\w.-]{0,80}?${NAME}["']?\r?$)`,
   "gim",
 );
-/** On a command line, as in a script or in what `ps` prints, and in Redis's config. */
-const ARGUMENT =
-  /(?:--password |^requirepass |\b(?:mysql|mariadb)(?:dump|admin)? [^\n]{0,100}? -p|\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:)["']?([^\s"'`;]{8,256})/gm;
-
-export function passwordArguments(text: string): SecretSpan[] {
-  if (!/--password |requirepass |mysql|mariadb|curl /.test(text)) return [];
-  return spansOf(text, ARGUMENT, "password").filter(({ start, end }) =>
-    isSecret(text.slice(start, end), true, false)
-  );
-}
-
 /** The sign after a name that any of the patterns here looks for. */
 export const NAME_HINT = new RegExp(
   String
-    .raw`[:=>](?<=(?:${PASSWORD.source}|${KEY.source}|pwd|- value|authorization|[?&;]sig|${NAME}\W{1,90}value)[\\"'\]]{0,3} {0,40}.)|["'](?=,)(?<=${NAME}.)`,
+    .raw`[:=>](?<=(?:${PASSWORD.source}|${KEY.source}|pwd|- value|authorization|[?&;]sig|${NAME}\W{1,90}value)[\\"'\]]{0,3}[ \t]{0,40}.)|["'](?=,)(?<=${NAME}.)`,
   "i",
 );
 

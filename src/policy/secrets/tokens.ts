@@ -4,7 +4,7 @@ import { looksRandom } from "./values.ts";
 
 /** Each prefix ends in `-`, `_` or `.`. */
 const PREFIXED: readonly (readonly [type: string, prefix: RegExp, rest: RegExp])[] = [
-  ["github_token", /gh[pousr]_/, /[A-Za-z0-9]{36,255}/],
+  ["github_token", /gh[pousr]\\?_/, /[A-Za-z0-9]{36,255}/],
   ["github_token", /github_pat_/, /\w{22,255}/],
   ["gitlab_token", /gl(?:pat|ptt|rt|dt|oas|cbt)-/, /[\w-]{20,255}(?:\.\w\w\.\w{9})?/],
   ["google_key", /GOCSPX-/, /[\w-]{28}/],
@@ -44,9 +44,9 @@ const OTHERS: readonly (readonly [type: string, pattern: RegExp])[] = [
   ["jwt", /(?<![-_])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{16,2048}/],
 ];
 
-/** A token starts a word, or follows an escape that ends in a letter or digit: `\n`, `\u0022`, `%20`, a colour. */
+/** A token starts a word, or follows an escape that ends in a letter or digit: `\n`, `\u0022`, `%20`, `=3D`, a colour. */
 const START =
-  /(?:(?<![A-Za-z0-9])|(?<=\\(?:[a-z]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-7]{3})|%(?:25)?[\dA-Fa-f]{2}|\[\??[\d;]{1,24}[A-Za-z]|\[[mKHJ]|\(B))/;
+  /(?:(?<![A-Za-z0-9])|(?<=\\(?:[a-z]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-7]{3})|%(?:25)?[\dA-Fa-f]{2}|=(?:3D|2[02]|0[9AD])|`[nrt]|\[\??[\d;:]{1,24}[A-Za-z]|\[[mKHJ]|\(B))/;
 
 const KINDS = [
   ...PREFIXED.map(([type, prefix, rest]) => ({ type, source: `(?:${prefix.source})${rest.source}` })),

@@ -5,6 +5,7 @@ const STAND_IN = [
   /\$\{|\$\(|\{\{|#\{|<%|\[REDACTED|^\$(env:)?[A-Z_][A-Z\d_]*$|^\$\d$|^\{\d*\}$|^%\w+%$|^%(\(\w+\))?[a-z]$/,
   /^(<.*>|\[.*\]|__\w+__|@\w+@|&lt;.*|\?)$/,
   /^(\$(env:)?|[@:])(?=[a-z_]*(pass|pw|token|key|cred|auth)|(\w+_)?secret)[a-z_]+$/i,
+  /^\$([a-z]{1,2}\d|[a-z_]+\d_?(pass(word)?|pwd?))$/,
   // Blanked out
   /^([*x.•…#_-])\1*$/i,
   // The words of an example
@@ -49,4 +50,10 @@ export function looksRandom(value: string): boolean {
   const inWords = sample.match(/[A-Z]?[a-z]{3,}|(?<![a-z])[A-Z]{3,}(?![a-z])|[^A-Za-z\d]/g)
     ?.filter((word) => !/[^aeiouy]{5}|^[^aeiouy]{3,}$/i.test(word)).join("").length ?? 0;
   return changes >= sample.length * 0.08 && inWords < sample.length * 0.6;
+}
+
+/** Random beyond doubt, so that no programmer would have chosen it for a name. */
+export function isScrambled(value: string): boolean {
+  return value.length >= 8 && /\d[A-Za-z]/.test(value) && /[a-z][A-Z]/.test(value) && looksRandom(value) &&
+    !/[a-z]{5}|pass|pwd|secret|token|key/i.test(value.replace(/[A-Z]/g, " $&"));
 }

@@ -25,13 +25,14 @@ export interface Replaced extends EditedText {
   readonly atSecrets: number;
 }
 
-/** JavaScript's references to groups, and those of Python and ripgrep. */
-const REFERENCE = /\$\$|\$&|\$(\d\d?)|\\(\d)|(?:\$|\\g)<(\w+)>|\$\{(\w+)\}/g;
+/** JavaScript's references to groups, those of Python and ripgrep, and the escapes of sed and editors. */
+const REFERENCE = /\$\$|\$&|\$(\d\d?)|\\(\d)|(?:\$|\\g)<(\w+)>|\$\{(\w+)\}|\\[nt\\]/g;
 
 /** What names no group stays as it is, since code is full of `${name}`. */
-function expanded(template: string, match: RegExpExecArray): string {
+function expanded(template: string, match: RegExpExecArray, ending: string): string {
   return template.replace(REFERENCE, (reference, ...names: (string | undefined)[]) => {
-    if (reference === "$$" || reference === "$&") return reference === "$$" ? "$" : match[0];
+    const fixed = { "$$": "$", "$&": match[0], "\\n": ending, "\\t": "\t", "\\\\": "\\" }[reference];
+    if (fixed !== undefined) return fixed;
     const name = names.slice(0, 4).find((one) => one !== undefined) ?? "";
     if (Number(name) < match.length) return match[Number(name)] ?? "";
     if (names[0] && Number(name[0]) < match.length && name[0] !== "0") {
@@ -123,7 +124,7 @@ export class Replacer {
 
   #replacementFor(match: RegExpExecArray, ending: string): string {
     const template = this.request.replacement.replace(/\r?\n/g, ending);
-    return this.request.literal ? template : expanded(template, match);
+    return this.request.literal ? template : expanded(template, match, ending);
   }
 
   #replaceLines(text: string, where: string): EditedText {

@@ -9,6 +9,7 @@ import { RemotePaths } from "../../policy/remote_paths.ts";
 import { describeRun } from "../../processes/report.ts";
 import { timeout, timeoutSeconds } from "../shell/fields.ts";
 import { findingsOnLinks } from "./links.ts";
+import { outputRedactor } from "./output_redactor.ts";
 import { runRemotely } from "./remote_run.ts";
 import { reaches, type Session } from "./sessions.ts";
 
@@ -85,11 +86,16 @@ export const sshExec = defineTool({
       },
       approval,
       async apply() {
+        const redactor = await outputRedactor(command.verdict, {
+          session,
+          redactor: call.server.redactor,
+          signal: call.signal,
+        });
         const finished = await session.use((client) => runRemotely(client, text, limits));
         if (finished.survives) {
           call.note("The host did not confirm the end: the command may still be running there.");
         }
-        return describeRun(finished, seconds, call.server.redactor);
+        return describeRun(finished, seconds, redactor);
       },
     };
   },

@@ -1,5 +1,6 @@
 /** Asks a host where the paths in a command lead, since a harmless name can be a link to a secret. */
 import { posix } from "node:path";
+import type { Word } from "../../commands/verdicts/script.ts";
 import type { Finding, Verdict } from "../../commands/verdicts/verdict.ts";
 import type { RemotePaths } from "../../policy/remote_paths.ts";
 import { runRemotely } from "./remote_run.ts";
@@ -8,9 +9,9 @@ import type { Session } from "./sessions.ts";
 const LIMITS = { timeoutMs: 15_000, maxBytes: 4 * 1024 * 1024 };
 /** Each `cd` may or may not have run, so each doubles the folders that a path may start from. */
 const MAX_FOLDERS = 16;
-/** Prints a mark that ends any greeting, then for each path a letter for its kind and its real path. */
+/** Prints for each path a letter for its kind and its real path. */
 const RESOLVE = [
-  'printf "%b" "\\0paths\\0"; for p',
+  "for p",
   'do if [ -d "$p" ]; then printf d',
   'elif [ -e "$p" ]; then ls -dLn -- "$p" | { read -r mode links rest; [ "$links" = 1 ] && printf f || printf h; }',
   'else printf "%b" "n\\0"; continue; fi',
@@ -21,7 +22,8 @@ const RESOLVE = [
 const quoted = (text: string): string => `'${text.replace(/['\\!]/g, "'\\$&'")}'`;
 
 /** The parser keeps no quotes, so a leading `~` is tried both as a home and as a name. */
-function spellings(path: string): string[] {
+function spellings(path: string, isGlob: boolean): string[] {
+  if (isGlob) return /^~?[\w./*?-]+$/.test(path) ? [path] : [];
   const [, home, rest = ""] = /^(~[\w.-]*)(?:\/(.*))?$/s.exec(path) ?? [];
   return home === undefined ? [quoted(path)] : [quoted(path), `${home}/${quoted(rest)}`];
 }
@@ -35,13 +37,18 @@ interface Lookup {
   readonly word: string;
 }
 
-function lookupsFor({ findings }: Verdict): Lookup[] {
+/** Each word that `wordsOf` picks, from each folder that the shell may be in by then. */
+export function lookupsFor({ findings }: Verdict, wordsOf: (finding: Finding) => readonly Word[]): Lookup[] {
   let folders = ["."];
   return findings.flatMap((finding) => {
-    const { paths = [], enters } = finding.reading ?? {};
-    const named = [...paths.filter(({ kind }) => kind === "literal").map(({ text }) => text), enters ?? "."];
-    const lookups = named.filter((typed) => typed !== ".").flatMap((typed) =>
-      [...new Set(folders.map((folder) => within(folder, typed)))].flatMap(spellings)
+    const enters = finding.reading?.enters;
+    const named = [...wordsOf(finding), { kind: "literal", text: enters ?? "." }];
+    const lookups = named.filter(({ kind, text }) => kind !== "dynamic" && text !== ".").flatMap((
+      { kind, text: typed },
+    ) =>
+      [...new Set(folders.map((folder) => within(folder, typed)))].flatMap((path) =>
+        spellings(path, kind === "glob")
+      )
         .map((word) => ({ finding, typed, word }))
     );
     if (enters) folders = [...folders, ...folders.map((each) => within(each, enters))].slice(-MAX_FOLDERS);
@@ -49,16 +56,32 @@ function lookupsFor({ findings }: Verdict): Lookup[] {
   });
 }
 
+/** What `script` prints with `words` as its arguments, without any greeting of the login shell. */
+export async function askHost(
+  script: string,
+  words: readonly string[],
+  { session, signal }: { session: Session; signal: AbortSignal },
+): Promise<{ code: number; text: string }> {
+  const command = `exec sh -c ${quoted(`printf "%b" "\\0answer\\0"; ${script}`)} sh ${words.join(" ")}`;
+  const { code, stdout } = await session.use((client) => runRemotely(client, command, { ...LIMITS, signal }));
+  return { code, text: stdout.raw().toString().split("\0answer\0").slice(1).join("") };
+}
+
 /** What the real paths add to a verdict that was reached on the text alone. */
 export async function findingsOnLinks(
   verdict: Verdict,
   { session, paths, signal }: { session: Session; paths: RemotePaths; signal: AbortSignal },
 ): Promise<Finding[]> {
-  const lookups = lookupsFor(verdict);
+  const lookups = lookupsFor(
+    verdict,
+    ({ reading }) => reading?.paths.filter(({ kind }) => kind === "literal") ?? [],
+  );
   if (lookups.length === 0 || session.isWindows) return [];
-  const command = `exec sh -c ${quoted(RESOLVE)} sh ~ ${lookups.map(({ word }) => word).join(" ")}`;
-  const { code, stdout } = await session.use((client) => runRemotely(client, command, { ...LIMITS, signal }));
-  const [home, ...answers] = (stdout.raw().toString().split("\0paths\0")[1] ?? "").split("\0")
+  const { code, text } = await askHost(RESOLVE, ["~", ...lookups.map(({ word }) => word)], {
+    session,
+    signal,
+  });
+  const [home, ...answers] = text.split("\0")
     .map((answer) => ({ kind: answer[0], path: answer.slice(1, -1) }));
 
   return lookups.flatMap(({ finding: { part, reading }, typed }, index): Finding[] => {

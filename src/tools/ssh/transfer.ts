@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../base/failure.ts";
@@ -7,6 +8,7 @@ import type { Call } from "../../gate/call.ts";
 import { Effect } from "../../gate/effect.ts";
 import { reads, writes } from "../../gate/path_effects.ts";
 import { defineTool, type Plan } from "../../gate/tool.ts";
+import { isPublicPem, MAX_PEM_BYTES } from "../../policy/certificates.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { RemotePaths } from "../../policy/remote_paths.ts";
 import {
@@ -24,6 +26,26 @@ interface RemoteFile extends RemoteEntry {
   readonly session: Session;
   /** `host:path`. */
   readonly name: string;
+  /** The rule that hides it unless it holds only certificates. */
+  readonly pemRule: string | undefined;
+}
+
+const hidden = (name: string, rule: string): Failure =>
+  new Failure("refused", `Access denied: ${name}: it is hidden as a secret (${rule}).`);
+
+/** The file's bytes, if they are only certificates. Another file is refused if `pemRule` hides it. */
+async function certificatesIn(remote: RemoteFile): Promise<Buffer | undefined> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  await withRemoteFiles(remote.session, `read ${remote.name}`, async (files) => {
+    for await (const piece of files.read(remote)) {
+      if ((size += piece.length) > MAX_PEM_BYTES) break;
+      pieces.push(piece);
+    }
+  });
+  const bytes = Buffer.concat(pieces);
+  if (size <= MAX_PEM_BYTES && isPublicPem(bytes.toString())) return bytes;
+  if (remote.pemRule !== undefined) throw hidden(remote.name, remote.pemRule);
 }
 
 /** A regular file on the host, or the place for one. Secrets are hidden by the typed path and by the real one. */
@@ -33,10 +55,8 @@ function remoteFile(sessionId: string, typed: string): Effect<RemoteFile> {
     const name = `${session.to.host}:${typed}`;
     const paths = new RemotePaths(call.paths.rules);
     const refuseHidden = (path: string) => {
-      const rule = paths.hidingRule(path);
-      if (rule !== undefined) {
-        throw new Failure("refused", `Access denied: ${name}: it is hidden as a secret (${rule}).`);
-      }
+      const rule = paths.forCertificates().hidingRule(path);
+      if (rule !== undefined) throw hidden(name, rule);
     };
     if (/^$|\/$|\0/.test(typed)) {
       throw new Failure("input", "remote_path must be the path of a file, with its name.");
@@ -47,7 +67,8 @@ function remoteFile(sessionId: string, typed: string): Effect<RemoteFile> {
     if (entry.stats?.isFile() === false) {
       throw new Failure("input", `${name} is not a regular file. Give a file's path.`);
     }
-    return { ...entry, session, name: `${session.to.host}:${entry.path}` };
+    const pemRule = paths.hidingRule(typed) ?? paths.hidingRule(entry.path);
+    return { ...entry, session, name: `${session.to.host}:${entry.path}`, pemRule };
   });
 }
 
@@ -58,15 +79,19 @@ function requireFits(name: string, size: number, { config }: Call): void {
   }
 }
 
-function planDownload(remote: RemoteFile, path: CheckedPath<"write">, call: Call): Promise<Plan> {
+async function planDownload(remote: RemoteFile, path: CheckedPath<"write">, call: Call): Promise<Plan> {
   const { session, name, stats } = remote;
   if (stats === undefined) throw new Failure("input", `${name} does not exist.`);
   requireFits(name, stats.size, call);
   const total = byteSize(stats.size);
+  // The bytes that were judged are the ones to write, whatever the file holds by then.
+  const certificates = remote.pemRule !== undefined || call.paths.needsCertificate(path)
+    ? await certificatesIn(remote)
+    : undefined;
   let received = 0;
   async function* pieces(files: RemoteFiles): AsyncGenerator<Uint8Array> {
     received = 0;
-    for await (const piece of files.read(remote)) {
+    for await (const piece of certificates ? [certificates] : files.read(remote)) {
       call.signal.throwIfAborted();
       requireFits(name, received += piece.length, call);
       yield piece;
@@ -76,7 +101,7 @@ function planDownload(remote: RemoteFile, path: CheckedPath<"write">, call: Call
   }
   return planFileChange(call, {
     title: `Download ${name} to ${path}`,
-    steps: [{ op: "place", path, staged: STAGED }],
+    steps: [{ op: "place", path, staged: STAGED, isCertificate: certificates !== undefined }],
     details: [`${total} from ${session.to.label}`],
     // Not its size or time, or a log that is being written could never be approved.
     basis: `${session.to.id} ${remote.path}`,
@@ -97,6 +122,10 @@ async function planUpload(remote: RemoteFile, path: CheckedPath, call: Call): Pr
   const { session, name, stats } = remote;
   const source = await call.job("transfer.describe", { path });
   requireFits(path, source.size, call);
+  if (remote.pemRule !== undefined) {
+    if (!call.paths.holdsCertificates(path)) throw hidden(name, remote.pemRule);
+    if (stats?.size) await certificatesIn(remote);
+  }
   async function* pieces(): AsyncGenerator<Uint8Array> {
     for (let start = 0; start < source.size;) {
       const piece = await call.job("transfer.piece", { source, start, end: start + PIECE_BYTES });

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, git, run } from "../../support/programs.ts";
+import { KEY_LINES, PRIVATE_KEY } from "../../support/secrets.ts";
 import { Workspace } from "../../support/workspace.ts";
 import { defaultKey, introduce, Sshd, sshTest } from "./sshd.ts";
 
@@ -14,7 +15,7 @@ async function connected(ws: Workspace, sshd: Sshd) {
 }
 
 sshTest("ssh_exec", async (t) => {
-  const remote_allow_prefix = "cd ls cat echo git uptime ps diff sh seq sleep exec touch".split(" ");
+  const remote_allow_prefix = "cd ls cat echo cut git uptime ps diff sh seq sleep exec touch".split(" ");
   await using ws = new Workspace({
     config: { ssh: { enabled: true, remote_allow_prefix }, shell: { max_output_bytes: 20_000 } },
   });
@@ -118,6 +119,24 @@ sshTest("ssh_exec", async (t) => {
     assert.match(await exec("cat ~/notes"), /\[REDACTED:github_token/);
   });
 
+  await t.step("a key that a command cuts up is still redacted", async () => {
+    writeFileSync(remote("app/server.key"), PRIVATE_KEY);
+    const before = agent.approve;
+    agent.approve = "once";
+    for (
+      const command of [
+        "cut -c9-40 ~/app/server.key",
+        "cd ~/app && cut -c9-40 *.key",
+        "cut -c9-40 < ~/app/server.key",
+      ]
+    ) {
+      const text = await exec(command);
+      assert.match(text, /^Exit code: 0.*REDACTED/s, command);
+      assert.ok(!KEY_LINES.some((line) => text.includes(line.slice(8, 20))), command);
+    }
+    agent.approve = before;
+  });
+
   await t.step("a timeout ends the command there, and keeps its output", async () => {
     const text = await exec("sh -c 'echo pid $$; exec sleep 60' | cat", { timeout: 2 });
     assert.match(text, /timed out after 2/);
@@ -203,6 +222,26 @@ sshTest("ssh_transfer", async (t) => {
     agent.approve = () => (writeFileSync(remote("log"), "2", { flag: "a" }), "once");
     await agent.ok("ssh_transfer", args("download", "log", "log"));
     assert.equal(ws.read("log"), "12");
+  });
+
+  await t.step("a .pem file is copied only if it holds nothing but certificates", async () => {
+    const certificate = PRIVATE_KEY.replaceAll("RSA PRIVATE KEY", "CERTIFICATE");
+    for (const name of ["chain.pem", "chain.crt"]) {
+      writeFileSync(remote(name), certificate);
+      await agent.ok("ssh_transfer", args("download", `${name}.pem`, name));
+      assert.equal(ws.read(`${name}.pem`), certificate);
+    }
+    await agent.ok("ssh_transfer", args("upload", "chain.crt.pem", "chain.pem"));
+    writeFileSync(remote("both.pem"), `${certificate}\n${PRIVATE_KEY}`);
+    Deno.symlinkSync("both.pem", remote("both.txt"));
+    for (
+      const given of [
+        args("download", "x", "both.pem"),
+        args("download", "x", "both.txt"),
+        args("upload", "chain.crt.pem", "both.pem"),
+        args("upload", "small", "new.pem"),
+      ]
+    ) await agent.fails("ssh_transfer", given, /hidden as a secret/);
   });
 
   await t.step("a file that changes after the prompt is asked about again", async () => {

@@ -42,7 +42,7 @@ export const fsReplace = defineTool({
 | \`path\` | A folder, or one file |
 | \`pattern\` | Plain text, in which letter case counts unless \`ignore_case\` is set. It may span lines if \`whole_word\`, \`ignore_case\` and \`regex\` are off |
 | \`whole_word\` | A match may not start or end inside a word. Letters of any language, digits and \`_\` make words |
-| \`regex\` | \`pattern\` is a regular expression as in \`fs_search\`, matched line by line. In \`replacement\`, \`$1\` or \`\\1\` is a group, \`$<name>\` a named group, \`$&\` the match and \`$$\` a dollar sign |
+| \`regex\` | \`pattern\` is a regular expression as in \`fs_search\`, matched line by line. In \`replacement\`, \`$1\` or \`\\1\` is a group, \`$<name>\` a named group, \`$&\` the match, \`$$\` a dollar sign, \`\\n\` a line break, \`\\t\` a tab and \`\\\\\` a backslash |
 | \`include_patterns\`, \`exclude_patterns\`, \`include_ignored\`, \`encoding\` | As in \`fs_search\`, which skips the same files and stops a slow pattern in the same way |
 
 Each file keeps its encoding, byte order mark, line endings and mode. One that cannot be changed is reported, and the others are changed. Redacted secrets are never changed: a match that reaches into one is left and reported, and changing a password that also stands redacted is refused. At most 10,000 files and 256 MB.`,

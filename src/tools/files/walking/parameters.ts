@@ -38,5 +38,6 @@ export function sizeRange({ min_size, max_size }: { min_size?: number; max_size?
   return { minSize: min_size, maxSize: max_size };
 }
 
-export const EXCLUDE_MANUAL = "Exclusions are patterns as in `paths_deny`, for paths below `path`. " +
+export const EXCLUDE_MANUAL =
+  "Exclusions are patterns as in `paths_deny`, and may have `{a,b}`. They are for paths below `path`. " +
   "A bare name such as `node_modules` applies at any depth, and an excluded folder is not entered.";
