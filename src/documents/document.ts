@@ -70,10 +70,16 @@ export function redactTogether(pieces: readonly string[], redactor: Redactor): r
   return pieces.map((piece) => lines.slice(next, next += piece.split("\n").length).join("\n"));
 }
 
+function isLabel(cell: string): boolean {
+  const text = cell.trimEnd();
+  return text.endsWith(":") || text.endsWith("=");
+}
+
 /** Redacts the cells of a row as one line, so that "Password:" in one gives away the next. */
 export function redactAcross(cells: readonly string[], redactor: Redactor): readonly string[] {
+  if (!cells.some(isLabel)) return cells;
   return cells.map((cell, i) => {
-    if (!/[:=]$/.test(cells[i - 1] ?? "")) return cell;
+    if (!isLabel(cells[i - 1] ?? "")) return cell;
     const label = `${cells[i - 1]} `;
     return redactor.redactSlice(label + cell, label.length, label.length + cell.length);
   });
@@ -83,7 +89,9 @@ export function redactAcross(cells: readonly string[], redactor: Redactor): read
 export function markdownTable(rows: Iterable<readonly string[]>, budget: TextBudget): string {
   const lines: string[] = [];
   for (const row of rows) {
-    const cells = row.map((cell) => cell.replaceAll("|", "\\|").replace(/\r\n?|\n/g, "<br>"));
+    const cells = row.map((cell) =>
+      /[|\r\n]/.test(cell) ? cell.replaceAll("|", "\\|").replace(/\r\n?|\n/g, "<br>") : cell
+    );
     lines.push(budget.spend(`| ${cells.join(" | ")} |`));
     if (lines.length === 1) lines.push(`|${" --- |".repeat(row.length)}`);
   }

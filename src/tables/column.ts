@@ -29,6 +29,7 @@ type Sign =
   | "doubtful date"
   | "text"
   | "code"
+  | "decorated"
   | "formula"
   | "fraction";
 
@@ -89,6 +90,7 @@ export class Column {
         this.#saw(text.includes(",") ? "doubtful ," : "doubtful .", text, row);
       }
       if (!Number.isInteger(number.values[mark] ?? 0)) this.#saw("fraction", text, row);
+      if (!isNumeric && Number(text) !== number.values[mark]) this.#saw("decorated", text, row);
       if (number.currency) this.#currencies.add(number.currency);
       this.#numbers++;
       return isNumeric ? number.values[mark] ?? text : text;
@@ -113,6 +115,9 @@ export class Column {
     const currency = /\p{Sc}/u.exec(cell.text)?.[0];
     if (currency) this.#currencies.add(currency);
     if (!Number.isInteger(cell.value)) this.#saw("fraction", cell.text, row);
+    if (this.reading.type === "TEXT" && Number(cell.text) !== cell.value) {
+      this.#saw("decorated", cell.text, row);
+    }
     if (CODE.test(cell.text)) this.#saw("code", cell.text, row);
     this.#numbers++;
     return this.reading.type === "TEXT" ? cell.text : cell.value;
@@ -163,14 +168,18 @@ export class Column {
         sign("text")
       }. To leave such rows out, add WHERE typeof("${this.name}") <> 'text'.`;
     }
+    if (isSummed && this.has("code") && this.has("decorated")) {
+      return `is text because of ${sign("code")}, so ${sign("decorated")} would not count as that number.`;
+    }
     return undefined;
   }
 
   /** What could make an answer misleading. */
-  warning(isSummed: boolean): string | undefined {
+  warning(isCalculatedWith: boolean): string | undefined {
     const sign = (name: Sign) => this.#signs.get(name);
-    if (isSummed && this.has("text")) {
-      return `has text, such as ${sign("text")}, which counts as 0 or as the number that it starts with.`;
+    const text = sign("text") ?? sign("decorated");
+    if (isCalculatedWith && text) {
+      return `has text, such as ${text}, which counts as 0 or as the number that it starts with.`;
     }
     if (this.reading.type !== "TEXT") {
       if (this.#currencies.size > 1) {

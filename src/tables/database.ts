@@ -70,6 +70,28 @@ export class Database {
     return new Database(sqlite, context);
   }
 
+  /** SQLite knows the case of only A to Z, so `LIKE 'über'` would miss "Über". Its own LIKE is kept where it suffices. */
+  foldAllLetters(sql: string): void {
+    const define = (name: string, arity: number, work: (...texts: string[]) => string | number) =>
+      this.#connection.createFunction(
+        name,
+        (_, ...values) => values.includes(null) ? null : work(...values.map(String)),
+        { arity, deterministic: true },
+      );
+    define("lower", 1, (text) => text.toLowerCase());
+    define("upper", 1, (text) => text.toUpperCase());
+    if (!/[^\0-\x7f]/.test(sql)) return;
+    const like = (pattern: string, text: string, escape = "") =>
+      Number(
+        this.sqlite.capi.sqlite3_strlike(
+          pattern.toLowerCase(),
+          text.toLowerCase(),
+          escape.toLowerCase().codePointAt(0) ?? 0,
+        ) === 0,
+      );
+    for (const arity of [2, 3]) define("like", arity, like);
+  }
+
   /** Replaces any table of that name with an empty one. */
   create(name: string, columns: readonly Column[]): void {
     const definitions = columns.map(({ name, reading }) => `${quoted(name)} ${reading.type}`);

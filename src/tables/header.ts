@@ -1,7 +1,7 @@
 /** Finds the row that names a table's columns, below any title. */
 import { commonest } from "../documents/csv.ts";
 import { columnLetters } from "../documents/selections.ts";
-import { writtenDate, writtenNumber } from "./notations.ts";
+import { NO_VALUE, writtenDate, writtenNumber } from "./notations.ts";
 import type { Field } from "./sources.ts";
 
 export interface SampleRow {
@@ -54,6 +54,16 @@ export function findStart(rows: readonly SampleRow[]): { index: number; isHeader
     afterGap > 0 && (isNarrow || !isAllText(own) || filled(rows[afterGap] ?? own).length > filled(own).length)
   ) {
     return { index: afterGap, isHeader: true };
+  }
+  // Notes above the header leave some of their columns empty.
+  const firstData = rows.findIndex((row, i) => i > first && !isAllText(row));
+  const fuller = firstData - 1 > first && firstData < first + 8 ? rows[firstData - 1] : undefined;
+  const headsAmounts = (row: SampleRow) =>
+    rows.slice(firstData, firstData + 3).every((data) => !isAllText(data)) &&
+    !filled(row).some((field) => NO_VALUE.test(textOf(field)));
+  const hasHoles = own.fields.slice(1, width).some((field) => !textOf(field));
+  if (fuller && isAllText(own) && hasHoles && filled(fuller).length >= width && headsAmounts(fuller)) {
+    return { index: firstData - 1, isHeader: true };
   }
   if (isAllText(own) || hasSeriesOfHeadings(own, rows.slice(first + 1))) {
     return { index: first, isHeader: true };

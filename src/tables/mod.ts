@@ -98,6 +98,13 @@ function isSummed({ name }: Column, sql: string): boolean {
   return call.test(sql);
 }
 
+function isCalculatedWith({ name }: Column, sql: string): boolean {
+  const column = String.raw`(\w+\.)?["\x60[]?(?<!\w)${literal(name)}(?!\w)["\x60\]]?`;
+  return new RegExp(String.raw`([-+*/]|\b(round|abs|cast)\s*\()\s*${column}|${column}\s*[-+*/]`, "i").test(
+    sql,
+  );
+}
+
 function written(value: unknown): string {
   if (value instanceof Uint8Array) return `[${counted(value.length, "byte")}]`;
   return typeof value === "number" ? plainNumber(value) : String(value ?? "");
@@ -119,6 +126,7 @@ export async function query(request: Query, context: JobContext): Promise<{ text
     });
   }
   const database = await Database.open(context);
+  database.foldAllLetters(sql);
   const catalogue = new Catalogue(tables, database);
   const reads = catalogue.columnsRead(sql);
   // SQLite does not report the columns that such a join compares.
@@ -139,7 +147,10 @@ export async function query(request: Query, context: JobContext): Promise<{ text
     for (const note of table.notes) notes.add(`${label}: ${note}`);
     for (const column of used) {
       const summed = isSummed(column, sql);
-      const [problem, warning] = [column.problem(summed && !isFiltered), column.warning(summed)];
+      const [problem, warning] = [
+        column.problem(summed && !isFiltered),
+        column.warning(summed || isCalculatedWith(column, sql)),
+      ];
       const isRead = wanted?.has(column.name.toLowerCase());
       if (problem && isRead) {
         throw new Failure("input", `In ${label}, the column ${quoted(column.name)} ${problem}`);

@@ -3,7 +3,7 @@ import { basename, dirname, extname } from "node:path";
 import { Failure } from "../base/failure.ts";
 import { formatOf } from "../base/text.ts";
 import { CsvParser, delimiterOf } from "../documents/csv.ts";
-import { redactTogether } from "../documents/document.ts";
+import { redactAcross, redactTogether } from "../documents/document.ts";
 import type { Cell, Row, Sheet } from "../documents/sheets/sheet.ts";
 import { documentKind } from "../files/document_kind.ts";
 import { isBinary, refuseFalseUtf16, undecodable } from "../files/read/decoding.ts";
@@ -142,9 +142,11 @@ async function scanSheet(
     }
     return rows.slice(done, end).every(({ number, cells }) => {
       const fields = new Array<Field>(cells.at(-1)?.column ?? 0).fill("");
-      for (const cell of cells) {
-        fields[cell.column - 1] = hidden.get(cell) ?? (cell.type === "text" ? cell.text : cell);
-      }
+      const texts = redactAcross(cells.map((cell) => hidden.get(cell) ?? cell.text), redactor);
+      cells.forEach((cell, i) => {
+        const text = texts[i] ?? "";
+        fields[cell.column - 1] = cell.type === "text" || text !== cell.text ? text : cell;
+      });
       return visit(fields, number);
     });
   };

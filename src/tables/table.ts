@@ -5,6 +5,7 @@ import { Column, type Value } from "./column.ts";
 import { columnNames, findStart, type SampleRow, textOf } from "./header.ts";
 import type { DecimalMark } from "./notations.ts";
 import type { Field, Source } from "./sources.ts";
+import { Totals } from "./totals.ts";
 
 const SAMPLE_ROWS = 400;
 const HEADER_SAMPLE_ROWS = 60;
@@ -12,8 +13,6 @@ const MAX_COLUMNS = 2000;
 const MAX_FOOTER_ROWS = 10;
 /** A sentence or a label, unlike a name whose other fields are empty. */
 const REMARK = /^[*#]|: |( \S+){3}|^(exported|generated|printed|source|page) /i;
-const TOTAL =
-  /^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|zwischensumme|suma|итого|всего|合计|合計):?$/i;
 
 /** What is left of the Markdown that a table was pasted from. */
 const isFence = (fields: readonly Field[]): boolean =>
@@ -74,21 +73,30 @@ export class Table {
   /** Hands over these columns' values, row by row. False means that they proved the guess wrong: read again. */
   async read(columns: readonly Column[], add: (value: Value) => void): Promise<boolean> {
     for (const column of columns) column.restart();
+    const isAmount = ({ reading }: Column) => reading.type !== "TEXT";
+    // One column of amounts is followed in any case, so that counting rows leaves out the same total as summing.
+    const extra = this.columns.filter(isAmount).slice(-1).filter((column) => !columns.includes(column));
+    const totals = new Totals(this.columns[0], [...columns.filter(isAmount), ...extra]);
     const emit = (fields: readonly Field[], row: number) => {
-      for (const column of columns) add(column.take(fields[column.index], row));
+      for (const column of columns) {
+        const value = column.take(fields[column.index], row);
+        totals.add(column, value);
+        add(value);
+      }
+      for (const column of extra) totals.add(column, column.take(fields[column.index], row));
     };
-    const isTotal = (first: Field | undefined) =>
-      typeof first === "string" && first.length < 16 && TOTAL.test(first.trim());
     /** Rows that are a footer if no data follows them. */
-    const held: SampleRow[] = [];
+    const held: (SampleRow & { isTotal: boolean })[] = [];
     const releaseHeld = () => {
-      const total = held.find(({ fields }) => isTotal(fields.find(textOf)));
+      const total = held.find(({ isTotal }) => isTotal);
       if (total && this.notes.size < 3) {
         this.notes.add(`row ${grouped(total.row)} looks like a subtotal, and counts as data.`);
       }
       for (const { fields, row } of held.splice(0)) emit(fields, row);
     };
     let previous = this.#firstRow - 1;
+    /** About the latest row of data. */
+    let doubt: string | undefined, last = 0;
     await this.source.scan((fields, row) => {
       const first = row < this.#firstRow ? undefined : fields.find(textOf);
       if (first === undefined || this.#isHeader(fields) || isFence(fields)) return true;
@@ -98,11 +106,16 @@ export class Table {
         typeof first === "string" && REMARK.test(first);
       previous = row;
       if (held.length >= MAX_FOOTER_ROWS) releaseHeld();
-      if (isRemark || isTotal(first)) return held.push({ row, fields: [...fields] }) > 0;
+      const verdict = totals.judge(fields, first, row);
+      const isTotal = verdict === "total";
+      if (isRemark || isTotal) return held.push({ row, fields: [...fields], isTotal }) > 0;
+      doubt = verdict ? "a total" : this.#isLone(fields) ? "a remark" : undefined;
+      last = row;
       if (held.length > 0) releaseHeld();
       emit(fields, row);
       return true;
     });
+    if (doubt) this.notes.add(`row ${grouped(last)} may be ${doubt}, and counts as data.`);
     const [footer] = held;
     if (footer) {
       const text = JSON.stringify(textOf(footer.fields.find(textOf)).slice(0, 40));
@@ -113,6 +126,11 @@ export class Table {
       );
     }
     return !this.#settle(columns);
+  }
+
+  /** One value in a wide table. */
+  #isLone(fields: readonly Field[]): boolean {
+    return this.columns.length > 3 && !(fields[0] && fields[1]) && fields.filter(textOf).length === 1;
   }
 
   /** Files that were joined repeat their header. */

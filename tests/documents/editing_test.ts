@@ -44,7 +44,6 @@ Deno.test("fs_edit changes the text of documents", async (t) => {
     await edit("Due: **May**", "Due: **June**");
     await edit("| Tea | 5 |", "| Green tea | 6 |");
     includes(await read(), "Due: **June**", "| Green tea | 6 |");
-    await refused("| Green tea | 6 |", "| Green tea | 6 |\n| Milk | 1 |", /cannot add or remove rows/);
     await refused("tea\n6", "tea 6", /would join paragraphs/);
     await refused("e", "x", /matches 5 times/);
     await refused("June", "a\0", /U\+0000/);

@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { deflateSync } from "node:zlib";
 import * as fc from "fast-check";
 import { blocksOf } from "../../src/documents/pdf/layout.ts";
+import { LatestTable } from "../../src/documents/pdf/tables.ts";
 import { Workspace } from "../support/workspace.ts";
 import { ascii85, fixture, includes, lzwOfSpaces, pdf, placed } from "./builders.ts";
 
@@ -131,8 +132,8 @@ Deno.test("wherever a page's words lie, each is shown once", () => {
         angle: 0,
         space: "written",
       }));
-      const shown = blocksOf(words).flatMap((block) => block.rows?.flat(2) ?? [block]).map(({ marked }) =>
-        marked
+      const shown = blocksOf(words, new LatestTable()).flatMap((block) => block.rows?.flat(2) ?? [block]).map(
+        ({ marked }) => marked,
       );
       assert.deepEqual((shown.join(" ").match(/w\d+x/g) ?? []).sort(), words.map(({ text }) => text).sort());
     }),

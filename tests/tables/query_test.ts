@@ -64,6 +64,34 @@ Deno.test("fs_query", async (t) => {
     assert.match(await ask("a,1\nb,2\n", "SELECT sum(B) FROM t"), /^\| 3 \|\n.*named by their letters/s);
   });
 
+  await t.step(
+    "a total is known by its label or by adding up, and notes above the header by their gaps",
+    async () => {
+      const both = "SELECT count(*), sum(n) FROM t";
+      for (const label of ["Total sales", "TOTAL (EUR)", "Year total", ""]) {
+        assert.match(await ask(`k,n\na,1\nb,2\n${label},3\n`, both), /^\| 2 \| 3 \|\n.*left out/s);
+      }
+      assert.match(await ask("k,n\na,1\nb,2\n,3\n", "SELECT count(*) FROM t"), /^\| 2 \|/);
+      assert.match(await ask("k,n\na,1\nb,2\nTotal Oil,4\n", both), /^\| 3 \| 7 \|\n.*may be a total/s);
+      for (const rows of ["a,1\nb,2\nc,3", "a,1\n,2\n,3"]) {
+        assert.equal(
+          await ask(`k,n\n${rows}`, both),
+          "| 3 | 6 |",
+        );
+      }
+      assert.match(await ask("by,me,,draft\nk,n,x,y\na,1,2,3\nb,2,3,4\n", both), /^\| 2 \| 3 \|/);
+    },
+  );
+
+  await t.step("text is not calculated with silently, and case is known beyond A to Z", async () => {
+    await refused('k,n\na,0012\nb,"1,200.5"\n', "SELECT sum(n) FROM t", /text because of "0012"/);
+    assert.match(await ask("k,n\na,12 kg\n", "SELECT n * 2 FROM t"), /has text, such as "12 kg"/);
+    assert.equal(
+      await ask("k\nÜBER\n", "SELECT lower(k), k LIKE 'üb_r%', upper(NULL) FROM t"),
+      "| über | 1 |  |",
+    );
+  });
+
   await t.step("a column's type is decided by all of its rows", async () => {
     const rows = (last) => `k;n\n${'"a\nb";1\n'.repeat(50_000)}z;${last}`;
     assert.equal(

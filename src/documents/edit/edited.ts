@@ -1,3 +1,4 @@
+import { Failure } from "../../base/failure.ts";
 import { unifiedDiff } from "../../files/edit/unified_diff.ts";
 
 /** What an editor makes of a document. */
@@ -9,6 +10,13 @@ export interface Edited {
   readonly count: number;
   /** What the caller should know beyond the diff. */
   readonly notes?: readonly string[];
+}
+
+export function wouldShow(secret: string): Failure {
+  return new Failure(
+    "refused",
+    `After this change ${secret} would no longer be recognised as a secret, and would be shown. Keep the label before it.`,
+  );
 }
 
 /** A diff whose hunks name a place, such as "slide 3", since a document has no line numbers. */

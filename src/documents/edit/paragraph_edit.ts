@@ -15,7 +15,7 @@ const styleOf = ({ element }: Paragraph): string =>
 const headingLevel = (paragraph: Paragraph): number => Number(HEADING.exec(styleOf(paragraph))?.[1] ?? 0);
 const endsSection = ({ element }: Paragraph): boolean => !!element.child("pPr")?.child("sectPr");
 
-function isDisposable(parent: SourceElement): boolean {
+export function isDisposable(parent: SourceElement): boolean {
   return parent.children.every((child) =>
     DISPOSABLE.test(child.name) && (child.name.endsWith("Pr") || isDisposable(child))
   );
@@ -25,6 +25,20 @@ function isDisposable(parent: SourceElement): boolean {
 function propertiesOf({ element }: Paragraph): string {
   const properties = element.child("pPr");
   return properties?.xml.replace(properties.child("sectPr")?.xml ?? "", "") ?? "";
+}
+
+/** A form field that is typed into stops being a grey prompt, and a check box follows its sign. */
+function controlPatches(changes: ReadonlyMap<Piece, readonly Patch[]>): Patch[] {
+  return [...changes].flatMap(([{ element: own, text }, patches]) => {
+    const settings = own.ancestors().find(({ name }) => name === "sdt")?.child("sdtPr");
+    const [box, prompt] = [settings?.child("checkbox"), settings?.child("showingPlcHdr")];
+    const [state, sign] = [box?.child("checked"), patched(text, patches)];
+    if (state && sign !== "") {
+      return state.changed({ [`${state.prefix}val`]: Number(sign !== "☐") });
+    }
+    const style = own.parent?.child("rPr")?.child("rStyle");
+    return prompt && sign !== "" ? [prompt, style].flatMap((it) => it?.replacedBy("") ?? []) : [];
+  });
 }
 
 /** All that happens to one paragraph. */
@@ -98,7 +112,13 @@ class PartEdit {
       while ((this.#rewrites[last]?.end ?? Infinity) < change.end) last++;
       this.#record(this.#rewrites.slice(first, last + 1), change);
     }
-    return [...this.#joinsAndRemovals(), ...this.#rewrites.flatMap((rewrite) => this.#inside(rewrite))];
+    const joins = this.#joinsAndRemovals();
+    const controls = this.#rewrites.flatMap(({ changes, removed }) => removed ? [] : controlPatches(changes));
+    return [
+      ...joins,
+      ...this.#rewrites.flatMap((rewrite) => this.#inside(rewrite)),
+      ...new Map(controls.map((patch) => [patch.start, patch])).values(),
+    ];
   }
 
   #record(touched: readonly Rewrite[], { start, end, text }: Patch): void {
@@ -208,7 +228,7 @@ class PartEdit {
     }
     // A tab or a break that stays is kept as it is, since it may be a page break.
     const kept = patches.every(({ start, end }) => start === end) ? own.xml : "";
-    const [head, rest] = [0, 1].map((at) =>
+    const [head, rest] = [0, text.length].map((at) =>
       patches.filter(({ start }) => start === at).map(({ text }) => text).join("")
     );
     return own.replacedBy(write(head ?? "") + kept + write(rest ?? ""));

@@ -1,4 +1,5 @@
 /** The paragraphs of a Word or PowerPoint part, as text that knows which element each character is in. */
+import { symbolAt } from "../word/symbols.ts";
 import { element, escaped, type SourceElement } from "./xml_source.ts";
 
 /** A stretch of a paragraph's text that one element holds. */
@@ -70,7 +71,11 @@ export function runs(dialect: Dialect, prefix: string, properties: string, text:
 function wordPieces(parent: SourceElement): Omit<Piece, "start">[] {
   return parent.children.flatMap((child) => {
     if (child.name === "p" || NOT_TEXT.test(child.name)) return [];
-    const text = child.name === "t" ? child.text.replace(/[\r\n]/g, " ") : WORD_SIGNS.get(child.name);
+    const text = child.name === "t"
+      ? child.text.replace(/[\r\n]/g, " ")
+      : child.name === "sym"
+      ? symbolAt(child.prefixed("font"), parseInt(child.prefixed("char") ?? "", 16))
+      : WORD_SIGNS.get(child.name);
     if (text === undefined || parent.name !== "r") return wordPieces(child);
     return [{ element: child, text, write: (text: string) => runContent(child.prefix, text) }];
   });

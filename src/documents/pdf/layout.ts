@@ -1,17 +1,17 @@
 /** A PDF has no paragraphs or tables, only words at positions. This finds them again. */
 import type { Block, Paragraph } from "../blocks.ts";
 import { gapBetween, type Line, linesOf, type Span, spansOf, textOf } from "./lines.ts";
-import { tablesAmong } from "./tables.ts";
+import { type LatestTable, tablesAmong } from "./tables.ts";
 import type { Word } from "./words.ts";
 
 /** Lines of this many characters, one under the other, are a column of prose and not of a table. */
 const PROSE_CHARACTERS = 24;
 const PROSE_LINES = 3;
 
-export function blocksOf(words: readonly Word[]): Block[] {
+export function blocksOf(words: readonly Word[], latest: LatestTable): Block[] {
   const lines = spansOf(linesOf(words));
   const prose = proseAmong(lines);
-  const tables = tablesAmong(lines.flat().filter((span) => !prose.has(span)));
+  const tables = tablesAmong(lines.flat().filter((span) => !prose.has(span)), latest);
   const blocks: Block[] = [];
   const shown = new Set<Block>();
   let paragraph: Span[][] = [];

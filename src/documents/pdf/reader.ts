@@ -11,6 +11,7 @@ import { annotationsOn } from "./annotations.ts";
 import { hasBrokenStream } from "./damage.ts";
 import { Engine } from "./engine.ts";
 import { blocksOf } from "./layout.ts";
+import { LatestTable } from "./tables.ts";
 import { wordsOn } from "./words.ts";
 
 const MAX_PAGES = 200;
@@ -100,6 +101,7 @@ function readPages(
   const formInfo = api.PDFiumExt_OpenFormFillInfo();
   const form = api.PDFiumExt_InitFormFillEnvironment(document, formInfo);
   const budget = new TextBudget();
+  const latestTable = new LatestTable();
 
   function readPage(number: number): Section {
     context.checkpoint();
@@ -107,7 +109,7 @@ function readPages(
     if (!page) return { remark: DAMAGED_PAGE, blocks: [] };
     const textPage = api.FPDFText_LoadPage(page);
     const { words, unmapped } = wordsOn(engine, textPage);
-    const blocks = blocksOf(words);
+    const blocks = blocksOf(words, latestTable);
     // A quote could show a secret without the words around it, by which redaction knows it.
     const quotable = api.FPDFPage_GetAnnotCount(page) > 0 &&
       !hasPlaceholder(render([{ blocks }], context.redactor)[0]?.markdown ?? "");

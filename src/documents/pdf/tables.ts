@@ -19,12 +19,17 @@ interface Column {
   readonly spans: Span[];
 }
 
+/** Where the columns of the latest table lie. The next table, on this page or the following one, may go on from it. */
+export class LatestTable {
+  columns: readonly Pick<Column, "left" | "right">[] = [];
+}
+
 /** The table of each span that is in one. */
-export function tablesAmong(spans: readonly Span[]): Map<Span, Block> {
+export function tablesAmong(spans: readonly Span[], latest: LatestTable): Map<Span, Block> {
   const tables = new Map<Span, Block>();
   const drawnBefore = new Map(spans.map((span, i) => [span, spans[i - 1]]));
   for (const rows of stacksOf(rowsOf(spans))) {
-    const table = tableOf(withWrappedCells(rows, drawnBefore));
+    const table = tableOf(withWrappedCells(rows, drawnBefore), latest);
     if (table) rows.forEach(({ spans }) => spans.forEach((span) => tables.set(span, table)));
   }
   return tables;
@@ -99,7 +104,7 @@ function withWrappedCells(rows: readonly Row[], drawnBefore: ReadonlyMap<Span, S
   return joined;
 }
 
-function tableOf(rows: readonly Span[][]): Block | undefined {
+function tableOf(rows: readonly Span[][], latest: LatestTable): Block | undefined {
   const columns: Column[] = [];
   const touched = (span: Span) => columns.filter((column) => gapBetween(column, span) < 0);
   const rowOf = new Map<Span, number>();
@@ -123,12 +128,15 @@ function tableOf(rows: readonly Span[][]): Block | undefined {
     for (const piece of touched(span).length > 1 ? cut(span, (gap) => gap > 0.4) : [span]) place(piece, row);
     if (columns.length > MAX_COLUMNS) return undefined;
   }
-  const merged = mergeAlignments(columns.sort((a, b) => a.left - b.left), (span) => rowOf.get(span) ?? 0);
-  if (merged.length < 2) return undefined;
+  const own = mergeAlignments(columns.sort((a, b) => a.left - b.left), (span) => rowOf.get(span) ?? 0);
+  if (own.length < 2) return undefined;
+  const hasHeading = !rows[0]?.some(({ words }) => words.some(({ text }) => /\d[.,/-]\d|^\d+$/.test(text)));
+  const merged = !hasHeading && continued(latest, own) || own;
+  latest.columns = merged;
   const cells = rows.map(() => merged.map((): TableCell => []));
-  merged.forEach((spans, column) => {
-    for (const [row, own] of Map.groupBy(spans, (span) => rowOf.get(span) ?? 0)) {
-      const texts = own.sort((a, b) =>
+  merged.forEach(({ spans }, column) => {
+    for (const [row, inCell] of Map.groupBy(spans, (span) => rowOf.get(span) ?? 0)) {
+      const texts = inCell.sort((a, b) =>
         a.line === b.line ? a.left - b.left : b.line.baseline - a.line.baseline
       ).map(textOf);
       const all = (form: "plain" | "marked", between: string) =>
@@ -139,8 +147,19 @@ function tableOf(rows: readonly Span[][]): Block | undefined {
   return { rows: cells };
 }
 
+/** The earlier table's columns, if each of these lies in one of them. Those that have no value here stay, empty. */
+function continued({ columns: earlier }: LatestTable, columns: readonly Column[]): Column[] | undefined {
+  const all = earlier.map(({ left, right }): Column => ({ left, right, spans: [] }));
+  for (const column of columns) {
+    const [home, another] = all.filter((it) => gapBetween(it, column) < 0);
+    if (!home || another || home.spans.length > 0) return undefined;
+    home.spans.push(...column.spans);
+  }
+  return all;
+}
+
 /** A heading on the left of its column and amounts on the right do not overlap, and look like two columns. */
-function mergeAlignments(columns: readonly Column[], rowOf: (span: Span) => number): Span[][] {
+function mergeAlignments(columns: readonly Column[], rowOf: (span: Span) => number): Column[] {
   const isTitle = ({ words }: Span) =>
     words.some(({ text }) => /\p{L}{2}|^(19|20)\d\d$/u.test(text)) &&
     !words.some(({ text }) => /\d[.,]\d/.test(text));
@@ -149,12 +168,13 @@ function mergeAlignments(columns: readonly Column[], rowOf: (span: Span) => numb
     heading.every((title) =>
       rowOf(title) < MAX_HEADING_ROWS && isTitle(title) && body.every((cell) => rowOf(cell) > rowOf(title))
     );
-  const merged: Span[][] = [];
-  columns.forEach(({ spans }, i) => {
-    const before = merged.at(-1);
+  const merged: Column[] = [];
+  columns.forEach((column, i) => {
+    const [{ spans, right }, before] = [column, merged.at(-1)?.spans];
     // A heading that lies between two columns without one belongs to the right one.
     const joins = heads(before, spans) || heads(spans, before) && !heads(spans, columns[i + 1]?.spans);
-    merged.push(joins ? (merged.pop() ?? []).concat(spans) : spans);
+    const other = joins ? merged.pop() : undefined;
+    merged.push(other ? { left: other.left, right, spans: other.spans.concat(spans) } : column);
   });
   return merged;
 }

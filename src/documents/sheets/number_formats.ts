@@ -12,7 +12,10 @@ export type NumberReader = (value: number) => CellValue;
 
 /** A spreadsheet keeps 15 digits; what lies beyond them is the noise of binary fractions. */
 export function plainNumber(value: number): string {
-  return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(15)));
+  const shortest = String(value);
+  return shortest.length <= 15 || Number.isSafeInteger(value)
+    ? shortest
+    : String(Number(value.toPrecision(15)));
 }
 
 const numeric = (write: (value: number) => string): NumberReader => (value) => ({

@@ -20,8 +20,14 @@ import { sheetsOf } from "./workbook.ts";
 /** A private key pasted down a column has fewer lines than this, so redaction reads this far around a range. */
 const KEY_ROWS = 500;
 
-/** The cells of a row that have a value. */
-type TextRow = { readonly number: number; readonly columns: readonly number[]; readonly texts: string[] };
+const BATCH_ROWS = 4 * KEY_ROWS;
+
+/** The cells of a row that have a value. Their texts are one string, since millions of short ones are slow to keep. */
+type TextRow = { readonly number: number; readonly columns: readonly number[]; line: string };
+
+const lineOf = (texts: readonly string[]): string =>
+  texts.map((text) => text.includes("\0") ? text.replaceAll("\0", "") : text).join("\0");
+const textsOf = ({ line }: TextRow): string[] => line.split("\0");
 
 /** Redacted. */
 type Content = { readonly rows: readonly TextRow[]; readonly notes: readonly Note[] };
@@ -54,9 +60,10 @@ async function passagesOf(file: RegularFile, context: JobContext): Promise<Itera
 function* passagesIn(name: string, { rows, notes }: Content): Generator<Passage> {
   const placeOf = (row: number, column: number) => `${name}!${columnLetters(column)}${row}`;
   yield { place: "sheet name", text: name };
-  for (const { number, columns, texts } of rows) {
-    for (const [i, column] of columns.entries()) {
-      yield { place: placeOf(number, column), text: texts[i] ?? "" };
+  for (const row of rows) {
+    const texts = textsOf(row);
+    for (const [i, column] of row.columns.entries()) {
+      yield { place: placeOf(row.number, column), text: texts[i] ?? "" };
     }
   }
   for (const { row, column, kind, text } of notes) {
@@ -91,11 +98,10 @@ async function contentOf(
     if (wanted.length === 0) continue;
     const texts = redactAcross(cells.map(({ text }) => text), redactor)
       .filter((_, i) => range.hasColumn(cells[i]?.column ?? 0));
-    rows.push({
-      number,
-      columns: wanted.map(({ column }) => column),
-      texts: texts.map((text) => budget.spend(text)),
-    });
+    const above = rows.at(-1)?.columns;
+    const isAlike = above?.length === wanted.length && wanted.every(({ column }, i) => column === above[i]);
+    const columns = isAlike ? above : wanted.map(({ column }) => column);
+    rows.push({ number, columns, line: budget.spend(lineOf(texts)) });
     for (const { column, link } of wanted) {
       if (link) notes.push({ row: number, column, kind: "Link", text: link });
     }
@@ -112,14 +118,20 @@ async function contentOf(
 
 /** Each column as one text, since a key that is pasted into a sheet fills a cell with each of its lines. */
 function redactColumns(rows: readonly TextRow[], redactor: Redactor): void {
-  const plain: string[][] = [];
-  for (const { columns, texts } of rows) {
-    columns.forEach((column, i) => (plain[column] ??= []).push(texts[i] ?? ""));
+  const redactedLines = new Map<TextRow, string>();
+  for (let start = 0; start < rows.length; start += BATCH_ROWS) {
+    const near = rows.slice(Math.max(0, start - KEY_ROWS), start + BATCH_ROWS + KEY_ROWS);
+    const plain: string[][] = [];
+    for (const row of near) textsOf(row).forEach((text, i) => (plain[row.columns[i] ?? 0] ??= []).push(text));
+    const redacted = plain.map((texts) => redactTogether(texts, redactor));
+    if (redacted.every((texts, column) => texts === plain[column])) continue;
+    const next = redacted.map((texts) => texts.values());
+    const lines = new Map(
+      near.map((row) => [row, lineOf(row.columns.map((it) => next[it]?.next().value ?? ""))]),
+    );
+    for (const row of rows.slice(start, start + BATCH_ROWS)) redactedLines.set(row, lines.get(row) ?? "");
   }
-  const redacted = plain.map((texts) => redactTogether(texts, redactor).values());
-  for (const { columns, texts } of rows) {
-    columns.forEach((column, i) => texts[i] = redacted[column]?.next().value ?? "");
-  }
+  for (const [row, line] of redactedLines) row.line = line;
 }
 
 /** Rows and columns without a value are left out. */
@@ -129,9 +141,9 @@ function tableOf(rows: readonly TextRow[]): string {
   const positions = new Map(shown.map((column, i) => [column, i + 1]));
   function* lines(): Generator<string[]> {
     yield ["", ...shown.map(columnLetters)];
-    for (const { number, columns, texts } of rows) {
-      const line = [String(number), ...shown.map(() => "")];
-      columns.forEach((column, i) => line[positions.get(column) ?? 0] = texts[i] ?? "");
+    for (const row of rows) {
+      const [line, texts] = [[String(row.number), ...shown.map(() => "")], textsOf(row)];
+      row.columns.forEach((column, i) => line[positions.get(column) ?? 0] = texts[i] ?? "");
       yield line;
     }
   }

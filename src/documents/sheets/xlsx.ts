@@ -17,7 +17,8 @@ import {
 } from "./sheet.ts";
 import { notesOf } from "./xlsx_notes.ts";
 import { richValuesOf } from "./xlsx_rich_values.ts";
-import { SharedStrings, stringOf, unescaped } from "./xlsx_strings.ts";
+import { RowParser, type StoredCell, type StoredRow } from "./xlsx_rows.ts";
+import { SharedStrings, unescaped } from "./xlsx_strings.ts";
 
 export async function xlsxSheets(file: OfficePackage, context: JobContext): Promise<Sheet[]> {
   const main = await file.mainPart();
@@ -31,6 +32,7 @@ export async function xlsxSheets(file: OfficePackage, context: JobContext): Prom
     related,
     numberReaders(await file.related(related, "styles", "numFmts", "cellXfs"), from1904),
     await richValuesOf(file, related),
+    context.checkpoint,
   );
   const parts = new Map<string | undefined, string>(related.map(({ id, target }) => [id, target]));
   return (workbook.child("sheets")?.children ?? []).map(({ attributes: { name = "", state, id } }) => {
@@ -59,6 +61,13 @@ function numberReaders(styles: Iterable<Element>, from1904: boolean): NumberRead
   );
 }
 
+/** 2 for "B7", and 0 if the address starts with no letter. */
+function columnIn(address: string): number {
+  let letters = 0;
+  while (letters < 3 && address.charCodeAt(letters) >= 65) letters++;
+  return columnNumber(address.slice(0, letters));
+}
+
 class Cells {
   readonly #strings: SharedStrings;
 
@@ -67,6 +76,7 @@ class Cells {
     related: readonly Relationship[],
     private readonly numbers: readonly NumberReader[],
     private readonly richValues: readonly (CellValue | undefined)[],
+    private readonly checkpoint: () => void,
   ) {
     const part = related.find(({ type }) => type === "sharedStrings")?.target;
     this.#strings = new SharedStrings(file, part);
@@ -74,39 +84,41 @@ class Cells {
 
   async *rowsOf(part: string, first: number): AsyncGenerator<Row> {
     let number = 0;
-    for await (const row of this.file.stream(part, ["row"])) {
-      number = Number(row.attributes.r) || number + 1;
-      if (number < first) continue;
-      const cells: Cell[] = [];
-      let column = 0;
-      for (const cell of row.children) {
-        if (cell.name !== "c") continue;
-        column = columnNumber(/^[A-Z]{1,3}/i.exec(cell.attributes.r ?? "")?.[0] ?? "") || column + 1;
-        const saved = cell.child("v")?.text;
-        if (cell.attributes.t === "s" && Number(saved) >= this.#strings.count) {
-          await this.#strings.readUpTo(Number(saved));
+    for await (const rows of this.#storedRows(part)) {
+      for (const row of rows) {
+        number = Number(row.number) || number + 1;
+        if (number < first) continue;
+        const cells: Cell[] = [];
+        let column = 0;
+        for (const cell of row.cells) {
+          column = columnIn(cell.address ?? "") || column + 1;
+          if (cell.type === "s" && Number(cell.saved) >= this.#strings.count) {
+            await this.#strings.readUpTo(Number(cell.saved));
+          }
+          const value = this.#valueOf(cell);
+          if (value?.text) cells.push(cellOf(value, column, linkIn(cell.formula)));
         }
-        const value = this.#valueOf(cell, saved);
-        const link = linkIn(cell.child("f")?.text);
-        if (value?.text) cells.push(cellOf(value, column, link));
+        if (cells.length > 0) yield { number, cells };
       }
-      if (cells.length > 0) yield { number, cells };
     }
   }
 
-  #valueOf(cell: Element, saved: string | undefined): CellValue | undefined {
-    const { t: type = "n", s: style, vm, r: address } = cell.attributes;
-    const rich = vm === undefined ? undefined : this.richValues[Number(vm) - 1];
-    if (rich) return rich;
-    const inline = cell.child("is");
-    if (inline) return textual("text", stringOf(inline));
-    const formula = cell.child("f");
+  async *#storedRows(part: string): AsyncGenerator<Iterable<StoredRow>> {
+    const parser = new RowParser(this.checkpoint);
+    for await (const text of this.file.chunks(part)) yield parser.write(text);
+    yield parser.close();
+  }
+
+  #valueOf({ address, style, type = "n", saved, inline, formula, rich }: StoredCell): CellValue | undefined {
+    const richValue = rich === undefined ? undefined : this.richValues[Number(rich) - 1];
+    if (richValue) return richValue;
+    if (inline !== undefined) return textual("text", inline);
     // How WPS Office puts a picture in a cell.
-    if (formula?.text.includes("DISPIMG(")) return textual("picture", "[Picture]");
+    if (formula?.includes("DISPIMG(")) return textual("picture", "[Picture]");
     if (!saved) {
       // Programs that cannot calculate save a formula without its result.
-      if (!formula || type === "str" && saved === "") return undefined;
-      return textual("formula", `=${formula.text || "(shared formula)"}`);
+      if (formula === undefined || type === "str" && saved === "") return undefined;
+      return textual("formula", `=${formula || "(shared formula)"}`);
     }
     if (type === "b") return logical(!/^(0|false)$/i.test(saved));
     if (type === "e") return textual("error", saved);

@@ -68,7 +68,11 @@ async function linksXml(file: OfficePackage, part: string): Promise<string> {
   let size = 0;
   for await (const chunk of file.chunks(part)) {
     const text = before + chunk;
-    const start = pieces.length > 0 ? 0 : text.search(/<(\w+:)?hyperlinks[\s>]/);
+    const start = pieces.length > 0
+      ? 0
+      : !text.includes("hyperlinks")
+      ? -1
+      : text.search(/<(\w+:)?hyperlinks[\s>]/);
     if (start >= 0) pieces.push(text.slice(start));
     before = start >= 0 ? "" : text.slice(-64);
     size += start >= 0 ? text.length : 0;

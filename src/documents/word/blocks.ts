@@ -7,7 +7,6 @@ import {
   paragraphOf,
   paragraphsOf,
   pictureRun,
-  type Run,
   type Style,
   type TableCell,
   textRun,
@@ -15,6 +14,8 @@ import {
 import { officeMath } from "../mathematics.ts";
 import type { TextBudget } from "../document.ts";
 import type { Relationship } from "../office_package.ts";
+import { addressIn, choiceIn, type FieldRun, withFieldLinks } from "./fields.ts";
+import { inSymbolFont, SYMBOL_FONT, symbolAt } from "./symbols.ts";
 import type { WordOutline } from "./outline.ts";
 import type { Element } from "../xml.ts";
 
@@ -26,8 +27,8 @@ const CHARACTERS = new Map([["tab", "\t"], ["ptab", "\t"], ["br", "\n"], ["cr", 
   "noBreakHyphen",
   "-",
 ]]);
-/** Properties, text that a tracked change removes, and the second copy of a shape for older readers. */
-const UNREAD = new Set(["pPr", "rPr", "del", "moveFrom", "Fallback"]);
+/** Properties, text that a tracked change removes, pronunciation guides, and the second copy of a shape. */
+const UNREAD = new Set(["pPr", "rPr", "del", "moveFrom", "rt", "Fallback"]);
 
 export class WordBlocks {
   readonly #targets: ReadonlyMap<string | undefined, string>;
@@ -71,16 +72,27 @@ export class WordBlocks {
     const removed = paragraph.child("pPr", "rPr", "del") !== undefined;
     const prefix = removed ? "" : this.budget.spend(this.outline.prefixOf(paragraph));
     const boxes: Block[] = [];
-    const own = paragraphOf(this.#runs(paragraph, "", boxes), prefix);
+    const own = paragraphOf(withFieldLinks(this.#runs(paragraph, "", boxes)), prefix);
     this.budget.spend(own[0]?.marked ?? "");
     return [...own, ...boxes];
   }
 
-  #runs(element: Element, emphasis: string, boxes: Block[]): Run[] {
+  #runs(element: Element, emphasis: string, boxes: Block[]): FieldRun[] {
     const { name, attributes } = element;
     if (UNREAD.has(name)) return [];
     const text = name === "t" ? element.text : CHARACTERS.get(name);
     if (text !== undefined) return [textRun(text, emphasis)];
+    if (name === "sym") {
+      return [textRun(symbolAt(attributes.font, parseInt(attributes.char ?? "", 16)), emphasis)];
+    }
+    if (name === "ffData") return [textRun(choiceIn(element), emphasis)];
+    if (name === "instrText") return [{ ...markRun(""), instruction: element.text }];
+    if (name === "fldChar") {
+      return [...element.children.flatMap((it) => this.#runs(it, emphasis, boxes)), {
+        ...markRun(""),
+        field: attributes.fldCharType,
+      }];
+    }
     if (name === "oMath") return [textRun(officeMath(element))];
     if (name === "oMathPara") return [textRun(element.find("oMath").map(officeMath).join("\n"))];
     const reference = /^(footnote|endnote|comment)Reference$/.exec(name)?.[1];
@@ -99,7 +111,9 @@ export class WordBlocks {
     }
     const inner = name === "r" ? emphasisOf(styleOf(element)) : emphasis;
     const runs = element.children.flatMap((child) => this.#runs(child, inner, boxes));
-    const address = name === "hyperlink" ? this.#targets.get(attributes.id) : undefined;
+    const font = name === "r" ? element.child("rPr", "rFonts")?.attributes.ascii : undefined;
+    if (font && SYMBOL_FONT.test(font)) return runs.map((run) => inSymbolFont(font, run));
+    const address = name === "hyperlink" ? this.#targets.get(attributes.id) : addressIn(attributes.instr);
     return address === undefined ? runs : [linkRun(runs, this.budget.spend(address))];
   }
 }
