@@ -1,7 +1,7 @@
 /** Times the bundle against its peers and the native tools. Linux only; see docs/performance.md. */
 import { checkpointProject, checkpointTree } from "./checkpoint_rows.ts";
 import { runRows } from "./command_line.ts";
-import { echo } from "./command_rows.ts";
+import { crowded, echo } from "./command_rows.ts";
 import { searchDocuments } from "./document_rows.ts";
 import { floor } from "./floor_rows.ts";
 import { growth } from "./growth_rows.ts";
@@ -19,6 +19,7 @@ await runRows("bench", {
   "edit": small.edit,
   "git": small.git,
   "echo": echo,
+  "crowded": crowded,
   "checkpoint": checkpointProject,
   "checkpoint-tree": checkpointTree,
   "find-first": tree.findFirst,

@@ -11,7 +11,7 @@ import type { StagingFolder } from "../workers/job.ts";
 import { checkpointBytes, makeHistoryFolders, placeOf } from "./checkpoints/places.ts";
 import { pathsIn, refusalOf } from "./file_action.ts";
 import { type ChangeHeader, History } from "./history.ts";
-import { newToken, OpenChange, UNINTERRUPTIBLE } from "./open_change.ts";
+import { type AroundActions, newToken, OpenChange, UNINTERRUPTIBLE } from "./open_change.ts";
 import { UnrecordedCommands } from "./unrecorded.ts";
 
 const MINUTE_MS = 60_000;
@@ -23,6 +23,8 @@ export class ChangeExecutor {
   readonly history: History;
   /** Set once a command has run: records what those that are running have changed so far. It never throws. */
   recordCommands: (() => Promise<void>) | undefined;
+  /** Set once a confined command has run: keeps an approved action from being taken for that command's. */
+  aroundActions: AroundActions | undefined;
   readonly #folder: string;
   readonly #mutex = new KeyedMutex();
   #collectedAt = 0;
@@ -42,7 +44,10 @@ export class ChangeExecutor {
   async run<T>(call: Call, header: ChangeHeader, work: (change: OpenChange) => Promise<T>): Promise<T> {
     await this.recordCommands?.();
     try {
-      return await this.#exclusively(call.signal, () => work(new OpenChange(call, this.history, header)));
+      return await this.#exclusively(
+        call.signal,
+        () => work(new OpenChange(call, this.history, header, this.aroundActions)),
+      );
     } finally {
       await this.recordCommands?.();
       await this.tidy();

@@ -6,7 +6,7 @@ import { Attributes } from "../platform/attributes.ts";
 import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
 import { completeDraft } from "./drafts.ts";
-import { type FileAction, inverse, isIrreversible } from "./file_action.ts";
+import { type FileAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
 import type { ActionRecord, ChangeHeader, History, Patch } from "./history.ts";
 import { type ACROSS_VOLUMES, type Attempt, expectedMethod } from "./jobs/attempt.ts";
 import { describeLeftover, leftoversOf } from "./leftovers.ts";
@@ -65,6 +65,8 @@ function* batchesOf(all: readonly PlannedAction[]): Generator<PlannedAction[], v
   yield [...batch.values()];
 }
 
+export type AroundActions = <T>(paths: readonly string[], work: () => Promise<T>) => Promise<T>;
+
 /** A change in progress. */
 export class OpenChange {
   /** The actions that have happened, in order. */
@@ -74,14 +76,15 @@ export class OpenChange {
     private readonly call: Call,
     private readonly history: History,
     readonly header: ChangeHeader,
+    private readonly around: AroundActions = (_, work) => work(),
   ) {}
 
   /** Applies them in order. If it throws, those in `done` have happened and the others have not. */
   async applyAll(all: readonly PlannedAction[]): Promise<void> {
     for (const batch of batchesOf(all)) {
-      for (const planned of batch.length > 1 ? await this.#applyTogether(batch) : batch) {
-        await this.apply(planned);
-      }
+      const paths = batch.flatMap(({ action }) => pathsIn(action));
+      const rest = batch.length > 1 ? await this.around(paths, () => this.#applyTogether(batch)) : batch;
+      for (const planned of rest) await this.apply(planned);
     }
   }
 
@@ -129,7 +132,11 @@ export class OpenChange {
   }
 
   /** Either the action is applied and recorded, or this throws and the person's files are unchanged. */
-  async apply(planned: PlannedAction, cancellable = true): Promise<void> {
+  apply(planned: PlannedAction, cancellable = true): Promise<void> {
+    return this.around(pathsIn(planned.action), () => this.#apply(planned, cancellable));
+  }
+
+  async #apply(planned: PlannedAction, cancellable: boolean): Promise<void> {
     const { action, bytes } = planned;
     const { call, history, header } = this;
     if (cancellable) call.signal.throwIfAborted();

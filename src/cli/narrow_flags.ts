@@ -2,7 +2,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../base/failure.ts";
-import { placesFor } from "../commands/confinement/places.ts";
+import { Places } from "../commands/confinement/places.ts";
 import { availableShells } from "../commands/shells/shell.ts";
 import type { Settings } from "../config/settings.ts";
 import { browserProgram } from "../platform/browser.ts";
@@ -48,13 +48,15 @@ function always(settings: Settings, { executable, sources }: Build, env: Environ
 function forCommands(settings: Settings, env: Environment): Needs {
   const shells = availableShells(settings, env).map(({ path }) => path);
   const files = [".gitconfig", ".config/git"].map((name) => join(settings.host.home, name));
-  const shown = settings.host.os === "windows"
-    ? []
-    : placesFor({ mode: "work", env, programs: shells, files }, settings, new PathPolicy(settings.pathRules))
-      .filter(([, access]) => access === "read" || access === "write").map(([path]) => path);
+  const scratch = join(settings.locations.scratch, "..");
+  const shown = settings.host.os === "windows" ? [] : new Places(settings).for(
+    { mode: "work", env, programs: shells, files },
+    new PathPolicy(settings.pathRules),
+  )
+    .filter(([, access]) => access === "read" || access === "write").map(([path]) => path);
   return {
-    read: [...shown, ...shells, tmpdir()],
-    write: [tmpdir()],
+    read: [...shown, ...shells, tmpdir(), scratch],
+    write: [tmpdir(), scratch],
     run: [...shells, ...installed(["bwrap", "/usr/bin/sandbox-exec"], env)],
   };
 }

@@ -10,6 +10,7 @@ import type { CheckedCommand } from "./check.ts";
 import { changesSoFar, type Recording } from "./checkpoint.ts";
 import { findById, SHORT_ID } from "./ids.ts";
 import { noteBlocking, type Ready, readyToStart } from "./launch.ts";
+import { outputRedactor } from "./output_redactor.ts";
 import { planCommand } from "./plan.ts";
 import { type SpawnRecord, SpawnRecords } from "./spawn_records.ts";
 import { RecentLines, RING_LINES } from "./terminal/recent_lines.ts";
@@ -55,7 +56,7 @@ export class Background {
     if (!("child" in found)) {
       return `[status: orphaned, pid=${found.pid}]\nIts output went to the server that started it.`;
     }
-    const { text, more } = found.output.last(count || RING_LINES, this.runtime.redactor);
+    const { text, more } = found.output.last(count || RING_LINES, await outputRedactor(found.checked, call));
     await found.ready.requireStillMasked();
     if (more) {
       call.note(`Earlier output is left out. The last ${RING_LINES} lines are kept; n: 0 gives them all.`);
@@ -106,6 +107,7 @@ export class Background {
   }
 
   async #start(checked: CheckedCommand, recording: Recording | undefined, call: Call): Promise<string> {
+    await outputRedactor(checked, call);
     const ready = await readyToStart(checked, { lifetime: "background" }, call);
     this.#requireRoom(call);
     const output = new RecentLines();

@@ -15,7 +15,6 @@ import { Review } from "./review.ts";
 import type { CarriedState } from "./shells/carried_state.ts";
 import { findShell, type Shell } from "./shells/shell.ts";
 import { parseCmd } from "./verdicts/cmd.ts";
-import { checksOut } from "./verdicts/git_changes.ts";
 import { parsePosix } from "./verdicts/posix.ts";
 import { commandText, type Script } from "./verdicts/script.ts";
 import {
@@ -32,6 +31,8 @@ export interface CommandRequest extends ReachRequest {
   readonly working_dir?: string;
   readonly shell?: string;
   readonly unconfined?: boolean;
+  /** Why, if it was not the agent who asked for that. */
+  readonly whyUnconfined?: string;
   /** Refuse it unless all of it is read-only. */
   readonly readOnly?: boolean;
   /** The variables that a session has changed. */
@@ -100,6 +101,9 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   const secrets = judged.level === "trusted" || wantsSecrets(request, judged.findings);
   const review = new Review(call, { folder, confined, working, secrets });
   const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);
+  if (review.whyUnconfined && !findings.some(({ level }) => level === "refuse")) {
+    return examine(call, { ...request, unconfined: true, whyUnconfined: review.whyUnconfined });
+  }
   const verdict = strictest([
     ...findings,
     ...circumstances,
@@ -127,13 +131,16 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     paths,
     projects: review.projects,
     gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
-    checksOut: working && findings.every((finding) => finding.level === "read-only" || checksOut(finding)),
     tracked: review.tracked,
     roams: review.roams,
     programs: [realIfVisible(shell.path), ...programs.found],
     files: [...review.repositories.flatMap(({ settings }) => settings), ...working ? gitSettings(call) : []],
   };
-  const unconfined = confined ? undefined : status.confined ? "The agent asked for that." : status.summary;
+  const unconfined = confined
+    ? undefined
+    : status.confined
+    ? request.whyUnconfined ?? "The agent asked for that."
+    : status.summary;
   return {
     text,
     script,

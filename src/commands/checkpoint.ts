@@ -41,5 +41,7 @@ export async function changesSoFar(
   recording: Recording | undefined,
   { needs, folder }: ExaminedCommand,
 ): Promise<string> {
-  return recording ? accountOf(await recording.report(), needs.projects[0] ?? folder) : "";
+  if (!recording) return "";
+  const account = accountOf(await recording.report(), needs.projects[0] ?? folder);
+  return (recording.guard?.account() ?? "") + account;
 }

@@ -2,10 +2,12 @@
 import { dirname, join, resolve } from "node:path";
 import { asFailure, Failure } from "../base/failure.ts";
 import { entryAt } from "../base/presence.ts";
+import { inScratch } from "../gate/scratch_path.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
 import { lstatIfExists, realPath } from "../platform/real_path.ts";
 import { isClosed } from "../policy/closed.ts";
 import type { Access, PathPolicy } from "../policy/paths.ts";
+import { isPublicSystemPath } from "./confinement/places.ts";
 import type { SimpleCommand, Word } from "./verdicts/script.ts";
 
 const MAX_FOLDERS = 16;
@@ -27,17 +29,21 @@ function locate(
   typed: string,
   base: string | undefined,
   access: Access,
+  confined = false,
 ): Located | string {
   const refusal = (path: string, isFolder: boolean) => {
+    // Confinement hides those of the system's files that are not for everyone.
+    if (confined && access === "read" && isPublicSystemPath(path, paths)) return undefined;
     const isBulk = paths.rootOf(path) !== undefined && paths.denial(path, isFolder, access)?.kind === "bulk";
     return isBulk ? undefined : paths.refusal(path, access, isFolder);
   };
-  const named = absolutePath(typed, paths.rules, base);
+  const given = absolutePath(typed, paths.rules, base);
+  const named = (confined && inScratch(given, paths, { evenIfTaken: true })) || given;
   // Merely looking at a network path makes Windows log in to that host.
   // And Deno lets nobody look into /proc or /sys.
   const byName = /^(\\\\|\/(proc|sys)\/)/.test(named) ? refusal(named, false) : undefined;
   if (byName !== undefined) return byName;
-  const isFolded = paths.rules.os !== "windows" && typed.includes("..");
+  const isFolded = paths.rules.os !== "windows" && typed.includes("..") && named === given;
   const real = isFolded ? followed(expandHome(typed, paths.rules), base ?? "/") : realPath(named);
   const isFolder = lstatIfExists(real)?.isDirectory ?? false;
 
@@ -52,7 +58,12 @@ export function startingFolder(paths: PathPolicy, typed: string | undefined): st
   if (wanted === undefined) {
     throw new Failure("config", "No folder is allowed yet. The person can add one in security.paths_allow.");
   }
-  const found = locate(paths, wanted, roots.length === 1 ? roots[0] : undefined, "read");
+  const found = locate(
+    paths,
+    inScratch(wanted, paths) ?? wanted,
+    roots.length === 1 ? roots[0] : undefined,
+    "read",
+  );
   if (typeof found === "string") throw new Failure("refused", `Access denied: ${wanted}: ${found}`);
   if (!found.isFolder) throw new Failure("input", `working_dir ${wanted} is not a folder that exists.`);
   return found.real;
@@ -84,7 +95,7 @@ export class Folders {
   /** False once the shell may be in a folder that is not among them. */
   #known = true;
 
-  constructor(private readonly paths: PathPolicy, start: string) {
+  constructor(private readonly paths: PathPolicy, start: string, private readonly confined: boolean) {
     this.#current = [start];
   }
 
@@ -92,7 +103,7 @@ export class Folders {
     if (DEVICES.test(typed)) return { certain: true, found: [] };
     const results = this.#current.map((base) => {
       try {
-        return locate(this.paths, typed, base, access);
+        return locate(this.paths, typed, base, access, this.confined);
       } catch (error) {
         return asFailure(error);
       }

@@ -1,13 +1,16 @@
 /** `cut` or `jq` can leave nothing by which to recognise a secret, so the files that a command names are looked at. */
 import { basename, dirname, join, resolve } from "node:path";
 import type { Call } from "../gate/call.ts";
+import { repositoryRoot } from "../git/root.ts";
 import { DISK } from "../platform/disk.ts";
-import { expandHome } from "../platform/paths.ts";
+import { expandHome, isWithin } from "../platform/paths.ts";
 import { fnmatch } from "../policy/fnmatch.ts";
 import type { Redactor } from "../policy/redactor.ts";
 import type { CheckedCommand } from "./check.ts";
+import { Confinement } from "./confinement/confinement.ts";
 import type { Word } from "./verdicts/script.ts";
 
+const ENV_FILE = /^\.(env|dev\.vars)|\.env$/i;
 const MAX_FILES = 200;
 const MAX_FOLDERS = 8;
 /** A shorter secret would be found in ordinary output by chance. */
@@ -39,10 +42,40 @@ function namedFiles({ script, folder }: CheckedCommand, { paths }: Call): string
   return [...files].slice(0, MAX_FILES);
 }
 
-/** The redactor for what `command` prints. */
+/** A service: the values that were in a command's `.env` files at any time that it was looked at. */
+class EnvValues {
+  readonly byCommand = new WeakMap<CheckedCommand, readonly string[]>();
+}
+
+/** The values in the hidden `.env` files of the projects that a command works in or names. */
+async function envValues(
+  command: CheckedCommand,
+  named: readonly string[],
+  call: Call,
+): Promise<readonly string[]> {
+  const { paths, server } = call;
+  const { folder, needs } = command;
+  const tops = [folder, ...named.map(dirname)].map((each) => repositoryRoot(each, paths) ?? each)
+    .concat(needs.projects, needs.writes);
+  const files = (await server.service(Confinement).marks())
+    .filter(({ kind, isFolder, path }) =>
+      kind === "secret" && !isFolder && ENV_FILE.test(basename(path)) &&
+      tops.some((top) => isWithin(path, top, paths.rules.os) || isWithin(top, dirname(path), paths.rules.os))
+    ).map(({ path }) => path).sort((a, b) => a.length - b.length).slice(0, MAX_FILES);
+  const { byCommand } = server.service(EnvValues);
+  const found = files.length > 0 ? await call.job("read.envValues", { files }) : [];
+  const values = [...new Set([...byCommand.get(command) ?? [], ...found])];
+  byCommand.set(command, values);
+  return values;
+}
+
+/** The redactor for what `command` prints. Ask for one before it starts too, as it may remove a `.env` file. */
 export async function outputRedactor(command: CheckedCommand, call: Call): Promise<Redactor> {
-  const { redactor } = call.server;
-  const paths = redactor.key === undefined ? [] : namedFiles(command, call);
+  if (call.server.redactor.key === undefined) return call.server.redactor;
+  const paths = namedFiles(command, call);
+  const showsNames = command.verdict.findings.every(({ reading }) => reading?.shows === "names") &&
+    call.tool !== "sh_session_send";
+  const redactor = call.server.redactor.withValues(showsNames ? [] : await envValues(command, paths, call));
   if (paths.length === 0) return redactor;
   const { keys, others } = await call.job("read.secretsIn", { paths });
   return redactor.withValues(others.filter(({ length }) => length >= MIN_VALUE))

@@ -5,7 +5,9 @@ import type { Call } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
 import type { ExaminedCommand } from "./check.ts";
 import { checkpointsOf, type Recording, scopeOf } from "./checkpoint.ts";
+import { guardAutorunFiles } from "./held/watching.ts";
 import { describeReach } from "./reach.ts";
+import { wholeRemovals } from "./removals.ts";
 import { type Offer, offerFor } from "./session_offer.ts";
 import { describeFinding } from "./verdicts/verdict.ts";
 
@@ -85,6 +87,8 @@ export async function planCommand(
   { title, call }: { title: string; call: Call },
   start: (recording: Recording | undefined) => Promise<Output>,
 ): Promise<Plan> {
+  // A removal that could not be done whole fails before the person is asked.
+  await wholeRemovals(command, call);
   const scope = scopeOf(command, call);
   const checkpoints = scope && await checkpointsOf(call);
   const coverage = scope && await checkpoints?.coverage(scope);
@@ -95,6 +99,7 @@ export async function planCommand(
     approval,
     async apply() {
       const recording = scope && coverage && await checkpoints?.begin(call, command.text, scope, coverage);
+      if (recording) await guardAutorunFiles(command, recording, call);
       if (coverage?.gap && !approval) call.note(`This cannot be undone: ${coverage.gap}.`);
       return await start(recording);
     },

@@ -6,8 +6,8 @@ import { Repositories, type Repository } from "../git/repositories.ts";
 import { existingFolder, Folders, type PathCheck } from "./folders.ts";
 import { isOurselves } from "./programs.ts";
 import { projectOf } from "./project.ts";
+import { canBeNarrowed, changesRepository, outsideStorage } from "./repository_places.ts";
 import { findFlag, operandsOf } from "./verdicts/arguments.ts";
-import { writesGitConfig } from "./verdicts/git_changes.ts";
 import { subjectOf } from "./verdicts/grants.ts";
 import { splitGit } from "./verdicts/inspection_git.ts";
 import { writtenBy } from "./verdicts/known_needs.ts";
@@ -33,6 +33,8 @@ const raised = (finding: Finding, level: Finding["level"], why: string): Finding
 
 const refused = (finding: Finding, path: string, refusal: string): Finding =>
   raised(finding, "refuse", `${path}: ${refusal.replace(/\.$/, "")}`);
+
+const STARTS_OUTSIDE = "Its repository starts outside the allowed folders.";
 
 /** Given a folder, these print the files in it with no flag to say so. */
 const ENTERS_FOLDERS = new Set(["diff", "type", "get-content"]);
@@ -63,9 +65,13 @@ export class Review {
   readonly repositories: Repository[] = [];
   /** A repository's config names a program, which may need to write. */
   runsPrograms = false;
+  /** Why confinement would keep it from working, if it would. */
+  whyUnconfined: string | undefined;
+  /** It runs git in a repository that starts above the allowed folders. */
+  #usesOuterRepository = false;
 
   constructor(private readonly call: Call, private readonly circumstances: Circumstances) {
-    this.#folders = new Folders(call.paths, circumstances.folder);
+    this.#folders = new Folders(call.paths, circumstances.folder, circumstances.confined);
   }
 
   get tracked(): string[] {
@@ -89,6 +95,9 @@ export class Review {
     // A build script may well run git.
     if (working) await Promise.all([...this.#places].map((folder) => this.#repository(folder)));
 
+    if (this.#usesOuterRepository && (working || this.roams || this.runsPrograms)) {
+      this.whyUnconfined = STARTS_OUTSIDE;
+    }
     const [tracked] = this.roams && confined && !working ? await this.#everTracked() : [];
     return reviewed.map((finding) => {
       if (!this.#unchecked.has(finding)) return finding;
@@ -120,7 +129,7 @@ export class Review {
       this.#noteNamed(checked);
       this.#noteWritten(checked);
       this.#placed(finding);
-      return checked.refusal && !this.#isOwnTemporary(writes.text) ? denied(writes.text, checked) : finding;
+      return checked.refusal ? denied(writes.text, checked) : finding;
     }
     if (reading?.enters !== undefined) {
       const checked = this.#folders.enter(reading.enters, command?.runs ?? "maybe");
@@ -132,13 +141,6 @@ export class Review {
     if (reading === undefined) {
       const named = this.#sweeping(finding) ?? this.#named(finding);
       if (named.level === "refuse") return named;
-      if (this.circumstances.confined && writesGitConfig(finding)) {
-        return raised(
-          finding,
-          "refuse",
-          "it writes git's config, which confinement protects. Repeat it with unconfined: true",
-        );
-      }
       return gitFolder ? await this.#git(named, gitFolder) : this.#placed(named);
     }
 
@@ -150,7 +152,7 @@ export class Review {
       const checked = isRelative
         ? this.#folders.check(`${gitFolder}/${word.text}`)
         : this.#folders.checkWord(word);
-      if (checked.refusal && !this.#isOwnTemporary(word.text)) return denied(word.text, checked);
+      if (checked.refusal) return denied(word.text, checked);
       certain &&= checked.certain;
     }
     // An option that we do not know could turn what we took for a pattern or a value into a file to print.
@@ -208,24 +210,34 @@ export class Review {
   }
 
   #noteNamed({ found }: PathCheck): void {
-    for (const { real, isFolder } of found) this.#namedFolders.add(isFolder ? real : dirname(real));
+    for (const { real, isFolder } of found) {
+      if (this.call.paths.rootOf(real) && !this.#isScratch(real)) {
+        this.#namedFolders.add(isFolder ? real : dirname(real));
+      }
+    }
+  }
+
+  #notePlace(folder: string): void {
+    if (this.call.paths.rootOf(folder) && !this.#isScratch(folder)) this.#places.add(folder);
+  }
+
+  /** Every command may write there, so it is no project. */
+  #isScratch(path: string): boolean {
+    const { paths } = this.call;
+    return paths.rules.scratch !== undefined && paths.rootOf(path) === paths.rules.scratch;
   }
 
   #noteWritten({ found }: PathCheck): void {
-    for (const { real } of found) this.#writtenFolders.add(existingFolder(real));
+    for (const { real } of found) if (!this.#isScratch(real)) this.#writtenFolders.add(existingFolder(real));
   }
 
   /** A grant is for a folder, so it cannot cover a command that may run anywhere. */
   #placed(finding: Finding): Finding {
     if (finding.level === "read-only") return finding;
     const { certain, found } = this.#folders.check(".");
-    for (const { real, isFolder } of found) if (isFolder) this.#places.add(real);
+    for (const { real, isFolder } of found) if (isFolder) this.#notePlace(real);
     const isAnywhere = !certain || !found.some(({ isFolder }) => isFolder);
     return isAnywhere ? raised(finding, "once", "which folder it runs in is not known") : finding;
-  }
-
-  #isOwnTemporary(path: string): boolean {
-    return this.circumstances.confined && this.circumstances.working && /^\/tmp\/[^/]+$/.test(path);
   }
 
   async #git(finding: Finding, folder: string): Promise<Finding> {
@@ -236,12 +248,14 @@ export class Review {
       return raised(finding, "once", "which repository it runs in is not known");
     }
     for (const { real } of found.filter(({ isFolder }) => isFolder)) {
-      this.#places.add(real);
+      this.#notePlace(real);
       const repository = await this.#repository(real);
       if (typeof repository === "string") return raised(finding, "once", repository);
       if (!repository && !this.circumstances.confined && finding.reading?.shows === "anything") {
         return raised(finding, "once", "outside a repository it could print any file");
       }
+      const elsewhere = repository && this.circumstances.confined && this.#elsewhere(finding, repository);
+      if (elsewhere) return elsewhere;
       const why = repository && finding.reading && await this.#objection(repository, finding.reading);
       // The prompt for a contained command warns of the denied files that are tracked now, but not of earlier ones.
       if (why) {
@@ -249,6 +263,22 @@ export class Review {
       }
     }
     return finding;
+  }
+
+  /** For git in a repository that is not all inside the allowed folders. */
+  #elsewhere(finding: Finding, { top, gitFolders: [gitFolder = top] }: Repository): Finding | undefined {
+    const { paths } = this.call;
+    if (paths.rootOf(top) === undefined) {
+      this.#usesOuterRepository = true;
+      if (!canBeNarrowed(finding)) this.whyUnconfined = STARTS_OUTSIDE;
+    } else if (paths.rootOf(gitFolder) === undefined) {
+      const storage = outsideStorage(gitFolder, top, paths);
+      if (storage === undefined) this.whyUnconfined = STARTS_OUTSIDE;
+      else if (changesRepository(finding)) {
+        const why = `it changes ${storage}, which is outside the allowed folders, and that cannot be undone`;
+        return { ...raised(finding, finding.level === "ask" ? "ask" : "once", why), firm: true };
+      }
+    }
   }
 
   async #objection({ top, programs, tracked }: Repository, { git }: Reading): Promise<string | undefined> {

@@ -4,7 +4,7 @@ import { runToEnd } from "../processes/child.ts";
 import { describeRun } from "../processes/report.ts";
 import type { CheckedCommand } from "./check.ts";
 import { changesSoFar } from "./checkpoint.ts";
-import { noteBlocking, readyToStart, reportingNewAutorunFiles } from "./launch.ts";
+import { noteBlocking, readyToStart } from "./launch.ts";
 import { outputRedactor } from "./output_redactor.ts";
 import { planCommand } from "./plan.ts";
 import { noteProcessTools } from "./process_tools.ts";
@@ -31,7 +31,7 @@ export async function runOnce(
   const { launch, requireStillMasked } = await readyToStart(command, { lifetime: "call" }, call);
   const finished = await whileReporting(
     call,
-    () => reportingNewAutorunFiles(command, call, () => runToEnd(launch, limits)),
+    () => runToEnd(launch, limits),
   );
   await requireStillMasked();
   const output = describeRun(finished, seconds, redactor);

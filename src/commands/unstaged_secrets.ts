@@ -8,6 +8,7 @@ import { realIfVisible } from "../platform/real_path.ts";
 import { isClosed } from "../policy/closed.ts";
 import type { CheckedCommand } from "./check.ts";
 import { Confinement } from "./confinement/confinement.ts";
+import { isHiding } from "./confinement/mask_jobs.ts";
 import { stagesFiles } from "./verdicts/git_changes.ts";
 
 const MAX_NAMED = 5;
@@ -20,7 +21,7 @@ export async function ignoringSecrets(
   if (!verdict.findings.some(stagesFiles)) return undefined;
   const confinement = call.server.service(Confinement);
   const names = (await confinement.marks())
-    .filter(({ kind, path }) => (kind === "secret" || kind === "closed") && !needs.tracked.includes(path))
+    .filter(({ kind, path }) => isHiding(kind) && !needs.tracked.includes(path))
     .flatMap(({ path }) =>
       needs.projects.filter((top) => isWithin(path, top, call.paths.rules.os)).map((top) =>
         relative(top, path)

@@ -21,6 +21,7 @@ export function locate(overrides: Overrides, host: Host = currentHost()): Locati
     data,
     database: join(data, "store.db"),
     history: join(data, "history"),
+    scratch: join(realIfVisible(place("~/.cache")), "personal-mcp", "tmp"),
   };
 }
 

@@ -50,7 +50,7 @@ export interface PathSources {
 }
 
 export function resolvePathRules(
-  { config: { security }, problem }: ParsedConfig,
+  { config: { security, shell }, problem }: ParsedConfig,
   { host, locations, folders }: PathSources,
 ): { rules: PathRules; linkedStartUpFiles: string[]; warnings: string[] } {
   const warnings: string[] = [];
@@ -106,6 +106,7 @@ export function resolvePathRules(
     caseBlind: host.os !== "linux" || present.some(ignoresCase),
     roots,
     readonly,
+    scratch: shell.enabled && shell.confinement && host.os !== "windows" ? locations.scratch : undefined,
     state: [...new Set([locations.home, locations.data, locations.configFile].map(realIfVisible))],
     deny: each("paths_deny", (text) => inBothReadings(pattern(text))),
     denyExceptions: each("paths_deny_exceptions", (text) => withRealTwin(pattern(text), "class")),

@@ -35,6 +35,8 @@ export interface Locations {
   readonly database: string;
   /** Before-images and staging: the only part of our state that workers can reach. */
   readonly history: string;
+  /** What confined commands have for /tmp. It alone is open to tools. */
+  readonly scratch: string;
 }
 
 /** The config file and the command line, checked and resolved against this machine. */

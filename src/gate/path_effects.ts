@@ -4,6 +4,7 @@ import { asFailure, Failure } from "../base/failure.ts";
 import { absolutePath, isNetworkPath, isWithin } from "../platform/paths.ts";
 import { lstatIfExists, realEntryPath, realPath, withLookAlikes } from "../platform/real_path.ts";
 import type { Access, CheckedPath } from "../policy/paths.ts";
+import { inScratch } from "./scratch_path.ts";
 import type { Call } from "./call.ts";
 import { Effect } from "./effect.ts";
 
@@ -63,11 +64,12 @@ function on<A extends Access>(
     const { paths } = call;
     const { roots } = paths.rules;
     const deny = (reason: string) => new Failure("refused", `Access denied: ${typed}: ${reason}`);
-    const named = absolutePath(
+    const given = absolutePath(
       typed,
       paths.rules,
       MEANT_AS_ABSOLUTE.test(typed) ? undefined : from ?? (roots.length === 1 ? roots[0] : undefined),
     );
+    const named = inScratch(given, paths) ?? given;
     const byName = paths.rootOf(named) === undefined ? paths.refusal(named, access, false) : undefined;
     // Merely looking at a network path makes Windows log in to that host.
     if (byName !== undefined && isNetworkPath(named)) throw deny(byName);

@@ -108,6 +108,10 @@ export const RUNS_LATER_PATHS: readonly string[] = [
   "**/.vscode/mcp.json",
   "**/.vscode/tasks.json",
   "**/.vscode/settings.json",
+  "**/*.code-workspace",
+  "**/.zed/tasks.json",
+  "**/.zed/settings.json",
+  "**/.cursor/hooks.json",
   "**/.claude/settings*.json",
   "**/.claude/hooks",
   "**/.codex/config.toml",
@@ -121,6 +125,9 @@ export const RUNS_LATER_PATHS: readonly string[] = [
   "**/Start Menu/Programs/Startup",
   ...MCP_CLIENT_CONFIGS,
 ];
+
+/** The entries of a git folder that decide what git starts. */
+export const GIT_RUNS: readonly string[] = ["config", "config.worktree", "hooks", "commondir"];
 
 /** Dependency, build and version-control folders: large or fragile, but not secret. */
 const BULK_PATTERN =

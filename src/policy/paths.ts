@@ -25,6 +25,8 @@ export interface PathRules {
   /** Every readable root, those in `readonly` included. */
   readonly roots: readonly string[];
   readonly readonly: readonly string[];
+  /** What confined commands have for /tmp. It is open like a root, though it is not listed as one. */
+  readonly scratch?: string;
   /** Our own config, store and keys. */
   readonly state: readonly string[];
   readonly deny: readonly string[];
@@ -80,7 +82,7 @@ export class PathPolicy {
 
   /** The same rules with `folder`, which they must already allow, as the only root. */
   within(folder: string): PathPolicy {
-    const narrowed = new PathPolicy({ ...this.rules, roots: [folder] }, this.disk);
+    const narrowed = new PathPolicy({ ...this.rules, roots: [folder], scratch: undefined }, this.disk);
     narrowed.#links = this.#links;
     return narrowed;
   }
@@ -92,8 +94,9 @@ export class PathPolicy {
 
   /** The innermost root that holds `path`. */
   rootOf(path: string): string | undefined {
-    return this.rules.roots.filter((root) => isWithin(path, root, this.rules.os))
-      .sort((a, b) => b.length - a.length)[0];
+    const { roots, scratch, os } = this.rules;
+    if (scratch !== undefined && isWithin(path, scratch, os)) return scratch;
+    return roots.filter((root) => isWithin(path, root, os)).sort((a, b) => b.length - a.length)[0];
   }
 
   /** Why `path` may not be used this way, or undefined if it may. */

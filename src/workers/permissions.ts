@@ -4,7 +4,8 @@ import { globalIgnoreFile } from "./global_ignore_file.ts";
 
 /** All that Deno lets a worker touch. Workers get no run, net, env, sys or ffi permission. */
 export function workerAccess(settings: Settings): { read: string[]; write: string[] } {
-  const { roots, readonly, os } = settings.pathRules;
+  const { readonly, os, scratch } = settings.pathRules;
+  const roots = [...settings.pathRules.roots, ...scratch ? [scratch] : []];
   const { history } = settings.locations;
   const writable = roots.filter((root) => !readonly.some((folder) => isWithin(root, folder, os)));
   return {

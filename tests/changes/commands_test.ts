@@ -1,10 +1,6 @@
 /** Undoing what commands did. */
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { revertPaths } from "../../src/changes/checkpoints/revert.ts";
-import { loadSettings } from "../../src/config/load.ts";
-import { Call } from "../../src/gate/call.ts";
-import { Runtime } from "../../src/gate/runtime.ts";
 import { commitAll, exec, project, SECRET } from "../commands/support.ts";
 import { eventually, git, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
@@ -375,26 +371,6 @@ testWith(POSIX, "a large repository is taken from git's index, except where that
   Deno.utimeSync(ws.write("forged", "CONTENT of forged"), 1e9, 1e9);
   await using agent = await startServer(ws);
   await undone(ws, agent, "rm -rf .git forged d*/*/*/*/1?", { unconfined: true });
-});
-
-testWith(POSIX, "chosen paths of a command can be taken back at once, and put to the person", async () => {
-  await using ws = project({ config: ANY_PROGRAM });
-  await using agent = await startServer(ws);
-  const id = changeIn((await exec(agent, "echo new > a.txt; echo 'export A=1' > .mcp.json")).text);
-  const settings = loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined });
-  const runtime = new Runtime(settings, new Map(), "cli");
-  try {
-    const call = new Call(runtime, "sh_exec", { principal: "local" });
-    const reverted = await revertPaths(call, id, [ws.path(".mcp.json")]);
-    assert.deepEqual([ws.exists(".mcp.json"), ws.read("a.txt")], [false, "new\n"]);
-    const plan = await reverted.plan(call);
-    assert.match(plan.preview.diffs[0].patch, /\+export A=1/);
-    assert.equal(plan.approval.session, undefined);
-    await plan.apply();
-    assert.equal(ws.read(".mcp.json"), "export A=1\n");
-  } finally {
-    await runtime.close();
-  }
 });
 
 testWith(POSIX, "the next server records what a killed one's command did", async () => {

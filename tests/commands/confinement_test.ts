@@ -51,8 +51,11 @@ for (const whole of [false, true]) {
         ];
         for (const file of files) {
           const { text, isError } = await inScript(ws, agent, `umount ${file} 2>/dev/null; cat ${file}`);
-          assert.ok(isError && !text.includes(SECRET), `${file}: ${text}`);
-          assert.match(text, /Confinement (may have blocked this.*unconfined: true|hides denied files)/);
+          assert.ok(isError && !/hunter2|REDACTED/.test(text), `${file}: ${text}`);
+          assert.match(
+            text,
+            /Hidden from commands|Confined commands do not see|Permission denied|No such file/,
+          );
         }
       });
 
@@ -65,10 +68,6 @@ for (const whole of [false, true]) {
         ]
           .concat(
             "../.personal-mcp/new",
-            ".git/hooks/pre-commit",
-            ".git/config",
-            ".vscode/tasks.json",
-            "other/.git/HEAD",
           );
         for (const file of files) {
           const content = () => ws.exists(file) && ws.read(file);
@@ -80,28 +79,9 @@ for (const whole of [false, true]) {
         assert.ok(!ws.exists("../../new.txt"));
       });
 
-      await t.step("nor be moved aside for a forgery", async () => {
-        for (const folder of [".git", ".git/hooks", ".vscode", "other"]) {
-          assert.ok(
-            (await inScript(ws, agent, `perl -e 'rename "${folder}", "${folder}-aside" or die'`)).isError,
-            folder,
-          );
-          assert.ok(!ws.exists(`${folder}-aside`));
-        }
-      });
-
-      await t.step("a new file that runs later is reported", async () => {
-        assert.match(
-          (await inScript(ws, agent, "echo > .envrc")).text,
-          /created .*\.envrc, which can make other/,
-        );
-      });
-
       await t.step("an approved unconfined command does get out", async () => {
-        assert.match(
-          (await inScript(ws, agent, "cat ~/.ssh/id_test", { unconfined: true })).text,
-          RegExp(SECRET),
-        );
+        await inScript(ws, agent, "cat ~/.ssh/id_test > got", { unconfined: true });
+        assert.equal(ws.read("got"), SECRET);
       });
     },
   );
@@ -137,9 +117,12 @@ testWith([...NEEDS, "curl"], "a read-only command", async (t) => {
   });
 
   await t.step("nor one whose path is not UTF-8", async () => {
-    const make = `mkdir -p odd/"$(printf '\\377')" && cp .env odd/*/`;
+    const make = `mkdir -p odd/"$(printf '\\377')" && cp .env odd/*/ && echo beside > odd/beside &&
+      cd odd/*/ && echo inside > open`;
     await new Deno.Command("sh", { args: ["-c", make], cwd: ws.root }).output();
-    assert.doesNotMatch((await exec(agent, "cat odd/*/.e*")).text, RegExp(SECRET));
+    const { text } = await exec(agent, "cat odd/*/.e* odd/*/open odd/beside");
+    assert.match(text, /\[stdout\]\ninside\nbeside\n.*Permission denied/s);
+    assert.doesNotMatch(text, /KEY=/);
   });
 
   await t.step("nor one that it waited for", async () => {
@@ -165,7 +148,7 @@ testWith([...NEEDS, "Xvfb", "xdotool"], "a confined command cannot reach a displ
 
   await t.step("through the server", async () => {
     assert.match((await inScript(ws, agent, probe, { unconfined: true })).text, /x:\d+ y:\d+/);
-    assert.match((await inScript(ws, agent, probe)).text, /Can't open display.*Confinement may/s);
+    assert.match((await inScript(ws, agent, probe)).text, /Can't open display.*unconfined: true/s);
   });
 
   const system = ["/usr", "/bin", "/lib", "/lib64"].filter(existsSync).map((path) => [path, "read"]);
@@ -186,7 +169,10 @@ testWith([...NEEDS, "Xvfb", "xdotool"], "a confined command cannot reach a displ
   });
 
   await t.step("under Landlock, or else the command does not start", async () => {
-    assert.match(await under(withLandlock(findProgram("bwrap")), probe), /Can't open display|^Landlock: /);
+    assert.match(
+      await under(withLandlock(findProgram("bwrap"), ws.base), probe),
+      /Can't open display|^Landlock: /,
+    );
   });
 });
 
@@ -300,7 +286,7 @@ testWith(
     ws.write("a.txt", "changed");
     const agent = await ws.connect({ approve: "once" });
     assert.match(await agent.ok("sh_exec", { command: "git status -s -uno 2>/dev/null" }), /\]\n M a.txt$/);
-    const { text } = await inScript(ws, agent, "cat vault/key; echo x >> .envrc; git commit -am second");
+    const { text } = await inScript(ws, agent, "cat vault/key; git commit -am second; echo x >> .envrc");
     assert.doesNotMatch(text, RegExp(SECRET));
     assert.equal(git(ws.root, "show", "--name-status", "--format="), "M\ta.txt\n");
     assert.equal(ws.read(".envrc"), "use flake");
@@ -316,22 +302,6 @@ testWith(NEEDS, "git commits in a linked work tree", async () => {
   assert.equal(git(ws.path("tree"), "log", "-1", "--format=%s"), "second\n");
 });
 
-testWith(NEEDS, "an approved git command is never left half done", async () => {
-  await using ws = project({ files: { ".vscode/settings.json": "first" } });
-  git(ws.root, "switch", "-c", "other");
-  ws.write(".vscode/settings.json", "second");
-  commitAll(ws, "second");
-  const agent = await ws.connect({ approve: "once" });
-  await agent.ok("sh_exec", { command: "git switch main" });
-  assert.deepEqual([ws.read(".vscode/settings.json"), git(ws.root, "status", "-s")], ["first", ""]);
-  await agent.fails("sh_exec", { command: "git branch -m renamed" }, /nothing was run.*unconfined: true/);
-  await agent.ok("sh_exec", { command: "git branch -m renamed", unconfined: true });
-  assert.match(
-    (await exec(agent, "cp .env copy", { secrets: true })).prompt.message,
-    /\.env is closed to tools/,
-  );
-});
-
 testWith(
   NEEDS,
   "git add leaves denied files out, and a grant does not outlast their being tracked",
@@ -343,7 +313,11 @@ testWith(
     const agent = await ws.connect({ approve: "session" });
     assert.match(await agent.ok("sh_exec", { command: "git add -A" }), /never staged: .*a b.pem/);
     assert.equal(git(ws.root, "diff", "--cached", "--name-only"), "new.txt\n");
-    const searched = await agent.fails("sh_exec", { command: "grep -r KEY sub" }, /left out sub\/.env.local/);
+    const searched = await agent.fails(
+      "sh_exec",
+      { command: "grep -r KEY sub" },
+      /Hidden from commands.*sub\/.env.local/,
+    );
     assert.doesNotMatch(searched, /unconfined/);
 
     await agent.ok("sh_exec", { command: "git cat-file -t HEAD" });

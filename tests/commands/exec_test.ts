@@ -112,7 +112,7 @@ for (const confinement of [true, false]) {
       ]
         .concat(
           "ls ~/.ssh",
-          "ls /etc",
+          "ls /var",
           "cat ../.gitconfig",
           "cat link/id_test",
           "cat link/../.gitconfig",

@@ -30,6 +30,8 @@ export class Recording {
   attended = true;
   overlapped = false;
   failure: string | undefined;
+  /** Takes back what the command may not leave, before its folders are compared. It never throws. */
+  guard: { check(): Promise<void>; end(): Promise<void>; account(): string } | undefined;
   #changeId: string | undefined;
   #changeIds = new Set<string>();
   #entries: ChangedEntry[] = [];
@@ -51,6 +53,7 @@ export class Recording {
 
   /** What it has changed since this was last asked. From here on it runs in the background. It never throws. */
   async report(): Promise<CommandChanges> {
+    await this.guard?.check();
     await this.owner.compare(this);
     this.detach();
     const { overlapped, failure } = this;
@@ -61,8 +64,9 @@ export class Recording {
   }
 
   /** Call it when the command has ended. `report` then gives the rest. It never throws. */
-  end(): Promise<void> {
-    return this.owner.end(this);
+  async end(): Promise<void> {
+    await this.guard?.end();
+    await this.owner.end(this);
   }
 
   detach(): void {

@@ -1,42 +1,71 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
+import { asFailure } from "../../base/failure.ts";
 import { writeOwnFile } from "../../base/own_files.ts";
-import { entryAt, isPresent } from "../../base/presence.ts";
+import { entryAt } from "../../base/presence.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import type { Environment } from "../../platform/programs.ts";
-import { realIfVisible } from "../../platform/real_path.ts";
+import { isWithin } from "../../platform/paths.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import type { Launch } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
+import { cachesIn } from "./caches.ts";
 import { MaskCache } from "./mask_cache.ts";
-import type { Mark } from "./mask_jobs.ts";
+import { isHiding, type Mark } from "./mask_jobs.ts";
 import { findMechanism, type Lifetime, type Mechanism } from "./mechanism.ts";
-import { placesFor, type Wanted } from "./places.ts";
+import { MovedSecrets } from "./moved_secrets.ts";
+import { marksAmongOddNames } from "./odd_names.ts";
+import { type Place, Places, SYSTEM, type Wanted } from "./places.ts";
+import { hasManyMasks, MANY_MASKS } from "./many_masks.ts";
+import { madeFolder, Scratch } from "./scratch.ts";
+import { whyNot } from "./trial.ts";
 import { type Needs, viewFor } from "./view.ts";
 
 export interface Confining extends Needs, Omit<Wanted, "env"> {
   readonly paths: PathPolicy;
 }
 
+/** What follows from the command's text, and from how it is started. */
+export interface Particulars {
+  readonly lifetime: Lifetime;
+  /** More that it is given, such as the file with a session's state. */
+  readonly places?: readonly Place[];
+  /** Paths that stay read-only inside what it may write. */
+  readonly frozen?: readonly string[];
+  /** It shows nothing but names, so it is not worth hiding a great many files from it. */
+  readonly opensNothing?: boolean;
+  /** It does nothing but delete these, which it could not do whole with masks in them. */
+  readonly deletes?: readonly string[];
+}
+
 /** These name sockets and files that a confined command cannot reach. */
 const DESKTOP =
   /^(DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_\w+|XDG_RUNTIME_DIR|SSH_A\w+|TMUX\w*|TMPDIR|TE?MP)$/;
+const OTHER_TEMPORARY = [["/var/tmp", "var-tmp"], ["/dev/shm", "shm"]] as const;
+const SWEEP_EVERY_MS = 6 * 3_600_000;
 
 /** State that is cached for one version of the settings. */
 interface Prepared {
   readonly settings: Settings;
   readonly mechanism: Promise<Mechanism | string>;
+  forManyMasks?: Promise<Mechanism>;
+  readonly places: Places;
   readonly roots: MaskCache;
   readonly dependencies: MaskCache;
+  readonly moved: MovedSecrets;
 }
 
 /** A service: runs commands under the operating system's confinement, where there is one. */
 export class Confinement {
   #prepared: Prepared | undefined;
   #temporary: string | undefined;
+  #sweptAt = 0;
 
   constructor(private readonly owner: Runtime) {}
+
+  get scratch(): Scratch {
+    return new Scratch(this.owner.settings.locations.scratch);
+  }
 
   /** `summary` is one sentence: how commands are confined, or why they are not. */
   async status(): Promise<{ confined: boolean; summary: string }> {
@@ -46,78 +75,145 @@ export class Confinement {
       : { confined: true, summary: `Commands are confined with ${mechanism.name}.` };
   }
 
-  /** The entries in the roots that must now be hidden or protected. */
-  marks(): Promise<readonly Mark[]> {
-    const { roots, settings } = this.#current();
-    return roots.marks(settings.pathRules.roots);
+  /** The entries in the roots that must now be hidden or watched. */
+  async marks(): Promise<readonly Mark[]> {
+    const { roots, moved, settings } = this.#current();
+    return moved.addedTo(await roots.marks(settings.pathRules.roots));
   }
 
   /** Identifies each hidden file, so that a new file with the same name is noticed. */
   async secretFiles(): Promise<string[]> {
-    return (await this.marks()).filter(({ kind }) => kind === "secret" || kind === "closed").map(
-      ({ path }) => {
-        const info = entryAt(path);
-        return `${path} ${info?.ino} ${info?.birthtime?.getTime()}`;
-      },
-    );
+    return (await this.marks()).filter(({ kind }) => isHiding(kind)).map(({ path }) => {
+      const info = entryAt(path);
+      return `${path} ${info?.ino} ${info?.birthtime?.getTime()}`;
+    });
   }
 
-  /** `own` are files of ours that the command may write, such as a session's state. */
-  async confine(
-    launch: Launch,
-    confining: Confining,
-    { lifetime, own = [] }: { lifetime: Lifetime; own?: readonly string[] },
-  ): Promise<Launch> {
-    const { settings, dependencies, ...prepared } = this.#current();
+  async confine(launch: Launch, confining: Confining, particulars: Particulars): Promise<Launch> {
+    const prepared = this.#current();
     const mechanism = await prepared.mechanism;
     if (typeof mechanism === "string") throw new Error(`Confinement is no longer available: ${mechanism}.`);
-    const { paths, roams, mode } = confining;
-    // The target of a linked start-up file also runs later.
-    const marks = (await this.marks()).flatMap((mark) =>
-      mark.kind === "runs-later" || mark.kind === "repository" ? asReal(mark) : mark
+    const { paths } = confining;
+    const marks = await this.#marksFor(confining, particulars);
+    const own = this.#ownPlaces(launch, confining);
+    const places = [
+      ...own.places,
+      ...prepared.places.for({ ...confining, env: launch.env }, paths),
+      ...particulars.places ?? [],
+    ];
+    // Mount points that are made on the way to a folder under /tmp must not take writes, nor stay there.
+    const tops = new Set(
+      places.flatMap(([path]) => /^(\/tmp|\/var\/tmp|\/dev\/shm)\/[^/]+(?=\/)/.exec(path)?.[0] ?? [])
+        .filter((path) => own.sources.has(dirname(path))),
     );
-    if (roams || mode === "work") {
-      const hidden = marks.filter(({ kind }) => kind === "secret" || kind === "closed").map(({ path }) =>
-        path
-      );
-      paths.findLinkedCredentials();
-      marks.push(...await this.owner.workers.run("masks.hardLinks", { hidden }));
-    }
-    // Dependency folders are large, and builds need the certificates in them, so only this case looks inside.
-    if (roams && mode === "inspect") {
-      const folders = marks.filter(({ kind }) => kind === "dependencies").map(({ path }) => path);
-      if (folders.length > 0) marks.push(...await dependencies.marks(folders));
-    }
-    const env = this.#environment(launch.env);
-    const writable = [...own, ...env.TMPDIR ? [env.TMPDIR] : []].map((path) => [path, "write"] as const);
-    const places = [...placesFor({ ...confining, env }, settings, paths), ...writable];
-    return mechanism.wrap({ ...launch, env }, viewFor(confining, { paths, marks, places }), lifetime);
+    const view = viewFor(confining, {
+      paths,
+      marks,
+      places: [...[...tops].map((path): Place => [path, "empty"]), ...places],
+      sources: own.sources,
+      frozen: particulars.frozen ?? [],
+    });
+    const chosen = hasManyMasks(view)
+      ? await (prepared.forManyMasks ??= this.#forManyMasks(mechanism))
+      : mechanism;
+    return chosen.wrap(own.launch, view, particulars.lifetime);
   }
 
   /** A file for a command to be given, which lasts as long as this server. */
-  temporaryFile(content: string): string {
-    const path = join(this.#temporaryFolder(), sha256(content));
-    writeOwnFile(path, content);
+  temporaryFile(content: string, { name = "file", mode = 0o600 } = {}): string {
+    const path = join(this.#temporaryFolder(), sha256(content), name);
+    writeOwnFile(path, content, mode);
     return path;
   }
 
   close(): void {
     this.#forget();
-    if (this.#temporary) Deno.removeSync(this.#temporary, { recursive: true });
+    if (this.#temporary && entryAt(this.#temporary)) Deno.removeSync(this.#temporary, { recursive: true });
   }
 
-  #environment(env: Environment): Environment {
-    const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !DESKTOP.test(name)));
-    if (this.owner.settings.host.os !== "darwin") {
-      return { ...kept, HOME: this.owner.settings.pathRules.home, PERL_BADLANG: "0" };
+  async #marksFor(
+    { paths, roams, mode }: Confining,
+    { opensNothing, deletes = [] }: Particulars,
+  ): Promise<Mark[]> {
+    const marks = [...await this.marks()];
+    const pathsOf = (wanted: (kind: Mark["kind"]) => boolean) =>
+      marks.filter(({ kind }) => wanted(kind)).map(({ path }) => path);
+    const hidden = pathsOf(isHiding);
+    if (roams || mode === "work") {
+      paths.findLinkedCredentials();
+      marks.push(...await this.owner.workers.run("masks.hardLinks", { hidden }));
     }
-    const TMPDIR = join(this.#temporaryFolder(), "tmp");
-    Deno.mkdirSync(TMPDIR, { recursive: true });
-    return { ...kept, TMPDIR };
+    // Dependency folders are large, and builds need the keys for tests in them, so only this case looks inside.
+    if (roams && mode === "inspect") {
+      const folders = pathsOf((kind) => kind === "dependencies");
+      if (folders.length > 0) marks.push(...await this.#current().dependencies.marks(folders));
+    }
+    for (const folder of pathsOf((kind) => kind === "odd-names")) {
+      marks.push(...await marksAmongOddNames(folder, paths));
+    }
+    const skipsFiles = opensNothing && hidden.length > MANY_MASKS;
+    return marks.filter(({ kind, path, isFolder }) =>
+      kind !== "secret" ||
+      !((skipsFiles && !isFolder) || deletes.some((top) => isWithin(path, top, paths.rules.os)))
+    );
+  }
+
+  /** Its /tmp and its caches, and the launch that leads it to them. */
+  #ownPlaces(launch: Launch, { paths, mode, projects, programs }: Confining) {
+    const { scratch } = this;
+    const { os, home, roots } = paths.rules;
+    if (Date.now() - this.#sweptAt > SWEEP_EVERY_MS) {
+      this.#sweptAt = Date.now();
+      void scratch.removeOld();
+    }
+    const isAllowed = (path: string) => roots.some((root) => isWithin(path, root, os));
+    const sources = new Map(os === "linux" && !isAllowed("/tmp") ? [["/tmp", scratch.tmp]] : []);
+    const TMPDIR = sources.has("/tmp") ? "/tmp" : scratch.tmp;
+    const places: Place[] = [[scratch.top, "empty"], [madeFolder(scratch.tmp), "write"], [TMPDIR, "write"]];
+    const kept = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !DESKTOP.test(name)));
+    const env = { ...kept, TMPDIR, HOME: home, PERL_BADLANG: "0" };
+    if (mode === "inspect") return { places, sources, launch: { ...launch, env } };
+
+    for (const [path, name] of os === "linux" ? OTHER_TEMPORARY : []) {
+      if (isAllowed(path)) continue;
+      places.push([path, "write"]);
+      sources.set(path, madeFolder(join(scratch.top, name)));
+    }
+    const project = projects[0] ?? launch.cwd ?? home;
+    const caches = cachesIn(scratch.cachesOf(project), {
+      home,
+      project,
+      env,
+      mounts: os === "linux" && !isAllowed(home) && home !== "/" &&
+        !roots.some((root) => root.startsWith(`${home}/.`)),
+      programs: programs.join("\n"),
+    });
+    for (const [folders, access] of [[caches.folders, "write"], [caches.lent, "read"]] as const) {
+      for (const [path, source] of folders) {
+        places.push([path, access]);
+        if (source !== path) sources.set(path, source);
+      }
+    }
+    const [program = launch.program, ...args] = [...caches.prelude, launch.program, ...launch.args];
+    return { places, sources, launch: { ...launch, program, args, env: { ...env, ...caches.env } } };
+  }
+
+  async #whyNot(mechanism: Mechanism, manyMasks = false): Promise<string | undefined> {
+    try {
+      const system = SYSTEM[this.owner.settings.host.os];
+      return await whyNot(mechanism, { system, folder: this.scratch.privateFolder(), manyMasks });
+    } catch (error) {
+      return asFailure(error).message;
+    }
+  }
+
+  async #forManyMasks(mechanism: Mechanism): Promise<Mechanism> {
+    const quicker = mechanism.forManyMasks?.(this.#temporaryFolder());
+    return quicker && await this.#whyNot(quicker, true) === undefined ? quicker : mechanism;
   }
 
   #temporaryFolder(): string {
-    return this.#temporary ??= Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
+    return this.#temporary ??= this.scratch.privateFolder();
   }
 
   #current(): Prepared {
@@ -126,9 +222,13 @@ export class Confinement {
     this.#forget();
     return this.#prepared = {
       settings,
-      mechanism: this.owner.service(ChildEnvironment).get().then((env) => findMechanism(settings, env)),
+      mechanism: this.owner.service(ChildEnvironment).get().then((env) =>
+        findMechanism(settings, env, (mechanism) => this.#whyNot(mechanism))
+      ),
+      places: new Places(settings),
       roots: new MaskCache(workers, false),
       dependencies: new MaskCache(workers, true),
+      moved: new MovedSecrets(join(settings.locations.data, "moved-secrets.json"), workers),
     };
   }
 
@@ -136,10 +236,4 @@ export class Confinement {
     this.#prepared?.roots.close();
     this.#prepared?.dependencies.close();
   }
-}
-
-function asReal(mark: Mark): Mark[] {
-  if (mark.isFolder) return [mark];
-  const path = realIfVisible(mark.path);
-  return path === mark.path ? [mark] : isPresent(path) ? [{ ...mark, path, kind: "runs-later" }] : [];
 }

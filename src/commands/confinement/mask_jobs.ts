@@ -1,16 +1,29 @@
 /** Finds what confinement must hide or protect in the roots. It reads names only. */
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
+import { orUndefined } from "../../base/failure.ts";
 import { entryAt } from "../../base/presence.ts";
 import { type Entry, Walk } from "../../files/walk/walker.ts";
-import { isInGitFolder } from "../../policy/known_paths.ts";
+import { GIT_RUNS, isInGitFolder, RUNS_LATER_PATHS } from "../../policy/known_paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 
 export interface Mark {
   readonly path: string;
   readonly isFolder: boolean;
   /** `closed` is hidden from every command: credentials, our state, sockets, what cannot be listed. */
-  readonly kind: "secret" | "closed" | "runs-later" | "repository" | "objects" | "dependencies";
+  readonly kind:
+    | "secret"
+    | "closed"
+    | "runs-later"
+    | "repository"
+    /** A folder that git would take for a repository's data, whatever its name. */
+    | "git-folder"
+    | "objects"
+    | "dependencies"
+    /** A folder with entries whose names are not UTF-8, which Deno cannot look at. */
+    | "odd-names";
 }
+
+export const isHiding = (kind: Mark["kind"]): boolean => kind === "secret" || kind === "closed";
 
 export interface Listing {
   readonly path: string;
@@ -31,7 +44,8 @@ export interface ScanInput {
 /** A folder can change again within one tick of a coarse clock and keep its time. */
 const CLOCK_TICK_MS = 2100;
 const DEPENDENCIES = new Set(["node_modules", "site-packages"]);
-const GIT_RUNS = new Set(["config", "config.worktree", "hooks", "commondir"]);
+/** As links, these would put any folder's files where editors and agents look for their settings. */
+const SETTINGS_FOLDERS = new Set(RUNS_LATER_PATHS.flatMap((pattern) => pattern.match(/\.\w+(?=\/)/g) ?? []));
 const GIT_BULK = new Set(["objects", "refs", "logs", "lfs", "rr-cache"]);
 /** Confinement mounts its own versions of these, so there is nothing to find in them when the root is `/`. */
 const REPLACED = new Set(["/proc", "/sys", "/dev", "/run"]);
@@ -54,6 +68,21 @@ export function hardLinks({ hidden }: { hidden: readonly string[] }, { paths }: 
   return paths.hardLinksTo(hidden).map((path) => ({ path, isFolder: false, kind: "secret" }));
 }
 
+/** The hidden entries under `tops` that lie in one of the folders with these inodes. */
+export function hiddenIn(
+  { tops, inodes }: { tops: readonly string[]; inodes: ReadonlySet<number> },
+  context: JobContext,
+): Mark[] {
+  const marks: Mark[] = [];
+  const onDenied = ({ path, kind }: Entry) => {
+    if (kind !== "link" && inodes.has(entryAt(dirname(path))?.ino ?? -1)) {
+      marks.push({ path, isFolder: kind === "folder", kind: "secret" });
+    }
+  };
+  for (const top of tops) orUndefined(() => [...new Walk(top, context, { bulk: true, onDenied })]);
+  return marks;
+}
+
 function stampOf(path: string): string {
   const info = entryAt(path);
   const changed = info?.ctime?.getTime();
@@ -71,20 +100,32 @@ function list(path: string, intoDependencies: boolean, context: JobContext): Lis
     depth: 1,
     bulk: true,
     // A link has no contents of its own, and its target is judged where it lies.
-    onDenied: (entry, { kind }) => entry.kind !== "link" && mark(entry, kind === "secret" ? kind : "closed"),
+    onDenied(entry, { kind }) {
+      if (entry.kind !== "link") mark(entry, kind === "secret" ? kind : "closed");
+      if (protectable && context.paths.runsLater(entry.path)) mark(entry, "runs-later");
+    },
   });
+  const scratch = dirname(context.paths.rules.scratch ?? "/");
   const inGit = isInGitFolder(path);
   const protectable = !intoDependencies && !context.paths.runsLater(path);
   try {
-    for (const entry of walk) {
-      const { name, kind } = entry;
+    const entries = [...walk];
+    const holds = (wanted: string) => entries.some(({ name }) => name.toLowerCase() === wanted);
+    const isGitFolder = holds("head") && (holds("commondir") || (holds("objects") && holds("refs")));
+    if (isGitFolder) marks.push({ path, isFolder: true, kind: "git-folder" });
+    for (const entry of entries) {
+      const { kind } = entry;
+      const name = context.paths.rules.caseBlind ? entry.name.toLowerCase() : entry.name;
       if (kind === "special") mark(entry, "closed");
       else if (name === ".git") mark(entry, "repository");
       else if (name === "objects" && kind === "folder" && inGit) mark(entry, "objects");
-      else if (inGit ? GIT_RUNS.has(name) : protectable && context.paths.runsLater(entry.path)) {
-        mark(entry, "runs-later");
-      }
-      if (kind !== "folder" || REPLACED.has(entry.path) || (inGit && GIT_BULK.has(name))) continue;
+      else if (
+        ((inGit || isGitFolder) && GIT_RUNS.includes(name)) ||
+        (protectable && context.paths.runsLater(entry.path)) ||
+        (kind === "link" && SETTINGS_FOLDERS.has(name))
+      ) mark(entry, "runs-later");
+      if (kind !== "folder" || REPLACED.has(entry.path) || entry.path === scratch) continue;
+      if (inGit && isGitFolder && GIT_BULK.has(name)) continue;
       if (DEPENDENCIES.has(name) && !intoDependencies) mark(entry, "dependencies");
       else folders.push(entry.path);
     }
@@ -92,8 +133,12 @@ function list(path: string, intoDependencies: boolean, context: JobContext): Lis
     context.checkpoint();
     return entryAt(path)?.isDirectory ? closed : { ...closed, marks: [] };
   }
-  // A name that is not UTF-8 cannot be spelled here, so it can be neither entered nor masked by itself.
-  const unspellable = [...folders, ...marks.map((each) => each.path)]
-    .some((each) => basename(each).includes("\ufffd") && !entryAt(each));
-  return unspellable ? closed : { path, stamp, folders, marks };
+  const isOdd = (each: string) => basename(each).includes("\ufffd") && !entryAt(each);
+  if (!folders.some(isOdd) && !marks.some((each) => isOdd(each.path))) return { path, stamp, folders, marks };
+  return {
+    path,
+    stamp,
+    folders: folders.filter((each) => !isOdd(each)),
+    marks: [...marks.filter((each) => !isOdd(each.path)), { path, isFolder: true, kind: "odd-names" }],
+  };
 }

@@ -1,15 +1,13 @@
 /** Finds how this machine can confine a command. Only running one shows whether it can. */
 import { join } from "node:path";
-import { asFailure } from "../../base/failure.ts";
 import { writeOwnFile } from "../../base/own_files.ts";
-import { isPresent } from "../../base/presence.ts";
 import type { Settings } from "../../config/settings.ts";
 import { type Environment, findProgram, pathFolders } from "../../platform/programs.ts";
 import { PathPolicy } from "../../policy/paths.ts";
-import { Redactor } from "../../policy/redactor.ts";
-import { type Launch, runToEnd } from "../../processes/child.ts";
+import type { Launch } from "../../processes/child.ts";
 import { LANDLOCK_SCRIPT, unixSocketFilter } from "./abstract_sockets.ts";
-import { bubblewrapArguments } from "./bubblewrap.ts";
+import { bubblewrapArguments, standInFile } from "./bubblewrap.ts";
+import { maskedByScript, spellable } from "./many_masks.ts";
 import { seatbeltArguments } from "./seatbelt.ts";
 import type { View } from "./view.ts";
 
@@ -19,6 +17,8 @@ export type Lifetime = "call" | "terminal" | "background";
 export interface Mechanism {
   readonly name: string;
   wrap(launch: Launch, view: View, lifetime: Lifetime): Launch;
+  /** The same, with a quicker way to hide many files, which needs a trial of its own. */
+  forManyMasks?(folder: string): Mechanism;
 }
 
 /** How to start a command so that it cannot reach abstract sockets. */
@@ -30,19 +30,35 @@ interface SocketGuard {
 
 const NO_GUARD: SocketGuard = { outside: [], options: [], inside: [] };
 
-function bubblewrap(name: string, bwrap: string, guard: SocketGuard): Mechanism {
+interface Bubblewrap {
+  readonly name: string;
+  readonly bwrap: string;
+  readonly guard: SocketGuard;
+  readonly dataFolder: string;
+  /** Where lists of masks go, if a script is to mount them. */
+  readonly lists?: string;
+}
+
+function bubblewrap(setup: Bubblewrap): Mechanism {
+  const { name, bwrap, guard, dataFolder, lists } = setup;
   return {
     name,
-    wrap({ program, args, env, cwd = "/" }, view, lifetime) {
+    forManyMasks: (lists) => bubblewrap({ ...setup, lists }),
+    wrap({ program, args, env, cwd = "/" }, whole, lifetime) {
+      const standIn = standInFile(dataFolder);
+      const { view, ...masking } = lists
+        ? maskedByScript(whole, lists)
+        : { view: spellable(whole), options: [], inside: [] };
       const { outside, options, inside } = view.network ? guard : NO_GUARD;
       // Ctrl+C goes to bubblewrap too, which would exit and end a REPL with it.
       const shielded = lifetime === "terminal";
       const [first = bwrap, ...rest] = [
         ...shielded ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "sh"] : [],
-        ...[...outside, bwrap, ...options, ...bubblewrapArguments(view, cwd)],
+        ...[...outside, bwrap, ...options, ...bubblewrapArguments(view, cwd, standIn), ...masking.options],
         ...lifetime === "background" ? [] : ["--die-with-parent"],
         ...[
           "--",
+          ...masking.inside,
           ...inside,
           ...shielded ? ["/usr/bin/env", "--default-signal=INT,QUIT"] : [],
           program,
@@ -54,16 +70,17 @@ function bubblewrap(name: string, bwrap: string, guard: SocketGuard): Mechanism 
   };
 }
 
-export function withLandlock(bwrap: string): Mechanism {
+export function withLandlock(bwrap: string, dataFolder: string): Mechanism {
   const inside = ["/usr/bin/perl", "-e", LANDLOCK_SCRIPT, "--"];
-  return bubblewrap("bubblewrap and Landlock", bwrap, { ...NO_GUARD, inside });
+  return bubblewrap({ name: "bubblewrap and Landlock", bwrap, dataFolder, guard: { ...NO_GUARD, inside } });
 }
 
 export function withSeccomp(bwrap: string, dataFolder: string): Mechanism {
   const filter = join(dataFolder, `no-unix-sockets-${Deno.build.arch}.bpf`);
   writeOwnFile(filter, unixSocketFilter(Deno.build.arch));
   const outside = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', filter];
-  return bubblewrap("bubblewrap and seccomp", bwrap, { outside, options: ["--seccomp", "9"], inside: [] });
+  const guard = { outside, options: ["--seccomp", "9"], inside: [] };
+  return bubblewrap({ name: "bubblewrap and seccomp", bwrap, dataFolder, guard });
 }
 
 const SEATBELT: Mechanism = {
@@ -75,22 +92,12 @@ const SEATBELT: Mechanism = {
   }),
 };
 
-async function whyNot(mechanism: Mechanism): Promise<string | undefined> {
-  const system = ["/usr", "/bin", "/lib", "/lib64", "/nix/store", "/System"].filter((path) =>
-    isPresent(path)
-  );
-  const view: View = { paths: new Map(system.map((path) => [path, "read"])), network: true };
-  const trial = mechanism.wrap({ program: "/bin/sh", args: ["-c", ":"], env: {}, cwd: "/" }, view, "call");
-  try {
-    const { code, stderr } = await runToEnd(trial, { timeoutMs: 20_000, maxBytes: 2000 });
-    return code === 0 ? undefined : stderr.text(new Redactor(undefined)).trim() || `exit code ${code}`;
-  } catch (error) {
-    return asFailure(error).message;
-  }
-}
-
 /** The mechanism that works here, or why none does. */
-export async function findMechanism(settings: Settings, env: Environment): Promise<Mechanism | string> {
+export async function findMechanism(
+  settings: Settings,
+  env: Environment,
+  whyNot: (mechanism: Mechanism) => Promise<string | undefined>,
+): Promise<Mechanism | string> {
   const { os } = settings.host;
   if (!settings.config.shell.confinement) return "shell.confinement is off";
   if (os === "windows") return "Windows offers no confinement that personal-mcp can use";
@@ -103,7 +110,7 @@ export async function findMechanism(settings: Settings, env: Environment): Promi
   const folders = pathFolders(env.PATH).filter((folder) => folder === "/usr/bin" || !paths.rootOf(folder));
   const bwrap = findProgram("bwrap", { PATH: folders.join(":") });
   if (bwrap === undefined) return "bubblewrap is not installed (its package is named bubblewrap)";
-  const preferred = withLandlock(bwrap);
+  const preferred = withLandlock(bwrap, settings.locations.data);
   if (await whyNot(preferred) === undefined) return preferred;
   const fallback = withSeccomp(bwrap, settings.locations.data);
   const why = await whyNot(fallback);

@@ -1,13 +1,12 @@
 /** What a confined command sees of the file system, in terms that every mechanism can enforce. */
 import { posix } from "node:path";
-import { Failure } from "../../base/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { isClosed } from "../../policy/closed.ts";
-import { isProjectSecret } from "../../policy/known_paths.ts";
+import { isInGitFolder, isProjectSecret } from "../../policy/known_paths.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
-import type { Mark } from "./mask_jobs.ts";
+import { isHiding, type Mark } from "./mask_jobs.ts";
 
-const { basename, dirname } = posix;
+const { basename, dirname, join } = posix;
 
 /** `inspect` is for read-only commands, and `work` for those that were approved. */
 export type Mode = "inspect" | "work";
@@ -18,6 +17,8 @@ export type Access = "read" | "write" | "scratch" | "empty" | "hidden-folder" | 
 export interface View {
   /** Outer paths come first, and an inner one overrides them. All else is absent. */
   readonly paths: ReadonlyMap<string, Access>;
+  /** The paths that show another folder than their own. There are none on macOS, which cannot mount. */
+  readonly sources?: ReadonlyMap<string, string>;
   readonly network: boolean;
 }
 
@@ -35,14 +36,12 @@ export interface Needs extends Reach {
   readonly mode: Mode;
   /** The repositories that the command runs in, or its folders where there is none. */
   readonly projects: readonly string[];
-  /** Where those repositories and their submodules keep their data. That of any other is read-only. */
+  /** Where those repositories and their submodules keep their data. */
   readonly gitFolders: readonly string[];
   /** Denied files that git tracks. Masked by themselves, they would look changed. In a masked folder they do not. */
   readonly tracked: readonly string[];
   /** It may read files that its arguments do not name. */
   readonly roams: boolean;
-  /** It is only git changing the work tree, which would be left half changed if tracked files were read-only. */
-  readonly checksOut: boolean;
 }
 
 export interface Surroundings {
@@ -50,10 +49,10 @@ export interface Surroundings {
   readonly marks: readonly Mark[];
   /** What the command may use outside the roots. */
   readonly places: readonly (readonly [string, Access])[];
+  readonly sources: ReadonlyMap<string, string>;
+  /** Paths that stay read-only inside what it may write. */
+  readonly frozen: readonly string[];
 }
-
-/** bubblewrap takes 9,000 arguments, and needs up to four for a path. */
-const MAX_PATHS = 2000;
 
 const within = (path: string, folder: string): boolean => isWithin(path, folder, "linux");
 
@@ -89,71 +88,62 @@ class Layers {
   }
 }
 
-export function viewFor(needs: Needs, { paths, marks, places }: Surroundings): View {
+/**
+ * Most start-up files do not exist yet, and what does not exist cannot be made read-only. So a home that is
+ * written as a whole stays read-only at its top and in its dot folders.
+ */
+function ordinaryFolders(home: string): string[] {
+  return [...Deno.readDirSync(home)]
+    .filter(({ name, isSymlink }) =>
+      !isSymlink && !name.startsWith(".") && name !== "Library" && name !== "bin"
+    )
+    .map(({ name }) => join(home, name));
+}
+
+export function viewFor(needs: Needs, { paths, marks, places, sources, frozen }: Surroundings): View {
   const { roots, readonly, home } = paths.rules;
   const working = needs.mode === "work";
   const layers = new Layers();
-  for (const [path, access] of places) {
-    const isFrozen = !working || path === home || paths.runsLater(path) ||
-      readonly.some((folder) => within(path, folder));
-    const isOpen = access === "read" && roots.includes(path) && !isFrozen;
-    layers.paths.set(path, isOpen && needs.writes.some((folder) => within(path, folder)) ? "write" : access);
-    for (const folder of isOpen ? needs.writes : []) {
-      const isGitFolder = needs.gitFolders.some((own) => within(own, folder));
-      if (within(folder, path) && (isGitFolder || !paths.runsLater(folder))) {
-        layers.paths.set(folder, "write");
-      }
-    }
-  }
-  const freeze = (path: string, access: Access = "read") => {
-    if (layers.accessTo(path) === "write") layers.guard(path, access);
+  for (const [path, access] of places) layers.paths.set(path, access);
+
+  const open = (folder: string) => {
+    const isFrozen = readonly.some((each) => within(folder, each)) ||
+      (paths.runsLater(folder) && !isInGitFolder(folder));
+    // A mount inside another would make a rename between them fail, and the folder impossible to remove.
+    if (isFrozen || layers.isHidden(folder) || layers.accessTo(folder) === "write") return;
+    layers.paths.set(folder, "write");
+    for (const root of roots) if (root !== folder && within(root, folder)) open(root);
   };
+  for (const folder of needs.writes.toSorted((a, b) => a.length - b.length)) {
+    if (folder !== home) open(folder);
+    if (!within(home, folder)) continue;
+    layers.guard(home, "read");
+    for (const inner of ordinaryFolders(home)) if (!layers.paths.has(inner)) open(inner);
+  }
   for (const folder of readonly) {
     if (layers.paths.has(folder) && !layers.isHidden(folder)) layers.guard(folder, "read");
   }
+  for (const path of frozen) if (layers.accessTo(path) === "write") layers.guard(path, "read");
 
-  const holding = (wanted: Mark["kind"], name = "") =>
-    new Set(
-      marks.filter(({ kind, path }) => kind === wanted && path.endsWith(name)).map(({ path }) =>
-        dirname(path)
-      ),
-    );
-  const [repositories, withHooks] = [holding("repository"), holding("runs-later", "/hooks")];
+  const repositories = new Set(marks.flatMap(({ kind, path }) => kind === "repository" ? dirname(path) : []));
   const isOwnEnv = (path: string) =>
     needs.secrets && isProjectSecret(basename(path)) &&
-    needs.projects.includes(ancestors(path).find((folder) => repositories.has(folder)) ?? dirname(path));
-  const tracked = new Set(needs.tracked);
-  const protect = (path: string) => {
-    const isCheckedOut = needs.checksOut && !path.includes("/.git/") &&
-      needs.projects.some((project) => within(path, project));
-    if (!isCheckedOut) freeze(path);
-  };
-
-  for (const { path, isFolder, kind } of marks.toSorted((a, b) => a.path.length - b.path.length)) {
-    if (paths.rootOf(path) === undefined || kind === "dependencies") continue;
-    if (kind === "runs-later") protect(path);
-    else if (kind === "repository") {
-      if (!isFolder || !needs.gitFolders.some((folder) => within(folder, path))) freeze(path);
-      else if (!withHooks.has(path)) freeze(`${path}/hooks`, "empty");
-    } else if (kind === "objects") {
-      // The git folder holds every file that was ever committed.
-      const inUse = needs.gitFolders.some((folder) => within(folder, dirname(path)));
-      if (!working && needs.roams && !inUse) layers.paths.set(path, "empty");
-    } else if (!layers.isHidden(path) && (tracked.has(path) || (kind === "secret" && isOwnEnv(path)))) {
-      if (paths.runsLater(path)) protect(path);
-    } else {
-      const access = isFolder ? "hidden-folder" : "hidden-file";
-      // What is denied by its name stays so wherever it is moved, and a pin would get in the way of `git mv`.
-      if (isClosed(paths, `/${basename(path)}`, isFolder)) layers.paths.set(path, access);
-      else layers.guard(path, access);
-    }
-  }
-  if (layers.paths.size > MAX_PATHS) {
-    throw new Failure(
-      "limit",
-      `Confinement would have to hide or protect more than ${MAX_PATHS} files in the allowed folders. The ` +
-        "person can deny their folders as a whole in security.paths_deny, or allow smaller folders.",
+    needs.projects.some((project) =>
+      within(path, project) &&
+      !ancestors(path).some((folder) => repositories.has(folder) && !within(project, folder))
     );
+  const tracked = new Set(needs.tracked);
+  for (const { path, isFolder, kind } of marks.toSorted((a, b) => a.path.length - b.path.length)) {
+    if (kind === "objects" && !working && needs.roams && paths.rootOf(path) !== undefined) {
+      // The git folder holds every file that was ever committed.
+      if (!needs.gitFolders.some((folder) => within(folder, dirname(path)))) layers.paths.set(path, "empty");
+    }
+    if (!isHiding(kind) || paths.rootOf(path) === undefined) continue;
+    if (!layers.isHidden(path) && (tracked.has(path) || (kind === "secret" && isOwnEnv(path)))) continue;
+    const access = isFolder ? "hidden-folder" : "hidden-file";
+    // What is denied by its name stays so wherever it is moved, and a pin would get in the way of `git mv`.
+    if (isClosed(paths, `/${basename(path)}`, isFolder)) layers.paths.set(path, access);
+    else layers.guard(path, access);
   }
-  return { paths: layers.ordered(), network: needs.network };
+  return { paths: layers.ordered(), sources, network: needs.network };
 }

@@ -5,7 +5,9 @@ import { OS } from "../../platform/host.ts";
 import type { Environment } from "../../platform/programs.ts";
 import type { CheckedCommand } from "../check.ts";
 import type { Recording } from "../checkpoint.ts";
+import { Confinement } from "../confinement/confinement.ts";
 import { type Ready, readyToStart } from "../launch.ts";
+import { outputRedactor } from "../output_redactor.ts";
 import { type CarriedState, carrierFor, isVariableName, stateIn } from "../shells/carried_state.ts";
 import { TerminalProcess } from "../terminal/terminal.ts";
 import type { Script } from "../verdicts/script.ts";
@@ -46,10 +48,13 @@ export async function startCommand(
   const { dialect } = checked.shell;
   const carrier = carrierFor(dialect);
   const locals = [...new Set([...Object.keys(state.locals), ...assignedNames(checked.script)])];
-  const folder = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
+  const folder = checked.unconfined === undefined
+    ? call.server.service(Confinement).scratch.privateFolder()
+    : Deno.realPathSync(Deno.makeTempDirSync({ prefix: "personal-mcp-" }));
   const discard = () =>
     Promise.all([recording?.end(), Deno.remove(folder, { recursive: true }).catch(() => {})]);
   try {
+    await outputRedactor(checked, call);
     const file = join(folder, "state");
     // Through a file rather than the environment, where LD_PRELOAD would reach the confining program itself.
     Deno.writeTextFileSync(file, `${carrier.restoring(state)}\n`, { mode: 0o600 });

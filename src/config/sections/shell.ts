@@ -25,5 +25,8 @@ export const shell = z.object({
   confinement: flag(true, "Confine commands with bubblewrap or Seatbelt, where that works."),
   pass_env: list([], "Variables that commands get although they look secret. `*` matches any text."),
   toolchain_paths: list([], "More folders that confined commands may read, such as an SDK under the home."),
-  cache_paths: list([], "More folders that approved, confined commands may write, such as a build cache."),
+  cache_paths: list(
+    [],
+    "More folders that approved, confined commands may write, such as a build cache that they share with you.",
+  ),
 });

@@ -2,6 +2,7 @@ import { orUndefined } from "../../base/failure.ts";
 import { decodeLossy, formatOf } from "../../base/text.ts";
 import { realPath } from "../../platform/real_path.ts";
 import { type FileSecrets, MAX_SETTINGS_BYTES, secretsOfFiles } from "../../policy/secrets/file_secrets.ts";
+import { secretsInEnvFile } from "../../policy/secrets/env_file.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { RegularFile } from "./regular_file.ts";
 
@@ -18,4 +19,9 @@ export function secretsIn({ paths }: { paths: readonly string[] }, { checkpoint 
       return orUndefined(() => textOf(path)) ?? "";
     }),
   );
+}
+
+/** The values to redact of these `.env` files. Never to be shown. */
+export function envValues({ files }: { files: readonly string[] }): string[] {
+  return files.flatMap((path) => secretsInEnvFile(orUndefined(() => textOf(path)) ?? ""));
 }

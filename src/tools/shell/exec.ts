@@ -32,6 +32,17 @@ well-known command offline. \`unconfined\` always asks.
     },
   }),
   defineTool({
+    name: "sh_apply_held",
+    description: "Ask the person for a command's change that was held back.",
+    manual: `A confined command's change to a hook, to git config that starts a program or to another
+[file that runs later](../confinement.md#files-that-run-later) is taken back, and its result gives an \`id\`.
+This shows the person the diff, and makes the change if they approve it.`,
+    input: { id: z.string() },
+    impact: "change",
+    core: true,
+    plan: async (_, { id }, call) => (await import("../../commands/held/apply.ts")).planHeld(id, call),
+  }),
+  defineTool({
     name: "sh_script",
     description: "Run a multi-line script in which every command is read-only.",
     manual: "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`.",

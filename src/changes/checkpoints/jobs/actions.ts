@@ -1,6 +1,6 @@
 /** Turns what differs into history's actions, and keeps what they displaced. */
 import type { Buffer } from "node:buffer";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { sha256 } from "../../../base/digest.ts";
 import { isPresent } from "../../../base/presence.ts";
 import { unifiedDiff } from "../../../files/edit/unified_diff.ts";
@@ -189,10 +189,6 @@ export class Recorder {
 
   #folder(difference: Difference): void {
     const { item, before, after } = difference;
-    // Confinement makes this folder, to keep it empty.
-    if (!before && item.name === "hooks" && item.version.zone === "git" && !item.children?.size) {
-      if (!this.#actions.some(({ action }) => action.path === dirname(this.#pathOf(item)))) return;
-    }
     // With its entries undone and a skipped folder left in it, a new folder can stay.
     const implied = item.children?.size !== 0 || item.version.zone === "git";
     const mode = modeIn(item.version) | (isWritable(item.version) ? 0 : OWNER_ALL);
