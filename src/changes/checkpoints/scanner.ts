@@ -1,8 +1,8 @@
 /** The worker that holds the trees, and the file watches that keep them current. They start and end together. */
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as delay } from "node:timers/promises";
 import { KeyedMutex } from "../../base/keyed_mutex.ts";
-import { entryAt } from "../../base/presence.ts";
+import { entryAt, isPresent } from "../../base/presence.ts";
 import { MIB } from "../../config/sections/fields.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
@@ -21,6 +21,9 @@ import type { TreeName } from "./running.ts";
 const CHECKPOINT_TIMEOUT_MS = 20_000;
 /** With a smaller index, reading every file is quick, and rests on nothing. */
 const MIN_TRUSTED_INDEX_BYTES = 400_000;
+/** Setting more watches keeps the main thread busy, so the command gets a head start. */
+const MANY_WATCHES = 5000;
+const HEAD_START_MS = 250;
 const UNINTERRUPTIBLE = { timeoutMs: Infinity };
 
 export interface OpenTree extends TreeName {
@@ -41,6 +44,8 @@ export class Scanner {
   readonly #worker: ScopedWorker;
   readonly #watches: Promise<FileWatches | undefined> | undefined;
   readonly #mutex = new KeyedMutex();
+  /** Each tree's last scan, while no watch has fired since. */
+  readonly #quiet = new Map<string, Scanned>();
   #isAddingWatches = false;
 
   constructor(private readonly runtime: Runtime, { watch }: { watch: boolean }) {
@@ -66,12 +71,19 @@ export class Scanner {
     return await this.#mutex.runAlone(async () => {
       const watches = await this.#watches;
       let position = history.position();
+      const fired = watches?.fired();
+      if (fired?.length !== 0) this.#quiet.clear();
+      const last = this.#quiet.get(name);
+      if (last?.quiet?.every(isPresent)) {
+        tree.position = position;
+        return last;
+      }
       const elsewhere = record ? history.after(tree.position ?? position).map(({ action }) => action) : [];
       const maxKeptBytes = this.settings.config.history.max_bytes;
       const scanned = await this.#worker.run("checkpoint.scan", {
         tree: { folder, name },
         limits: this.#limits(brief && isFirst, watches !== undefined),
-        fired: watches?.fired(),
+        fired,
         trustsIndex,
         position,
         record: record && { tokenPrefix: record.tokenPrefix, maxKeptBytes, elsewhere },
@@ -83,7 +95,10 @@ export class Scanner {
         await this.#worker.run("checkpoint.finish", { tree: { folder, name }, position }, UNINTERRUPTIBLE);
       }
       tree.position = position;
-      if (scanned.wantsWatches && watches && !scanned.gap) this.#addWatches(watches).catch(() => {});
+      this.#quiet.set(name, { ...scanned, recorded: undefined, addedBytes: 0 });
+      if (scanned.wantedWatches > 0 && watches && !scanned.gap) {
+        this.#addWatches(watches, scanned.wantedWatches).catch(() => {});
+      }
       return scanned;
     });
   }
@@ -93,6 +108,7 @@ export class Scanner {
   }
 
   async drop({ folder, name }: TreeName, { keepJournal = false } = {}): Promise<void> {
+    this.#quiet.delete(name);
     const input = { tree: { folder, name }, keepJournal };
     await this.#mutex.runAlone(() => this.#worker.run("checkpoint.drop", input)).catch(() => {});
   }
@@ -141,9 +157,10 @@ export class Scanner {
   }
 
   /** In short steps, between which scans run. */
-  async #addWatches(watches: FileWatches): Promise<void> {
+  async #addWatches(watches: FileWatches, wanted: number): Promise<void> {
     if (this.#isAddingWatches) return;
     this.#isAddingWatches = true;
+    if (wanted > MANY_WATCHES) await delay(HEAD_START_MS, undefined, { ref: false });
     const isAllowed = (folder: string) => this.runtime.paths.rootOf(folder) !== undefined;
     while (this.#isAddingWatches) {
       await setImmediate();

@@ -43,11 +43,16 @@ export class Checkpoint {
     this.tree = new Tree(folder);
   }
 
+  /** What it needs in history's folder, which a person may delete. */
+  get places(): string[] {
+    return [this.journal.path, ...["contents", "git"].map((name) => join(this.contents.place, name))];
+  }
+
   /** Brings the tree up to date. The first time, it does no more than it must to find that there is a gap. */
   update(limits: Limits, trustsIndex: boolean, context: JobContext): Scan & { differences: Difference[] } {
     const { tree } = this;
     const isFirst = tree.top === undefined;
-    const isLost = !isFirst && (this.contents.makeFolders() || !isPresent(this.journal.path));
+    const isLost = !isFirst && !this.places.every(isPresent);
     if (isLost) this.#holdNothing();
     const scan = new Scan(tree, limits, context);
     this.gap = tree.top === undefined
@@ -91,6 +96,7 @@ export class Checkpoint {
   #holdNothing(): void {
     const { tree } = this;
     tree.top?.forEach(({ version }) => version.held = undefined);
+    this.contents.makeFolders();
     this.contents.relyOnNone();
     this.journal.restart();
     this.copiedBytes = 0;

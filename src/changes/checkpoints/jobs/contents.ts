@@ -23,12 +23,10 @@ export class Contents {
     this.makeFolders();
   }
 
-  /** False if they were all there. */
-  makeFolders(): boolean {
-    const missing = ["contents", "git", "trees"].map((name) => join(this.place, name))
-      .filter((folder) => !entryAt(folder));
-    for (const folder of missing) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return missing.length > 0;
+  makeFolders(): void {
+    for (const name of ["contents", "git", "trees"]) {
+      Deno.mkdirSync(join(this.place, name), { recursive: true, mode: 0o700 });
+    }
   }
 
   get hasObjects(): boolean {

@@ -57,7 +57,9 @@ export interface ScanRequest {
 export interface Scanned {
   readonly gap: string | undefined;
   readonly recorded: Recorded | undefined;
-  readonly wantsWatches: boolean;
+  readonly wantedWatches: number;
+  /** Until a watch fires, another scan would find nothing, as long as these files and folders of ours are there. */
+  readonly quiet: readonly string[] | undefined;
   readonly copiedBytes: number;
   readonly addedBytes: number;
 }
@@ -100,7 +102,8 @@ export function scan(
         item.watch = Watch.Wanted;
         held.wanted.push([checkpoint, item]);
       }
-      return { gap, recorded, copiedBytes, addedBytes, wantsWatches: held.wanted.length > 0 };
+      const quiet = fired && !gap && checkpoint.tree.top?.quiet ? checkpoint.places : undefined;
+      return { gap, recorded, quiet, copiedBytes, addedBytes, wantedWatches: held.wanted.length };
     } finally {
       if (!recorded?.actions.length) held.unlock();
     }
