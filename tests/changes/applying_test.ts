@@ -202,7 +202,7 @@ testWith(["git"], "what an approval covers", async (t) => {
     assert.equal((await prompts(() => agent.ok("fs_move", out))).length, 1);
   });
 
-  await t.step("but never a delete, a file that runs later, or what history cannot keep", async () => {
+  await t.step("a delete too, but never a file that runs later or what history cannot keep", async () => {
     const asked = await prompts(async () => {
       await agent.ok("fs_delete", { path: ws.path("repo/src/a") });
       await write("repo/.husky/pre-commit");
@@ -213,9 +213,9 @@ testWith(["git"], "what an approval covers", async (t) => {
       await agent.ok("fs_move", { source: ws.path("repo/conf"), destination: ws.path("repo/.vscode") });
       assert.match(await write("repo/big"), /cannot be undone/);
     });
-    assert.deepEqual(asked.map(({ choices }) => choices), Array(5).fill(["once", "deny"]));
-    assert.equal(asked.findIndex(({ message }) => /cannot be undone/.test(message)), 4);
-    assert.match(asked[3].message, /WARNING: .*settings.json/);
+    assert.deepEqual(asked.map(({ choices }) => choices), Array(4).fill(["once", "deny"]));
+    assert.equal(asked.findIndex(({ message }) => /cannot be undone/.test(message)), 3);
+    assert.match(asked[2].message, /WARNING: .*settings.json/);
     await agent.fails("history_undo", {}, /cannot be undone/);
   });
 });

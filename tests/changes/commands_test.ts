@@ -308,7 +308,10 @@ testWith(POSIX, "what is left out is named", async (t) => {
   });
 
   await t.step("another allowed folder is covered, named or not", async () => {
-    const { text } = await run("d=other; echo changed > ../$d/o");
+    const { text } = await exec(agent, "d=other; echo changed > ../$d/o", {
+      working_dir: small,
+      unconfined: true,
+    });
     await agent.ok("history_undo", { id: changeIn(text) });
     assert.equal(ws.read("other/o"), "x\n");
   });
