@@ -3,7 +3,7 @@ import { loginPasswords, settingPasswords } from "./secrets/connection_strings.t
 import { NAME_HINT, namedValues } from "./secrets/named_values.ts";
 import { mayHoldKey, privateKeys } from "./secrets/private_keys.ts";
 import { disjoint, PLACEHOLDER, type SecretSpan } from "./secrets/span.ts";
-import { passwordArguments, statedValues, statesOnLaterLine } from "./secrets/statements.ts";
+import { statedValues, statesOnLaterLine } from "./secrets/statements.ts";
 import { tokens } from "./secrets/tokens.ts";
 
 export { SECRET_REACH, type SecretSpan } from "./secrets/span.ts";
@@ -30,23 +30,17 @@ export function findAsSeen(text: string, find: Finder): SecretSpan[] {
   return disjoint([...seen, ...spans]);
 }
 
-/** Each name of a secret holds one of these. Looking for them is quicker than looking for the signs after a name. */
-const NAME_PART =
-  /pass|pwd|[_.-]pw|secret|token|(?:api|app|ess|unt|uth|ate|red|ing|ion|ter|nse)[_.-]?key|key-data|auth|sig=/i;
-
 function findPlain(text: string): SecretSpan[] {
   // A placeholder looks like `password:value` itself. Blanks keep every position.
   const open = text.includes("[REDACTED:")
     ? text.replace(PLACEHOLDER, (mark) => `<${" ".repeat(mark.length - 2)}>`)
     : text;
-  const hasName = NAME_PART.test(open);
   return [
     privateKeys,
     tokens,
     loginPasswords,
-    passwordArguments,
-    ...hasName ? [statedValues] : [],
-    ...hasName && NAME_HINT.test(open) ? [settingPasswords, namedValues] : [],
+    statedValues,
+    ...NAME_HINT.test(open) ? [settingPasswords, namedValues] : [],
   ]
     .flatMap((find) => find(open));
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import * as fc from "fast-check";
 import { Redactor } from "../../src/policy/redactor.ts";
 import { findSecrets, needsContext } from "../../src/policy/secret_patterns.ts";
@@ -166,6 +167,23 @@ Deno.test("what is plainly no secret is left alone under a secret's name", () =>
     "ALTER USER a PASSWORD 'changeme';",
   ];
   for (const text of texts) assert.deepEqual(findSecrets(text), [], text);
+});
+
+Deno.test("a key whose lines a command cut short is known by how it starts", () => {
+  const kinds = [
+    ["ed25519", {}, "pkcs8"],
+    ["rsa", { modulusLength: 1024 }, "pkcs8"],
+    ["rsa", { modulusLength: 1024 }, "pkcs1"],
+    ...["P-256", "P-384"].flatMap((namedCurve) =>
+      ["pkcs8", "sec1"].map((type) => ["ec", { namedCurve }, type])
+    ),
+  ];
+  for (const [kind, options, type] of kinds) {
+    const pem = generateKeyPairSync(kind, options).privateKey.export({ type, format: "pem" }).toString();
+    const rows = pem.split("\n").filter(({ length }) => length === 64).map((row) => row.slice(0, 30));
+    const shown = redactor.forCommandOutput().redact(rows.map((row) => `./a.key:${row}\n`).join(""));
+    assert.match(shown, /^(\.\/a\.key:\[REDACTED\S+\]\n)+$/, `${kind} ${type}`);
+  }
 });
 
 Deno.test("ordinary config files lose their secrets and nothing else", () => {

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/failure.ts";
-import { decodeLossy, decodeText, formatOf, looksBinary, type TextFormat } from "../../base/text.ts";
+import { decodeLossy, formatOf, isValidText, looksBinary, type TextFormat } from "../../base/text.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { RegularFile } from "./regular_file.ts";
 
@@ -28,8 +28,10 @@ export function refuseFalseUtf16(bytes: Uint8Array, { encoding, bom }: TextForma
 }
 
 export function asText(bytes: Uint8Array, format: TextFormat): string | undefined {
-  const text = decodeText(bytes, format);
-  return text === undefined || looksBinary(text) ? undefined : text;
+  // The strict decoder would take three times the memory for UTF-8.
+  if (!isValidText(bytes, format)) return undefined;
+  const text = decodeLossy(bytes, format.encoding);
+  return looksBinary(text) ? undefined : text;
 }
 
 /** The unredacted text of a whole file. */

@@ -15,6 +15,9 @@ const PUBLIC_BEGIN =
   /(-----BEGIN (?![A-Z0-9 ]*PRIVATE)[A-Z0-9 ]+-----|Public-Lines: \d+)[^\n]*\n([^\n]*: [^\n]*\n)*([ +-]?\r?\n)?[^\n]*$/;
 const PUBLIC_END = /^[^\n]*\n([^\n]*=\S{4}\r?\n)?[^\n]*-----END (?![A-Z0-9 ]*PRIVATE)/;
 
+/** How PKCS8, RSA, EC and OpenSSH keys start. This gives a key away even when its lines are cut short. */
+const KEY_START = /M(?:C4CAQAw|[HI].CAQEE|IG.AgE[AB]|II...IBA(?:DAN|AK[BC]))|b3BlbnNzaC1r/;
+
 /** PEM has 64 characters to a line and OpenSSH 70. Some have 76, but so has what `base64` prints, with no prefix. */
 function isFull(row: string, prefixed: boolean): boolean {
   // A diff puts `+` before a line, and a word diff also after it.
@@ -42,11 +45,12 @@ function blocksOf(text: string): SecretSpan[][] {
 /** Nothing tells such a line from one of a certificate, so only a certificate's own markers clear it. */
 export function looseKeyLines(text: string): SecretSpan[] {
   const hasMarker = text.search(KEY_MARKER) >= 0 || text.includes("Private-MAC");
-  if (!hasMarker && !/[A-Za-z0-9+/]{62}/.test(text)) return [];
+  if (!hasMarker && !/[A-Za-z0-9+/]{62}/.test(text) && !KEY_START.test(text)) return [];
   const rowOf = ({ start, end }: SecretSpan) => text.slice(start, end);
   const full = (span: SecretSpan) =>
-    !/sha\d+-$/.test(text.slice(Math.max(0, span.start - 8), span.start)) &&
-    isFull(rowOf(span), span.start > 0 && text[span.start - 1] !== "\n");
+    rowOf(span).replace(/^\+/, "").search(KEY_START) === 0 ||
+    (!/sha\d+-$/.test(text.slice(Math.max(0, span.start - 8), span.start)) &&
+    isFull(rowOf(span), span.start > 0 && text[span.start - 1] !== "\n"));
   const isShortLine = (span: SecretSpan) => {
     const row = rowOf(span);
     return /[A-Z]/.test(row) &&
@@ -59,7 +63,9 @@ export function looseKeyLines(text: string): SecretSpan[] {
     const opened = PUBLIC_BEGIN.test(text.slice(Math.max(0, start - 400), start));
     const closed = PUBLIC_END.test(text.slice(end, end + 400));
     if (hasMarker ? opened && closed : opened || closed) return [];
-    return block.filter((span) => full(span) || isShortLine(span));
+    // Lines that were cut to one width are parts of the same key.
+    const widths = new Set(block.filter(full).map(({ start, end }) => end - start));
+    return block.filter((span) => full(span) || widths.has(span.end - span.start) || isShortLine(span));
   });
 }
 

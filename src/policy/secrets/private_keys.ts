@@ -94,9 +94,10 @@ function encodedKeys(text: string): SecretSpan[] {
 const JWK_MEMBER = /"(?:[dpqk]|d[pq]|qi)" ?: ?"([\w-]{40,1400})(?=")/g;
 const XML_MEMBER = /<(?:[DPQ]|D[PQ]|InverseQ)>([A-Za-z0-9+/=]{40,1400})(?=<)/g;
 
-const HINT = /PRIVATE.KEY|Private-Lines|UFJJVkFU|BSSVZBVE|QUklWQVR|"kty"|<RSAKeyValue/;
+/** Each starts at a rare letter, which `includes` skips to much faster than a pattern does. */
+const HINTS = ["VATE KEY", "VATE+KEY", "Private-Lines", "JJVkFU", "ZBVEUg", "QUklWQVR", 'kty"', "RSAKeyValue"];
 
-export const mayHoldKey = (text: string): boolean => HINT.test(text);
+export const mayHoldKey = (text: string): boolean => HINTS.some((hint) => text.includes(hint));
 
 export function privateKeys(text: string): SecretSpan[] {
   if (!mayHoldKey(text)) return [];

@@ -1,52 +1,71 @@
-/** Secrets that a command line, a statement or a directive gives, where no `=` or `:` joins them to their name. */
+/**
+ * Secrets that a command line, a statement or a directive gives, where no plain `=` or `:` joins them to their
+ * name. Each search starts at a sign or at a line's start, which is several times as quick as starting at a name.
+ */
 import { isSecret, NAME } from "./named_values.ts";
 import { lineBefore, type SecretSpan, spanAt, spansOf } from "./span.ts";
 
-/** What stands before a password on a command line, as in a script or in what `ps` prints, and in SQL. */
-const LEADS = [
-  /--password |^(?:requirepass|masterauth) |\bsshpass -p ?|^[ \t]*psk=(?=")/,
-  /\b(?:mysql|mariadb)(?:dump|admin)? [^\n]{0,100}? -p/,
-  /\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:/,
-  /\b(?:sqlcmd [^\n]{0,200}?-P|redis-cli [^\n]{0,200}?-a|(?:docker login|mongosh) [^\n]{0,200}?-p) /,
-  /(?:IDENTIFIED (?:WITH \w+ )?BY|identified by) (?=["'])/,
-];
-const ARGUMENT = new RegExp(
-  `(?:${LEADS.map(({ source }) => source).join("|")})["']?([^\\s"'\`;]{8,256})`,
-  "gm",
-);
-const ARGUMENT_HINT =
-  /--password |requirepass |masterauth |mysql|mariadb|curl |sshpass|psk="|sqlcmd|redis-cli|docker login|mongosh|IDENTIFIED|identified by/;
+const anyOf = (...patterns: RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
+const VALUE = /["'`]?([^\s"'`;}]{8,2048})(?![^\s"'`;}])/.source;
 
-export function passwordArguments(text: string): SecretSpan[] {
-  if (!ARGUMENT_HINT.test(text)) return [];
-  return spansOf(text, ARGUMENT, "password").filter(({ start, end }) =>
-    isSecret(text.slice(start, end), true, false)
-  );
-}
+/** On a command line, as in a script or in what `ps` prints. */
+const ARGUMENT = new RegExp(
+  "-(?<= -)" + anyOf(
+    /-password /,
+    /p(?<=\b(?:mysql|mariadb)(?:dump|admin)? [^\n]{0,100}-p|\bsshpass -p)/,
+    /p (?<=\b(?:sshpass|docker login|mongosh) [^\n]{0,200})/,
+    /P (?<=\bsqlcmd [^\n]{0,200})/,
+    /a (?<=\bredis-cli [^\n]{0,200})/,
+    /(?:u|-user) (?<=\bcurl [^\n]{0,200})["']?[^\s:]{1,64}:/,
+  ) + /["']?([^\s"'`;]{8,256})/.source,
+  "g",
+);
 
 /** A YAML block, Terraform's default, and CloudFormation's parameter. */
-const TO_LATER_LINE =
-  /: [>|][+-]?\r?\n[ +-]+(?=\S+\r?$)|" ?\{[^{}]{0,200}?default += (?=")|",\s{0,80}"ParameterValue": ?/;
-/** A declaration with a type, and the value to fall back on in code and in a shell. */
-const TO_SAME_LINE = /: ?&?(?:'static )?str(?:ing)? ?= ?(?=["'`])|["']?[\])]? (?:\|\||\?\?|or) (?=["'])|:-/;
-const STATED = new RegExp(
-  String
-    .raw`${NAME}(?:${TO_LATER_LINE.source}|${TO_SAME_LINE.source}|([ \t]+))["'\x60]?([^\s"'\x60}]{8,2048})(?![^\s"'\x60}])`,
-  "gim",
+const TO_LATER_LINE = anyOf(
+  /: [>|][+-]?\r?\n[ +-]+(?=\S+\r?$)/,
+  /" ?\{[^{}]{0,200}?default += (?=")/,
+  /",\s{1,80}"ParameterValue": ?/,
 );
-/** The lines in which a mere blank stands between a name and its value: directives, `.netrc` and SQL. */
-const DIRECTIVE =
-  /^[\s+-]*(?:(?:#define|ENV|setenv|setx|set -\w+) +\w+[ \t]+"?|(?:machine .* )?password +|.*\b(?:USER|ROLE|user|role) .*(?:PASSWORD|password) ')$/;
-const LATER_LINE = new RegExp(`${NAME}(?:${TO_LATER_LINE.source})`, "im");
+/** A declaration with a type, the value to fall back on in a shell and in code, and SQL. */
+const TO_SAME_LINE = anyOf(
+  /: ?&?(?:'static )?[sS]tr(?:ing)? ?= ?(?=["'`])/,
+  /:-/,
+  /","ParameterValue":/,
+  /["'](?<=(?:\|\||\?\?|or|BY|by|WORD|word) .|psk=.)/,
+);
+const STATED = new RegExp(`(?:${TO_LATER_LINE}|${TO_SAME_LINE})${VALUE}`, "gm");
+const LATER_LINE = new RegExp(TO_LATER_LINE, "gm");
+const NAME_BEFORE = new RegExp(String.raw`${NAME}(?:["']?[\])]? (?:\|\||\?\?|or) )?$`, "i");
+const PASSWORD_BEFORE = /(?:identified (?:with \w+ )?by |\b(?:user|role) .*password |^\s*psk=)$/i;
 
-export const statesOnLaterLine = (text: string): boolean => LATER_LINE.test(text);
+/** A mere blank stands between the name and the value in a Dockerfile, C, `.netrc` and Redis's config. */
+const DIRECTIVE = new RegExp(
+  /\n[ \t+-]{0,40}(?:(?:#define|ENV|setenv|setx|set -\w+) +(\w+)|(?:machine .{0,200} )?password|requirepass|masterauth)[ \t]+/
+    .source + VALUE,
+  "g",
+);
+
+/** What kind of secret the name at the end of `before` stands for. */
+function typeNamed(before: string): string | undefined {
+  const name = NAME_BEFORE.exec(before.slice(-40));
+  if (name) return name[1] === undefined ? "secret" : "password";
+  return PASSWORD_BEFORE.test(before) ? "password" : undefined;
+}
+
+export function statesOnLaterLine(text: string): boolean {
+  return text.matchAll(LATER_LINE).some(({ index }) => typeNamed(lineBefore(text, index)) !== undefined);
+}
 
 export function statedValues(text: string): SecretSpan[] {
-  return [...text.matchAll(STATED)].flatMap(({ index, 0: whole, 1: password, 2: blank, 3: value = "" }) => {
-    const at = index + whole.length - value.length;
-    const isStated = blank === undefined || DIRECTIVE.test(lineBefore(text, at));
-    return isStated && isSecret(value, password !== undefined, false)
-      ? spanAt(at, value, password === undefined ? "secret" : "password")
-      : [];
-  });
+  const spans = spansOf(text, ARGUMENT, "password");
+  const add = (end: number, value: string, type: string | undefined) =>
+    type && spans.push(spanAt(end - value.length, value, type));
+  for (const { index, 0: whole, 1: value = "" } of text.matchAll(STATED)) {
+    add(index + whole.length, value, typeNamed(lineBefore(text, index)));
+  }
+  for (const { index, 0: whole, 1: name = "password", 2: value = "" } of `\n${text}`.matchAll(DIRECTIVE)) {
+    add(index - 1 + whole.length, value, typeNamed(name));
+  }
+  return spans.filter(({ start, end, type }) => isSecret(text.slice(start, end), type === "password", false));
 }

@@ -115,7 +115,7 @@ export function tokens(text: string): SecretSpan[] {
     tokensIn(word).map((span) => ({ ...span, start: start + span.start, end: start + span.end }))
   );
   const ids = spans.filter(({ type }) => type === "aws_access_key");
-  const names = text.search(AWS_NAME) < 0 ? [] : [...text.matchAll(AWS_NAME)];
+  const names = text.includes("cret") || text.includes("CRET") ? [...text.matchAll(AWS_NAME)] : [];
   return [
     ...spans,
     ...names.flatMap(({ index }) => awsSecretsIn(text, index, index + 240)),
