@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Listing } from "../../src/files/walk/listing.ts";
+import { exclusions } from "../../src/files/walk/name_pattern.ts";
 import { Walk } from "../../src/files/walk/walker.ts";
 import { fnmatch } from "../../src/policy/fnmatch.ts";
 import { PathPatterns } from "../../src/policy/path_patterns.ts";
@@ -103,7 +104,7 @@ posixTest("the walker's shortcuts hide exactly what the policy hides", async () 
             kind: all.some((path) => path.startsWith(`${folder}/${name}/`)) ? "folder" : "file",
           }));
       const excluded = new PathPatterns(
-        exclude.map((pattern) => pattern.replace(/^\/r\//, "/")),
+        exclude.map((pattern) => pattern.replace(/^\/r\//, "/")).flatMap(exclusions),
         chosen.caseBlind,
       );
       const slowly = (folder) =>

@@ -28,7 +28,7 @@ export function refuseFalseUtf16(bytes: Uint8Array, { encoding, bom }: TextForma
 }
 
 export function asText(bytes: Uint8Array, format: TextFormat): string | undefined {
-  // The strict decoder would take three times the memory for UTF-8.
+  // The strict decoder needs twice the memory for UTF-8.
   if (!isValidText(bytes, format)) return undefined;
   const text = decodeLossy(bytes, format.encoding);
   return looksBinary(text) ? undefined : text;

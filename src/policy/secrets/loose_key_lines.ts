@@ -50,7 +50,7 @@ export function looseKeyLines(text: string): SecretSpan[] {
   const full = (span: SecretSpan) =>
     rowOf(span).replace(/^\+/, "").search(KEY_START) === 0 ||
     (!/sha\d+-$/.test(text.slice(Math.max(0, span.start - 8), span.start)) &&
-    isFull(rowOf(span), span.start > 0 && text[span.start - 1] !== "\n"));
+      isFull(rowOf(span), span.start > 0 && text[span.start - 1] !== "\n"));
   const isShortLine = (span: SecretSpan) => {
     const row = rowOf(span);
     return /[A-Z]/.test(row) &&

@@ -95,7 +95,16 @@ const JWK_MEMBER = /"(?:[dpqk]|d[pq]|qi)" ?: ?"([\w-]{40,1400})(?=")/g;
 const XML_MEMBER = /<(?:[DPQ]|D[PQ]|InverseQ)>([A-Za-z0-9+/=]{40,1400})(?=<)/g;
 
 /** Each starts at a rare letter, which `includes` skips to much faster than a pattern does. */
-const HINTS = ["VATE KEY", "VATE+KEY", "Private-Lines", "JJVkFU", "ZBVEUg", "QUklWQVR", 'kty"', "RSAKeyValue"];
+const HINTS = [
+  "VATE KEY",
+  "VATE+KEY",
+  "Private-Lines",
+  "JJVkFU",
+  "ZBVEUg",
+  "QUklWQVR",
+  'kty"',
+  "RSAKeyValue",
+];
 
 export const mayHoldKey = (text: string): boolean => HINTS.some((hint) => text.includes(hint));
 
