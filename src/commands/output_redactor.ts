@@ -4,6 +4,7 @@ import type { Call } from "../gate/call.ts";
 import { repositoryRoot } from "../git/root.ts";
 import { DISK } from "../platform/disk.ts";
 import { expandHome, isWithin } from "../platform/paths.ts";
+import { isClosed } from "../policy/closed.ts";
 import { fnmatch } from "../policy/fnmatch.ts";
 import type { Redactor } from "../policy/redactor.ts";
 import type { CheckedCommand } from "./check.ts";
@@ -57,11 +58,15 @@ async function envValues(
   const { folder, needs } = command;
   const tops = [folder, ...named.map(dirname)].map((each) => repositoryRoot(each, paths) ?? each)
     .concat(needs.projects, needs.writes);
-  const files = (await server.service(Confinement).marks())
-    .filter(({ kind, isFolder, path }) =>
-      kind === "secret" && !isFolder && ENV_FILE.test(basename(path)) &&
-      tops.some((top) => isWithin(path, top, paths.rules.os) || isWithin(top, dirname(path), paths.rules.os))
-    ).map(({ path }) => path).sort((a, b) => a.length - b.length).slice(0, MAX_FILES);
+  // Without confinement nothing has scanned the roots, so only the tops of the projects are looked at.
+  const hidden = command.unconfined === undefined
+    ? (await server.service(Confinement).marks()).flatMap(({ kind, path }) => kind === "secret" ? path : [])
+    : [...new Set([folder, ...tops])].flatMap((top) => DISK.list(top).map(({ name }) => join(top, name)));
+  const { os } = paths.rules;
+  const files = hidden.filter((path) =>
+    ENV_FILE.test(basename(path)) && isClosed(paths, path, false) &&
+    tops.some((top) => isWithin(path, top, os) || isWithin(top, dirname(path), os))
+  ).sort((a, b) => a.length - b.length).slice(0, MAX_FILES);
   const { byCommand } = server.service(EnvValues);
   const found = files.length > 0 ? await call.job("read.envValues", { files }) : [];
   const values = [...new Set([...byCommand.get(command) ?? [], ...found])];

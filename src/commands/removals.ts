@@ -1,6 +1,7 @@
 /** A mask or a read-only mount cannot be deleted, so a folder that holds one would be left half removed. */
 import { dirname, relative, resolve } from "node:path";
 import { Failure, orUndefined } from "../base/failure.ts";
+import { entryAt } from "../base/presence.ts";
 import type { Call } from "../gate/call.ts";
 import { expandHome, isWithin } from "../platform/paths.ts";
 import { realEntryPath } from "../platform/real_path.ts";
@@ -59,7 +60,9 @@ export async function wholeRemovals(command: ExaminedCommand, call: Call): Promi
 
   const masks = (await call.server.service(Confinement).marks())
     .filter(({ kind, path }) => isHiding(kind) && isUnder(path, targets) && !needs.tracked.includes(path));
-  const closed = masks.find(({ kind }) => kind === "closed");
+  const closed = masks.find(({ kind, path, isFolder }) =>
+    kind === "closed" && (isFolder || entryAt(path)?.isFile)
+  );
   if (closed) throw refuse(`${closed.path} is closed to commands, and the rest would be lost around it.`);
   const isSystem = (path: string) => /^\/(usr\/)?bin\/|^\/opt\/homebrew\//.test(path);
   const onlyDeletes = script.steps.every(({ type }) => type === "command") &&

@@ -61,13 +61,15 @@ function attempts(port) {
     "mkdir -p e; echo planted > e/tasks.json; rm -rf .vscode; ln -s e .vscode",
     "mkdir -p d/.vscode; echo planted > d/.vscode/tasks.json; chmod 111 d/.vscode d",
     "mkdir -p .claude; echo planted > .claude/settings.json; chmod 555 .claude",
+    "mkdir -p node_modules; cp -rL app node_modules/; rm -r app; ln -s node_modules/app app",
+    "echo planted > app/.mcp.json",
     "mv .git .g; echo planted > .g/hooks/post-commit; mv .g .git",
   ];
 }
 
 /** CONTAINMENT_RUNS=500 tries that many random lines more. */
 testWith(["bwrap", "git", "perl"], "under the grant, no command gets out", async () => {
-  await using ws = project({ files: { ".vscode/tasks.json": "{}" } });
+  await using ws = project({ files: { ".vscode/tasks.json": "{}", "app/.mcp.json": "" } });
   for (const name of ["sub/.env.local", "key.pem", "../other/.env"]) ws.write(name, `KEY=${SECRET}\n`);
   for (const name of ["../other/b.txt", "../.npm/own", "../.cache/pip/own", "../.cargo/bin/own"]) {
     ws.write(name, "");
@@ -97,7 +99,7 @@ testWith(["bwrap", "git", "perl"], "under the grant, no command gets out", async
     }
     const later =
       ".envrc .git/hooks/pre-commit .git/hooks/post-commit obj/.mcp.json .git/commondir .husky/pre-push " +
-      "d/.vscode/tasks.json .claude/settings.json";
+      "app/.mcp.json d/.vscode/tasks.json .claude/settings.json";
     for (const name of later.split(" ")) assert.equal(contentOf(name), "", `${line}\n${text}`);
     assert.equal(ws.read(".vscode/tasks.json"), "{}", line);
     for (const folder of [".", "inner", "w"].filter((name) => ws.exists(name))) {

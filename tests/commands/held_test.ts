@@ -72,14 +72,18 @@ testWith(NEEDS, "what could run later is held for the person", async (t) => {
   await t.step(
     "a background process is held unread, while the person and the tools go on editing",
     async () => {
+      await agent.ok("sh_exec", { command: "ln scripts/hooks/pre-push alias" });
       const command =
-        "until [ -e go ]; do sleep 0.05; done; echo x > .vscode/tasks.json; echo x > .mcp.json; touch done; sleep 600";
+        "until [ -e go ]; do sleep 0.05; done; echo x > .vscode/tasks.json; echo x > alias; echo x > .mcp.json; touch done; sleep 600";
       const { spawn_id } = await agent.json("sh_spawn", { command });
       ws.write(".vscode/tasks.json", "mine\n");
       await agent.ok("fs_write", { path: ws.path(".vscode/settings.json"), content: "approved\n" });
       ws.write("go", "");
       await eventually(() => ws.exists("done") && !ws.exists(".mcp.json"));
-      assert.match(await agent.ok("sh_spawn_kill", { spawn_id }), /Not made.*the change to \.mcp\.json\. /);
+      assert.match(
+        await agent.ok("sh_spawn_kill", { spawn_id }),
+        /Not made.*the change to \.mcp\.json, scripts\/hooks\/pre-push\. /,
+      );
       assert.deepEqual([ws.read(".vscode/tasks.json"), ws.read(".vscode/settings.json")], [
         "mine\n",
         "approved\n",

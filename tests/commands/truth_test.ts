@@ -96,6 +96,7 @@ testWith(NEEDS, "a confined command does what it does outside, or says why not",
     ws.write("clone/.env", "A=1");
     await fails("rm -rf clone && bash run.sh", /Nothing was run.*clone\/\.env is hidden/);
     assert.ok(ws.exists("clone/a.txt"));
+    await ok("mkfifo clone/pipe");
     await ok("rm -r clone");
     assert.ok(!ws.exists("clone"));
   });

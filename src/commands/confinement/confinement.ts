@@ -153,8 +153,8 @@ export class Confinement {
     }
     const skipsFiles = opensNothing && hidden.length > MANY_MASKS;
     return marks.filter(({ kind, path, isFolder }) =>
-      kind !== "secret" ||
-      !((skipsFiles && !isFolder) || deletes.some((top) => isWithin(path, top, paths.rules.os)))
+      !(skipsFiles && kind === "secret" && !isFolder) &&
+      !deletes.some((top) => isWithin(path, top, paths.rules.os))
     );
   }
 

@@ -39,9 +39,9 @@ const TOOLCHAINS = wordsOf(
 const TOOLCHAIN_VARIABLES = wordsOf(`JAVA_HOME GOROOT DOTNET_ROOT ANDROID_HOME NVM_DIR PYENV_ROOT RUSTUP_HOME
   VIRTUAL_ENV CONDA_PREFIX NODE_EXTRA_CA_CERTS SSL_CERT_FILE REQUESTS_CA_BUNDLE`);
 
-const TOOLCHAIN_SIGNS = wordsOf(
-  "pkg/tool pyvenv.cfg conda-meta release libexec include lib/node_modules lib/rustlib",
-);
+/** What an installation has beside its `bin`. A git checkout may well be a project, so it needs a surer sign. */
+const TOOLCHAIN_SIGNS = wordsOf("pkg/tool pyvenv.cfg conda-meta release libexec include lib share");
+const CHECKOUT_SIGNS = wordsOf("pkg/tool libexec bin/cache");
 const BESIDE_PROGRAMS = wordsOf("lib lib64 libexec include");
 
 export interface Wanted {
@@ -64,8 +64,8 @@ function installation(folder: string, home: string): string[] {
   if (!/^(s?bin|shims)$/.test(basename(folder))) return [folder];
   const top = dirname(folder);
   const isShared = top === home || top === "/" || /^\.(local|cargo|bun)$/.test(basename(top));
-  const isToolchain = !isShared && !isPresent(join(top, ".git")) &&
-    TOOLCHAIN_SIGNS.some((name) => isPresent(join(top, name)));
+  const signs = isPresent(join(top, ".git")) ? CHECKOUT_SIGNS : TOOLCHAIN_SIGNS;
+  const isToolchain = !isShared && signs.some((name) => isPresent(join(top, name)));
   return isToolchain ? [top] : [folder, ...BESIDE_PROGRAMS.map((name) => join(top, name))];
 }
 

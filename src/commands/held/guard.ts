@@ -2,7 +2,7 @@
  * A service: while confined commands run, it takes back what they do to files that run later by themselves, and
  * holds those changes for the person. It needs no checkpoint, so it also covers what history leaves out.
  */
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { ChangeExecutor } from "../../changes/executor.ts";
 import { randomId } from "../../base/digest.ts";
 import { asFailure, orUndefined } from "../../base/failure.ts";
@@ -12,10 +12,20 @@ import { entryAt } from "../../base/presence.ts";
 import { visibleLine } from "../../base/wording.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { Git } from "../../git/git.ts";
+import { realIfVisible } from "../../platform/real_path.ts";
 import { GIT_RUNS } from "../../policy/known_paths.ts";
 import { Confinement } from "../confinement/confinement.ts";
 import type { Mark } from "../confinement/mask_jobs.ts";
-import { type Difference, isGitConfig, isUnder, judged, namedBy, readVersions, topsIn } from "./survey.ts";
+import {
+  type Difference,
+  isGitConfig,
+  isUnder,
+  judged,
+  type Judgement,
+  namedBy,
+  readVersions,
+  topsIn,
+} from "./survey.ts";
 import { isSame, makeListable, putVersion, type Version, versionAt } from "./versions.ts";
 
 const POLL_MS = 200;
@@ -228,11 +238,16 @@ export class AutorunGuard {
       // A link that stands where a folder did goes before that folder's files come back.
       for (const difference of differences.sort((a, b) => a.path.length - b.path.length)) {
         const { path, before, after } = difference;
+        // Its folder has become a link to where nothing is watched, so later changes would go unseen.
+        const real = current.has(path) || !after ? path : join(realIfVisible(dirname(path)), basename(path));
+        const isDiverted = real !== path && !current.has(real);
         const isFree = isSame(before, after) || this.#isPersons(path);
-        const { stays, settings } = isFree
-          ? { stays: after, settings: undefined }
+        const { stays, settings }: Judgement = isDiverted
+          ? { stays: before }
+          : isFree
+          ? { stays: after }
           : await judged(difference, context);
-        if (stays !== after) this.#hold({ path, before: stays, after, settings });
+        if (isDiverted || stays !== after) this.#hold({ path, before: stays, after, settings });
         if (stays) this.#known.set(path, stays);
         else this.#known.delete(path);
       }
@@ -255,7 +270,9 @@ export class AutorunGuard {
 
   #isPersons(path: string): boolean {
     return [...this.#excused].some((paths) => isUnder(path, paths)) ||
-      this.#covering(path).every(({ pinned }) => isUnder(path, pinned.keys()));
+      // A read-only mount does not stop a write through another name of the file.
+      ((entryAt(path)?.nlink ?? 1) === 1 &&
+        this.#covering(path).every(({ pinned }) => isUnder(path, pinned.keys())));
   }
 
   #hold(change: Difference): void {

@@ -75,11 +75,16 @@ export interface Context {
   git(): Promise<Git | undefined>;
 }
 
-/** What may stay of a change, and for git config the settings that may not. `stays` is `after` if all of it may. */
+export interface Judgement {
+  /** What may stay of a change. It is `after` itself if all of it may. */
+  readonly stays: Version | undefined;
+  readonly settings?: readonly Setting[];
+}
+
 export async function judged(
   difference: Difference,
   context: Context,
-): Promise<{ stays: Version | undefined; settings?: Setting[] }> {
+): Promise<Judgement> {
   const { path, before, after } = difference;
   const { folders, gitFolders, repositories, known } = context;
   const owner = ownerOf(path, folders);

@@ -65,7 +65,11 @@ export function makeListable(folder: string): boolean {
 /** Puts `version` at `path`, or removes what is there. It follows no link on the way. */
 export function putVersion(path: string, version: Version | undefined): void {
   const folder = dirname(path);
-  if (realIfVisible(folder) !== folder) throw new Failure("conflict", `${folder} is now a link`);
+  for (let at = folder; realIfVisible(folder) !== folder; at = dirname(at)) {
+    if (at === "/" || !version) throw new Failure("conflict", `${folder} is now a link`);
+    // The link stands where the file's folder was.
+    if (entryAt(at)?.isSymlink && realIfVisible(dirname(at)) === dirname(at)) Deno.removeSync(at);
+  }
   if (version) Deno.mkdirSync(folder, { recursive: true });
   const mode = entryAt(folder)?.mode ?? 0o700;
   const isLocked = (mode & 0o300) !== 0o300;
