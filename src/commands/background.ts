@@ -1,4 +1,5 @@
 /** A service: the background processes of this server, and the orphans of earlier ones. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { LOCAL } from "../base/principal.ts";
 import { type Call, NotApplied } from "../gate/call.ts";
 import type { Runtime } from "../gate/runtime.ts";
@@ -12,18 +13,24 @@ import { findById, SHORT_ID } from "./ids.ts";
 import { noteBlocking, type Ready, readyToStart } from "./launch.ts";
 import { outputRedactor } from "./output_redactor.ts";
 import { planCommand } from "./plan.ts";
+import { whileReporting } from "./progress.ts";
 import { type SpawnRecord, SpawnRecords } from "./spawn_records.ts";
 import { RecentLines, RING_LINES } from "./terminal/recent_lines.ts";
 
 /** How many processes that have ended can still be read. */
 const ENDED_KEPT = 20;
 
-interface Spawned extends SpawnRecord {
+interface Started {
   readonly checked: CheckedCommand;
   readonly ready: Ready;
   readonly recording: Recording | undefined;
   readonly child: Child;
   readonly output: RecentLines;
+  /** Nobody asked for it to outlive the server. */
+  readonly adopted?: boolean;
+}
+
+interface Spawned extends SpawnRecord, Started {
   status: "running" | "exited" | "killed";
   ended?: { readonly code: number; readonly at: number };
 }
@@ -51,10 +58,21 @@ export class Background {
     });
   }
 
-  async read(id: string, count: number, call: Call): Promise<string> {
+  /** Takes over a command that has outlasted its call. Returns its id, or undefined if there is no room. */
+  adopt(started: Started, call: Call): string | undefined {
+    return this.#hasRoom(call) ? this.#add({ ...started, adopted: true }, call).id.slice(0, SHORT_ID) : undefined;
+  }
+
+  async read(id: string, { count, seconds }: { count: number; seconds: number }, call: Call): Promise<string> {
     const found = await this.#find(id, call);
     if (!("child" in found)) {
       return `[status: orphaned, pid=${found.pid}]\nIts output went to the server that started it.`;
+    }
+    if (seconds > 0 && !found.ended) {
+      const done = new AbortController();
+      const signal = AbortSignal.any([done.signal, call.signal]);
+      await whileReporting(call, () => Promise.race([found.child.exited, sleep(seconds * 1000, 0, { signal })]))
+        .finally(() => done.abort());
     }
     const { text, more } = found.output.last(count || RING_LINES, await outputRedactor(found.checked, call));
     await found.ready.requireStillMasked();
@@ -101,9 +119,9 @@ export class Background {
     return [...own, ...orphans];
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#closed = true;
-    for (const { child } of this.#own) child.abandon();
+    await Promise.all([...this.#own].map(({ child, adopted }) => adopted ? child.end() : child.abandon()));
   }
 
   async #start(checked: CheckedCommand, recording: Recording | undefined, call: Call): Promise<string> {
@@ -116,6 +134,20 @@ export class Background {
       (chunk) => output.push(chunk),
       (chunk) => output.push(chunk),
     );
+    recording?.detach();
+    const record = this.#add({ checked, ready, recording, child, output }, call);
+    const offline =
+      checked.unconfined === undefined && checked.needs.mode === "work" && !checked.needs.network
+        ? " It is offline: a server that others must reach needs network: true."
+        : "";
+    const message = `Spawned ${
+      record.id.slice(0, SHORT_ID)
+    } (pid=${child.pid}). Read it with sh_spawn_read.${offline}`;
+    return jsonOutput({ spawn_id: record.id, pid: child.pid, message });
+  }
+
+  #add(started: Started, call: Call): SpawnRecord {
+    const { child, checked } = started;
     const record: SpawnRecord = {
       id: crypto.randomUUID(),
       pid: child.pid,
@@ -125,20 +157,12 @@ export class Background {
       principal: call.caller.principal,
       command: this.runtime.recordRedactor.redact(checked.text),
     };
-    const spawned: Spawned = { ...record, checked, ready, recording, child, output, status: "running" };
-    recording?.detach();
+    const spawned: Spawned = { ...record, ...started, status: "running" };
     this.#own.add(spawned);
     // A record that cannot be removed now is dropped when a later server finds its process gone.
     child.exited.then((code) => this.#ended(spawned, code)).catch(() => {});
     this.#records.add(record);
-    const offline =
-      checked.unconfined === undefined && checked.needs.mode === "work" && !checked.needs.network
-        ? " It is offline: a server that others must reach needs network: true."
-        : "";
-    const message = `Spawned ${
-      record.id.slice(0, SHORT_ID)
-    } (pid=${child.pid}). Read it with sh_spawn_read.${offline}`;
-    return jsonOutput({ spawn_id: record.id, pid: child.pid, message });
+    return record;
   }
 
   #ended(spawned: Spawned, code: number): void {
@@ -151,11 +175,15 @@ export class Background {
     if (!this.#closed) this.#records.remove(spawned.id);
   }
 
-  #requireRoom({ config: { shell } }: Call): void {
-    if ([...this.#own].filter(({ ended }) => !ended).length < shell.max_spawns) return;
+  #hasRoom({ config }: Call): boolean {
+    return [...this.#own].filter(({ ended }) => !ended).length < config.shell.max_spawns;
+  }
+
+  #requireRoom(call: Call): void {
+    if (this.#hasRoom(call)) return;
     throw new NotApplied(
       "limit",
-      `${shell.max_spawns} background processes are running (shell.max_spawns). End one with sh_spawn_kill.`,
+      `${call.config.shell.max_spawns} background processes are running (shell.max_spawns). End one with sh_spawn_kill.`,
     );
   }
 

@@ -7,6 +7,7 @@ import { type Environment, findProgram } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { ChildEnvironment } from "../processes/environment.ts";
 import { Confinement, type Confining } from "./confinement/confinement.ts";
+import { whyNeedsKeys } from "./credentials.ts";
 import { startingFolder } from "./folders.ts";
 import { inOwnNamespaces } from "./process_tools.ts";
 import { Programs } from "./programs.ts";
@@ -50,6 +51,8 @@ export interface ExaminedCommand {
   readonly needs: Confining & CommandReach;
   /** It is confined, offline and without secrets, and writes only its own project. With a checkpoint, one grant covers all such. */
   readonly contained: boolean;
+  /** The denied files that it can read because git tracks them, other than harmless ones. */
+  readonly exposed: readonly string[];
   /** The projects of the paths that it names. */
   readonly named: readonly string[];
   /** The ignore files that its repositories take from outside. */
@@ -101,8 +104,10 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   const secrets = judged.level === "trusted" || wantsSecrets(request, judged.findings);
   const review = new Review(call, { folder, confined, working, secrets });
   const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);
-  if (review.whyUnconfined && !findings.some(({ level }) => level === "refuse")) {
-    return examine(call, { ...request, unconfined: true, whyUnconfined: review.whyUnconfined });
+  const mayNeedKeys = confined && request.unconfined === undefined && judged.level !== "trusted";
+  const whyUnconfined = review.whyUnconfined ?? (mayNeedKeys ? whyNeedsKeys(findings, review.placesOfGit, paths) : undefined);
+  if (whyUnconfined && !findings.some(({ level }) => level === "refuse")) {
+    return examine(call, { ...request, unconfined: true, whyUnconfined });
   }
   const verdict = strictest([
     ...findings,
@@ -131,7 +136,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     paths,
     projects: review.projects,
     gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
-    tracked: review.tracked,
+    tracked: review.repositories.flatMap(({ tracked }) => tracked),
     roams: review.roams,
     programs: [realIfVisible(shell.path), ...programs.found],
     files: [...review.repositories.flatMap(({ settings }) => settings), ...working ? gitSettings(call) : []],
@@ -149,6 +154,7 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     folder,
     needs,
     contained,
+    exposed: review.tracked,
     named: review.named,
     unconfined,
     ignoreFiles: review.repositories.map(({ ignoreFile }) => ignoreFile),

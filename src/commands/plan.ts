@@ -40,7 +40,7 @@ function previewOf(command: ExaminedCommand, { title, coverage, offer }: Planned
   const raised = verdict.findings
     .filter(({ level, reading, firm }) => level === "ask" && reading && (firm || !contained))
     .map(describeFinding);
-  const [tracked] = needs.tracked;
+  const [tracked] = command.exposed;
   const reach = unconfined === undefined ? describeReach(needs) : "";
   return {
     // A small form is sure to show the title.

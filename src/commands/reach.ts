@@ -2,9 +2,11 @@
 import { basename, join } from "node:path";
 import { entryAt } from "../base/presence.ts";
 import { isWithin } from "../platform/paths.ts";
+import { realIfVisible } from "../platform/real_path.ts";
 import { isProjectSecret } from "../policy/known_paths.ts";
 import type { PathPolicy } from "../policy/paths.ts";
 import type { Reach } from "./confinement/view.ts";
+import { remotesOf } from "./credentials.ts";
 import { writableFolder } from "./folders.ts";
 import { gitStorage, projectOf, upwards } from "./project.ts";
 import type { Review } from "./review.ts";
@@ -50,8 +52,13 @@ export function reachOf(
     .map((each) => gitStorage(each, projects, paths));
   const asked = (request.writes ?? []).map((typed) => projectOf(writableFolder(paths, typed, folder), paths));
   const isWritable = (path: string) => paths.withoutHiding.refusal(path, "write", true) === undefined;
+  const remotes = (finding: Finding) => review.placesOfGit.flatMap((place) => remotesOf(finding, place));
+  const isOnDisk = (finding: Finding) => remotes(finding).length > 0 && remotes(finding).every(({ folder }) => folder);
+  const pushedTo = findings.flatMap(remotes).flatMap(({ pushes, folder }) =>
+    pushes && folder && entryAt(folder) ? realIfVisible(folder) : []
+  );
   const others = [
-    ...new Set([...asked, ...review.written, ...storage.flatMap((each) => each.own ? [] : each.folder)]),
+    ...new Set([...asked, ...review.written, ...pushedTo, ...storage.flatMap((each) => each.own ? [] : each.folder)]),
   ]
     .filter(outside(projects)).filter(isWritable);
   const isInstalled = (name: string) =>
@@ -60,7 +67,7 @@ export function reachOf(
         .some((each) => entryAt(join(each, "node_modules", ".bin", name))));
   return {
     network: request.network ??
-      needsNetwork(findings, { background: request.background ?? false, isInstalled }),
+      needsNetwork(findings.filter((each) => !isOnDisk(each)), { background: request.background ?? false, isInstalled }),
     secrets: wantsSecrets(request, findings),
     writes: [...new Set([...projects, ...storage.map((each) => each.folder), ...others])].filter(isWritable),
     others,

@@ -31,6 +31,8 @@ const raised = (finding: Finding, level: Finding["level"], why: string): Finding
   doubted: true,
 });
 
+const exposedIn = ({ tracked, harmless }: Repository): string[] => tracked.filter((path) => !harmless.includes(path));
+
 const refused = (finding: Finding, path: string, refusal: string): Finding =>
   raised(finding, "refuse", `${path}: ${refusal.replace(/\.$/, "")}`);
 
@@ -74,8 +76,9 @@ export class Review {
     this.#folders = new Folders(call.paths, circumstances.folder, circumstances.confined);
   }
 
+  /** The denied files that git tracks and that may hold a secret. */
   get tracked(): string[] {
-    return [...new Set(this.repositories.flatMap(({ tracked }) => tracked))];
+    return [...new Set(this.repositories.flatMap(exposedIn))];
   }
   get roams(): boolean {
     return [...this.#unchecked].some((finding) => !staysInRepository(finding));
@@ -281,7 +284,9 @@ export class Review {
     }
   }
 
-  async #objection({ top, programs, tracked }: Repository, { git }: Reading): Promise<string | undefined> {
+  async #objection(repository: Repository, { git }: Reading): Promise<string | undefined> {
+    const { top, programs } = repository;
+    const tracked = exposedIn(repository);
     if (programs.length > 0) {
       this.runsPrograms = true;
       return `the repository's config names a program for it to run (${programs[0]})`;
@@ -337,6 +342,11 @@ export class Review {
   /** The same for the paths that it is sure to write. */
   get written(): string[] {
     return this.#projectsOf(this.#writtenFolders);
+  }
+
+  /** Its repositories, or for a command such as `git clone` the folder that it starts in. */
+  get placesOfGit(): Pick<Repository, "top" | "config">[] {
+    return this.repositories.length > 0 ? this.repositories : [{ top: this.circumstances.folder, config: new Map() }];
   }
 
   get places(): string[] {

@@ -15,11 +15,11 @@ const quoted = (subjects: readonly string[]): string =>
   [...new Set(subjects)].map((subject) => `\`${subject}\``).join(", ");
 
 export function offerFor(command: ExaminedCommand, lists: CommandLists): Offer {
-  const { verdict, needs, unconfined, contained } = command;
+  const { verdict, needs, unconfined, contained, exposed } = command;
   const { projects } = needs;
   const asking = verdict.findings.filter(({ level }) => level === "ask" || level === "once");
   // A grant that was given before git tracked a denied file was given without that warning.
-  const exposure = needs.tracked.length > 0 ? ` [denied files tracked: ${needs.tracked.length}]` : "";
+  const exposure = exposed.length > 0 ? ` [denied files tracked: ${exposed.length}]` : "";
   const offer = (what: string, scopes: readonly Omit<Scope, "folder">[]): Offer => ({
     reasons: [],
     session: {

@@ -1,6 +1,6 @@
 /** Inspects a repository, to decide whether a git command may run in it without approval. */
-import { join, resolve } from "node:path";
-import { Failure } from "../base/failure.ts";
+import { join, relative, resolve, sep } from "node:path";
+import { Failure, orUndefined } from "../base/failure.ts";
 import { expandHome } from "../platform/paths.ts";
 import { findProgram, isReplaceable } from "../platform/programs.ts";
 import { lstatIfExists, realIfVisible } from "../platform/real_path.ts";
@@ -10,6 +10,7 @@ import { ChildEnvironment } from "../processes/environment.ts";
 import type { ProgramHost } from "../processes/helper_program.ts";
 import { LIST_CONFIG, parseConfig } from "./config.ts";
 import { Git } from "./git.ts";
+import { holdsNoCredential, mayBeHarmless } from "./harmless.ts";
 import { submodulesIn } from "./submodules.ts";
 import { isRepositoryRoot } from "./root.ts";
 
@@ -23,6 +24,10 @@ export interface Repository {
   readonly programs: readonly string[];
   /** The denied files in its index or its last commit. */
   readonly tracked: readonly string[];
+  /** Those of them that hold no credential, in the work tree, the index or the last commit. */
+  readonly harmless: readonly string[];
+  /** The value in force of each key. */
+  readonly config: ReadonlyMap<string, string>;
   /** The person's own git config, ignore and attributes files, which git must be able to read. */
   readonly settings: readonly string[];
   /** The ignore rules that apply besides those in the repository. */
@@ -31,13 +36,14 @@ export interface Repository {
 
 interface Index {
   readonly tracked: string[];
+  readonly harmless: string[];
   readonly submodules: string[];
 }
 
 /** A service. Its methods throw a Failure when the repository cannot be inspected. */
 export class Repositories {
   readonly #indexes = new Map<string, { stamp: string; paths: PathPolicy; index: Index }>();
-  readonly #histories = new Map<string, { tips: string[]; paths: PathPolicy; denied: string[] }>();
+  readonly #histories = new Map<string, { tips: string[]; paths: PathPolicy; all: string[]; denied: string[] }>();
 
   constructor(private readonly server: ProgramHost) {}
 
@@ -54,7 +60,9 @@ export class Repositories {
     }
     const top = resolve(folder, up);
     const { programs, settings, ignoreFile } = this.#readConfig(config, top);
-    const { tracked, submodules } = await this.#index(top, gitFolder);
+    const { tracked, harmless, submodules } = await this.#index(top, gitFolder);
+    const isStillHarmless = (path: string) =>
+      !lstatIfExists(path) || (lstatIfExists(path)?.isFile && holdsNoCredential(orUndefined(() => Deno.readTextFileSync(path))));
     const checkedOut = submodules.filter(isRepositoryRoot);
     const inner = await Promise.all(checkedOut.map((path) => this.around(path, depth + 1)));
     return {
@@ -63,23 +71,31 @@ export class Repositories {
       ignoreFile,
       gitFolders: [gitFolder, ...inner.flatMap((each) => each?.gitFolders ?? [])],
       programs: [...programs, ...inner.flatMap((each) => each?.programs ?? [])],
+      config: new Map(parseConfig(config).map(({ key, value }) => [key, value])),
+      harmless: [...harmless.filter(isStillHarmless), ...inner.flatMap((each) => each?.harmless ?? [])],
       tracked: [...tracked, ...inner.flatMap((each) => each?.tracked ?? [])],
     };
   }
 
-  /** The denied files that any commit or stash has held. Only commits that are new are read again. */
+  /** The denied files that any commit or stash has held, unless they were always harmless. Only commits that are new are read again. */
   async everTracked(top: string): Promise<readonly string[]> {
     const { paths } = this.server;
     const cached = this.#histories.get(top);
-    const earlier = cached?.paths === paths ? cached : { tips: [], denied: [] };
+    const earlier = cached?.paths === paths ? cached : { tips: [], all: [], denied: [] };
     const tips = (await this.#gitOrThrow(top, ["rev-list", "--no-walk", "--all", "--reflog"])).split("\n");
     if (tips.join() === earlier.tips.join()) return earlier.denied;
     const added = await this.#gitOrThrow(top, [
       ..."log --all --reflog --root --format= --name-only -z --no-renames --no-relative".split(" "),
       ...["--diff-filter=A", "--ignore-missing", "--not", ...earlier.tips.filter(Boolean).slice(0, 500)],
     ]);
-    const denied = [...new Set([...earlier.denied, ...this.#denied(top, added.split("\0"))])];
-    this.#histories.set(top, { tips, paths, denied });
+    const all = [...new Set([...earlier.all, ...this.#denied(top, added.split("\0"))])];
+    const denied: string[] = [];
+    for (const path of all) {
+      const patches = ["log", "--all", "--reflog", "--root", "-m", "--format=", "-U0", "--text", "--no-textconv", "--no-ext-diff", "--no-color", "--"];
+      const text = mayBeHarmless(path) ? await this.#git(top, [...patches, `:(literal)${relative(top, path)}`]) : undefined;
+      if (!holdsNoCredential(text?.replace(/^(diff|index|\+\+\+|---|@@) .*/gm, ""))) denied.push(path);
+    }
+    this.#histories.set(top, { tips, paths, all, denied });
     return denied;
   }
 
@@ -114,7 +130,14 @@ export class Repositories {
     ]);
     const names = staged.split("\0").map((entry) => entry.slice(entry.indexOf("\t") + 1));
     const tracked = this.#denied(top, [...names, ...committed.split("\0")]);
-    const index = { tracked, submodules: submodulesIn(staged, top) };
+    const harmless: string[] = [];
+    for (const path of tracked.filter(mayBeHarmless)) {
+      const name = relative(top, path).replaceAll(sep, "/");
+      const blobs = [...names.includes(name) ? [`:${name}`] : [], ...committed.split("\0").includes(name) ? [`HEAD:${name}`] : []];
+      const texts = await Promise.all(blobs.map((blob) => this.#git(top, ["cat-file", "blob", blob])));
+      if (texts.every(holdsNoCredential)) harmless.push(path);
+    }
+    const index = { tracked, harmless, submodules: submodulesIn(staged, top) };
     this.#indexes.set(top, { stamp, paths, index });
     return index;
   }

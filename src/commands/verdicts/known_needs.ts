@@ -59,8 +59,9 @@ export interface Setting {
 export function needsNetwork(findings: readonly Finding[], { background, isInstalled }: Setting): boolean {
   const hasServer = findings.some(serves);
   if (background && hasServer) return true;
-  // A line that starts a server and calls it can do so on a loopback of its own.
+  // A line that starts a server, calls it and ends it can do so on a loopback of its own.
   const callsItself = findings.some((finding) => finding.command?.background && serves(finding));
+  if (callsItself && !findings.some(({ command }) => /^p?kill$/.test(command?.program ?? ""))) return true;
   return findings.some(({ command, level }) => {
     if (command === undefined || level === "read-only") return false;
     const usual = usualForm(command);

@@ -12,7 +12,7 @@ export type Granting =
   | { readonly subjects: readonly string[]; readonly local?: boolean }
   | { readonly eachTime: string };
 
-const LOCAL_PROGRAMS = /^(mkdir|touch|cp|mv|rm|rmdir|ln|chmod|tee|unzip|kill|wait)$/;
+const LOCAL_PROGRAMS = /^(mkdir|touch|cp|mv|rm|rmdir|ln|chmod|tee|unzip|kill|wait|disown)$/;
 /** What a grant for these rests on is their arguments, which a look-alike in the project would not heed. */
 const MUST_BE_GENUINE = /^(curl|git|gh)$/;
 const INSTALLED_IN_PROJECT = /(^|\/)(\.?v?env\/bin|node_modules\/\.bin)\/[^/]+$/;

@@ -11,7 +11,7 @@ export const shell = z.object({
   ),
   command_timeout_seconds: count(
     30,
-    "How long a command may run when the call gives no `timeout`. At most 50 is used.",
+    "How long a call with no `timeout` waits, before its command goes on in the background. At most 50 is used.",
   ),
   max_timeout_seconds: count(300, "A longer `timeout` is cut to this."),
   session_timeout_seconds: count(600, "How long a session may go unused before it is closed."),

@@ -14,8 +14,8 @@ export const execTools: readonly Tool[] = [
       return (await import("../../commands/shells/shell.ts")).describeDefaultShell(settings);
     },
     manual: `Returns \`Exit code: N\`, \`[stdout]\` and \`[stderr]\`, each cut in the middle beyond
-\`shell.max_output_bytes\`. The command has no stdin. When the shell exits, or after \`timeout\` seconds
-(default 30), all that it started is ended; use \`sh_spawn\` for what should go on. \`working_dir\` defaults to
+\`shell.max_output_bytes\`. The command has no stdin. After \`timeout\` seconds, all that it started is ended.
+With no \`timeout\`, a command that takes over 30 s goes on as a background process, and so does a job started with \`&\`. \`working_dir\` defaults to
 the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or cmd. \`network\`, \`secrets\` and \`writes\` ask for more than a contained command gets, and \`network: false\` keeps a
 well-known command offline. \`unconfined\` always asks.
 [Commands](../shell.md) explains the verdicts and what a command can see. What it changed
@@ -28,7 +28,7 @@ well-known command offline. \`unconfined\` always asks.
     effects: runs,
     async plan(command, args, call) {
       const { planRun } = await import("../../commands/run_once.ts");
-      return planRun(command, timeoutSeconds(args.timeout, call), call);
+      return planRun(command, { seconds: timeoutSeconds(args.timeout, call), goesOn: args.timeout === undefined }, call);
     },
   }),
   defineTool({
@@ -45,14 +45,14 @@ This shows the person the diff, and makes the change if they approve it.`,
   defineTool({
     name: "sh_script",
     description: "Run a multi-line script in which every command is read-only.",
-    manual: "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`.",
+    manual: "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`, but nothing goes on in the background.",
     input: { script: z.string(), timeout, ...where },
     impact: "read",
     effects: ({ script, working_dir, shell }) =>
       runs({ command: script, working_dir, shell, readOnly: true }),
     async run(command, args, call) {
       const { runOnce } = await import("../../commands/run_once.ts");
-      return runOnce(command, timeoutSeconds(args.timeout, call), call);
+      return runOnce(command, { seconds: timeoutSeconds(args.timeout, call) }, call);
     },
   }),
 ];

@@ -3,7 +3,7 @@ import type { Background } from "../../commands/background.ts";
 import { runs } from "../../commands/effect.ts";
 import type { Call } from "../../gate/call.ts";
 import { defineTool, jsonOutput, type Tool } from "../../gate/tool.ts";
-import { reach, unconfined, where } from "./fields.ts";
+import { reach, timeout, timeoutSeconds, unconfined, where } from "./fields.ts";
 
 const background = async (call: Call): Promise<Background> =>
   call.server.service((await import("../../commands/background.ts")).Background);
@@ -24,13 +24,13 @@ server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spaw
   }),
   defineTool({
     name: "sh_spawn_read",
-    description: "The status and last n lines of a background process.",
+    description: "The status and last n lines of a background process, waiting up to timeout for its end.",
     manual:
-      "It does not wait. stdout and stderr are merged. The last 500 lines are kept, and `n: 0` gives them all.",
-    input: { spawn_id: z.string(), n: z.int().min(0).default(100) },
+      "With `timeout`, it first waits that long for the process to end. stdout and stderr are merged. The last 500 lines are kept, and `n: 0` gives them all.",
+    input: { spawn_id: z.string(), n: z.int().min(0).default(100), timeout },
     impact: "read",
     core: true,
-    run: async (_, { spawn_id, n }, call) => (await background(call)).read(spawn_id, n, call),
+    run: async (_, { spawn_id, n, timeout }, call) => (await background(call)).read(spawn_id, { count: n, seconds: timeout ? timeoutSeconds(timeout, call) : 0 }, call),
   }),
   defineTool({
     name: "sh_spawn_kill",
