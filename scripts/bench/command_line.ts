@@ -5,12 +5,13 @@ import { Lab } from "./lab.ts";
 import type { Figure, Row } from "./measure.ts";
 
 function tableRow({ work, ours, theirs, against = "", target, unit = "ms" }: Figure): string {
-  const amount = (value: number) => `${value < 10 ? value.toFixed(2) : Math.round(value)} ${unit}`;
+  const amount = (value: number) =>
+    `${value < 10 && unit ? value.toFixed(2) : Math.round(value)} ${unit}`.trim();
   const score = theirs === undefined ? ours : ours / theirs;
   const other = theirs === undefined ? ["", ""] : [`${amount(theirs)}, ${against}`, score.toFixed(2)];
   const goal = target === undefined
     ? ""
-    : `${target}${theirs === undefined ? ` ${unit}` : ""}, ${score <= target ? "met" : "missed"}`;
+    : `${target}${theirs === undefined && unit ? ` ${unit}` : ""}, ${score <= target ? "met" : "missed"}`;
   return `| ${[work, amount(ours), ...other, goal].join(" | ")} |`;
 }
 

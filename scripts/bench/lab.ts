@@ -51,7 +51,9 @@ export class Lab {
     for (const [file, content] of Object.entries(files)) this.write(join(name, file), content);
     const cwd = join(this.work, name);
     const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"];
-    for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) {
+    for (
+      const args of [["init", "--initial-branch=main"], ["add", "."], [...identity, "commit", "-m", "Start"]]
+    ) {
       await run("git", args, { cwd });
     }
     return cwd;

@@ -6,6 +6,7 @@ import { searchDocuments } from "./document_rows.ts";
 import { floor } from "./floor_rows.ts";
 import { growth } from "./growth_rows.ts";
 import { shellGrowth } from "./growth_shell_rows.ts";
+import { job } from "./job_rows.ts";
 import * as small from "./small_rows.ts";
 import { query } from "./table_rows.ts";
 import * as tree from "./tree_rows.ts";
@@ -31,6 +32,7 @@ await runRows("bench", {
   "usage": tree.usage,
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,
+  "job": job,
   "floor": floor,
   "growth": growth,
   "growth-shell": shellGrowth,

@@ -9,7 +9,8 @@ export interface Figure {
   readonly against?: string;
   /** The highest ratio, or with no `theirs` the highest value, that meets the target. */
   readonly target?: number;
-  readonly unit?: "ms" | "MB";
+  /** Empty for a count. */
+  readonly unit?: "ms" | "MB" | "";
 }
 
 export type Row = (lab: Lab) => Promise<Figure[]>;

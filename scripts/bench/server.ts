@@ -9,7 +9,7 @@ import { run } from "../ship/project.ts";
 interface Message {
   readonly id?: number;
   readonly method?: string;
-  readonly params?: { requestedSchema: { properties: { decision: { enum: string[] } } } };
+  readonly params?: { message: string; requestedSchema: { properties: { decision: { enum: string[] } } } };
   readonly result?: unknown;
   readonly error?: { message: string };
 }
@@ -19,7 +19,8 @@ export class Server {
   readonly #pending = new Map<number, PromiseWithResolvers<unknown>>();
   readonly #exited: Promise<unknown>;
   #lastId = 0;
-  prompts = 0;
+  /** The message of each prompt. */
+  readonly asked: string[] = [];
 
   private constructor({ command, args }: Launch, env: Record<string, string>) {
     this.#child = spawn(command, args, { env, stdio: ["pipe", "pipe", "ignore"] });
@@ -42,12 +43,20 @@ export class Server {
     return server;
   }
 
-  async call(name: string, args: Record<string, unknown>): Promise<string> {
-    const { content, isError } = await this.#request("tools/call", { name, arguments: args }) as {
+  get prompts(): number {
+    return this.asked.length;
+  }
+
+  async attempt(name: string, args: Record<string, unknown>): Promise<{ text: string; isError: boolean }> {
+    const { content, isError = false } = await this.#request("tools/call", { name, arguments: args }) as {
       content: { text?: string }[];
       isError?: boolean;
     };
-    const text = content.map((part) => part.text ?? "").join("\n");
+    return { text: content.map((part) => part.text ?? "").join("\n"), isError };
+  }
+
+  async call(name: string, args: Record<string, unknown>): Promise<string> {
+    const { text, isError } = await this.attempt(name, args);
     if (isError) throw new Error(`${name} failed: ${text}`);
     return text;
   }
@@ -87,7 +96,7 @@ export class Server {
   #receive({ id, method, params, result, error }: Message): void {
     if (id === undefined) return;
     if (method === "elicitation/create") {
-      this.prompts++;
+      this.asked.push(params?.message ?? "");
       const decision = params?.requestedSchema.properties.decision.enum.includes("session")
         ? "session"
         : "once";
