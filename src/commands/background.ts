@@ -60,10 +60,16 @@ export class Background {
 
   /** Takes over a command that has outlasted its call. Returns its id, or undefined if there is no room. */
   adopt(started: Started, call: Call): string | undefined {
-    return this.#hasRoom(call) ? this.#add({ ...started, adopted: true }, call).id.slice(0, SHORT_ID) : undefined;
+    return this.#hasRoom(call)
+      ? this.#add({ ...started, adopted: true }, call).id.slice(0, SHORT_ID)
+      : undefined;
   }
 
-  async read(id: string, { count, seconds }: { count: number; seconds: number }, call: Call): Promise<string> {
+  async read(
+    id: string,
+    { count, seconds }: { count: number; seconds: number },
+    call: Call,
+  ): Promise<string> {
     const found = await this.#find(id, call);
     if (!("child" in found)) {
       return `[status: orphaned, pid=${found.pid}]\nIts output went to the server that started it.`;
@@ -71,7 +77,10 @@ export class Background {
     if (seconds > 0 && !found.ended) {
       const done = new AbortController();
       const signal = AbortSignal.any([done.signal, call.signal]);
-      await whileReporting(call, () => Promise.race([found.child.exited, sleep(seconds * 1000, 0, { signal })]))
+      await whileReporting(
+        call,
+        () => Promise.race([found.child.exited, sleep(seconds * 1000, 0, { signal })]),
+      )
         .finally(() => done.abort());
     }
     const { text, more } = found.output.last(count || RING_LINES, await outputRedactor(found.checked, call));

@@ -105,7 +105,8 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   const review = new Review(call, { folder, confined, working, secrets });
   const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);
   const mayNeedKeys = confined && request.unconfined === undefined && judged.level !== "trusted";
-  const whyUnconfined = review.whyUnconfined ?? (mayNeedKeys ? whyNeedsKeys(findings, review.placesOfGit, paths) : undefined);
+  const whyUnconfined = review.whyUnconfined ??
+    (mayNeedKeys ? whyNeedsKeys(findings, review.placesOfGit, paths) : undefined);
   if (whyUnconfined && !findings.some(({ level }) => level === "refuse")) {
     return examine(call, { ...request, unconfined: true, whyUnconfined });
   }

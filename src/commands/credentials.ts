@@ -41,17 +41,29 @@ export function remotesOf({ command, level }: Finding, { top, config }: Place): 
   const urlOf = (name: string) =>
     (pushes ? config.get(`remote.${name}.pushurl`) : undefined) ?? config.get(`remote.${name}.url`);
   const all = [...config.keys()].flatMap((key) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []);
-  const names = named ? [named.text] : all.includes("origin") && !findFlag(command.args, "--all") ? ["origin"] : all;
+  const names = named
+    ? [named.text]
+    : all.includes("origin") && !findFlag(command.args, "--all")
+    ? ["origin"]
+    : all;
   return names.flatMap((name) => {
     const url = urlOf(name) ?? (first?.text === "clone" || /[:/]|^\./.test(name) ? name : undefined);
     if (url === undefined) return [];
     const path = url.replace(/^file:\/\//, "");
-    return [{ pushes, url, folder: isAbsolute(path) || !path.includes(":") ? resolve(top, path) : undefined }];
+    return [{
+      pushes,
+      url,
+      folder: isAbsolute(path) || !path.includes(":") ? resolve(top, path) : undefined,
+    }];
   });
 }
 
 /** Why a line has to run unconfined, if it does. */
-export function whyNeedsKeys(findings: readonly Finding[], places: readonly Place[], paths: PathPolicy): string | undefined {
+export function whyNeedsKeys(
+  findings: readonly Finding[],
+  places: readonly Place[],
+  paths: PathPolicy,
+): string | undefined {
   return findings.flatMap((finding) => places.map((place) => whyFor(finding, place, paths))).find(Boolean);
 }
 
@@ -60,7 +72,9 @@ function whyFor(finding: Finding, place: Place, paths: PathPolicy): string | und
   if (command === undefined || level === "read-only") return undefined;
   if (signs(finding, place)) return "It signs with your key.";
   for (const { pushes, url, folder } of remotesOf(finding, place)) {
-    if (folder !== undefined && paths.rootOf(folder) === undefined && isPresent(folder)) return `Its remote ${folder} is outside the allowed folders.`;
+    if (folder !== undefined && paths.rootOf(folder) === undefined && isPresent(folder)) {
+      return `Its remote ${folder} is outside the allowed folders.`;
+    }
     if (folder === undefined && (OVER_SSH.test(url) || (pushes && url.startsWith("https:")))) {
       return "It logs in to the remote with your credentials.";
     }

@@ -53,12 +53,18 @@ export function reachOf(
   const asked = (request.writes ?? []).map((typed) => projectOf(writableFolder(paths, typed, folder), paths));
   const isWritable = (path: string) => paths.withoutHiding.refusal(path, "write", true) === undefined;
   const remotes = (finding: Finding) => review.placesOfGit.flatMap((place) => remotesOf(finding, place));
-  const isOnDisk = (finding: Finding) => remotes(finding).length > 0 && remotes(finding).every(({ folder }) => folder);
+  const isOnDisk = (finding: Finding) =>
+    remotes(finding).length > 0 && remotes(finding).every(({ folder }) => folder);
   const pushedTo = findings.flatMap(remotes).flatMap(({ pushes, folder }) =>
     pushes && folder && entryAt(folder) ? realIfVisible(folder) : []
   );
   const others = [
-    ...new Set([...asked, ...review.written, ...pushedTo, ...storage.flatMap((each) => each.own ? [] : each.folder)]),
+    ...new Set([
+      ...asked,
+      ...review.written,
+      ...pushedTo,
+      ...storage.flatMap((each) => each.own ? [] : each.folder),
+    ]),
   ]
     .filter(outside(projects)).filter(isWritable);
   const isInstalled = (name: string) =>
@@ -67,7 +73,10 @@ export function reachOf(
         .some((each) => entryAt(join(each, "node_modules", ".bin", name))));
   return {
     network: request.network ??
-      needsNetwork(findings.filter((each) => !isOnDisk(each)), { background: request.background ?? false, isInstalled }),
+      needsNetwork(findings.filter((each) => !isOnDisk(each)), {
+        background: request.background ?? false,
+        isInstalled,
+      }),
     secrets: wantsSecrets(request, findings),
     writes: [...new Set([...projects, ...storage.map((each) => each.folder), ...others])].filter(isWritable),
     others,

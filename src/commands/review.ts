@@ -31,7 +31,8 @@ const raised = (finding: Finding, level: Finding["level"], why: string): Finding
   doubted: true,
 });
 
-const exposedIn = ({ tracked, harmless }: Repository): string[] => tracked.filter((path) => !harmless.includes(path));
+const exposedIn = ({ tracked, harmless }: Repository): string[] =>
+  tracked.filter((path) => !harmless.includes(path));
 
 const refused = (finding: Finding, path: string, refusal: string): Finding =>
   raised(finding, "refuse", `${path}: ${refusal.replace(/\.$/, "")}`);
@@ -346,7 +347,9 @@ export class Review {
 
   /** Its repositories, or for a command such as `git clone` the folder that it starts in. */
   get placesOfGit(): Pick<Repository, "top" | "config">[] {
-    return this.repositories.length > 0 ? this.repositories : [{ top: this.circumstances.folder, config: new Map() }];
+    return this.repositories.length > 0
+      ? this.repositories
+      : [{ top: this.circumstances.folder, config: new Map() }];
   }
 
   get places(): string[] {

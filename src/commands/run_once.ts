@@ -86,10 +86,13 @@ export async function runOnce(
   if (command.unconfined === undefined) noteProcessTools(command.verdict.findings, call);
 
   if (id === undefined) {
-    if (mayStay) call.note("It could not go on in the background, which is full (shell.max_spawns), so it was ended.");
-    else if (outcome === "timeout") call.note("Give a longer timeout, or start it with sh_spawn.");
+    if (mayStay) {
+      call.note("It could not go on in the background, which is full (shell.max_spawns), so it was ended.");
+    } else if (outcome === "timeout") call.note("Give a longer timeout, or start it with sh_spawn.");
     else if (jobs?.code === undefined && mayHaveLeftJobs(command)) {
-      call.note("Whatever it left running with & was ended when its shell exited. To keep a process, use sh_spawn.");
+      call.note(
+        "Whatever it left running with & was ended when its shell exited. To keep a process, use sh_spawn.",
+      );
     }
     return output;
   }

@@ -10,5 +10,7 @@ export const mayBeHarmless = (path: string): boolean => basename(path) === ".npm
 /** `text` is one version of the file or several. */
 export function holdsNoCredential(text: string | undefined): boolean {
   return text !== undefined && !text.includes("\0") &&
-    text.split(/[\r\n]/).every((line) => !CREDENTIAL.test(line) || FROM_ENVIRONMENT.test(line) || SWITCH.test(line));
+    text.split(/[\r\n]/).every((line) =>
+      !CREDENTIAL.test(line) || FROM_ENVIRONMENT.test(line) || SWITCH.test(line)
+    );
 }

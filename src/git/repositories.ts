@@ -43,7 +43,10 @@ interface Index {
 /** A service. Its methods throw a Failure when the repository cannot be inspected. */
 export class Repositories {
   readonly #indexes = new Map<string, { stamp: string; paths: PathPolicy; index: Index }>();
-  readonly #histories = new Map<string, { tips: string[]; paths: PathPolicy; all: string[]; denied: string[] }>();
+  readonly #histories = new Map<
+    string,
+    { tips: string[]; paths: PathPolicy; all: string[]; denied: string[] }
+  >();
 
   constructor(private readonly server: ProgramHost) {}
 
@@ -62,7 +65,8 @@ export class Repositories {
     const { programs, settings, ignoreFile } = this.#readConfig(config, top);
     const { tracked, harmless, submodules } = await this.#index(top, gitFolder);
     const isStillHarmless = (path: string) =>
-      !lstatIfExists(path) || (lstatIfExists(path)?.isFile && holdsNoCredential(orUndefined(() => Deno.readTextFileSync(path))));
+      !lstatIfExists(path) ||
+      (lstatIfExists(path)?.isFile && holdsNoCredential(orUndefined(() => Deno.readTextFileSync(path))));
     const checkedOut = submodules.filter(isRepositoryRoot);
     const inner = await Promise.all(checkedOut.map((path) => this.around(path, depth + 1)));
     return {
@@ -91,8 +95,23 @@ export class Repositories {
     const all = [...new Set([...earlier.all, ...this.#denied(top, added.split("\0"))])];
     const denied: string[] = [];
     for (const path of all) {
-      const patches = ["log", "--all", "--reflog", "--root", "-m", "--format=", "-U0", "--text", "--no-textconv", "--no-ext-diff", "--no-color", "--"];
-      const text = mayBeHarmless(path) ? await this.#git(top, [...patches, `:(literal)${relative(top, path)}`]) : undefined;
+      const patches = [
+        "log",
+        "--all",
+        "--reflog",
+        "--root",
+        "-m",
+        "--format=",
+        "-U0",
+        "--text",
+        "--no-textconv",
+        "--no-ext-diff",
+        "--no-color",
+        "--",
+      ];
+      const text = mayBeHarmless(path)
+        ? await this.#git(top, [...patches, `:(literal)${relative(top, path)}`])
+        : undefined;
       if (!holdsNoCredential(text?.replace(/^(diff|index|\+\+\+|---|@@) .*/gm, ""))) denied.push(path);
     }
     this.#histories.set(top, { tips, paths, all, denied });
@@ -133,7 +152,10 @@ export class Repositories {
     const harmless: string[] = [];
     for (const path of tracked.filter(mayBeHarmless)) {
       const name = relative(top, path).replaceAll(sep, "/");
-      const blobs = [...names.includes(name) ? [`:${name}`] : [], ...committed.split("\0").includes(name) ? [`HEAD:${name}`] : []];
+      const blobs = [
+        ...names.includes(name) ? [`:${name}`] : [],
+        ...committed.split("\0").includes(name) ? [`HEAD:${name}`] : [],
+      ];
       const texts = await Promise.all(blobs.map((blob) => this.#git(top, ["cat-file", "blob", blob])));
       if (texts.every(holdsNoCredential)) harmless.push(path);
     }

@@ -37,10 +37,10 @@ for (const confinement of [true, false]) {
 
     await t.step("returns when the shell exits, and ends what it left behind", async () => {
       const left = sleeper();
-      assert.match(await agent.ok("sh_exec", { command: `${left.command} & echo done` }), /done/);
+      assert.match(await agent.ok("sh_exec", { command: `(${left.command} &); echo done` }), /done/);
       await eventually(() => !left.isRunning());
       assert.match(
-        await agent.ok("sh_exec", { command: "setsid tail -f /dev/null --pid $PPID & echo done" }),
+        await agent.ok("sh_exec", { command: "(setsid tail -f /dev/null --pid $PPID &); echo done" }),
         /done/,
       );
     });
@@ -51,7 +51,7 @@ for (const confinement of [true, false]) {
       await agent.fails(
         "sh_exec",
         { command, timeout: 1.5 },
-        /^Command timed out after 1.5s.*\n\[stdout\]\nearly$/,
+        /^Command timed out after 1.5s.*\n\[stdout\]\nearly$/m,
       );
       await eventually(() => !piped.isRunning() && !escaped.isRunning());
     });

@@ -28,7 +28,10 @@ well-known command offline. \`unconfined\` always asks.
     effects: runs,
     async plan(command, args, call) {
       const { planRun } = await import("../../commands/run_once.ts");
-      return planRun(command, { seconds: timeoutSeconds(args.timeout, call), goesOn: args.timeout === undefined }, call);
+      return planRun(command, {
+        seconds: timeoutSeconds(args.timeout, call),
+        goesOn: args.timeout === undefined,
+      }, call);
     },
   }),
   defineTool({
@@ -45,7 +48,8 @@ This shows the person the diff, and makes the change if they approve it.`,
   defineTool({
     name: "sh_script",
     description: "Run a multi-line script in which every command is read-only.",
-    manual: "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`, but nothing goes on in the background.",
+    manual:
+      "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`, but nothing goes on in the background.",
     input: { script: z.string(), timeout, ...where },
     impact: "read",
     effects: ({ script, working_dir, shell }) =>

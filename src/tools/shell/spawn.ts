@@ -30,7 +30,11 @@ server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spaw
     input: { spawn_id: z.string(), n: z.int().min(0).default(100), timeout },
     impact: "read",
     core: true,
-    run: async (_, { spawn_id, n, timeout }, call) => (await background(call)).read(spawn_id, { count: n, seconds: timeout ? timeoutSeconds(timeout, call) : 0 }, call),
+    run: async (_, { spawn_id, n, timeout }, call) =>
+      (await background(call)).read(spawn_id, {
+        count: n,
+        seconds: timeout ? timeoutSeconds(timeout, call) : 0,
+      }, call),
   }),
   defineTool({
     name: "sh_spawn_kill",

@@ -1,0 +1,4 @@
+import { compareWithBash } from "./compare.ts";
+import { GROUPS } from "./lines.ts";
+
+for (const group of Object.keys(GROUPS)) compareWithBash(group);

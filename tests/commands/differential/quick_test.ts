@@ -1,0 +1,3 @@
+import { compareWithBash } from "./compare.ts";
+
+if (Deno.build.os === "linux") compareWithBash("quick");
