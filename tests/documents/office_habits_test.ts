@@ -3,7 +3,18 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { RowParser } from "../../src/documents/sheets/xlsx_rows.ts";
 import { Workspace } from "../support/workspace.ts";
-import { docx, includes, inlineCell, paragraph, pdf, placed, run, xlsx } from "./builders.ts";
+import {
+  docx,
+  includes,
+  inlineCell,
+  paragraph,
+  pdf,
+  placed,
+  relationships,
+  run,
+  xlsx,
+  zip,
+} from "./builders.ts";
 import { membersOf } from "./members.ts";
 
 const PASSWORD = ["Xk9mQ2v", "Lp7zR4t"].join("");
@@ -45,6 +56,18 @@ Deno.test("documents as Office saves them", async (t) => {
     assert.equal(await read(), "5 μg\n\n6 μl\n\n[Home](https://example.com)\n\n☒ Yes");
     await edit("5 μg", "7 μg");
     includes(await read(), "7 μg");
+  });
+
+  await t.step("a slide's symbols are read", async () => {
+    const text = '<a:p><a:r><a:rPr><a:sym typeface="Symbol"/></a:rPr><a:t>5 \uf06dg</a:t></a:r></a:p>';
+    const deck = await zip({
+      "_rels/.rels": relationships({ officeDocument: "p.xml" }),
+      "_rels/p.xml.rels": relationships({ slide: "s.xml" }),
+      "p.xml": '<p:presentation><p:sldIdLst><p:sldId r:id="slide"/></p:sldIdLst></p:presentation>',
+      "s.xml":
+        `<p:sld><p:cSld><p:spTree><p:sp><p:txBody>${text}</p:txBody></p:sp></p:spTree></p:cSld></p:sld>`,
+    });
+    includes(await agent.ok("fs_read", { path: ws.write("a.pptx", deck) }), "5 μg");
   });
 
   await t.step("a typed quote finds a curly one, and form fields take what is typed", async () => {

@@ -1,5 +1,5 @@
 /** The paragraphs of a Word or PowerPoint part, as text that knows which element each character is in. */
-import { symbolAt } from "../word/symbols.ts";
+import { symbolAt } from "../symbols.ts";
 import { element, escaped, type SourceElement } from "./xml_source.ts";
 
 /** A stretch of a paragraph's text that one element holds. */

@@ -15,6 +15,7 @@ import type { TextBudget } from "../document.ts";
 import { officeMath } from "../mathematics.ts";
 import { numeral } from "../numerals.ts";
 import type { OfficePackage, Relationship } from "../office_package.ts";
+import { inSymbolFont, SYMBOL_FONT } from "../symbols.ts";
 import type { Element } from "../xml.ts";
 
 const LEVELS = 9;
@@ -118,10 +119,19 @@ export class SlideShapes {
       strike: strike !== "noStrike",
       rise: parseFloat(baseline),
     };
-    const run = textRun(this.budget.spend(text), emphasisOf(style));
+    const run = textRun(this.budget.spend(asDrawn(text, element)), emphasisOf(style));
     const link = this.#targets.get(element.child("rPr", "hlinkClick")?.attributes.id);
     return [link?.type === "hyperlink" ? linkRun([run], this.budget.spend(link.target)) : run];
   }
+}
+
+/** A run has one font for its letters, and may have another for the codes from U+F000 on. */
+function asDrawn(text: string, run: Element): string {
+  const [letters = "", signs = ""] = ["latin", "sym"].map((name) =>
+    run.child("rPr", name)?.attributes.typeface
+  );
+  if (SYMBOL_FONT.test(letters)) return inSymbolFont(letters, textRun(text)).plain;
+  return text.replace(/[\uf021-\uf0ff]/g, (sign) => inSymbolFont(signs, textRun(sign)).plain);
 }
 
 function listPrefix(paragraph: Element, role: string | undefined, counters: number[]): string {

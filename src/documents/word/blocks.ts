@@ -15,7 +15,7 @@ import { officeMath } from "../mathematics.ts";
 import type { TextBudget } from "../document.ts";
 import type { Relationship } from "../office_package.ts";
 import { addressIn, choiceIn, type FieldRun, withFieldLinks } from "./fields.ts";
-import { inSymbolFont, SYMBOL_FONT, symbolAt } from "./symbols.ts";
+import { inSymbolFont, SYMBOL_FONT, symbolAt } from "../symbols.ts";
 import type { WordOutline } from "./outline.ts";
 import type { Element } from "../xml.ts";
 

@@ -1,6 +1,6 @@
 /** Fonts that draw other signs than their codes say. Read as codes, "5 µg" would be "5 mg". */
 import { codePoint } from "dingbat-to-unicode";
-import type { Run } from "../blocks.ts";
+import type { Run } from "./blocks.ts";
 
 export const SYMBOL_FONT = /^(Symbol|Webdings|Wingdings( [23])?)$/i;
 
