@@ -2,7 +2,7 @@
 import { dirname, join, resolve } from "node:path";
 import { asFailure, Failure } from "../base/failure.ts";
 import { entryAt } from "../base/presence.ts";
-import { inScratch } from "../gate/scratch_path.ts";
+import { inScratch, realThroughScratch } from "../gate/scratch_path.ts";
 import { absolutePath, expandHome } from "../platform/paths.ts";
 import { lstatIfExists, realPath } from "../platform/real_path.ts";
 import { isClosed } from "../policy/closed.ts";
@@ -44,7 +44,7 @@ function locate(
   const byName = /^(\\\\|\/(proc|sys)\/)/.test(named) ? refusal(named, false) : undefined;
   if (byName !== undefined) return byName;
   const isFolded = paths.rules.os !== "windows" && typed.includes("..") && named === given;
-  const real = isFolded ? followed(expandHome(typed, paths.rules), base ?? "/") : realPath(named);
+  const real = isFolded ? followed(expandHome(typed, paths.rules), base ?? "/") : confined ? realThroughScratch(named, paths) : realPath(named);
   const isFolder = lstatIfExists(real)?.isDirectory ?? false;
 
   return refusal(isClosed(paths, named, isFolder) ? named : real, isFolder) ?? { named, real, isFolder };

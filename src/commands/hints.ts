@@ -33,9 +33,17 @@ function namesIn(line: string): string[] {
   return [...quoted, ...line.split(": "), ...line.match(/[^\s'"‘’`:,()]+/g) ?? []];
 }
 
-export function noteBlocking(command: CheckedCommand, printed: string, call: Call): void {
+/** The part of a result that may hold error messages. The rest could be a file that merely quotes one. */
+function errorsIn(result: string, { text, needs }: CheckedCommand): string {
+  const [head = "", stderr = ""] = result.split(/^\[stderr\]$/m);
+  if (!head.startsWith("Exit code: ") || /2>&1|&>|\|&/.test(text)) return result;
+  return needs.mode === "inspect" || head.startsWith("Exit code: 0") ? `${head.split("\n", 1)}${stderr}` : result;
+}
+
+export function noteBlocking(command: CheckedCommand, result: string, call: Call): void {
   const { unconfined, needs, folder } = command;
-  if (unconfined !== undefined) return;
+  const printed = unconfined === undefined ? errorsIn(result, command) : "";
+  if (/^(Exit code: \d+)?$/.test(printed)) return;
   const { paths } = call;
   const { os, readonly } = paths.rules;
   const lines = (pattern: RegExp) =>
@@ -89,7 +97,7 @@ export function noteBlocking(command: CheckedCommand, printed: string, call: Cal
     else if (path === undefined) {
       call.note(
         "It may change only its own project and /tmp. For another allowed folder, repeat it with writes: [that folder]. " +
-          "Under sh_spawn, hooks and editor settings are read-only too.",
+          "For a background process, hooks and editor settings are read-only too.",
       );
     } else if (isUnder(path, readonly)) call.note(`${path} is read-only (security.paths_readonly).`);
     else if (isOutside(path) || dirname(path) === paths.rules.home) {

@@ -82,7 +82,7 @@ export async function runOnce(
   const stopped: Finished["stopped"] = outcome === "timeout" || outcome === "cancelled" ? outcome : undefined;
   const code = jobs?.code ?? (id === undefined ? await child.exited : 0);
   const output = describeRun({ code, stopped, stdout, stderr }, seconds, redactor);
-  if (output.failed || stderr.bytes > 0) noteBlocking(command, output.text, call);
+  noteBlocking(command, output.text, call);
   if (command.unconfined === undefined) noteProcessTools(command.verdict.findings, call);
 
   if (id === undefined) {

@@ -2,9 +2,9 @@
 import { basename, dirname, extname, join } from "node:path";
 import { asFailure, Failure } from "../base/failure.ts";
 import { absolutePath, isNetworkPath, isWithin } from "../platform/paths.ts";
-import { lstatIfExists, realEntryPath, realPath, withLookAlikes } from "../platform/real_path.ts";
+import { lstatIfExists, realEntryPath, withLookAlikes } from "../platform/real_path.ts";
 import type { Access, CheckedPath } from "../policy/paths.ts";
-import { inScratch } from "./scratch_path.ts";
+import { inScratch, realThroughScratch } from "./scratch_path.ts";
 import type { Call } from "./call.ts";
 import { Effect } from "./effect.ts";
 
@@ -79,7 +79,7 @@ function on<A extends Access>(
       spelled = mayBeNew && !follow
         ? join(withLookAlikes(dirname(named)), basename(named))
         : withLookAlikes(named);
-      real = follow ? realPath(spelled) : realEntryPath(spelled);
+      real = follow ? realThroughScratch(spelled, paths) : realEntryPath(spelled);
       // A new name without an extension may become a folder, so folder patterns apply to it.
       isFolder = lstatIfExists(real)?.isDirectory ?? (mayBeNew && extname(real) === "");
     } catch (error) {

@@ -28,6 +28,11 @@ testWith(NEEDS, "a confined command does what it does outside, or says why not",
     await ok(`mv notes ${name} && echo log > ${name}/t.log`);
     assert.match((await exec(agent, `tail ${name}/t.log $TMPDIR/*/n`)).text, /log.*note/s);
     assert.match(await agent.ok("fs_read", { path: `${name}/n` }), /note/);
+    await ok(`ln -s ${name}/n ${name}/link`);
+    assert.match(
+      await ok(`cat ${name}/link`) + await agent.ok("fs_read", { path: `${name}/link` }),
+      /note.*note/s,
+    );
     await agent.ok("fs_write", { path: `${name}.sh`, content: "echo written" });
     assert.match(await ok(`cd /tmp && sh ${name}.sh`), /written/);
     await ok(script("echo kept > /dev/shm/kept"));
@@ -56,6 +61,8 @@ testWith(NEEDS, "a confined command does what it does outside, or says why not",
     assert.doesNotMatch(said.join(), /unconfined/);
     const unresolved = script("echo 'curl: (6) Could not resolve host: a.invalid' >&2; exit 6");
     await fails(unresolved, /network: true/);
+    assert.match(await ok(`${unresolved} 2>&1 | tail -1`), /network: true/);
+    assert.doesNotMatch(await fails("cat run.sh missing", /resolve/), /offline/);
     assert.doesNotMatch(await fails(unresolved, /resolve/, { network: true }), /offline|confine/i);
   });
 

@@ -159,7 +159,7 @@ export class Confinement {
   }
 
   /** Its /tmp and its caches, and the launch that leads it to them. */
-  #ownPlaces(launch: Launch, { paths, mode, projects, programs }: Confining) {
+  #ownPlaces(launch: Launch, { paths, mode, plain, projects, programs }: Confining) {
     const { scratch } = this;
     const { os, home, roots } = paths.rules;
     if (Date.now() - this.#sweptAt > SWEEP_EVERY_MS) {
@@ -169,7 +169,12 @@ export class Confinement {
     const isAllowed = (path: string) => roots.some((root) => isWithin(path, root, os));
     const sources = new Map(os === "linux" && !isAllowed("/tmp") ? [["/tmp", scratch.tmp]] : []);
     const TMPDIR = sources.has("/tmp") ? "/tmp" : scratch.tmp;
-    const places: Place[] = [[scratch.top, "empty"], [madeFolder(scratch.tmp), "write"], [TMPDIR, "write"]];
+    const places: Place[] = [[TMPDIR, "write"]];
+    madeFolder(scratch.tmp);
+    // The file tools name it by its real path.
+    if (!plain || TMPDIR === scratch.tmp || isWithin(launch.cwd ?? "/", scratch.tmp, os)) {
+      places.push([scratch.top, "empty"], [scratch.tmp, "write"]);
+    }
     const kept = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !DESKTOP.test(name)));
     const env = { ...kept, TMPDIR, HOME: home, PERL_BADLANG: "0" };
     if (mode === "inspect") return { places, sources, launch: { ...launch, env } };

@@ -5,6 +5,8 @@ import type { ExaminedCommand } from "../check.ts";
 import { repositoryPlaces } from "../repository_places.ts";
 import type { Watch } from "./guard.ts";
 
+const STARTS_JOB = /[^&>|]&\s*($|[\n;)]|(sleep|echo|disown)\b)/;
+
 /** A service. The guard itself loads with the first command that can write. */
 class Watches {
   readonly byCommand = new WeakMap<ExaminedCommand, Watch>();
@@ -23,7 +25,7 @@ export async function guardAutorunFiles(
     command: recording.origin.title,
     folders: command.needs.writes,
     outside: repositoryPlaces(command, call).written,
-    pins: call.tool === "sh_spawn",
+    pins: call.tool === "sh_spawn" || STARTS_JOB.test(command.text),
     isAttended: () => recording.attended,
   }).catch(async (error) => {
     await recording.end();
