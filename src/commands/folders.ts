@@ -44,7 +44,11 @@ function locate(
   const byName = /^(\\\\|\/(proc|sys)\/)/.test(named) ? refusal(named, false) : undefined;
   if (byName !== undefined) return byName;
   const isFolded = paths.rules.os !== "windows" && typed.includes("..") && named === given;
-  const real = isFolded ? followed(expandHome(typed, paths.rules), base ?? "/") : confined ? realThroughScratch(named, paths) : realPath(named);
+  const real = isFolded
+    ? followed(expandHome(typed, paths.rules), base ?? "/")
+    : confined
+    ? realThroughScratch(named, paths)
+    : realPath(named);
   const isFolder = lstatIfExists(real)?.isDirectory ?? false;
 
   return refusal(isClosed(paths, named, isFolder) ? named : real, isFolder) ?? { named, real, isFolder };

@@ -37,7 +37,9 @@ function namesIn(line: string): string[] {
 function errorsIn(result: string, { text, needs }: CheckedCommand): string {
   const [head = "", stderr = ""] = result.split(/^\[stderr\]$/m);
   if (!head.startsWith("Exit code: ") || /2>&1|&>|\|&/.test(text)) return result;
-  return needs.mode === "inspect" || head.startsWith("Exit code: 0") ? `${head.split("\n", 1)}${stderr}` : result;
+  return needs.mode === "inspect" || head.startsWith("Exit code: 0")
+    ? `${head.split("\n", 1)}${stderr}`
+    : result;
 }
 
 export function noteBlocking(command: CheckedCommand, result: string, call: Call): void {

@@ -1,8 +1,8 @@
 /** Keeps bash alive for the jobs that a line starts with `&`, and tells when the rest of the line is done. */
 import { Buffer } from "node:buffer";
-import type { CheckedCommand } from "./check.ts";
+import type { ExaminedCommand } from "./check.ts";
 
-export function startsJobs({ script }: CheckedCommand): boolean {
+export function startsJobs({ script }: ExaminedCommand): boolean {
   return script.steps.some((step) => step.type === "command" && step.command.background);
 }
 

@@ -30,7 +30,8 @@ export interface Ready {
 }
 
 /** A line with none of these neither looks a program up nor reads the system's settings or our scratch folder. */
-const LOOKS_AROUND = /\/(etc|opt|snap|Library|personal-mcp)\b|\b(which|whereis|type|command|hash|env|xargs|PATH)\b/;
+const LOOKS_AROUND =
+  /\/(etc|opt|snap|Library|personal-mcp)\b|\b(which|whereis|type|command|hash|env|xargs|PATH)\b/;
 
 export async function readyToStart(command: CheckedCommand, starting: Starting, call: Call): Promise<Ready> {
   const { shell, text, env, folder: cwd, needs, unconfined, verdict } = command;

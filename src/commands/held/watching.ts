@@ -2,10 +2,9 @@
 import type { Recording } from "../../changes/checkpoints/recording.ts";
 import type { Call } from "../../gate/call.ts";
 import type { ExaminedCommand } from "../check.ts";
+import { startsJobs } from "../jobs_left.ts";
 import { repositoryPlaces } from "../repository_places.ts";
 import type { Watch } from "./guard.ts";
-
-const STARTS_JOB = /[^&>|]&\s*($|[\n;)]|(sleep|echo|disown)\b)/;
 
 /** A service. The guard itself loads with the first command that can write. */
 class Watches {
@@ -25,7 +24,7 @@ export async function guardAutorunFiles(
     command: recording.origin.title,
     folders: command.needs.writes,
     outside: repositoryPlaces(command, call).written,
-    pins: call.tool === "sh_spawn" || STARTS_JOB.test(command.text),
+    pins: call.tool === "sh_spawn" || startsJobs(command),
     isAttended: () => recording.attended,
   }).catch(async (error) => {
     await recording.end();
