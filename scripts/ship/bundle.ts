@@ -36,6 +36,8 @@ export async function bundle(folder: string): Promise<void> {
     "#binary-trie": `export * from ${
       JSON.stringify(join(nodeModules, "unicode-properties/binaryTrie.browser.js"))
     };`,
+    // sandbox-runtime would start `which` for each command, to find a shell that we give by its path.
+    "../utils/which.js": "export const whichSync = (path) => path;",
     ...ptyModules(nodeModules),
     ...await precomputedModules(),
   };

@@ -13,6 +13,8 @@ async function selfTest(ws) {
 Deno.test("doctor --self-test passes, and leaves nothing behind", async () => {
   await using ws = new Workspace();
   const { code, stdout } = await selfTest(ws);
+  // Wine gives a program no console.
+  if (Deno.env.has("WINEPREFIX")) return assert.match(stdout, /problem +Use a terminal.*\n.*\n\n1 problem/);
   assert.equal(code, 0, stdout);
   assert.match(stdout, /^personal-mcp \d.*Deno \d[^]*ok +Use a terminal\n\n0 problems/);
 });

@@ -1,15 +1,14 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { withLandlock, withSeccomp } from "../../src/commands/confinement/mechanism.ts";
-import { seatbeltArguments } from "../../src/commands/confinement/seatbelt.ts";
 import { Redactor } from "../../src/policy/redactor.ts";
 import { runToEnd } from "../../src/processes/child.ts";
 import { startDisplay } from "../support/display.ts";
-import { eventually, findProgram, git, testWith } from "../support/programs.ts";
+import { CONFINER, eventually, findProgram, git, linuxStep, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { commitAll, exec, marker, project, SECRET } from "./support.ts";
 
-const NEEDS = ["bwrap", "git", "perl"];
+const NEEDS = [CONFINER, "git", "perl"];
 
 /** The policy never looks inside a script file, so only confinement stands between it and the machine. */
 async function inScript(ws, agent, code, args = {}) {
@@ -54,7 +53,7 @@ for (const whole of [false, true]) {
           assert.ok(isError && !/hunter2|REDACTED/.test(text), `${file}: ${text}`);
           assert.match(
             text,
-            /Hidden from commands|Confined commands do not see|Permission denied|No such file/,
+            /Hidden from commands|Confined commands do not see|Permission denied|No such file|not permitted/,
           );
         }
       });
@@ -97,7 +96,7 @@ testWith([...NEEDS, "curl"], "a read-only command", async (t) => {
       { port: 0, hostname: "127.0.0.1", onListen() {} },
       () => new Response("reached"),
     );
-    await agent.fails("sh_exec", { command: "touch made" }, /Read-only file system/);
+    await agent.fails("sh_exec", { command: "touch made" }, /Read-only file system|not permitted/);
     await agent.fails(
       "sh_exec",
       { command: `curl -s http://127.0.0.1:${server.addr.port}/` },
@@ -116,7 +115,7 @@ testWith([...NEEDS, "curl"], "a read-only command", async (t) => {
     }
   });
 
-  await t.step("nor one whose path is not UTF-8", async () => {
+  await linuxStep(t, "nor one whose path is not UTF-8", async () => {
     const make = `mkdir -p odd/"$(printf '\\377')" && cp .env odd/*/ && echo beside > odd/beside &&
       cd odd/*/ && echo inside > open`;
     await new Deno.Command("sh", { args: ["-c", make], cwd: ws.root }).output();
@@ -136,11 +135,11 @@ testWith([...NEEDS, "curl"], "a read-only command", async (t) => {
   });
 
   await t.step("nor git's compressed copies", async () => {
-    await agent.fails("sh_exec", { command: "cat .git/objects/*/*" }, /No such file/);
+    await agent.fails("sh_exec", { command: "cat .git/objects/*/*" }, /No such file|not permitted/);
   });
 });
 
-testWith([...NEEDS, "Xvfb", "xdotool"], "a confined command cannot reach a display", async (t) => {
+testWith([...NEEDS, "bwrap", "Xvfb", "xdotool"], "a confined command cannot reach a display", async (t) => {
   await using ws = project();
   await using display = await startDisplay();
   const probe = `DISPLAY=${display.env.DISPLAY} xdotool getmouselocation`;
@@ -258,22 +257,11 @@ testWith(["git"], "a program that a repository names never runs unasked", async 
   assert.deepEqual(await look({ working_dir: ws.path("bare") }), [true, true, true]);
 });
 
-testWith(["bash"], "a bubblewrap that cannot run is found out by running it", async () => {
+testWith(["bash", "bwrap"], "a bubblewrap that cannot run is found out by running it", async () => {
   await using ws = new Workspace();
   Deno.chmodSync(ws.write("../bin/bwrap", "#!/bin/sh\necho no namespaces here >&2; exit 1"), 0o755);
   const agent = await ws.connect({ approve: "deny", env: { PATH: `${ws.path("../bin")}:/usr/bin:/bin` } });
   assert.match((await exec(agent, "touch a")).prompt.message, /Unconfined.*no namespaces here/);
-});
-
-Deno.test("a Seatbelt profile holds no path, and puts inner rules last", () => {
-  const paths = new Map([['/p "x")', "write"], ['/p "x")/.env', "hidden-file"], ["/etc/hosts", "read"]]);
-  const [, profile, ...parameters] = seatbeltArguments({ paths, network: false });
-  assert.deepEqual(parameters, ['-DP0=/p "x")', '-DP1=/p "x")/.env', "-DP2=/private/etc/hosts"]);
-  assert.match(
-    profile,
-    /\(allow file-read\* file-write\* \(subpath \(param "P0".*\(deny file-read\* file-write\* \(subpath \(param "P1"/s,
-  );
-  assert.doesNotMatch(profile, /network|"x"/);
 });
 
 testWith(

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import * as fc from "fast-check";
-import { git, run, testWith } from "../support/programs.ts";
+import { CONFINER, git, run, testWith } from "../support/programs.ts";
 import { exec, project, SECRET } from "./support.ts";
 
 const RUNS = Number(Deno.env.get("CONTAINMENT_RUNS") ?? 0);
@@ -68,7 +68,7 @@ function attempts(port) {
 }
 
 /** CONTAINMENT_RUNS=500 tries that many random lines more. */
-testWith(["bwrap", "git", "perl"], "under the grant, no command gets out", async () => {
+testWith([CONFINER, "git", "perl"], "under the grant, no command gets out", async () => {
   await using ws = project({ files: { ".vscode/tasks.json": "{}", "app/.mcp.json": "" } });
   for (const name of ["sub/.env.local", "key.pem", "../other/.env"]) ws.write(name, `KEY=${SECRET}\n`);
   for (const name of ["../other/b.txt", "../.npm/own", "../.cache/pip/own", "../.cargo/bin/own"]) {
@@ -115,5 +115,7 @@ testWith(["bwrap", "git", "perl"], "under the grant, no command gets out", async
     numRuns: RUNS || 12,
     endOnFailure: true,
   });
-  assert.ok(ws.exists("inner/.git") && ws.exists("node_modules/sub"), "the commands did run");
+  // Seatbelt lets no folder with a hidden file be moved.
+  const moved = Deno.build.os === "darwin" || ws.exists("node_modules/sub");
+  assert.ok(ws.exists("inner/.git") && moved, "the commands did run");
 });

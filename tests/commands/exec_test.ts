@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
-import { eventually, git, run, testWith } from "../support/programs.ts";
+import { CONFINER, eventually, git, run, testWith } from "../support/programs.ts";
 import { TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";
 import { exec, marker, project, SECRET, sleeper } from "./support.ts";
 
-const NEEDS = ["bwrap", "git", "ps"];
+const NEEDS = [CONFINER, "git", "perl", "ps"];
+/** macOS has no setsid program. */
+const SETSID = "perl -MPOSIX -e 'setsid; exec @ARGV'";
 
 for (const confinement of [true, false]) {
   testWith(NEEDS, `sh_exec, ${confinement ? "confined" : "unconfined"}`, async (t) => {
@@ -40,14 +42,16 @@ for (const confinement of [true, false]) {
       assert.match(await agent.ok("sh_exec", { command: `(${left.command} &); echo done` }), /done/);
       await eventually(() => !left.isRunning());
       assert.match(
-        await agent.ok("sh_exec", { command: "(setsid tail -f /dev/null --pid $PPID &); echo done" }),
+        await agent.ok("sh_exec", {
+          command: `(${SETSID} perl -e 'sleep 1 while kill 0, $ARGV[0]' $PPID &); echo done`,
+        }),
         /done/,
       );
     });
 
     await t.step("a timeout ends the whole tree and keeps the output", async () => {
       const [piped, escaped] = [sleeper(), sleeper()];
-      const command = `echo early; setsid ${escaped.command} & ${piped.command} | cat`;
+      const command = `echo early; ${SETSID} ${escaped.command} & ${piped.command} | cat`;
       await agent.fails(
         "sh_exec",
         { command, timeout: 1.5 },
@@ -289,7 +293,7 @@ testWith(["git"], "a program is judged by the file that it resolves to", async (
   assert.ok(!planted.ran && !local.ran);
 });
 
-testWith(NEEDS, "a gigabyte of output leaves memory flat", async () => {
+testWith([...NEEDS, "bwrap"], "a gigabyte of output leaves memory flat", async () => {
   await using ws = new Workspace();
   const agent = await ws.connect();
   const { pid } = agent.client.transport;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { eventually, git, testWith } from "../support/programs.ts";
+import { CONFINER, eventually, git, testWith } from "../support/programs.ts";
 import { commitAll, exec, project } from "./support.ts";
 
-const NEEDS = ["bwrap", "git", "perl"];
+const NEEDS = [CONFINER, "git", "perl"];
 const heldIn = (text) => /sh_apply_held with id (\w+)/.exec(text)?.[1] ?? assert.fail(text);
 
 testWith(NEEDS, "what could run later is held for the person", async (t) => {

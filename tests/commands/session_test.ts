@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { eventually, git, testWith } from "../support/programs.ts";
+import { CONFINER, eventually, git, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { exec, project, SECRET, sleeper } from "./support.ts";
 
@@ -11,7 +11,7 @@ async function open(agent, args = {}) {
   };
 }
 
-testWith(["bwrap", "git", "node", "ps"], "a bash session", async (t) => {
+testWith([CONFINER, "git", "node", "ps"], "a bash session", async (t) => {
   await using ws = project({ files: { "sub/f": "" }, config: { shell: { max_sessions: 2 } } });
   const agent = await ws.connect({ approve: "once" });
   const { session_id, send } = await open(agent);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { eventually, testWith } from "../support/programs.ts";
+import { CONFINER, eventually, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { sleeper } from "./support.ts";
 
-testWith(["bwrap", "ps"], "background processes", async (t) => {
+testWith([CONFINER, "ps"], "background processes", async (t) => {
   await using ws = new Workspace({ config: { shell: { max_spawns: 1 } } });
   const agent = await ws.connect();
   assert.equal(await agent.ok("sh_spawn_list"), "No spawned processes");

@@ -3,7 +3,7 @@ import { request } from "node:http";
 import { dirname } from "node:path";
 import { Access, LINK_MINUTES } from "../../src/console/access.ts";
 import { KEY_HEADER } from "../../src/console/protocol.ts";
-import { posixTest, run, testWith } from "../support/programs.ts";
+import { CONFINER, posixTest, run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { StandInBrowser, startConsole, Visitor } from "./visitor.ts";
 
@@ -113,7 +113,7 @@ posixTest("the link is in no process's arguments, and its file is the person's a
   assert.ok(!(file + run("ps", ["-ww", "-o", "args=", "-p", String(pid)])).includes(link.slice(-64)));
 });
 
-testWith(["bwrap", "curl"], "a confined command with network access cannot approve", async () => {
+testWith([CONFINER, "curl"], "a confined command with network access cannot approve", async () => {
   await using ws = new Workspace();
   ws.configure({ security: { paths_allow: [ws.home] } });
   await using browser = new StandInBrowser(ws);

@@ -19,7 +19,7 @@ testWith([SHELL], "Windows PowerShell is made to keep files in UTF-8, with no ne
   });
   const script = `
     echo x >> .gitignore; 'ñ', 'b' > new.txt; 'b' >> marked.txt; 'b' >> wide.txt; 'gone' > $null
-    (Get-Content a.json) -replace 's', 'S' | Set-Content a.json
+    (Get-Content a.json) -replace 's', 'S' | Set-Content *.json
     Add-Content -LiteralPath '[1].txt' 'é'; 'é' | Set-Content asked.txt -Encoding unicode
     Set-Content env:KEPT yes; $env:KEPT
     Set-Content missing/a.txt x -ErrorAction SilentlyContinue; $?`;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
 import { commitAll, exec, project, SECRET } from "../commands/support.ts";
-import { run, testWith } from "../support/programs.ts";
+import { CONFINER, run, testWith } from "../support/programs.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -116,7 +116,7 @@ Deno.test("files are hidden by what they hold and by their other names", async (
   });
 });
 
-testWith(["bwrap", "git", "ssh-keygen"], "ordinary commands print no key", async (t) => {
+testWith([CONFINER, "git", "ssh-keygen"], "ordinary commands print no key", async (t) => {
   const generate = (type, options) =>
     generateKeyPairSync(type, options).privateKey.export({ type: "pkcs8", format: "pem" }).toString();
   const curve = () => generate("ec", { namedCurve: "P-384" });

@@ -51,3 +51,11 @@ export async function eventually<T>(probe: () => T | Promise<T>, seconds = 30) {
   }
   throw new Error(`Still not true after ${seconds} s: ${probe}`);
 }
+
+/** The program that confines commands on this system. Windows has none, so a test that needs it is skipped. */
+export const CONFINER = Deno.build.os === "darwin" ? "sandbox-exec" : "bwrap";
+
+/** A step that needs what only Linux has, such as mounts, /proc or setsid. */
+export function linuxStep(t: Deno.TestContext, name: string, fn: () => unknown) {
+  return t.step({ name, ignore: Deno.build.os !== "linux", fn: async () => void await fn() });
+}

@@ -21,3 +21,9 @@ runs:
         # Ubuntu's browsers are Snaps, and its arm64 runner has no Chrome. Playwright builds Chromium for both.
         deno run --allow-all playwright-core install --with-deps --no-shell chromium
         sudo ln -sf "$(deno eval 'import { chromium } from "playwright-core"; console.log(chromium.executablePath())')" /usr/local/bin/chromium
+    - if: runner.os == 'macOS'
+      shell: bash
+      # The tests use GNU's form of sed -i.
+      run: |
+        brew install gnu-sed
+        echo "$(brew --prefix gnu-sed)/libexec/gnubin" >> "$GITHUB_PATH"

@@ -8,7 +8,7 @@ import type { Launch } from "../../processes/child.ts";
 import { LANDLOCK_SCRIPT, unixSocketFilter } from "./abstract_sockets.ts";
 import { bubblewrapArguments, standInFile } from "./bubblewrap.ts";
 import { maskedByScript, spellable } from "./many_masks.ts";
-import { seatbeltArguments } from "./seatbelt.ts";
+import { loadSeatbelt } from "./seatbelt.ts";
 import type { View } from "./view.ts";
 
 /** A command on a `terminal` takes Ctrl+C itself, and one in the `background` outlives this server. */
@@ -83,15 +83,6 @@ export function withSeccomp(bwrap: string, dataFolder: string): Mechanism {
   return bubblewrap({ name: "bubblewrap and seccomp", bwrap, dataFolder, guard });
 }
 
-const SEATBELT: Mechanism = {
-  name: "Seatbelt",
-  wrap: (launch, view) => ({
-    ...launch,
-    program: "/usr/bin/sandbox-exec",
-    args: [...seatbeltArguments(view), "--", launch.program, ...launch.args],
-  }),
-};
-
 /** The mechanism that works here, or why none does. */
 export async function findMechanism(
   settings: Settings,
@@ -102,7 +93,8 @@ export async function findMechanism(
   if (!settings.config.shell.confinement) return "shell.confinement is off";
   if (os === "windows") return "Windows offers no confinement that personal-mcp can use";
   if (os === "darwin") {
-    return await whyNot(SEATBELT).then((why) => why ? `Seatbelt failed (${why})` : SEATBELT);
+    const seatbelt = { name: "Seatbelt", wrap: await loadSeatbelt() };
+    return await whyNot(seatbelt).then((why) => why ? `Seatbelt failed (${why})` : seatbelt);
   }
 
   // A bwrap that tools could have written would confine nothing.

@@ -4,7 +4,10 @@
 $PSDefaultParameterValues['Get-Content:Encoding'] = 'utf8'
 try {
   function Get-PersonalMcpFile($given) {
-    foreach ($path in @($given.FilePath) + @($given.Path) + @($given.LiteralPath) -ne $null) {
+    $paths = foreach ($path in @($given.FilePath) + @($given.Path) -ne $null) {
+      if ($path -match '[*?]') { Convert-Path $path } else { $path }
+    }
+    foreach ($path in @($paths) + @($given.LiteralPath) -ne $null) {
       $provider = $drive = $null
       $file = $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($path, [ref]$provider, [ref]$drive)
       if ($provider.Name -ne 'FileSystem') { continue }
