@@ -38,3 +38,18 @@ testWith([SHELL], "Windows PowerShell is made to keep files in UTF-8, with no ne
   ]);
   assert.deepEqual(printed.trim().split(/\s+/), ["yes", "False"]);
 });
+
+testWith([SHELL], "a command in Windows PowerShell gets that set-up, and the agent is told", async () => {
+  await using ws = new Workspace({ files: { ".gitignore": "año\n" } });
+  // Elsewhere, version 7 stands in under 5.1's name.
+  const powershell = SHELL === "pwsh"
+    ? ws.write("../bin/powershell", `#!/bin/sh\nexec '${findProgram(SHELL)}' "$@"`)
+    : findProgram(SHELL);
+  if (SHELL === "pwsh") Deno.chmodSync(powershell, 0o755);
+  ws.configure({ shell: { default_shell: "powershell", shell_map: { powershell }, confinement: false } });
+  const agent = await ws.connect({ approve: "once" });
+  assert.match((await agent.tools()).find(({ name }) => name === "sh_exec").description, /5\.1 \(no &&/);
+  const command = "echo x >> .gitignore; Get-Content .gitignore; (Get-Command Out-File).CommandType";
+  assert.match(await agent.ok("sh_exec", { command }), /año\s+x\s+Function/);
+  await agent.fails("sh_exec", { command: "echo a &&" }, /has no && or/);
+});

@@ -6,12 +6,9 @@
  * that lies inside it, and .vscode, .gitmodules and git's hooks cannot be written anywhere below the server's
  * working folder, which rules out `git clone`.
  */
-import { posix } from "node:path";
 import { realIfVisible } from "../../platform/real_path.ts";
 import type { Launch } from "../../processes/child.ts";
-import type { Access, View } from "./view.ts";
-
-const { dirname, join } = posix;
+import { type Access, ancestors, type View } from "./view.ts";
 
 /**
  * What the library leaves open. `(deny default)` does not cover pidinfo, which shows other processes'
@@ -62,16 +59,12 @@ const RULES: Readonly<Partial<Record<Access, string>>> = {
   "hidden-file": `${CLOSE}\n(allow file-read-metadata (literal %))`,
 };
 
-/** The nearest first. */
-const foldersAbove = (path: string): string[] =>
-  path === "/" ? [] : [dirname(path), ...foldersAbove(dirname(path))];
-
 /** Seatbelt matches real paths. Outer ones come first, and of two names for one file, a hidden one last. */
 function realEntries({ paths }: View): (readonly [string, Access])[] {
   const rank = (access: Access) => Number(access.startsWith("hidden"));
   const real = (path: string) => {
     // A link that a command could have made must not open what it points to.
-    const top = foldersAbove(path).findLast((folder) => paths.get(folder) === "write");
+    const top = [...ancestors(path)].findLast((folder) => paths.get(folder) === "write");
     return top === undefined ? realIfVisible(path) : realIfVisible(top) + path.slice(top.length);
   };
   return [...paths].map(([path, access]) => [real(path), access] as const)
@@ -83,7 +76,7 @@ function pinned(entries: readonly (readonly [string, Access])[]): Set<string> {
   const writable = new Set(entries.flatMap(([path, access]) => access === "write" ? path : []));
   const pins = new Set(writable);
   for (const [path] of entries) {
-    const above = foldersAbove(path);
+    const above = [...ancestors(path)];
     const outermost = above.findLastIndex((folder) => writable.has(folder));
     for (const folder of above.slice(0, outermost + 1)) pins.add(folder);
   }
@@ -117,7 +110,7 @@ export async function loadSeatbelt(): Promise<(launch: Launch, view: View) => La
       program: "/usr/bin/sandbox-exec",
       args: ["-p", profile, ...[...parameters].map(([path, i]) => `-DP${i}=${path}`), "--", program, ...args],
       // zsh puts here-documents at TMPPREFIX (anthropics/claude-code#17989).
-      env: { ...env, DIRHELPER_USER_DIR_SUFFIX, ...temporary && { TMPPREFIX: join(temporary, "zsh") } },
+      env: { ...env, DIRHELPER_USER_DIR_SUFFIX, ...temporary && { TMPPREFIX: `${temporary}/zsh` } },
       cwd,
     };
   };

@@ -56,7 +56,7 @@ export interface Surroundings {
 
 const within = (path: string, folder: string): boolean => isWithin(path, folder, "linux");
 
-function* ancestors(path: string): Generator<string> {
+export function* ancestors(path: string): Generator<string> {
   for (let at = path; at !== "/";) yield at = dirname(at);
 }
 
