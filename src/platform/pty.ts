@@ -1,6 +1,7 @@
 /** Pseudo-terminals. */
 import type { Writable } from "node:stream";
 import { OS } from "./host.ts";
+import { mayLoadLibraries } from "./native.ts";
 import type { SpawnOptions } from "./programs.ts";
 
 export interface PtyRequest extends SpawnOptions {
@@ -20,6 +21,8 @@ export interface Pty {
 const MAX_BACKLOG = 256 * 1024;
 
 export async function openPty(request: PtyRequest): Promise<Pty> {
+  // node-pty would report its add-on as missing.
+  if (!mayLoadLibraries()) throw new Deno.errors.NotCapable("Requires ffi access");
   if (OS === "windows") return (await import("./conpty.ts")).openConPty(request);
   const { program, args, env, cwd, columns: cols, rows, onData } = request;
   // The 1.2 line, because 1.1.0 leaks one of macOS's 511 terminals at each start (microsoft/node-pty#950).

@@ -125,8 +125,10 @@ Deno.test("compile embeds every file of the bundle, and lists its checksum", asy
   const env = { DENORT_BIN: Deno.execPath() };
   run(Deno.execPath(), ["task", "compile", "--config", ws.configFile, "--output", ws.path("out")], { env });
   const binary = Deno.readFileSync(ws.path("out/personal-mcp"));
-  const embedded = new TextDecoder().decode(binary.subarray(-20_000_000));
-  for (const name of readdirSync(DIST).filter((name) => name.endsWith(".js"))) {
+  const names = readdirSync(DIST).filter((name) => name.endsWith(".js"));
+  const size = names.reduce((sum, name) => sum + Deno.statSync(join(DIST, name)).size, 0);
+  const embedded = new TextDecoder().decode(binary.subarray(-2 * size));
+  for (const name of names) {
     assert.ok(embedded.includes(Deno.readTextFileSync(join(DIST, name))), name);
   }
   assert.ok(embedded.includes(`"argv":["--config","${ws.configFile}"]`));

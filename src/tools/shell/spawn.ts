@@ -13,7 +13,7 @@ export const spawnTools: readonly Tool[] = [
     name: "sh_spawn",
     description: "Start a long-running command, such as a dev server, in the background.",
     manual:
-      `Judged and confined like \`sh_exec\`. Returns \`{spawn_id, pid, message}\`. The process goes on when this
+      `Judged and confined like \`sh_exec\`. Returns \`{spawn_id, pid, message}\`. Except on Windows, the process goes on when this
 server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spawns\` run at once.`,
     input: { command: z.string(), ...where, ...reach, unconfined },
     impact: "change",
