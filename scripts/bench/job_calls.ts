@@ -51,8 +51,11 @@ require("node:test")("adds", () => require("assert").equal(total([{ price: 2, co
       git status --short && git diff
       grep -rn "total" src test --include='*.js'
       node --version && npm --version
+      cat .gitignore; git remote -v; git branch -a
       npm install
       npm install --save-dev tidy 2>&1 | tail -5
+      npm ls --depth=0
+      npm pkg set description="A shop"
       git checkout -b fix/quantities
       ! npm test`),
     read("src/cart.js"),
@@ -110,6 +113,7 @@ class Mean(unittest.TestCase):\n    def test_half(self):\n        self.assertEqu
       source .venv/bin/activate && pip install -r requirements.txt
       .venv/bin/python -m pip install --quiet --upgrade tidy
       .venv/bin/pip freeze > requirements.lock
+      .venv/bin/pip list 2>/dev/null | grep -i tidy
       git switch -c true-division
       ! source .venv/bin/activate && python -m unittest discover -s tests`),
     read("stats/core.py"),
@@ -137,6 +141,8 @@ class Mean(unittest.TestCase):\n    def test_half(self):\n        self.assertEqu
       git stash -u && git stash list && git stash pop
       git add . && git commit -q -m "$(printf 'Divide truly\\n\\nA mean is rarely whole.')"
       git log --stat -1
+      git show HEAD:stats/core.py | head
+      git diff main...HEAD --name-only | xargs grep -c mean || true
       git switch main && git merge --no-ff -m "Merge" true-division && git tag v1.1
       find . -name __pycache__ -type d -not -path './.venv/*' -exec rm -rf {} +
       rm -rf .venv
@@ -178,6 +184,9 @@ const c: JobProject = {
       nm a.out | grep -c words; ldd ./a.out
       ./a.out "x y z" > out.txt && diff out.txt <(echo 3)
       time ./check.sh
+      gcc -E main.c | tail -n 5
+      export CFLAGS=-g; make -B && size a.out
+      git blame -s words.c | head -3
       tar czf /tmp/words.tgz *.c *.h Makefile
       cp words.c words.c.bak && sed -i 's/count/total/g' words.c && mv words.c.bak words.c`),
     ["fs_delete", { path: "out.txt" }],
