@@ -3,6 +3,7 @@ import { delimiter, isAbsolute } from "node:path";
 import { Failure } from "../base/failure.ts";
 import type { Call } from "../gate/call.ts";
 import { QUIET_GIT } from "../git/git.ts";
+import { isHarmlessOnDisk } from "../git/harmless.ts";
 import { type Environment, findProgram } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { ChildEnvironment } from "../processes/environment.ts";
@@ -11,7 +12,14 @@ import { whyNeedsKeys } from "./credentials.ts";
 import { startingFolder } from "./folders.ts";
 import { inOwnNamespaces } from "./process_tools.ts";
 import { Programs } from "./programs.ts";
-import { type CommandReach, NO_REACH, reachOf, type ReachRequest, wantsSecrets } from "./reach.ts";
+import {
+  type CommandReach,
+  NO_REACH,
+  npmSettings,
+  reachOf,
+  type ReachRequest,
+  wantsSecrets,
+} from "./reach.ts";
 import { Review } from "./review.ts";
 import type { CarriedState } from "./shells/carried_state.ts";
 import { findShell, type Shell } from "./shells/shell.ts";
@@ -137,7 +145,10 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
     paths,
     projects: review.projects,
     gitFolders: review.repositories.flatMap(({ gitFolders }) => gitFolders),
-    tracked: review.repositories.flatMap(({ tracked }) => tracked),
+    tracked: [
+      ...review.repositories.flatMap(({ tracked }) => tracked),
+      ...working ? npmSettings(review, paths).filter((path) => reach.secrets || isHarmlessOnDisk(path)) : [],
+    ],
     roams: review.roams,
     programs: [realIfVisible(shell.path), ...programs.found],
     files: [...review.repositories.flatMap(({ settings }) => settings), ...working ? gitSettings(call) : []],

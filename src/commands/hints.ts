@@ -94,7 +94,9 @@ export function noteBlocking(command: CheckedCommand, result: string, call: Call
       !hiddenIn(line) && (os === "darwin" || /read-only|EROFS/i.test(line))
     )
   ) {
-    const path = pathIn(line).findLast((each) => !isUnder(each, needs.writes));
+    // Some programs name the path a few lines above the cause.
+    const named = /[/]/.test(line) ? [line] : lines(/(failed to|cannot|could not) (create|write|open)/i);
+    const path = named.flatMap(pathIn).findLast((each) => !isUnder(each, needs.writes));
     if (needs.mode === "inspect") call.note("It was taken for a read-only command, which writes nothing.");
     else if (path === undefined) {
       call.note(

@@ -24,7 +24,7 @@ export function inOwnNamespaces(finding: Finding): Finding {
 export function noteProcessTools(findings: readonly Finding[], call: Call): void {
   if (!findings.some(isProcessTool) || findings.some(({ command }) => command?.background)) return;
   call.note(
-    "A confined command sees only its own processes and ports. sh_spawn_list shows your background " +
+    "A confined command sees and ends only its own processes, whatever its exit code says. sh_spawn_list shows your background " +
       "processes, and sh_spawn_kill ends one.",
   );
 }

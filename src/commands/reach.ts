@@ -1,6 +1,7 @@
 /** What a confined command that is more than read-only may use: what the call asks for, and what it is known to need. */
 import { basename, join } from "node:path";
 import { entryAt } from "../base/presence.ts";
+import { isHarmlessOnDisk } from "../git/harmless.ts";
 import { isWithin } from "../platform/paths.ts";
 import { realIfVisible } from "../platform/real_path.ts";
 import { isProjectSecret } from "../policy/known_paths.ts";
@@ -10,7 +11,8 @@ import { remotesOf } from "./credentials.ts";
 import { writableFolder } from "./folders.ts";
 import { gitStorage, projectOf, upwards } from "./project.ts";
 import type { Review } from "./review.ts";
-import { envFilesOf, needsNetwork } from "./verdicts/known_needs.ts";
+import { envFilesOf, goesOnline, needsNetwork } from "./verdicts/known_needs.ts";
+import { usualForm } from "./verdicts/usual_form.ts";
 import type { Finding } from "./verdicts/verdict.ts";
 
 export interface ReachRequest {
@@ -33,6 +35,12 @@ export const NO_REACH: CommandReach = { network: false, secrets: false, writes: 
 export function wantsSecrets({ secrets }: ReachRequest, findings: readonly Finding[]): boolean {
   return secrets ??
     findings.flatMap(envFilesOf).some((path) => /(^|\.)env\b/.test(path) && isProjectSecret(basename(path)));
+}
+
+/** The `.npmrc` files that apply where it runs. npm takes a hidden one for empty, and would use another registry. */
+export function npmSettings({ places }: Review, paths: PathPolicy): string[] {
+  return [...new Set(places.flatMap((place) => [place, projectOf(place, paths)]))]
+    .map((folder) => join(folder, ".npmrc")).filter((path) => entryAt(path)?.isFile);
 }
 
 export function reachOf(
@@ -67,6 +75,11 @@ export function reachOf(
     ]),
   ]
     .filter(outside(projects)).filter(isWritable);
+  const logsIn = request.network !== false &&
+    findings.some(({ command }) =>
+      command && /^(p?npm|yarn|bun)$/.test(command.program) && goesOnline(usualForm(command))
+    ) &&
+    npmSettings(review, paths).some((path) => !isHarmlessOnDisk(path));
   const isInstalled = (name: string) =>
     /^[\w.-]+$/.test(name) && (isOnPath(name) ||
       [folder, ...review.places].flatMap((each) => upwards(each, paths))
@@ -77,7 +90,7 @@ export function reachOf(
         background: request.background ?? false,
         isInstalled,
       }),
-    secrets: wantsSecrets(request, findings),
+    secrets: wantsSecrets(request, findings) || (request.secrets === undefined && logsIn),
     writes: [...new Set([...projects, ...storage.map((each) => each.folder), ...others])].filter(isWritable),
     others,
   };
@@ -87,7 +100,7 @@ export function reachOf(
 export function describeReach({ network, secrets, others }: CommandReach): string {
   return new Intl.ListFormat("en-GB").format([
     ...network ? ["the network"] : [],
-    ...secrets ? ["the .env files"] : [],
+    ...secrets ? ["its secret files"] : [],
     ...others.map((folder) => `writes to ${folder}`),
   ]);
 }

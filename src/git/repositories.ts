@@ -1,6 +1,6 @@
 /** Inspects a repository, to decide whether a git command may run in it without approval. */
 import { join, relative, resolve, sep } from "node:path";
-import { Failure, orUndefined } from "../base/failure.ts";
+import { Failure } from "../base/failure.ts";
 import { expandHome } from "../platform/paths.ts";
 import { findProgram, isReplaceable } from "../platform/programs.ts";
 import { lstatIfExists, realIfVisible } from "../platform/real_path.ts";
@@ -10,7 +10,7 @@ import { ChildEnvironment } from "../processes/environment.ts";
 import type { ProgramHost } from "../processes/helper_program.ts";
 import { LIST_CONFIG, parseConfig } from "./config.ts";
 import { Git } from "./git.ts";
-import { holdsNoCredential, mayBeHarmless } from "./harmless.ts";
+import { holdsNoCredential, isHarmlessOnDisk, mayBeHarmless } from "./harmless.ts";
 import { submodulesIn } from "./submodules.ts";
 import { isRepositoryRoot } from "./root.ts";
 
@@ -64,9 +64,7 @@ export class Repositories {
     const top = resolve(folder, up);
     const { programs, settings, ignoreFile } = this.#readConfig(config, top);
     const { tracked, harmless, submodules } = await this.#index(top, gitFolder);
-    const isStillHarmless = (path: string) =>
-      !lstatIfExists(path) ||
-      (lstatIfExists(path)?.isFile && holdsNoCredential(orUndefined(() => Deno.readTextFileSync(path))));
+    const isStillHarmless = (path: string) => !lstatIfExists(path) || isHarmlessOnDisk(path);
     const checkedOut = submodules.filter(isRepositoryRoot);
     const inner = await Promise.all(checkedOut.map((path) => this.around(path, depth + 1)));
     return {

@@ -215,7 +215,7 @@ testWith([...NEEDS, "npm", "node"], "everyday work in a Node repository", async 
     assert.match(text, /env has 30 bytes/);
     assert.match(
       prompt.message,
-      /^ +npm test\n.* in .*Confined.*can be undone.*session: allow `npm test` with the .env files in/s,
+      /^ +npm test\n.* in .*Confined.*can be undone.*session: allow `npm test` with its secret files in/s,
     );
     assert.equal((await exec(agent, "npm test 2>&1 | tail -n 2", { secrets: true })).prompt, undefined);
   });

@@ -42,6 +42,17 @@ testWith(NEEDS, "what outlasts its call goes on in the background", async (t) =>
   });
 });
 
+testWith([...NEEDS, "npm"], "npm follows an untracked .npmrc, and asks if it holds a token", async () => {
+  await using ws = project({ files: { "package.json": "{}" } });
+  const agent = await ws.connect({ approve: "once" });
+  ws.write(".npmrc", "save-prefix=~\n");
+  assert.match((await exec(agent, "npm config get save-prefix")).text, /^~$/m);
+  ws.write(".npmrc", `//r.test/:_authToken=${SECRET}\n`);
+  assert.ok((await exec(agent, "cp .npmrc copy")).isError);
+  agent.approve = "deny";
+  assert.match((await exec(agent, "npm install")).prompt.message, /with the network and its secret files/);
+});
+
 testWith([...NEEDS, "ssh-keygen"], "git asks for what it needs the first time", async (t) => {
   await using ws = project({ files: { ".npmrc": "save-exact=true\n//r.test/:_authToken=${TOKEN}\n" } });
   const agent = await ws.connect({ approve: "once" });

@@ -60,6 +60,12 @@ export function grantingOf(finding: Finding, lists: CommandLists, secrets: boole
 
 function isLocal(usual: Usual): boolean {
   const { program, args } = usual;
+  // A program that neither starts a command nor opens a file by name only filters its input.
+  if (program === "awk") {
+    return args.every(({ kind, text }) =>
+      kind === "literal" && !/^-[^F]|system|getline|ARGV|\/inet|[|>@]/.test(text)
+    );
+  }
   if (program !== "git") return LOCAL_PROGRAMS.test(program);
   return /^(add|commit|checkout|switch|branch|tag|merge|stash|restore|reset|rm|mv|init)$/.test(
     args[0]?.text ?? "",

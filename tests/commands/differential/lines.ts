@@ -43,8 +43,8 @@ export const GROUPS = {
       install -D -m 755 a.txt bin/tool
       split -l 1 a.txt part- && cat part-* > joined
       truncate -s 3 joined; dd if=/dev/zero of=zeros bs=1k count=2
-      echo more | tee -a a.txt sorted > /dev/stderr
-      diff -u a.txt sorted > change.patch
+      echo more | tee -a a.txt sorted >&2
+      diff -u --label a --label b a.txt sorted > change.patch
       mv x y && rmdir y/y
       cd notes && rm "two words.md" && cp ../a.txt .
       mkfifo pipe && { echo through > pipe & cat pipe > got; wait; rm pipe; }
