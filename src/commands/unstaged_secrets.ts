@@ -2,6 +2,7 @@
 import { relative } from "node:path";
 import { entryAt } from "../base/presence.ts";
 import type { Call } from "../gate/call.ts";
+import { isHarmlessOnDisk, mayBeHarmless } from "../git/harmless.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { Environment } from "../platform/programs.ts";
 import { realIfVisible } from "../platform/real_path.ts";
@@ -15,13 +16,15 @@ const MAX_NAMED = 5;
 
 /** The file and the variable that make git ignore the project's untracked denied files, if it has any. */
 export async function ignoringSecrets(
-  { verdict, needs, ignoreFiles }: CheckedCommand,
+  { verdict, needs, ignoreFiles, exposed }: CheckedCommand,
   call: Call,
 ): Promise<{ file: string; env: Environment } | undefined> {
   if (!verdict.findings.some(stagesFiles)) return undefined;
   const confinement = call.server.service(Confinement);
   const names = (await confinement.marks())
-    .filter(({ kind, path }) => isHiding(kind) && !needs.tracked.includes(path))
+    .filter(({ kind, path }) =>
+      isHiding(kind) && !exposed.includes(path) && !(mayBeHarmless(path) && isHarmlessOnDisk(path))
+    )
     .flatMap(({ path }) =>
       needs.projects.filter((top) => isWithin(path, top, call.paths.rules.os)).map((top) =>
         relative(top, path)

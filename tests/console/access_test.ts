@@ -130,7 +130,7 @@ testWith([CONFINER, "curl"], "a confined command with network access cannot appr
       `curl -s --noproxy '*' -H 'Origin: ${running.origin}' -d '{"id":"${ticket}","decision":"once"}' ${running.origin}/api/decide\n`,
   );
   const agent = await ws.connect({ approve: "once" });
-  const { text } = await agent.call("sh_exec", { command: "sh try.sh", working_dir: ws.root });
+  const { text } = await agent.call("sh_exec", { command: "sh try.sh", working_dir: ws.root, network: true });
   assert.match(text, /has not been let in/);
   assert.doesNotMatch(text, /pmcl_|console_link/);
   await asking.ticket("fs_write", write);
