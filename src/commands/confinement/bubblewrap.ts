@@ -34,7 +34,7 @@ export function bubblewrapArguments(
     else if (access === "hidden-file") args.push("--ro-bind", standIn, path);
     else {
       args.push(...access === "hidden-folder" ? ["--perms", "0000"] : [], "--tmpfs", path);
-      if (access !== "scratch") sealed.push(path);
+      sealed.push(path);
     }
     if (path === "/") args.push(...own);
   }

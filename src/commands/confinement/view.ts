@@ -11,8 +11,8 @@ const { basename, dirname, join } = posix;
 /** `inspect` is for read-only commands, and `work` for those that were approved. */
 export type Mode = "inspect" | "work";
 
-/** `scratch` is an empty folder that is thrown away. `empty` is a read-only one that may not exist yet. */
-export type Access = "read" | "write" | "scratch" | "empty" | "hidden-folder" | "hidden-file";
+/** `empty` is a read-only folder that may not exist yet. */
+export type Access = "read" | "write" | "empty" | "hidden-folder" | "hidden-file";
 
 export interface View {
   /** Outer paths come first, and an inner one overrides them. All else is absent. */
