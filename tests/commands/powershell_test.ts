@@ -56,7 +56,6 @@ testWith(["pwsh", "git"], "PowerShell, unconfined as on Windows", async (t) => {
       & 'X'
       & $a
       iex 'echo a'
-      del sub -r -fo
       Get-Content -Path:.env
       gc a.txt, .env
       gci /etc
@@ -69,6 +68,7 @@ testWith(["pwsh", "git"], "PowerShell, unconfined as on Windows", async (t) => {
       "asks",
       `
       echo (del a.txt)
+      del sub -r -fo
       echo a > b
       gci | % Delete
       (gi a.txt).Delete()

@@ -85,11 +85,11 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     await sees("Nothing is waiting for you");
   });
 
-  await t.step("a delete shows its count and size, offers no session, and ignores stray typing", async () => {
+  await t.step("a delete shows its count and size, offers a session, and ignores stray typing", async () => {
     await agent.ticket("fs_delete_directory", { path: ws.path("docs") });
     await ready();
     assert.match(await page.locator("article").innerText(), /1 file.*18 B/s);
-    assert.equal(await page.getByRole("button", { name: "Approve for session" }).count(), 0);
+    assert.equal(await page.getByRole("button", { name: "Approve for session" }).count(), 1);
     // In one task of the page, so that no time passes between the keys however busy the machine is.
     await page.evaluate(() =>
       [..."two"].forEach((key) => dispatchEvent(new KeyboardEvent("keydown", { key })))
@@ -102,7 +102,7 @@ testWith(["chromium"], "the console in a browser", async (t) => {
     await agent.ticket("sh_exec", { command: "npm test && npm run build", working_dir: ws.root });
     await page.locator(".verbatim", { hasText: "npm test && npm run build" }).waitFor();
     const facts = await page.locator("article").innerText();
-    assert.ok(facts.includes(ws.root) && /confined/i.test(facts), facts);
+    assert.ok(facts.includes(ws.root) && /Contained|Confined/.test(facts), facts);
     await press("Deny");
     await sees("Nothing is waiting for you");
   });

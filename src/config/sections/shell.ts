@@ -18,7 +18,7 @@ export const shell = z.object({
   max_sessions: count(10, "Most sessions open at once."),
   max_spawns: count(20, "Most background processes running at once."),
   max_output_bytes: count(
-    60_000,
+    32_000,
     "Most bytes kept of each of stdout and stderr: the head and the tail.",
     1000,
   ),
