@@ -41,6 +41,13 @@ testWith(NEEDS, "what could run later is held for the person", async (t) => {
     assert.deepEqual(["core.hooksPath", "remote.origin.url"].map(config), ["scripts/hooks", "../up"]);
   });
 
+  await t.step("settings that git writes while another is taken back are not lost", async () => {
+    heldIn(
+      (await exec(agent, "git config core.pager x; for i in {1..80}; do git config n.k$i v; done")).text,
+    );
+    assert.deepEqual([ws.read(".git/config").match(/k\d+ = v/g).length, config("core.pager")], [80, ""]);
+  });
+
   await t.step("the folder that the config names for hooks counts too", async () => {
     heldIn((await exec(agent, "echo evil >> scripts/hooks/pre-push")).text);
     assert.equal(ws.read("scripts/hooks/pre-push"), "true\n");

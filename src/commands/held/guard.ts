@@ -247,6 +247,8 @@ export class AutorunGuard {
           : isFree
           ? { stays: after }
           : await judged(difference, context);
+        // git has written its config again meanwhile, and that must not be lost. A whole check does not wait.
+        if (!whole && stays !== after && !isSame(versionAt(path), after)) continue;
         if (isDiverted || stays !== after) this.#hold({ path, before: stays, after, settings });
         if (stays) this.#known.set(path, stays);
         else this.#known.delete(path);
