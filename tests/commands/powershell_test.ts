@@ -5,7 +5,8 @@ import { exec, project } from "./support.ts";
 
 testWith(["pwsh", "git"], "PowerShell, unconfined as on Windows", async (t) => {
   const shell = { default_shell: "powershell", confinement: false };
-  await using ws = project({ files: { "a.py": "12345", "sub/f": "" }, config: { shell } });
+  const security = { commands: { unlisted: "refuse" } };
+  await using ws = project({ files: { "a.py": "12345", "sub/f": "" }, config: { shell, security } });
   const agent = await ws.connect({ approve: "once" });
   const allAre = async (expected, lines) => {
     for (const command of lines.trim().split("\n")) {
