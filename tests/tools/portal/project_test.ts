@@ -155,7 +155,8 @@ testWith(["git", "openssl", "sh"], "without a desktop, the person sets up at a t
     if (!/^[A-Z].*(: |\] )$/.test(line) || /^(Access|Nothing.*): $/.test(line)) return;
     if (line.startsWith("Correct")) savedEarly.push(ws.exists(CONFIG));
     const answers = Object.entries(rounds[savedEarly.length] ?? { Correct: "n" });
-    terminal.write(`${answers.find(([label]) => line.startsWith(label))?.[1] ?? ""}\r`);
+    // As in platform/pty.ts: node-pty's own `write` fails under Deno.
+    terminal._socket.write(`${answers.find(([label]) => line.startsWith(label))?.[1] ?? ""}\r`);
     line = "answered";
   });
   try {
