@@ -6,10 +6,21 @@ import { join } from "node:path";
 import { bundle } from "./ship/bundle.ts";
 import { DIST, ROOT } from "./ship/project.ts";
 
+/** Left out unless they are named or `--slow` is given, to keep the usual run well under five minutes. */
+const SLOW = [
+  "tests/stress/quick_test.ts",
+  "tests/search/index_test.ts",
+  "tests/console/page_test.ts",
+  "tests/gate/careless_tool_test.ts",
+];
+
+const chosen = Deno.args.length === 0
+  ? [`--ignore=${SLOW.join()}`, "tests/"]
+  : Deno.args.flatMap((arg) => arg === "--slow" ? SLOW : [arg]);
 const named = Deno.env.get("PERSONAL_MCP_BIN");
 if (!named) await bundle(DIST);
 const { code } = await new Deno.Command(Deno.execPath(), {
-  args: ["test", "--allow-all", "--no-check", "--parallel", ...Deno.args.length > 0 ? Deno.args : ["tests/"]],
+  args: ["test", "--allow-all", "--no-check", "--parallel", ...chosen],
   cwd: ROOT,
   env: {
     PERSONAL_MCP_BIN: named || join(DIST, "main.js"),

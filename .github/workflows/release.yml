@@ -30,6 +30,7 @@ jobs:
       - run: deno task check
         if: runner.os == 'Linux'
       - run: deno task test
+      - run: deno task test --slow
 
   binary:
     needs: test
