@@ -90,7 +90,11 @@ export class Lab {
   }
 
   #launch(config: object = {}): Launch {
-    const security = { paths_allow: [this.work, this.tree], rate_limit_commands_per_minute: 0 };
+    const security = {
+      paths_allow: [this.work, this.tree],
+      rate_limit_commands_per_minute: 0,
+      max_output_bytes: 80_000,
+    };
     this.write(
       "../home/.personal-mcp/config.json",
       JSON.stringify({ security, search: this.search, approval: { channels: ["client"] }, ...config }),
