@@ -14,10 +14,6 @@ import type { Word } from "./verdicts/script.ts";
 const ENV_FILE = /^\.(env|dev\.vars)|\.env$/i;
 const MAX_FILES = 200;
 const MAX_FOLDERS = 8;
-/** A shorter secret would be found in ordinary output by chance. */
-const MIN_VALUE = 6;
-/** A longer one is random, so a piece of it is not found by chance either. */
-const MIN_RANDOM = 20;
 
 function namedFiles({ script, folder }: CheckedCommand, { paths }: Call): string[] {
   const words = script.steps.flatMap((step) =>
@@ -82,7 +78,5 @@ export async function outputRedactor(command: CheckedCommand, call: Call): Promi
     call.tool !== "sh_session_send";
   const redactor = call.server.redactor.withValues(showsNames ? [] : await envValues(command, paths, call));
   if (paths.length === 0) return redactor;
-  const { keys, others } = await call.job("read.secretsIn", { paths });
-  return redactor.withValues(others.filter(({ length }) => length >= MIN_VALUE))
-    .withPiecesOf([...keys, ...others.filter(({ length }) => length >= MIN_RANDOM)]);
+  return redactor.withSecretsOf(await call.job("read.secretsIn", { paths }));
 }

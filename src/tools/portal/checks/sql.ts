@@ -1,6 +1,6 @@
 /** Judges SQL by its syntax tree, in PostgreSQL's grammar. Loaded on first use. */
-import { createContext, Script } from "node:vm";
 import { astVisitor, type Expr, parse, type QNameAliased, type Statement } from "pgsql-ast-parser";
+import { TimeLimit } from "../../../base/time_limit.ts";
 
 /** The grammar takes more than linear time on some input. */
 const PARSE_TIMEOUT_MS = 2000;
@@ -15,9 +15,11 @@ function statementsOf(sql: string): Statement[] | undefined {
   if (/\\'|\/\*!/.test(sql)) return undefined;
   const positional = sql.replace(/(?<![:\w\\]):\w+/g, () => " $1 ");
   try {
-    return new Script("run()").runInContext(createContext({ run: () => parse(positional) }), {
-      timeout: PARSE_TIMEOUT_MS,
-    });
+    return new TimeLimit().run(
+      PARSE_TIMEOUT_MS,
+      () => parse(positional),
+      () => new Error("Too slow to parse."),
+    );
   } catch {
     return undefined;
   }
