@@ -79,10 +79,14 @@ export class Lab {
     return Server.start({ command: "node", args: [await peer(FILESYSTEM), this.work, this.tree] }, this.#env);
   }
 
-  /** It reports home and downloads a browser as it starts, so it gets no network. */
+  /**
+   * It reports home and downloads a browser as it starts, so it gets no network. It also waits for
+   * `python3 --version` at every call, which takes 60 ms or more through a version manager's shim.
+   */
   async commander(): Promise<Server> {
     const launch = { command: "unshare", args: ["--map-root-user", "--net", "node", await peer(COMMANDER)] };
-    return Server.start(launch, { ...this.#env, DESKTOP_COMMANDER_DISABLE_TELEMETRY: "1" });
+    const PATH = this.#env.PATH.split(":").filter((folder) => !folder.endsWith("/shims")).join(":");
+    return Server.start(launch, { ...this.#env, PATH, DESKTOP_COMMANDER_DISABLE_TELEMETRY: "1" });
   }
 
   [Symbol.dispose](): void {

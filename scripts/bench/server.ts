@@ -21,6 +21,8 @@ export class Server {
   #lastId = 0;
   /** The message of each prompt. */
   readonly asked: string[] = [];
+  /** What it said about itself as it started. */
+  introduction: { instructions: string; tools: Record<string, unknown>[] } = { instructions: "", tools: [] };
 
   private constructor({ command, args }: Launch, env: Record<string, string>) {
     this.#child = spawn(command, args, { env, stdio: ["pipe", "pipe", "ignore"] });
@@ -33,13 +35,14 @@ export class Server {
   /** Resolves once the server has listed its tools. */
   static async start(launch: Launch, env: Record<string, string>): Promise<Server> {
     const server = new Server(launch, env);
-    await server.#request("initialize", {
+    const { instructions = "" } = await server.#request("initialize", {
       protocolVersion: "2025-06-18",
       capabilities: { elicitation: {} },
       clientInfo: { name: "bench", version: "1" },
-    });
+    }) as { instructions?: string };
     server.#send({ method: "notifications/initialized" });
-    await server.#request("tools/list", {});
+    const { tools = [] } = await server.#request("tools/list", {}) as { tools?: Record<string, unknown>[] };
+    server.introduction = { instructions, tools };
     return server;
   }
 
