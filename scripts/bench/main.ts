@@ -7,6 +7,7 @@ import { floor } from "./floor_rows.ts";
 import { growth } from "./growth_rows.ts";
 import { shellGrowth } from "./growth_shell_rows.ts";
 import { job } from "./job_rows.ts";
+import { jobs } from "./jobs/rows.ts";
 import * as small from "./small_rows.ts";
 import { query } from "./table_rows.ts";
 import * as tree from "./tree_rows.ts";
@@ -33,6 +34,7 @@ await runRows("bench", {
   "duplicates": tree.duplicates,
   "read-during-search": tree.readDuringSearch,
   "job": job,
+  "jobs": jobs,
   "floor": floor,
   "growth": growth,
   "growth-shell": shellGrowth,
