@@ -8,13 +8,18 @@ export interface Listing {
   readonly annotations: { readOnlyHint: boolean; destructiveHint?: boolean; openWorldHint: boolean };
 }
 
+/** Ordinary calls stay far below such a bound, and the error names it to those that do not. */
+const DISTANT_BOUND = 1000;
+
 /** Drops keywords that cost tokens in every conversation and tell a model nothing. */
 function trim({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER || jsonSchema.minimum === 0) delete jsonSchema.minimum;
-  if (jsonSchema.minLength === 1) delete jsonSchema.minLength;
-  if (jsonSchema.minItems === 1) delete jsonSchema.minItems;
-  if (jsonSchema.default === false) delete jsonSchema.default;
+  for (const bound of ["minimum", "exclusiveMinimum", "minLength", "minItems"] as const) {
+    if (Number(jsonSchema[bound]) <= 1) delete jsonSchema[bound];
+  }
+  for (const bound of ["maximum", "maxLength", "maxItems"] as const) {
+    if (Number(jsonSchema[bound]) >= DISTANT_BOUND) delete jsonSchema[bound];
+  }
+  if (jsonSchema.default === false || jsonSchema.default === 0) delete jsonSchema.default;
   delete jsonSchema.propertyNames;
   // Strict clients take an empty schema for a mistake. `true` says that any value is meant.
   if (JSON.stringify(jsonSchema.additionalProperties) === "{}") jsonSchema.additionalProperties = true;
@@ -28,6 +33,7 @@ export function listing(tool: Tool): Listing {
     name: tool.name,
     description: tool.description,
     inputSchema: { ...schema, type: "object" },
+    // Spelled out even where they equal the protocol's defaults: they cost no tokens, as the model never sees them.
     annotations: {
       readOnlyHint,
       ...!readOnlyHint && { destructiveHint: tool.impact === "change" },

@@ -21,8 +21,8 @@ import { MAX_RESULT_LINES } from "./known_hosts.ts";
 import { progressReporter } from "./progress.ts";
 
 const INSTRUCTIONS =
-  `This server works on the person's own computer, inside the folders they allowed. Use absolute paths.
-The person approves each change, so group related ones in a batch tool. dry_run previews any change without asking.
+  `This server works in the folders that the person allowed on their computer. Use absolute paths.
+The person approves each change, and a batch as one, so batch related ones. dry_run previews without asking.
 On "permission_required" nothing has changed: pass on its message, wait, then repeat the same call. Never guess a code.
 Refusals are the person's policy: report them, do not work around them.
 [REDACTED:…] stands for a secret; leave it in place when you edit and the real value is kept.`;

@@ -35,7 +35,7 @@ Deno.test("batches, moves, deletes and snapshots", async (t) => {
     const deleted = await agent.ok("fs_delete_batch", {
       paths: operations.flatMap((one) => [one.destination, one.source]),
     });
-    assert.match(deleted, /^120\/240 files deleted\n80 in .*docs\n[^]*and 90 more/);
+    assert.match(deleted, /^120\/240 files deleted\nFAILED [^]*and 90 more/);
   });
 
   await t.step("two different changes to one file, however spelled, refuse the batch", async () => {

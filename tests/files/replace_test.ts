@@ -36,7 +36,7 @@ Deno.test("fs_replace", async (t) => {
       include_patterns: ["*.py", ".env"],
       exclude_patterns: ["old"],
     });
-    assert.match(text, /^Replaced 60 matches in 60 files\n60 in .*src\n/);
+    assert.match(text, /^Replaced 60 matches in 60 files\n60 in src\n/);
     assert.equal(ws.read("repo/src/7.py"), "batched(ichunked, chunked_even)\n");
     for (const name of left) assert.equal(ws.read(`repo/${name}`), "chunked", name);
     assert.equal(agent.prompts.length, 1);

@@ -126,9 +126,11 @@ Deno.test("the tool list suits every client", async (t) => {
   });
 
   await t.step("the default and core lists stay small", async () => {
-    assert.ok(size(await listed()) < 36_000);
+    // Every conversation pays for the list, so a tool that is added should make room for itself.
+    const usual = await listed();
+    assert.ok(size(usual) < 26_500, `${usual.length} tools, ${size(usual)} bytes`);
     const core = await listed("--tools", "core");
-    assert.ok(core.length <= 21 && size(core) < 13_000, `${core.length} tools, ${size(core)} bytes`);
+    assert.ok(core.length <= 21 && size(core) < 9500, `${core.length} tools, ${size(core)} bytes`);
     for (const name of ["fs_read", "fs_search", "fs_edit", "sh_exec", "history_undo"]) {
       assert.ok(names(core).includes(name));
     }

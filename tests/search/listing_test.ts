@@ -70,16 +70,16 @@ for (const sdk of ["v1", "v2"]) {
         exclude_patterns: ["*.txt", ".env.example"],
       });
       assert.deepEqual(body(tree).slice(1), [
-        "├── docs/",
-        "│   ├── a.pdf",
-        "│   └── old/",
-        "├── main.py",
-        "├── node_modules/",
-        "└── src/",
-        "    └── test_main.py",
+        "docs/",
+        "  a.pdf",
+        "  old/",
+        "main.py",
+        "node_modules/",
+        "src/",
+        "  test_main.py",
       ]);
       const cut = await agent.ok("fs_tree", { path, max_entries: 8 });
-      assert.match(cut, /└── src\/\n+\[showing 1 level, to stay within 8 entries/);
+      assert.match(cut, /\nsrc\/\n+\[showing 1 level, to stay within 8 entries/);
     });
 
     await t.step("fs_search", async () => {
@@ -189,12 +189,12 @@ posixTest("links are shown but never followed, and odd names stay on one line", 
   const agent = await ws.connect();
   const path = ws.root;
   assert.deepEqual(body(await agent.ok("fs_tree", { path })).slice(1), [
-    "├── a",
-    "├── hard",
-    "├── loop@",
-    "├── out@",
-    "├── pipe|",
-    "└── two\\nlines",
+    "a",
+    "hard",
+    "loop@",
+    "out@",
+    "pipe|",
+    "two\\nlines",
   ]);
   assert.match(await agent.ok("fs_disk_usage", { path }), /total 12 bytes/);
   assert.match(await agent.ok("fs_find_duplicates", { path, recursive: true }), /\[2 copies, 4B each/);

@@ -12,16 +12,9 @@ interface TreeRequest {
 
 const MARKS = { file: "", folder: "/", link: "@", special: "|" };
 
+/** Indentation alone shows the nesting. Drawn branches would cost more bytes than the names. */
 function drawn(entries: readonly Entry[]): string[] {
-  // From the bottom up, it is known at each line whether a level goes on below it.
-  const goesOn: boolean[] = [];
-  return entries.toReversed().map(({ name, kind, depth }) => {
-    const stems = Array.from({ length: depth - 1 }, (_, level) => goesOn[level] ? "│   " : "    ");
-    const branch = goesOn[depth - 1] ? "├── " : "└── ";
-    goesOn.length = depth;
-    goesOn[depth - 1] = true;
-    return stems.join("") + branch + visibleLine(name) + MARKS[kind];
-  }).reverse();
+  return entries.map(({ name, kind, depth }) => "  ".repeat(depth - 1) + visibleLine(name) + MARKS[kind]);
 }
 
 /** A tree that is too large loses its deepest levels, not its later folders. */

@@ -55,7 +55,7 @@ async function recordCalls(folder: string, { server, tool }: Call): Promise<numb
 
 export const mcpBenchmark = defineTool({
   name: "mcp_benchmark",
-  description: "Time a file write, a shell start and an audit record on this machine.",
+  description: "Time a file write, a shell start and an audit record.",
   manual: `Each is the median of ${RUNS} runs, in milliseconds: writing, flushing and deleting 4 KB; an ` +
     "unconfined `echo` in the system's shell; one audit row. It works in a scratch folder under `data/`.",
   impact: "read",

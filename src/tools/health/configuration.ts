@@ -37,7 +37,8 @@ async function versionOf(name: string, flag: string, { server, signal }: Call): 
 
 export const healthConfig = defineTool({
   name: "health_config",
-  description: "Show the config in effect, with secrets masked.",
+  description: "The config in effect.",
+  manual: "Secrets are masked.",
   impact: "read",
   input: {},
   run: (_, _args, call) => masked(call.config, call),
@@ -45,8 +46,7 @@ export const healthConfig = defineTool({
 
 export const getCapabilities = defineTool({
   name: "get_capabilities",
-  description:
-    "Show what this server allows: tool groups, folders, limits, approval channels and confinement.",
+  description: "This server's tool groups, folders, limits, approval channels and confinement.",
   impact: "read",
   input: {},
   async run(_, _args, call) {
@@ -75,7 +75,7 @@ export const getCapabilities = defineTool({
 
 export const mcpDiag = defineTool({
   name: "mcp_diag",
-  description: "Report versions, paths and warnings, to diagnose a problem with this server.",
+  description: "This server's versions, paths and warnings.",
   impact: "read",
   input: {},
   async run(_, _args, call) {

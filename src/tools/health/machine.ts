@@ -42,7 +42,7 @@ function configState({ server: { settings } }: Call): object {
 
 export const healthCheck = defineTool({
   name: "health_check",
-  description: "Summarise the health of this machine and server.",
+  description: "The health of this machine and server.",
   manual: "`disk` is the one that holds the home folder.",
   impact: "read",
   input: {},
@@ -64,7 +64,7 @@ export const healthCheck = defineTool({
 
 export const healthDisk = defineTool({
   name: "health_disk",
-  description: "Show the size and free space of the disks that hold some paths.",
+  description: "Disk size and free space.",
   manual: "`paths` may also be one text, with `;` between them.",
   impact: "read",
   input: { paths: separatedList(";").optional().describe("Default: the allowed folders") },
@@ -87,7 +87,7 @@ export const healthDisk = defineTool({
 
 export const healthProcesses = defineTool({
   name: "health_processes",
-  description: "List the processes that use the most CPU.",
+  description: "The processes that use the most CPU.",
   manual: "Names only, never command lines. On Linux the share is averaged over a process's life, and on " +
     "Windows it is the seconds used so far.",
   impact: "read",

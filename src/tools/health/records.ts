@@ -8,8 +8,9 @@ import { untagged } from "./untagged.ts";
 
 export const mcpAuditLog = defineTool({
   name: "mcp_audit_log",
-  description: "Show the latest audited calls, oldest first.",
-  manual: "`timestamp` is in seconds since the epoch. A client that came over HTTP sees only its own calls.",
+  description: "The latest audited calls.",
+  manual:
+    "The oldest comes first. `timestamp` is in seconds since the epoch. A client that came over HTTP sees only its own calls.",
   impact: "read",
   input: { n: z.int().min(1).default(50) },
   run(_, { n }, call) {
@@ -32,7 +33,7 @@ export const mcpAuditLog = defineTool({
 
 export const mcpLog = defineTool({
   name: "mcp_log",
-  description: "Show the last lines of the server's log, of a level or worse.",
+  description: "The end of this server's log, at level or worse.",
   manual:
     "It reads on into the rotated files. The log covers every client, so it is closed to those on HTTP.",
   impact: "read",
@@ -54,9 +55,9 @@ export const mcpLog = defineTool({
 
 export const getMetrics = defineTool({
   name: "get_metrics",
-  description: "Show calls, errors and latency for each tool since this server started.",
+  description: "Each tool's calls, errors and latency.",
   manual:
-    "It is drawn from the audit, so it covers at most `audit_max_entries` calls. A call that waits for " +
+    "They are counted since this server started. It is drawn from the audit, so it covers at most `audit_max_entries` calls. A call that waits for " +
     "a dialog counts that wait, and one that is repeated after a prompt counts twice.",
   impact: "read",
   input: {},

@@ -38,7 +38,7 @@ const list = defineTool({
 
 const diff = defineTool({
   name: "history_diff",
-  description: "Show what a change did, with its diffs. No id: the latest.",
+  description: "A change's diffs. No id: the latest.",
   manual:
     "Text that was written or edited has the diff that was approved. Other actions are listed with their sizes.",
   impact: "read",
@@ -48,10 +48,10 @@ const diff = defineTool({
 
 const undo = defineTool({
   name: "history_undo",
-  description: "Undo a change by id, or all since a time (10m). With neither, the latest not yet undone. " +
-    "paths: only these files or folders. To redo, undo the undo by its id.",
+  description:
+    "Undo a change by id, all since a time (10m), or else the latest. paths: only these. To redo, undo the undo by its id.",
   manual:
-    "Later edits to other lines of a text file are kept. On a conflict, each file is named and nothing is undone. " +
+    "With neither `id` nor `since`, it takes the latest change that is not yet undone. Later edits to other lines of a text file are kept. On a conflict, each file is named and nothing is undone. " +
     "`since` may also be a change's id, to undo that change and all after it. What cannot be undone is listed, and stays. " +
     "Called again and again with no id, it steps back through history. See [History and undo](../history.md).",
   impact: "change",

@@ -45,7 +45,7 @@ function replace(call: Call, old: StoredEntry, corrected: JournalEntry | undefin
 
 export const journalEdit = defineTool({
   name: "journal_edit",
-  description: "Correct a journal entry. What is given replaces what it had.",
+  description: "Replace the given fields of a journal entry.",
   manual: "The person approves each change, and it cannot be undone. The entry keeps its id and time.",
   impact: "change",
   input: { ...WHICH, content: z.string().optional(), tags: TAGS, category: z.string().optional() },

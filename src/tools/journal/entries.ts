@@ -59,10 +59,9 @@ export const journalList = defineTool({
 
 export const journalSearch = defineTool({
   name: "journal_search",
-  description:
-    "Find journal entries and notes that hold every word of the query, best first. Ignores case and accents.",
+  description: "Find journal entries and notes that hold every word of query.",
   manual:
-    "Content and tags are searched, and a word also matches inside a longer one, and in its other English forms. The query is plain " +
+    "The best matches come first. Case and accents are ignored. Content and tags are searched, and a word also matches inside a longer one, and in its other English forms. The query is plain " +
     `text of up to ${MAX_QUERY_LENGTH} characters: \`AND\`, \`NEAR\` and \`-\` mean nothing special.`,
   core: true,
   impact: "read",
@@ -117,7 +116,8 @@ export const journalStats = defineTool({
 
 export const journalExport = defineTool({
   name: "journal_export",
-  description: "Return the whole journal, oldest first.",
+  description: "The whole journal.",
+  manual: "The oldest entry comes first.",
   impact: "read",
   input: { format: z.enum(["json", "markdown"]).default("json") },
   run(_, { format }, call) {

@@ -56,9 +56,9 @@ async function appendItem(inbox: string, lines: readonly string[]): Promise<void
 
 export const noteQuick = defineTool({
   name: "note_quick",
-  description: "Add a one-off note to the person's inbox.md. journal_list and journal_search show it.",
+  description: "Add a one-off note to the journal's inbox.md.",
   manual:
-    "Needs no approval. Appends `- [YYYY-MM-DD HH:MM] text` to `data/inbox.md`; further lines are indented.",
+    "`journal_list` and `journal_search` show it. Needs no approval. Appends `- [YYYY-MM-DD HH:MM] text` to `data/inbox.md`; further lines are indented.",
   impact: "add",
   input: { content: z.string() },
   unaudited: ["content"],

@@ -27,8 +27,7 @@ function openTicket(call: Call, id: string): Ticket {
 
 export const fsApprove = defineTool({
   name: "fs_approve",
-  description:
-    "Approve a ticket with the code that the person reads you from their dialog, then repeat the call. Never guess.",
+  description: "Approve a ticket with the code that the person gives you, then repeat the call. Never guess.",
   manual:
     "Each level has its own code. A change that must be approved on its own is always `single`. The tenth " +
     "wrong code in ten minutes, over all tickets, denies its ticket and stops codes from working until the oldest is ten minutes old.",

@@ -6,7 +6,7 @@ const secondsUntil = (time: number): number => Math.round((time - Date.now()) / 
 
 export const securityPending = defineTool({
   name: "security_pending",
-  description: "The tickets that await the person.",
+  description: "Tickets that await the person.",
   impact: "read",
   input: {},
   run(_, __, call) {
@@ -29,7 +29,7 @@ export const securityPending = defineTool({
 
 export const securityStats = defineTool({
   name: "security_stats",
-  description: "Counts of recent tickets, and the grants in force.",
+  description: "Ticket counts and the grants in force.",
   impact: "read",
   input: {},
   run(_, __, call) {

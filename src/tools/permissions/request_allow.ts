@@ -7,7 +7,7 @@ import { defineTool } from "../../gate/tool.ts";
 
 export const fsRequestAllow = defineTool({
   name: "fs_request_allow",
-  description: "Ask the person ahead of time to allow writes to a file or under a folder.",
+  description: "Ask the person in advance to allow writes under a path.",
   manual:
     "The person chooses the reach, whatever `level` asks for. This grant covers no deletes, commands or files " +
     "that run later by themselves, and nothing outside the allowed folders.",

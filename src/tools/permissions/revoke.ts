@@ -8,8 +8,9 @@ import { isWithin } from "../../platform/paths.ts";
 
 export const securityRevoke = defineTool({
   name: "security_revoke",
-  description: "Give up the grants and unused approvals that touch a path or command.",
-  manual: "`security_stats` lists the grants. A grant on a folder above or below `resource` is revoked too.",
+  description: "Give up grants and approvals for a path or command.",
+  manual:
+    "Approvals that were already used are not affected. `security_stats` lists the grants. A grant on a folder above or below `resource` is revoked too.",
   impact: "control",
   input: { resource: z.string().min(1), operation: z.string().optional() },
   effects: ({ resource }) => reads(resource).orFailure(),

@@ -47,7 +47,7 @@ const soleFolder = (folders: readonly string[]): string | undefined =>
 
 const projectScan = defineTool({
   name: "project_scan",
-  description: "List the projects directly in a folder, each with its git branch and changes.",
+  description: "List a folder's projects, with git branch and changes.",
   manual: "A folder that is itself a repository is listed as the one project, with its submodules.",
   impact: "read",
   input: { path: PATH },
@@ -82,8 +82,7 @@ const projectFind = defineTool({
 
 const projectGitStatus = defineTool({
   name: "project_git_status",
-  description:
-    "Find every git repository under a folder and report what is uncommitted, unpushed or not pulled.",
+  description: "What is uncommitted, unpushed or not pulled in each repository under a folder.",
   manual:
     "Nothing is fetched, so what there is to pull is as of the last fetch. With no `path`, it declines to " +
     "walk a whole disk.",

@@ -20,7 +20,15 @@ the first allowed folder. \`shell\` is bash, sh, zsh, fish, powershell, pwsh or 
 well-known command offline. \`unconfined\` always asks.
 [Commands](../shell.md) explains the verdicts and what a command can see. What it changed
 [can be undone](../undoing-commands.md).`,
-    input: { command: z.string(), timeout, ...where, ...reach, unconfined },
+    input: {
+      command: z.string(),
+      timeout,
+      ...where,
+      network: reach.network,
+      secrets: reach.secrets.describe("Needs the project's .env"),
+      writes: reach.writes.describe("Other projects to change"),
+      unconfined: unconfined.describe("Needs the person's keys or sockets"),
+    },
     timeLimit: (args, call) => timeoutSeconds(args.timeout, call),
     impact: "change",
     core: true,
@@ -47,7 +55,7 @@ This shows the person the diff, and makes the change if they approve it.`,
   }),
   defineTool({
     name: "sh_script",
-    description: "Run a multi-line script in which every command is read-only.",
+    description: "Run a script of read-only commands.",
     manual:
       "If any part is more than read-only, none of it runs. Otherwise it works like `sh_exec`, but nothing goes on in the background.",
     input: { script: z.string(), timeout, ...where },

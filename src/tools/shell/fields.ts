@@ -9,12 +9,10 @@ export const where = { working_dir: z.string().optional(), shell: z.string().opt
 export const timeout = z.number().positive().optional().describe("Seconds");
 export const reach = {
   network: z.boolean().optional(),
-  secrets: z.boolean().optional().describe("Needs the project's .env"),
-  writes: z.array(z.string()).optional().describe("Other projects to change"),
+  secrets: z.boolean().optional(),
+  writes: z.array(z.string()).optional(),
 };
-export const unconfined = z.boolean().optional().describe(
-  "Needs the person's keys or sockets",
-);
+export const unconfined = z.boolean().optional();
 
 export function timeoutSeconds(asked: number | undefined, call: Call): number {
   const { command_timeout_seconds, max_timeout_seconds: most } = call.config.shell;

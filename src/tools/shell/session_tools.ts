@@ -16,7 +16,7 @@ const session = async (id: string, call: Call): Promise<Session> => (await sessi
 export const sessionTools: readonly Tool[] = [
   defineTool({
     name: "sh_session_start",
-    description: "Open a terminal session that keeps its folder and variables, for prompts and REPLs.",
+    description: "Open a terminal that keeps its folder and variables, for prompts and REPLs.",
     manual:
       `Returns \`{session_id, message, timeout_seconds}\`. The session closes after \`timeout\` seconds without a
 call (default \`shell.session_timeout_seconds\`). Opening one runs nothing. Any shell but fish works.`,
@@ -33,7 +33,8 @@ call (default \`shell.session_timeout_seconds\`). Opening one runs nothing. Any 
   }),
   defineTool({
     name: "sh_session_send",
-    description: "Run a command in a session, or type a line into the program that is running there.",
+    description:
+      "Run a command in a session, or type a line into its running program. Options as in sh_exec.",
     manual:
       `A command is judged and confined like one of \`sh_exec\`. The call returns when it exits, with its exit
 code; when it waits for input; or after \`timeout\` seconds, leaving it running. While it runs, what is sent is
@@ -49,7 +50,7 @@ typed into it, and needs the same approval as the program, or its own if that is
   }),
   defineTool({
     name: "sh_session_read",
-    description: "New output of a session, waiting up to timeout seconds for its command to end.",
+    description: "A session's new output, waiting up to timeout seconds for its command to end.",
     input: { session_id, timeout: z.number().min(0).default(1) },
     impact: "read",
     run: async (_, args, call) =>
@@ -92,7 +93,7 @@ typed into it, and needs the same approval as the program, or its own if that is
   }),
   defineTool({
     name: "sh_history",
-    description: "The latest commands of each open session.",
+    description: "Each open session's latest commands.",
     input: {},
     impact: "read",
     async run(_, _args, call) {

@@ -11,7 +11,7 @@ const background = async (call: Call): Promise<Background> =>
 export const spawnTools: readonly Tool[] = [
   defineTool({
     name: "sh_spawn",
-    description: "Start a long-running command, such as a dev server, in the background.",
+    description: "Start a background command, such as a dev server. Options as in sh_exec.",
     manual:
       `Judged and confined like \`sh_exec\`. Returns \`{spawn_id, pid, message}\`. Except on Windows, the process goes on when this
 server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spawns\` run at once.`,
@@ -24,7 +24,7 @@ server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spaw
   }),
   defineTool({
     name: "sh_spawn_read",
-    description: "The status and last n lines of a background process, waiting up to timeout for its end.",
+    description: "A background process's status and last n lines, waiting up to timeout for its end.",
     manual:
       "With `timeout`, it first waits that long for the process to end. stdout and stderr are merged. The last 500 lines are kept, and `n: 0` gives them all.",
     input: { spawn_id: z.string(), n: z.int().min(0).default(100), timeout },
@@ -47,7 +47,8 @@ server stops, and a later one lists it as \`orphaned\`. At most \`shell.max_spaw
   }),
   defineTool({
     name: "sh_spawn_list",
-    description: "List background processes, with orphans of earlier servers.",
+    description: "List background processes.",
+    manual: "Orphans of earlier servers are listed too.",
     input: {},
     impact: "read",
     async run(_, _args, call) {

@@ -7,7 +7,7 @@ import { batchOf } from "./batch_plan.ts";
 
 export const fsCompress = defineTool({
   name: "fs_compress",
-  description: "Make a zip archive of files and folders.",
+  description: "Zip files and folders.",
   manual:
     "A folder's name is its top level in the archive. Hidden entries and links are left out and counted. " +
     "An archive that is already at `output_path` is replaced, and the preview says so.",

@@ -24,7 +24,7 @@ export const fsDelete = defineTool({
 
 export const fsDeleteBatch = defineTool({
   name: "fs_delete_batch",
-  description: "Delete the listed files under one approval.",
+  description: "Delete several files.",
   manual: "Repeats are merged. Folders and missing files are reported, and the other files are deleted.",
   impact: "change",
   input: { paths: batchOf(z.string()) },
@@ -45,8 +45,9 @@ function contents(
 
 export const fsDeleteDirectory = defineTool({
   name: "fs_delete_directory",
-  description: "Delete a folder with all that it holds. The person sees the count and size first.",
-  manual: "Links inside are deleted, never followed. A folder that holds a hidden secret is refused.",
+  description: "Delete a folder and all in it.",
+  manual:
+    "The person sees the count and size first. Links inside are deleted, never followed. A folder that holds a hidden secret is refused.",
   impact: "change",
   input: { path: z.string() },
   effects: ({ path }) => removes(path),

@@ -35,9 +35,9 @@ async function planEdit(call: Call, request: JobInput<"edit.edit">): Promise<Pla
 export const fsEdit = defineTool({
   name: "fs_edit",
   description:
-    "Replace exact text in a text file, .docx, .pptx or notebook and return the diff. old_str must match once, unless replace_all.",
+    "Replace exact text in a text file, .docx, .pptx or notebook. old_str must match once, unless replace_all.",
   manual:
-    "The rest of the file is untouched: line endings, byte order mark, encoding, mode and links. A line " +
+    "Returns the diff. The rest of the file is untouched: line endings, byte order mark, encoding, mode and links. A line " +
     "break in `old_str` matches LF or CRLF, and new lines get the file's ending. Several matches are refused " +
     "with their line numbers; a miss shows the nearest match. Parallel edits of one file take turns and all land. " +
     "Files up to 64 MB. For documents, see [Changing and querying documents](../changing-documents.md).",
@@ -52,7 +52,7 @@ export const fsEdit = defineTool({
 
 export const fsEditAdvanced = defineTool({
   name: "fs_edit_advanced",
-  description: "Make several replacements in one file, in order, all or none.",
+  description: "Several fs_edit replacements in one file, in order, all or none.",
   manual: "Each replacement follows the rules of `fs_edit` and sees the result of those before it.",
   impact: "change",
   unaudited: CONTENT_ARGUMENTS,
@@ -64,7 +64,7 @@ export const fsEditAdvanced = defineTool({
 
 export const fsEditBatch = defineTool({
   name: "fs_edit_batch",
-  description: "Make one replacement in each of several files, under one approval.",
+  description: "One fs_edit replacement in each of several files.",
   manual:
     "Equal repeats are merged; two different edits of one path refuse the whole batch. A file that is " +
     "missing or has no single match is reported, and the others are edited.",

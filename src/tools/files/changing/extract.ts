@@ -34,7 +34,7 @@ async function destinationOf(
 
 export const fsExtract = defineTool({
   name: "fs_extract",
-  description: "Extract a zip archive into a folder.",
+  description: "Unzip into a folder.",
   manual:
     "Members that would land outside `output_dir` or on a denied path, links, and repeats of a name are " +
     "skipped and reported. The preview names each file that would be replaced. `security.max_extract_bytes`, " +

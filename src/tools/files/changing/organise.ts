@@ -44,7 +44,7 @@ export const fsMove = defineTool({
 
 export const fsBatch = defineTool({
   name: "fs_batch",
-  description: "Copy, move or rename files and folders, in order, under one approval. Never overwrites.",
+  description: "Copy, move or rename files and folders, in order. Never overwrites.",
   manual:
     "`destination` is the full new path; for `rename` it may be just the new name. If one operation is not " +
     "possible, none is made. A copy leaves out hidden entries and says so. At most " +

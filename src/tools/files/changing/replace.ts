@@ -1,3 +1,4 @@
+import { basename, relative } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../../base/failure.ts";
 import { namedFormat } from "../../../base/text.ts";
@@ -23,7 +24,9 @@ const amount = (files: readonly Changed[]): string =>
     counted(files.length, "file")
   }`;
 
-function summary(files: readonly Changed[]): string[] {
+/** Paths start at `root`, as in a search. */
+function summary(changed: readonly Changed[], root: string): string[] {
+  const files = changed.map((file) => ({ ...file, path: relative(root, file.path) || basename(root) }));
   if (files.reduce((sum, { path, patch }) => sum + path.length + patch.length, 0) <= MAX_REPORTED_DIFF) {
     return files.map(({ path, patch }) => `--- ${visibleLine(path)}\n${patch.replace(/\n$/, "")}`);
   }
@@ -32,10 +35,10 @@ function summary(files: readonly Changed[]): string[] {
 
 export const fsReplace = defineTool({
   name: "fs_replace",
-  description: "Replace text in all files of a folder, with one diff, approval and undo. " +
-    "whole_word suits renames. With regex, $1 is a group. Skips what git ignores.",
+  description:
+    "Replace text in all text files of a folder. whole_word suits renames. With regex, $1 is a group. Skips what git ignores.",
   manual:
-    `To rename \`chunked\` and leave \`ichunked\`, give \`pattern: "chunked"\`, \`replacement: "batched"\`, \`whole_word: true\` and \`include_patterns: ["*.py"]\`. \`dry_run\` shows the whole diff first.
+    `All the files share one diff, one approval and one undo. To rename \`chunked\` and leave \`ichunked\`, give \`pattern: "chunked"\`, \`replacement: "batched"\`, \`whole_word: true\` and \`include_patterns: ["*.py"]\`. \`dry_run\` shows the whole diff first.
 
 | Parameter | Meaning |
 | --- | --- |
@@ -118,7 +121,7 @@ Each file keeps its encoding, byte order mark, line endings and mode. One that c
         const lines = [
           `Replaced ${amount(done)}`,
           ...firstProblems([...late, ...problems]),
-          ...summary(done),
+          ...summary(done, root),
           ...notes,
         ];
         return { text: lines.join("\n"), failed: done.length === 0 };

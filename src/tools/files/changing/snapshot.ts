@@ -7,9 +7,9 @@ import { defineTool } from "../../../gate/tool.ts";
 
 export const fsSnapshot = defineTool({
   name: "fs_snapshot",
-  description: "Record the size, time and hash of all in a folder, in a JSON file there, for fs_diff.",
+  description: "Record a folder's state in a JSON file there, for fs_diff.",
   manual:
-    "The file is `.snapshot_YYYYMMDD_HHMMSS.json`. What `paths_skip` names is left out, and files above 100 MB are not hashed.",
+    "It holds each file's size, time and hash. The file is `.snapshot_YYYYMMDD_HHMMSS.json`. What `paths_skip` names is left out, and files above 100 MB are not hashed.",
   impact: "add",
   input: { path: z.string() },
   effects: ({ path }) => writes(path),

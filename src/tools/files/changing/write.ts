@@ -11,7 +11,7 @@ import { expectedSha256 } from "./fields.ts";
 export const fsWrite = defineTool({
   name: "fs_write",
   description:
-    "Create, overwrite or append to a text file, making its folders. Also makes .docx and .pdf from Markdown, .xlsx from CSV.",
+    "Create, overwrite or append to a file, making its folders. Makes .docx and .pdf from Markdown, .xlsx from CSV.",
   manual:
     "With `expected_sha256`, a file that has changed is a conflict and is left alone. An existing file " +
     "keeps its mode, its links and, unless `encoding` is given, its byte order mark. Appended lines get the file's line ending. `max_size_mb` refuses larger content. " +
@@ -66,7 +66,7 @@ export const fsWrite = defineTool({
 
 export const fsWriteBatch = defineTool({
   name: "fs_write_batch",
-  description: "Write several text files under one approval.",
+  description: "Write several files.",
   manual: "Equal repeats are merged; a path given twice with different content refuses the whole batch. " +
     "A file that cannot be written is reported, and the others are written.",
   impact: "change",

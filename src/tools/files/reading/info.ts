@@ -4,7 +4,7 @@ import { defineTool } from "../../../gate/tool.ts";
 
 export const fsInfo = defineTool({
   name: "fs_info",
-  description: "A file's or folder's type, size, permissions, times and SHA-256.",
+  description: "A path's type, size, mode, times and SHA-256.",
   manual: "Files above 100 MB are not hashed. The hash is what `expected_sha256` takes.",
   impact: "read",
   input: { path: z.string() },

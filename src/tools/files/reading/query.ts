@@ -8,7 +8,7 @@ const QUERY_TIMEOUT_MS = 20_000;
 export const fsQuery = defineTool({
   name: "fs_query",
   description:
-    "Run one SQLite SELECT over CSV, TSV and spreadsheet files. Each file or sheet is a table named after it.",
+    "Run a SQLite SELECT over CSV, TSV and spreadsheets. Tables are named after the files or sheets.",
   manual:
     "The header row names the columns. `decimal` settles whether `1,234` has a decimal comma, where the file " +
     "does not. See [Changing and querying documents](../changing-documents.md#ask-a-table).",

@@ -13,7 +13,7 @@ const lineCount = z.int().min(0).optional();
 export const fsRead = defineTool({
   name: "fs_read",
   description:
-    "Read a text file, or a document (PDF, Office, OpenDocument, RTF, EPUB, notebook). Choose lines with offset and limit, or head, or tail.",
+    "Read text or a document (PDF, Office, OpenDocument, RTF, EPUB, notebook). Choose lines with offset and limit, head or tail.",
   manual:
     "`head` and `tail` cost only what they return, whatever the file's size. A result that does not fit " +
     "ends with the `offset` to continue from, or the `byte_offset` inside a very long line. A byte order mark " +

@@ -4,7 +4,7 @@ import { defineTool } from "../../../gate/tool.ts";
 
 export const fsReadMedia = defineTool({
   name: "fs_read_media",
-  description: "Return an image or a sound file as media.",
+  description: "Read an image or a sound.",
   manual: "The type comes from the file's first bytes, not its name. At most `security.max_media_bytes`. " +
     "A picture is turned upright and [scaled or converted to what hosts take](../hosts.md#results); a sound may have 6 MB. " +
     "A file with a recognised secret in its bytes is refused, since media cannot be redacted.",

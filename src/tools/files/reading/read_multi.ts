@@ -8,9 +8,9 @@ import { readText } from "./read_text.ts";
 
 export const fsReadMulti = defineTool({
   name: "fs_read_multi",
-  description: "Read several text files at once. One that fails does not stop the others.",
+  description: "Read several files or documents at once.",
   manual:
-    "At most 10,000 files, or `security.rate_limit_files_per_operation` if that is set, and `security.max_read_multi_bytes` in all.",
+    "A file that fails does not stop the others. At most 10,000 files, or `security.rate_limit_files_per_operation` if that is set, and `security.max_read_multi_bytes` in all.",
   impact: "read",
   input: {
     paths: batchOf(z.string()),

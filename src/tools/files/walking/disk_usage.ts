@@ -18,7 +18,7 @@ const amount = ({ bytes }: Usage): string => `${counted(bytes, "byte")} (${byteS
 
 export const fsDiskUsage = defineTool({
   name: "fs_disk_usage",
-  description: "Show which folders, depth levels below path, hold the most bytes.",
+  description: "The largest folders, depth levels below path.",
   manual:
     "Each file counts towards its folder at `depth`, or its own folder if it lies higher. Sizes are file " +
     "lengths: empty files and links are left out, and each hard link counts. Dependency folders and `.git` " +

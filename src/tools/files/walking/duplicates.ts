@@ -96,7 +96,7 @@ function section({ size, sha256, paths }: Copies): string {
 
 export const fsFindDuplicates = defineTool({
   name: "fs_find_duplicates",
-  description: "Find files with identical content, whatever their names.",
+  description: "Find files with identical content.",
   manual:
     "Groups that free the most space come first. The original is the file that was created or modified " +
     "earliest. Empty files, links and the folders in `paths_skip` are left out, and hard links to one file " +

@@ -39,8 +39,9 @@ async function entries(request: FindRequest, call: Call): Promise<FoundEntry[]> 
 
 export const fsList = defineTool({
   name: "fs_list",
-  description: "List a folder: type, name, size and UTC time. pattern is a glob such as *.py.",
-  manual: `${PATTERN_MANUAL} A recursive listing shows the folders in \`paths_skip\` without entering them.`,
+  description: "List a folder with sizes and times. pattern is a glob.",
+  manual:
+    `Times are in UTC. ${PATTERN_MANUAL} A recursive listing shows the folders in \`paths_skip\` without entering them.`,
   core: true,
   impact: "read",
   input: {
@@ -63,7 +64,7 @@ export const fsList = defineTool({
 
 export const fsFind = defineTool({
   name: "fs_find",
-  description: "Find files and folders by name glob (*test*), size in bytes, or change within days_old days.",
+  description: "Find files and folders by name glob, size in bytes, or change within days_old.",
   manual: `${PATTERN_MANUAL} With a size bound, only files are found. What git ignores is found too. ` +
     "The folders in `paths_skip` are entered only with `include_ignored`.",
   core: true,

@@ -41,7 +41,7 @@ async function measure(
 
 export const fsListWithSizes = defineTool({
   name: "fs_list_with_sizes",
-  description: "List all of a folder's entries with file sizes and totals.",
+  description: "List all of a folder, with sizes and totals.",
   manual: "`size` sorts from small to large, after the folders. For what folders hold, use `fs_disk_usage`.",
   impact: "read",
   input: { path: z.string(), sort_by: z.enum(["name", "size"]).default("name") },

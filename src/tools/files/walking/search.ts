@@ -41,8 +41,7 @@ function countRows(hits: Hit[], limit: number): string[] {
 
 export const fsSearch = defineTool({
   name: "fs_search",
-  description: "Search the contents of a folder or file by regex, line by line and ignoring case. " +
-    "Also inside documents. Skips what git ignores.",
+  description: "Search files and documents by regex, line by line, ignoring case. Skips what git ignores.",
   manual:
     `Matches come in path order as \`path:line: text\`, and a long line is cut to the part around its match. In a document, a page, slide or cell stands in for the line number: see [Documents](../documents.md#searching).
 

@@ -8,7 +8,7 @@ export const fsTree = defineTool({
   name: "fs_tree",
   description: "Show a folder as a tree. max_depth 0 is its own entries.",
   manual:
-    "A tree with more than `max_entries` entries loses its deepest levels, and says so. Folders that git " +
+    "Each level is indented by two spaces. A tree with more than `max_entries` entries loses its deepest levels, and says so. Folders that git " +
     "ignores or `paths_skip` names are shown, but entered only with `include_ignored`. `/` marks a folder, " +
     `\`@\` a link and \`|\` a pipe, socket or device. ${EXCLUDE_MANUAL}`,
   core: true,
