@@ -5,6 +5,7 @@ import { fixture, includes, inlineCell, relationships, xlsx, zip } from "./build
 import { changedBy, membersOf } from "./members.ts";
 
 const number = (r, value) => `<c r="${r}"><v>${value}</v></c>`;
+const words = (r, text) => inlineCell(text).replace("<c", `<c r="${r}"`);
 const formula = (r, text, attributes = "") => `<c r="${r}"><f ${attributes}>${text}</f><v>999</v></c>`;
 const row = (r, ...cells) => `<row r="${r}">${cells.join("")}</row>`;
 
@@ -170,5 +171,69 @@ Deno.test("fs_edit_cells", async (t) => {
     includes(await member("s"), `new ${TOKEN}`);
     await refused({ B1: placeholder }, /does not hold/);
     await refused({ A2: "", [`A${lines.length}`]: "" }, /would no longer be recognised/);
+  });
+});
+
+Deno.test("fs_edit in a workbook", async (t) => {
+  await using ws = new Workspace();
+  const agent = await ws.connect({ approve: "once" });
+  const path = ws.path("a.xlsx");
+  const place = async (bytes) => ws.write("a.xlsx", await bytes);
+  const edit = (old_str, new_str, replace_all = true) => ({ path, old_str, new_str, replace_all });
+  const read = (sheet) => agent.ok("fs_read", { path, sheet });
+
+  await t.step("text cells change on every sheet, and what is left is named", async () => {
+    await place(workbook([
+      row(1, words("A1", "Room 30, floor 30"), number("B1", 30), formula("C1", "LEN(A1)")),
+      row(1, words("A1", "no match")),
+      row(2, words("B2", "30"), '<c r="C2" t="str"><f>B2</f><v>30</v></c>'),
+    ]));
+    await agent.fails("fs_edit", edit("30", "31", false), /matches 2 cells .*: A!A1, C!B2\./);
+    await agent.fails("fs_edit", edit("999", "1"), /not found[^]*It is in A!C1\. .*fs_edit_cells/);
+    await agent.fails("fs_edit", edit("30 | 30", "1"), /within one cell/);
+    let text;
+    assert.deepEqual(
+      await changedBy(path, async () => text = await agent.ok("fs_edit", edit("30", "=31"))),
+      ["xl/A.xml", "xl/C.xml", "xl/workbook.xml"],
+    );
+    includes(
+      text,
+      "3 replacements",
+      "outside text cells: A!B1, C!C2.",
+      'outdates 2 formulas: "A"!C1, "C"!C2.',
+    );
+    includes(await read("A"), "| Room =31, floor =31 | 30 | =LEN(A1) |");
+    assert.match((await membersOf(path))["xl/C.xml"], /"B2" t="inlineStr">.*>=31<.*<f>B2<\/f>/);
+  });
+
+  await t.step("edits see the earlier ones, and a batch mixes kinds of file under one undo", async () => {
+    await place(fixture("budget.xlsx"));
+    const edits = [{ old_str: "Zürich", new_str: "Bern" }, { old_str: "Bern", new_str: "Basel" }];
+    await agent.ok("fs_edit_advanced", { path, edits });
+    const paths = [path, ws.write("a.md", "Basel\n")];
+    await agent.ok("fs_edit_batch", { edits: paths.map((path) => ({ ...edit("Basel", "Genf"), path })) });
+    includes(await read(), "| Genf |");
+    await agent.fails(
+      "fs_replace",
+      { path: ws.root, pattern: "Bern", replacement: "x" },
+      /use fs_edit_batch/,
+    );
+    await agent.ok("history_undo", {});
+    includes(await read() + ws.read("a.md"), "| Basel |", "Basel\n");
+  });
+
+  await t.step("a secret is never matched, shown or lost", async () => {
+    await place(workbook([
+      row(1, words("A1", `old key ${TOKEN}`)) +
+      row(2, words("A2", "Password:"), words("B2", "old-Tr0ub4dor&amp;3")) +
+      PRIVATE_KEY.split("\n").map((line, i) => row(i + 3, words(`D${i + 3}`, line))).join(""),
+    ]));
+    for (const guess of [TOKEN.slice(0, 12), "Tr0ub", KEY_LINES[3].slice(0, 9), "REDACTED"]) {
+      await agent.fails("fs_edit", edit(guess, "x"), /not found[^]*within one cell/);
+    }
+    await agent.fails("fs_edit", edit("Password:", "Note"), /no longer be recognised/);
+    const text = await agent.ok("fs_edit", edit("old", "new"));
+    assert.doesNotMatch(text + agent.prompts.at(-1).message, new RegExp(`${TOKEN}|Tr0ub`));
+    includes((await membersOf(path))["xl/A.xml"], `new key ${TOKEN}`, "old-Tr0ub4dor");
   });
 });

@@ -128,7 +128,6 @@ Deno.test("fs_edit changes the text of documents", async (t) => {
 
   await t.step("other documents are refused", async () => {
     const refusedFile = (path, why) => agent.fails("fs_edit", { path, old_str: "a", new_str: "b" }, why);
-    await refusedFile(ws.write("a.xlsx", fixture("budget.xlsx")), /Use fs_edit_cells/);
     await refusedFile(ws.write("a.odt", fixture("notes.odt")), /cannot be edited/);
     await refusedFile(ws.write("b.docx", fixture("encrypted.docx")), /cannot edit .*encrypted/);
     await refusedFile(ws.write("c.docx", "a text"), /cannot edit .*damaged/);

@@ -9,7 +9,7 @@ Deno.test("batches, moves, deletes and snapshots", async (t) => {
   await t.step("a batch takes one approval, merges repeats and reports each file", async () => {
     const [a, b] = [ws.path("batch/a"), ws.path("batch/b")];
     const writes = [{ path: a, content: "1" }, { path: a, content: "1" }, { path: b, content: "2" }];
-    assert.match(await agent.ok("fs_write_batch", { writes }), /^2\/2 files written/);
+    assert.match(await agent.ok("fs_write_batch", { writes }), /^2\/2 files written\n\[change \w+\]$/);
     assert.equal(agent.prompts.length, 1);
     const edits = [a, b, ws.path("batch/c")].map((path) => ({ path, old_str: "1", new_str: "3" }));
     assert.match(
@@ -35,7 +35,7 @@ Deno.test("batches, moves, deletes and snapshots", async (t) => {
     const deleted = await agent.ok("fs_delete_batch", {
       paths: operations.flatMap((one) => [one.destination, one.source]),
     });
-    assert.match(deleted, /^120\/240 files deleted\nFAILED [^]*and 90 more/);
+    assert.match(deleted, /^120\/240 files deleted\n80 in .*docs\n[^]*and 90 more/);
   });
 
   await t.step("two different changes to one file, however spelled, refuse the batch", async () => {

@@ -15,18 +15,9 @@ const filesIn = (matches: string): string[] => [...new Set(captured(matches, /^(
 const ours: Route = async (session) => {
   const { folder } = session;
   const matches = await session.call("fs_search", { path: folder, pattern: OLD });
-  const edits = filesIn(matches).filter((path) => /\.(docx|md)$/.test(path))
+  const edits = filesIn(matches).filter((path) => !path.endsWith(".pdf"))
     .map((path) => ({ path: join(folder, path), old_str: OLD, new_str: NEW, replace_all: true }));
   await session.call("fs_edit_batch", { edits });
-  for (
-    const [, path = "", sheet, cell, text = ""] of matches.matchAll(/^(.+\.xlsx):'?(.+?)'?!(\w+): (.*)/gm)
-  ) {
-    await session.call("fs_edit_cells", {
-      path: join(folder, path),
-      sheet,
-      cells: [{ cell, value: moved(text) }],
-    });
-  }
   return filesIn(matches);
 };
 

@@ -43,20 +43,22 @@ async function editing(
   }
 }
 
-function notEditable(path: string): Failure {
-  const advice = WORKBOOK.test(extensionOf(path))
-    ? "Use fs_edit_cells."
-    : "Only .docx, .pptx, .ipynb and .xlsx can be, so the person must save it as one of those first.";
-  return new Failure("input", `${path} is a document that cannot be edited as text. ${advice}`);
+function textEditor(path: string) {
+  const extension = extensionOf(path);
+  if (extension === "ipynb") return import("./notebook.ts");
+  if (OFFICE_TEXT.test(extension)) return import("./office_text.ts");
+  if (WORKBOOK.test(extension)) return import("./sheets/cell_text.ts");
+  throw new Failure(
+    "input",
+    `${path} is a document that cannot be edited as text. Only .docx, .pptx, .ipynb and .xlsx can be, so the person must save it as one of those first.`,
+  );
 }
 
 export async function text(
   request: Target & { edits: readonly Replacement[] },
   context: JobContext,
 ): Promise<EditedFile> {
-  const extension = extensionOf(request.path);
-  if (extension !== "ipynb" && !OFFICE_TEXT.test(extension)) throw notEditable(request.path);
-  const { editText } = await (extension === "ipynb" ? import("./notebook.ts") : import("./office_text.ts"));
+  const { editText } = await textEditor(request.path);
   return editing(request, context, (file) => editText(file, request.edits, context));
 }
 

@@ -47,23 +47,36 @@ async function textOf(file: RegularFile, selection: Selection, context: JobConte
     [tableOf(rows), lines.join("\n")].filter(Boolean).join("\n\n");
 }
 
-async function passagesOf(file: RegularFile, context: JobContext): Promise<Iterable<Passage>> {
+/** The redacted text of a cell, of a note on one, or of a sheet's name. */
+export interface SheetPassage extends Passage {
+  /** For a cell's own text. `sheet` is the sheet's position. */
+  readonly cell?: { readonly sheet: number; readonly row: number; readonly column: number };
+}
+
+export async function passagesOf(
+  file: RegularFile,
+  context: JobContext,
+): Promise<IteratorObject<SheetPassage>> {
   const budget = new TextBudget();
-  const sheets: Iterable<Passage>[] = [];
+  const sheets: Iterable<SheetPassage>[] = [];
   for (const sheet of await sheetsOf(file, context)) {
     const content = await contentOf(sheet, cellRange(undefined), context.redactor, budget);
-    sheets.push(passagesIn(context.redactor.redact(sheet.name), content));
+    sheets.push(passagesIn(sheets.length, context.redactor.redact(sheet.name), content));
   }
   return sheets.values().flatMap((passages) => passages);
 }
 
-function* passagesIn(name: string, { rows, notes }: Content): Generator<Passage> {
+function* passagesIn(sheet: number, name: string, { rows, notes }: Content): Generator<SheetPassage> {
   const placeOf = (row: number, column: number) => `${name}!${columnLetters(column)}${row}`;
   yield { place: "sheet name", text: name };
   for (const row of rows) {
     const texts = textsOf(row);
     for (const [i, column] of row.columns.entries()) {
-      yield { place: placeOf(row.number, column), text: texts[i] ?? "" };
+      yield {
+        place: placeOf(row.number, column),
+        text: texts[i] ?? "",
+        cell: { sheet, row: row.number, column },
+      };
     }
   }
   for (const { row, column, kind, text } of notes) {

@@ -52,6 +52,12 @@ export class SheetSource {
     return this.#row(row)?.cells.get(column);
   }
 
+  /** Whether the cell has text of its own, which no formula gives it. */
+  holdsText(place: Place): boolean {
+    const cell = this.cell(place);
+    return !!cell && /^(s|inlineStr)$/.test(cell.attributes.t ?? "") && !cell.child("f");
+  }
+
   /** The style that a cell has, or would get if it were typed into. */
   styleAt(place: Place): number {
     const own = this.cell(place);

@@ -120,18 +120,21 @@ export class Workbook {
     return this.sheets.push({ name, hidden: false, part }) - 1;
   }
 
-  /** Reads the sheet that is to be edited, and every other that has formulas. */
-  async load(edited: number): Promise<SheetSource> {
+  /** Reads the sheets that are to be edited, and every other that has formulas. */
+  async load(edited: readonly number[]): Promise<void> {
     for (const [sheet, { part }] of this.sheets.entries()) {
       if (part === undefined) continue;
       for (const { type, target } of await this.office.original.relationships(part)) {
         if (type === "table") this.tables.push(new Table(sheet, target, await this.office.root(target)));
       }
-      if (sheet !== edited && !await this.#mayHaveFormula(part)) continue;
+      if (!edited.includes(sheet) && !await this.#mayHaveFormula(part)) continue;
       const source = new SheetSource(await this.office.text(part));
       this.#sources.set(sheet, source);
       for (const formula of formulasOf(source, sheet, this.context.checkpoint)) this.formulas.push(formula);
     }
+  }
+
+  source(edited: number): SheetSource {
     const source = this.#sources.get(edited);
     if (!source) {
       throw new Failure("input", `The sheet "${this.sheets[edited]?.name}" holds a chart, and no cells.`);

@@ -222,6 +222,56 @@ class SheetEdit {
   }
 }
 
+/** A list that ends a sentence. */
+export function firstFew(names: readonly string[]): string {
+  return names.slice(0, MAX_LISTED).join(", ") + (names.length > MAX_LISTED ? ", …" : ".");
+}
+
+/** `entries` are by the position of their sheet, which the workbook has loaded. */
+export async function setCells(
+  workbook: Workbook,
+  entries: ReadonlyMap<number, readonly Entry[]>,
+  { file, context }: { file: RegularFile; context: JobContext },
+): Promise<Edited> {
+  const { redactor } = context;
+  const stored = await sheetsOf(file, context);
+  const nameOf = (sheet: number) => JSON.stringify(redactor.redact(workbook.sheets[sheet]?.name ?? ""));
+  const edits: SheetEdit[] = [];
+  let patch = "";
+  for (const [sheet, own] of entries) {
+    const edit = new SheetEdit(workbook, sheet, workbook.source(sheet), redactor);
+    const checked = await checkedEntries(own, stored[sheet], redactor);
+    const all = [...checked, ...edit.growTables(own)].sort((a, b) => a.row - b.row || a.column - b.column);
+    for (const entry of all) {
+      context.checkpoint();
+      edit.set(entry);
+    }
+    edits.push(edit);
+    const isNew = sheet >= stored.length;
+    const header = `@@ ${isNew ? "new sheet" : "sheet"} ${nameOf(sheet)} @@`;
+    if (edit.diff.length > 0 || isNew) patch += `${[header, ...edit.diff].join("\n")}\n`;
+  }
+  const stale = workbook.dropStaleResults(edits.flatMap(({ changed }) => changed));
+  if (edits.some((edit) => edit.hasLostFormula)) await workbook.dropCalculationChain();
+  const uncalculated = edits.some((edit) => edit.hasNewFormula) || stale.length > 0;
+  if (uncalculated) await workbook.calculateOnOpening();
+
+  const listed = stale.slice(0, MAX_LISTED + 1).map((it) =>
+    (entries.size === 1 && entries.has(it.sheet) ? "" : `${nameOf(it.sheet)}!`) + addressOf(it)
+  );
+  const cellsIn = ({ diff }: SheetEdit) => new Set(diff.map((line) => line.slice(1, line.indexOf(":")))).size;
+  return {
+    bytes: await workbook.save(),
+    patch,
+    count: edits.reduce((sum, edit) => sum + cellsIn(edit), 0),
+    notes: [
+      stale.length > 0 && `This outdates ${counted(stale.length, "formula")}: ${firstFew(listed)}`,
+      uncalculated &&
+      "New and outdated formulas have no result until the file is opened in a spreadsheet program.",
+    ].filter((note) => note !== false),
+  };
+}
+
 export async function editCells(
   file: RegularFile,
   request: CellsRequest,
@@ -231,35 +281,6 @@ export async function editCells(
   const workbook = await Workbook.open(await PackageEdit.open(file, context), context);
   const found = workbook.find(request.sheet);
   const sheet = found >= 0 ? found : await workbook.addSheet(request.sheet ?? "");
-  const edit = new SheetEdit(workbook, sheet, await workbook.load(sheet), context.redactor);
-  const checked = await checkedEntries(entries, (await sheetsOf(file, context))[sheet], context.redactor);
-  const all = [...checked, ...edit.growTables(entries)].sort((a, b) => a.row - b.row || a.column - b.column);
-  for (const entry of all) {
-    context.checkpoint();
-    edit.set(entry);
-  }
-  const stale = workbook.dropStaleResults(edit.changed);
-  if (edit.hasLostFormula) await workbook.dropCalculationChain();
-  const uncalculated = edit.hasNewFormula || stale.length > 0;
-  if (uncalculated) await workbook.calculateOnOpening();
-
-  const nameOf = (sheet: number) =>
-    JSON.stringify(context.redactor.redact(workbook.sheets[sheet]?.name ?? ""));
-  const listed = stale.slice(0, MAX_LISTED).map((it) =>
-    (it.sheet === sheet ? "" : `${nameOf(it.sheet)}!`) + addressOf(it)
-  );
-  const header = `@@ ${found < 0 ? "new sheet" : "sheet"} ${nameOf(sheet)} @@`;
-  return {
-    bytes: await workbook.save(),
-    patch: edit.diff.length > 0 || found < 0 ? `${[header, ...edit.diff].join("\n")}\n` : "",
-    count: new Set(edit.diff.map((line) => line.slice(1, line.indexOf(":")))).size,
-    notes: [
-      stale.length > 0 &&
-      `This outdates ${counted(stale.length, "formula")}: ${listed.join(", ")}${
-        stale.length > MAX_LISTED ? ", …" : "."
-      }`,
-      uncalculated &&
-      "New and outdated formulas have no result until the file is opened in a spreadsheet program.",
-    ].filter((note) => note !== false),
-  };
+  await workbook.load([sheet]);
+  return setCells(workbook, new Map([[sheet, entries]]), { file, context });
 }

@@ -6,7 +6,7 @@ import { planFileChange } from "../../../changes/file_change.ts";
 import type { FileStep } from "../../../changes/file_step.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { Plan } from "../../../gate/tool.ts";
-import { firstProblems } from "./batch_report.ts";
+import { firstProblems, listedOrByFolder, MAX_PROBLEMS } from "./batch_report.ts";
 
 export { batchOf } from "../batch_limit.ts";
 
@@ -65,12 +65,16 @@ export async function planBatch<Entry extends { path: string }>(
     details: failures.map((failure) => failure.split("\n", 1)[0] ?? ""),
     independent: true,
     report(results) {
-      // The caller named the files, so only those that failed are named back.
-      const count = results.filter(({ failure }) => failure === undefined).length;
+      const paths = results.flatMap(({ step, failure }) => failure === undefined ? [step.path] : []);
       const late = results.flatMap(({ step, failure }) => failure ? [`FAILED ${step.path}: ${failure}`] : []);
+      const problems = [...late, ...failures];
+      // While every failure is named, the caller knows which files were done.
+      const lines = problems.length > MAX_PROBLEMS
+        ? listedOrByFolder(paths.map((path) => ({ path, line: `OK ${path}` })))
+        : [];
       return {
-        text: [summary(count), ...firstProblems([...late, ...failures])].join("\n"),
-        failed: count === 0,
+        text: [summary(paths.length), ...lines, ...firstProblems(problems)].join("\n"),
+        failed: paths.length === 0,
       };
     },
   });

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { counted, grouped, visibleLine } from "../../../base/wording.ts";
 
 const MAX_LINES = 12;
-const MAX_PROBLEMS = 30;
+export const MAX_PROBLEMS = 30;
 
 /** A line for each of a few entries. Many are counted by folder. */
 export function listedOrByFolder(entries: readonly { path: string; line: string }[]): string[] {

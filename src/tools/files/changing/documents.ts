@@ -1,7 +1,8 @@
 /** Sends a write or an edit to the job for text or to the one for documents. */
-import { dirname, isAbsolute, resolve } from "node:path";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Failure, orUndefined } from "../../../base/failure.ts";
+import { visibleLine } from "../../../base/wording.ts";
 import { documentKind } from "../../../files/document_kind.ts";
 import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
@@ -41,7 +42,10 @@ export async function newContent(
   return await call.job("compose.write", { ...request, pictures });
 }
 
-export function editedContent(call: Call, request: JobInput<"edit.edit">): Promise<JobOutput<"edit.edit">> {
+export async function editedContent(
+  call: Call,
+  request: JobInput<"edit.edit">,
+): Promise<JobOutput<"edit.edit">> {
   const { path, edits, encoding } = request;
   const isRtf = /\.rtf$/i.test(path);
   if (isRtf && edits.some(({ new_str }) => /[^\0-\x7f]/.test(new_str))) {
@@ -51,5 +55,8 @@ export function editedContent(call: Call, request: JobInput<"edit.edit">): Promi
     );
   }
   const asText = !isDocument(path) || isRtf || /\.ipynb$/i.test(path) && encoding !== undefined;
-  return call.job(asText ? "edit.edit" : "revise.text", request);
+  if (asText) return await call.job("edit.edit", request);
+  const { notes = [], ...content } = await call.job("revise.text", request);
+  if (notes.length > 0) call.note(`${visibleLine(basename(path))}: ${notes.join(" ")}`);
+  return content;
 }

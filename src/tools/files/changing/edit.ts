@@ -35,7 +35,7 @@ async function planEdit(call: Call, request: JobInput<"edit.edit">): Promise<Pla
 export const fsEdit = defineTool({
   name: "fs_edit",
   description:
-    "Replace exact text in a text file, .docx, .pptx or notebook. old_str must match once, unless replace_all.",
+    "Replace exact text in a text file, .docx, .xlsx, .pptx or notebook. old_str must match once, unless replace_all.",
   manual:
     "Returns the diff. The rest of the file is untouched: line endings, byte order mark, encoding, mode and links. A line " +
     "break in `old_str` matches LF or CRLF, and new lines get the file's ending. Several matches are refused " +

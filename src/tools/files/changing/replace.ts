@@ -9,6 +9,7 @@ import { edits, reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { patterns, searchPattern } from "../walking/parameters.ts";
 import { firstProblems, listedOrByFolder } from "./batch_report.ts";
+import { isDocument } from "./documents.ts";
 
 /** A longer diff is left to `dry_run`. */
 const MAX_REPORTED_DIFF = 4000;
@@ -46,7 +47,7 @@ export const fsReplace = defineTool({
 | \`pattern\` | Plain text, in which letter case counts unless \`ignore_case\` is set. It may span lines if \`whole_word\`, \`ignore_case\` and \`regex\` are off |
 | \`whole_word\` | A match may not start or end inside a word. Letters of any language, digits and \`_\` make words |
 | \`regex\` | \`pattern\` is a regular expression as in \`fs_search\`, matched line by line. In \`replacement\`, \`$1\` or \`\\1\` is a group, \`$<name>\` a named group, \`$&\` the match, \`$$\` a dollar sign, \`\\n\` a line break, \`\\t\` a tab and \`\\\\\` a backslash |
-| \`include_patterns\`, \`exclude_patterns\`, \`include_ignored\`, \`encoding\` | As in \`fs_search\`, which skips the same files and stops a slow pattern in the same way |
+| \`include_patterns\`, \`exclude_patterns\`, \`include_ignored\`, \`encoding\` | As in \`fs_search\`, which skips the same files, except that it reads documents, and stops a slow pattern in the same way |
 
 Each file keeps its encoding, byte order mark, line endings and mode. One that cannot be changed is reported, and the others are changed. Redacted secrets are never changed: a match that reaches into one is left and reported, and changing a password that also stands redacted is refused. At most 10,000 files and 256 MB.`,
   impact: "change",
@@ -96,6 +97,9 @@ Each file keeps its encoding, byte order mark, line endings and mode. One that c
     }
     if (files.length > 0) skipped.others.delete("unselected");
     const notes = skipNotes(skipped).map((note) => `[${note}]`);
+    if (skipped.others.get("binary")?.examples.some(isDocument)) {
+      notes.push("[for documents, find the text with fs_search and use fs_edit_batch]");
+    }
     if (changes.length === 0) {
       const what = problems.length > 0 ? "Nothing was replaced." : `Nothing to replace in ${root}.`;
       throw new Failure("input", [what, ...firstProblems(problems), ...notes].join("\n"));
