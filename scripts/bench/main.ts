@@ -4,8 +4,6 @@ import { runRows } from "./command_line.ts";
 import { crowded, echo } from "./command_rows.ts";
 import { searchDocuments } from "./document_rows.ts";
 import { floor } from "./floor_rows.ts";
-import { growth } from "./growth_rows.ts";
-import { shellGrowth } from "./growth_shell_rows.ts";
 import { job } from "./job_rows.ts";
 import { jobs } from "./jobs/rows.ts";
 import * as small from "./small_rows.ts";
@@ -36,6 +34,4 @@ await runRows("bench", {
   "job": job,
   "jobs": jobs,
   "floor": floor,
-  "growth": growth,
-  "growth-shell": shellGrowth,
 });

@@ -1,42 +1,99 @@
-import { growthOf, times, type Trial } from "../../scripts/bench/growth.ts";
-import type { Row } from "../../scripts/bench/measure.ts";
-import { docx, inlineCell, paragraph, pdf, run, xlsx } from "../documents/builders.ts";
+import { docx, paragraph, run as textRun } from "../documents/builders.ts";
+import { run } from "../support/programs.ts";
+import { scenario } from "./harness.ts";
+import { changeIn, prose, saved, times } from "./inputs.ts";
 
-const USUAL = { pages: 10, paragraphs: 500, rows: 500 };
+/** 30 KB of Markdown fill about 15 pages. */
+const USUAL = { bytes: 30_000, slides: 20, cells: 40, documents: 20, runs: 500, edits: 5 };
+const CLOSING = { old_str: "The closing words.", new_str: "The last words." };
+const CLOSED = /^\+.*The last words/m;
 
-async function reading({ lab, at, scale, use }: Trial) {
-  const repeated = (usual: number, make: (i: number) => string) => times(usual * scale, make).join("");
+export const reading = scenario(async ({ scale, use, write, beside }) => {
+  const text = prose(USUAL.bytes * scale);
+  for (const kinds of [["docx"], ["odt"], ["epub"], ["rtf"], ["docx", "pdf"]]) {
+    const kind = kinds.at(-1);
+    const path = write(`a.${kind}`, saved(text, "md", ...kinds));
+    await use(`fs_read, .${kind}`, { path }, /Manual/);
+    await use(`fs_search, .${kind}`, { path, pattern: "closing words" }, /The closing words/);
+    if (kind !== "pdf") continue;
+    beside("pdftotext", path, "a.txt");
+    const [, pages] = /Pages: +(\d+)/.exec(run("pdfinfo", [path]));
+    await use("fs_read, last page of a PDF", { path, pages }, /The closing words/);
+  }
   const words = (i: number) => `Sentence ${i} of the report. `;
-  const read = (work: string, name: string, content: Uint8Array, args = {}) =>
-    use(`fs_read, ${work}`, { path: lab.write(`${at}/${name}`, content), ...args }, /Sentence \d+ of/);
+  const repeated = (make: (i: number) => string) => times(USUAL.runs * scale, make).join("");
+  const row = (i: number) => `<w:tr>${`<w:tc>${paragraph(words(i))}</w:tc>`.repeat(3)}</w:tr>`;
+  const bodies = {
+    paragraph: `<w:p>${repeated((i) => textRun(words(i)))}</w:p>`,
+    table: `<w:tbl>${repeated(row)}</w:tbl>`,
+  };
+  for (const [name, body] of Object.entries(bodies)) {
+    const path = write(`${name}.docx`, await docx(body));
+    await use(`fs_read, .docx of one ${name}`, { path }, /Sentence 7 of/);
+    const edit = { path, old_str: "report", new_str: "survey", replace_all: true };
+    await use(
+      `fs_edit, all over a .docx of one ${name}`,
+      edit,
+      new RegExp(`${(USUAL.runs * scale * (name === "table" ? 3 : 1)).toLocaleString("en")} replacements`),
+    );
+  }
+});
 
-  const pages = times(USUAL.pages * scale, () => times(40, words));
-  await read("PDF", "a.pdf", pdf(pages));
-  await read("last page of a PDF", "b.pdf", pdf(pages), { pages: `${pages.length}` });
+export const searching = scenario(async ({ scale, use, write, path }) => {
+  const kinds = [["docx"], ["docx", "pdf"], ["odt"], ["docx", "pdf"], ["epub"]];
+  const files = USUAL.documents * scale;
+  times(files, (i) => write(`${i}.${kinds[i % 5].at(-1)}`, saved(prose(USUAL.bytes), "md", ...kinds[i % 5])));
+  for (const [work, pattern] of [["first", "closing words"], ["second", "the closing"]]) {
+    const request = { path: path(), pattern, output: "files", max_results: files };
+    await use(`fs_search, documents, ${work}`, request, (found) => found.match(/^\d+\./gm).length === files);
+  }
+});
 
-  await read(".docx", "a.docx", await docx(repeated(USUAL.paragraphs, (i) => paragraph(words(i)))));
-  await read(
-    ".docx, one paragraph",
-    "b.docx",
-    await docx(`<w:p>${repeated(USUAL.paragraphs, (i) => run(words(i)))}</w:p>`),
-  );
-  const tableRow = (i: number) => `<w:tr>${`<w:tc>${paragraph(words(i))}</w:tc>`.repeat(3)}</w:tr>`;
-  await read(".docx, one table", "c.docx", await docx(`<w:tbl>${repeated(USUAL.rows, tableRow)}</w:tbl>`));
+export const editing = scenario(async ({ scale, use, write }) => {
+  const lines = times(USUAL.edits * scale, (i) => `Clause ${i} stands.`);
+  const path = write("a.docx", saved(prose(USUAL.bytes * scale), "md", "docx"));
+  const edited = await use("fs_edit, .docx", { path, ...CLOSING }, CLOSED);
+  await use("history_undo, .docx", { id: changeIn(edited) }, /Undid/);
+  const all = { path, old_str: " the ", new_str: " THE ", replace_all: true };
+  await use("fs_edit, all over a .docx", all, /^\+.* THE /m);
+  const contract = write("b.docx", saved(`${prose(USUAL.bytes)}\n${lines.join("\n\n")}`, "md", "docx"));
+  const edits = lines.map((old_str) => ({ old_str, new_str: old_str.replace("stands", "falls") }));
+  await use("fs_edit_advanced, .docx", { path: contract, edits }, /^\+Clause 3 falls/m);
 
-  const cells = (i: number) =>
-    `<c t="s"><v>${i}</v></c><c s="1"><v>${40_000 + i}</v></c><c><v>${i / 8}</v></c>`;
-  const sheet = await xlsx(repeated(USUAL.rows, (i) => `<row>${cells(i)}</row>`), {
-    strings: repeated(USUAL.rows, (i) => `<si><t>${words(i)}</t></si>`),
-  });
-  await read(".xlsx", "a.xlsx", sheet);
-  await read("last row of an .xlsx", "b.xlsx", sheet, {
-    range: `A${USUAL.rows * scale}:C${USUAL.rows * scale}`,
-  });
-  const wide = `<row>${repeated(20, (i) => inlineCell(words(i)))}</row>`.repeat(20);
-  await read(".xlsx, many columns", "c.xlsx", await xlsx(wide));
-}
+  const slide = (i: number) =>
+    `## Slide ${i}\n\n${times(6, (j) => `- Point ${j} of **part ${i}**\n`).join("")}\n`;
+  const deck = `${times(USUAL.slides * scale, slide).join("")}## End\n\nThe closing words.\n`;
+  await use("fs_read, .odp", { path: write("a.odp", saved(deck, "md", "pptx", "odp")) }, /Slide 7/);
+  const pptx = write("a.pptx", saved(deck, "md", "pptx"));
+  await use("fs_read, .pptx", { path: pptx }, /Slide 7/);
+  await use("fs_edit, .pptx", { path: pptx, ...CLOSING }, CLOSED);
 
-export const documents: Row = async (lab) => {
-  await using server = await lab.ours();
-  return await growthOf(lab, server, reading);
-};
+  const plot = () => crypto.getRandomValues(new Uint8Array(20_000)).toBase64();
+  const cells = times(USUAL.cells * scale, (i) => ({
+    cell_type: "code",
+    metadata: {},
+    source: [`rows${i} = load(${i})\n`, i === 7 ? "# The closing words." : "plot()"],
+    outputs: [{ output_type: "display_data", metadata: {}, data: { "image/png": plot() } }],
+  }));
+  const notebook = write("a.ipynb", JSON.stringify({ cells, metadata: {}, nbformat: 4 }, null, 1));
+  await use("fs_read, .ipynb", { path: notebook }, /rows7 =/);
+  await use("fs_edit, .ipynb", { path: notebook, ...CLOSING }, CLOSED);
+});
+
+export const writing = scenario(async ({ scale, use, path, write, beside }) => {
+  const row = (i: number) => `| ${i} | Customer ${i} | ${i * 3}.50 | Sent by post |\n`;
+  const table = `| No. | Name | Sum | Note |\n|---|---|---|---|\n${times(100 * scale, row).join("")}`;
+  const contents = { "": prose(USUAL.bytes * scale), " of one table": `${table}\nThe closing words.` };
+  const reads = {
+    docx: () => run("unzip", ["-p", path("a.docx"), "word/document.xml"]),
+    pdf: () => run("pdftotext", [path("a.pdf"), "-"]),
+  };
+  for (const [work, content] of Object.entries(contents)) {
+    for (const [kind, read] of Object.entries(reads)) {
+      const isWhole = () => read().includes("closing words");
+      await use(`fs_write, .${kind}${work}`, { path: path(`a.${kind}`), content }, isWhole);
+      if (kind === "docx") beside("pandoc", "-f", "gfm", write("a.md", content), "-o", "other.docx");
+      Deno.removeSync(path(`a.${kind}`));
+    }
+  }
+});

@@ -1,26 +1,23 @@
-import { dirname } from "node:path";
-import { growthOf, times } from "../../scripts/bench/growth.ts";
-import type { Row } from "../../scripts/bench/measure.ts";
-import { source } from "../../scripts/bench/small_rows.ts";
 import { answers, calls, says, TestProvider } from "../tools/tasks/provider.ts";
+import type { Scenario } from "./harness.ts";
+import { source, times } from "./inputs.ts";
 
-const USUAL = { bytes: 10_000, turns: 10, callsInTurn: 6, stored: 30, models: 50 };
+const USUAL = { bytes: 10_000, turns: 50, callsInTurn: 6, stored: 30, models: 50 };
 const COMPLETED = /"status": "completed"/;
 
-export const tasks: Row = async (lab) => {
+export const tasks: Scenario = async (bench) => {
   await using provider = new TestProvider();
-  await using server = await lab.ours(
-    provider.config({
-      max_steps: 10_000,
-      max_per_hour: 100_000,
-      max_prompt_chars: 1e7,
-      max_total_tokens: 1e9,
-    }),
-  );
+  const config = provider.config({
+    max_steps: 10_000,
+    max_per_hour: 100_000,
+    max_prompt_chars: 1e7,
+    max_total_tokens: 1e9,
+  });
   let stored = 0;
-  return await growthOf(lab, server, async ({ at, scale, use }) => {
+  await bench.trials(async ({ scale, use, path, write: save, hasServer }) => {
     const [text, turns] = [source(USUAL.bytes * scale), USUAL.turns * scale];
-    const working_directory = dirname(lab.write(`${at}/small.ts`, source(1000)));
+    const working_directory = path();
+    save("small.ts", source(1000));
     const run = async (work: string, script, args = {}) => {
       provider.play(...script);
       stored++;
@@ -33,7 +30,7 @@ export const tasks: Row = async (lab) => {
     const write = (path: string, content: string) => ["fs_write", { path, content }];
     const read = ["fs_read", { path: "small.ts" }];
 
-    do await run("many stored tasks", [done]); while (stored < USUAL.stored * scale);
+    do await run("many stored tasks", [done]); while (hasServer && stored < USUAL.stored * scale);
     await run("long prompt", [done], { context: text });
     const task_id = await run("long reply", [says(text)]);
     await run("long tool call", [calls([write("long.ts", text)]), done]);
@@ -51,5 +48,5 @@ export const tasks: Row = async (lab) => {
     await use("tasks_status", {}, new RegExp(task_id));
     provider.play(answers(200, { data: times(USUAL.models * scale, (i) => ({ id: `model-${i}` })) }));
     await use("list_models", { provider: "test", live: true }, /model-7/);
-  });
+  }, { config });
 };

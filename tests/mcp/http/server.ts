@@ -52,8 +52,8 @@ export class HttpServer extends Running {
   key = "";
   #agents: Agent[] = [];
 
-  static async start(ws: Workspace, args: string[] = []) {
-    const server = new HttpServer(ws, ["serve", "--http", "--port", "0", ...args]);
+  static async start(ws: Workspace, args: string[] = [], options: Deno.CommandOptions = {}) {
+    const server = new HttpServer(ws, ["serve", "--http", "--port", "0", ...args], options);
     server.origin = await server.printed(/http:\/\/127\.0\.0\.1:\d+(?=\/mcp)/);
     server.key = JSON.parse(ws.read("../.personal-mcp/secrets.json"))["http:key"];
     return server;
