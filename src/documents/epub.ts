@@ -4,12 +4,12 @@ import { Failure } from "../base/failure.ts";
 import { damaged } from "./document.ts";
 import { htmlBlocks } from "./html.ts";
 import { sectionReader } from "./sections.ts";
-import { entriesOf, ZipParts } from "./zip_parts.ts";
+import { ZipParts } from "./zip_parts.ts";
 
 const ENCRYPTION = "META-INF/encryption.xml";
 
 export const reader = sectionReader("Chapter", async (source, context) => {
-  const file = new ZipParts(await entriesOf(source, context), context);
+  const file = await ZipParts.open(source, context);
   const [root] = await file.elements("META-INF/container.xml", "rootfile");
   const index = root?.attributes["full-path"];
   if (index === undefined) throw damaged("it names no book");

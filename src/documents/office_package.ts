@@ -26,8 +26,8 @@ export interface Relationship {
 }
 
 export class OfficePackage extends ZipParts {
-  static async open(file: RegularFile, context: JobContext): Promise<OfficePackage> {
-    if (!isCompoundFile(file)) return new OfficePackage(await entriesOf(file, context), context);
+  static override async open(file: RegularFile, context: JobContext): Promise<OfficePackage> {
+    if (!isCompoundFile(file)) return new OfficePackage(file, await entriesOf(file, context), context);
     if (isEncryptedPackage(file)) throw encrypted();
     throw new Failure("input", "it is in Office's format from before 2007. The person can save it anew.");
   }

@@ -2,7 +2,7 @@
 import { unescape } from "node:querystring";
 import { Failure } from "../base/failure.ts";
 import { decodeText, formatOf } from "../base/text.ts";
-import { type Entry, FileSource, ZipReader } from "../files/archive/zip_library.ts";
+import { type FileEntry, FileSource, smallContent, ZipReader } from "../files/archive/zip_library.ts";
 import type { RegularFile } from "../files/read/regular_file.ts";
 import type { JobContext } from "../workers/job.ts";
 import { damaged, inflatesTooFar, MAX_INFLATED_BYTES, MAX_STREAMED_BYTES } from "./document.ts";
@@ -10,15 +10,12 @@ import { type Element, ElementParser, elementsIn } from "./xml.ts";
 
 const MAX_PARTS = 20_000;
 
-type FileEntry = Extract<Entry, { directory: false }>;
-export type Entries = ReadonlyMap<string, FileEntry>;
-
 /** Names ignore case, and some producers write them with backslashes or a leading slash. */
 export function partKey(name: string): string {
   return name.replaceAll("\\", "/").replace(/^\//, "").toLowerCase();
 }
 
-export async function entriesOf(file: RegularFile, context: JobContext): Promise<Entries> {
+export async function entriesOf(file: RegularFile, context: JobContext): Promise<Map<string, FileEntry>> {
   const entries = new Map<string, FileEntry>();
   const zip = new ZipReader(new FileSource(file, context.checkpoint), { checkSignature: true });
   for await (const entry of zip.getEntriesGenerator()) {
@@ -32,8 +29,23 @@ export async function entriesOf(file: RegularFile, context: JobContext): Promise
 export class ZipParts {
   #inflatable = MAX_INFLATED_BYTES;
   #streamable = MAX_STREAMED_BYTES;
+  /** The parts that are being unpacked. zip.js holds on to each until it is read to its end or cancelled. */
+  readonly #streams = new Set<ReadableStreamDefaultReader>();
 
-  constructor(private readonly entries: Entries, private readonly context: JobContext) {}
+  protected constructor(
+    private readonly file: RegularFile,
+    private readonly entries: ReadonlyMap<string, FileEntry>,
+    private readonly context: JobContext,
+  ) {}
+
+  static async open(file: RegularFile, context: JobContext): Promise<ZipParts> {
+    return new ZipParts(file, await entriesOf(file, context), context);
+  }
+
+  /** Ends the streams that were left half read. Leaving a loop ends its stream by itself. */
+  [Symbol.dispose](): void {
+    for (const reader of this.#streams) this.#cancel(reader);
+  }
 
   has(part: string): boolean {
     return this.#find(part) !== undefined;
@@ -44,7 +56,9 @@ export class ZipParts {
     // zip.js stops at an entry's declared size, so a false size cannot get past the limit.
     this.#inflatable -= entry.uncompressedSize;
     if (this.#inflatable < 0) throw inflatesTooFar();
-    const text = decodeText(new Uint8Array(await entry.arrayBuffer()));
+    const text = decodeText(
+      await smallContent(entry, this.file) ?? new Uint8Array(await entry.arrayBuffer()),
+    );
     if (text === undefined) throw damaged(`${part} is not text`);
     return text;
   }
@@ -72,16 +86,32 @@ export class ZipParts {
   async *chunks(part: string): AsyncGenerator<string, void> {
     const entry = this.#entry(part);
     if (entry.uncompressedSize > this.#streamable) throw inflatesTooFar(MAX_STREAMED_BYTES);
-    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-    // A failure before the first byte would otherwise leave the reader waiting.
-    entry.getData(writable).catch((error) => writable.abort(error)).catch(() => {});
+    const whole = await smallContent(entry, this.file);
     let decoder: TextDecoder | undefined;
-    for await (const bytes of readable) {
+    for await (const bytes of whole ? [whole] : this.#inflating(entry)) {
       this.context.checkpoint();
       this.#streamable -= bytes.length;
       decoder ??= new TextDecoder(formatOf(bytes).encoding, { fatal: true });
       yield decoder.decode(bytes, { stream: true });
     }
+  }
+
+  async *#inflating(entry: FileEntry): AsyncGenerator<Uint8Array, void> {
+    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+    // A failure before the first byte would otherwise leave the reader waiting.
+    entry.getData(writable).catch((error) => writable.abort(error)).catch(() => {});
+    const reader = readable.getReader();
+    this.#streams.add(reader);
+    try {
+      for (let bytes; (bytes = (await reader.read()).value);) yield bytes;
+    } finally {
+      this.#cancel(reader);
+    }
+  }
+
+  #cancel(reader: ReadableStreamDefaultReader): void {
+    this.#streams.delete(reader);
+    reader.cancel().catch(() => {});
   }
 
   /** A reference to a part is a URL, which may or may not be escaped as the name in the zip is. */

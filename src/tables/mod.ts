@@ -112,13 +112,13 @@ function written(value: unknown): string {
 
 export async function query(request: Query, context: JobContext): Promise<{ text: string; notes: string[] }> {
   const sql = request.sql.normalize();
-  using files = new DisposableStack();
+  using open = new DisposableStack();
   const tables: Table[] = [];
   for (const path of new Set(request.paths)) {
-    const file = files.use(new RegularFile(path));
+    const file = open.use(new RegularFile(path));
     await reading(path, async () => {
       const count = tables.length;
-      for (const source of await sourcesOf(file, request.encoding, context)) {
+      for (const source of await sourcesOf(file, { encoding: request.encoding, open }, context)) {
         const table = await Table.of(source, request.decimal);
         if (table) tables.push(table);
       }

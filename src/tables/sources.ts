@@ -32,7 +32,7 @@ export interface Source {
 
 export async function sourcesOf(
   file: RegularFile,
-  encoding: string | undefined,
+  { encoding, open }: { encoding: string | undefined; open: DisposableStack },
   context: JobContext,
 ): Promise<Source[]> {
   const { path } = file;
@@ -40,7 +40,7 @@ export async function sourcesOf(
   const inFolder = `${basename(dirname(path))}_${stem}`;
   if (kind === undefined) return [csvSource(file, { names: [stem, name, inFolder], encoding }, context)];
   if (kind !== "spreadsheet") throw new Failure("input", "it is neither a CSV file nor a spreadsheet.");
-  const sheets = await (await import("../documents/sheets/workbook.ts")).sheetsOf(file, context);
+  const sheets = await (await import("../documents/sheets/workbook.ts")).sheetsOf(file, open, context);
   return sheets.map((sheet) => {
     const own = context.redactor.redact(sheet.name);
     return {

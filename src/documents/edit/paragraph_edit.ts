@@ -52,6 +52,8 @@ class Rewrite {
   remaining: number;
   joinsNext = false;
   removed = false;
+  /** The pieces before this one end ahead of the changes that are still to come. */
+  #next = 0;
 
   constructor(readonly paragraph: Paragraph, readonly start: number) {
     this.remaining = paragraph.text.length;
@@ -64,7 +66,7 @@ class Rewrite {
   /** Positions are in the part's text. New text is formatted like the first character that it replaces. */
   replace(start: number, end: number, text: string): void {
     const [from, to] = [Math.max(start, this.start) - this.start, Math.min(end, this.end) - this.start];
-    const { pieces } = this.paragraph;
+    const pieces = this.#piecesAt(from, to);
     const covered = pieces.filter((it) => Math.max(from, it.start) < Math.min(to, it.start + it.text.length));
     const touching = pieces.filter((it) => it.start <= from && from <= it.start + it.text.length);
     const plain = touching.find((piece) => !isLink(piece));
@@ -78,6 +80,15 @@ class Rewrite {
         text: i === 0 ? text : "",
       })
     );
+  }
+
+  /** The pieces that lie in a span or border on it. Spans come in ascending order. */
+  #piecesAt(from: number, to: number): Piece[] {
+    const { pieces } = this.paragraph;
+    for (let it; (it = pieces[this.#next]) && it.start + it.text.length < from;) this.#next++;
+    let end = this.#next;
+    while ((pieces[end]?.start ?? Infinity) <= to) end++;
+    return pieces.slice(this.#next, end);
   }
 }
 
@@ -212,7 +223,10 @@ class PartEdit {
   #rewritten(paragraph: Paragraph, piece: Piece, patches: readonly Patch[]): Patch {
     const { element: own, text } = piece;
     const ancestors = own.ancestors();
-    if (own.name === "fld" || ancestors.some((it) => it.child("sdtPr")?.child("dataBinding"))) {
+    if (
+      own.name === "fld" ||
+      ancestors.some((it) => it.name === "sdt" && it.child("sdtPr")?.child("dataBinding"))
+    ) {
       throw new Failure(
         "input",
         `"${paragraph.text.slice(0, 40)}" is filled in by Office, which would undo the edit.`,

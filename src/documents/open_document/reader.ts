@@ -7,7 +7,7 @@ import { damaged } from "../document.ts";
 import { mathMl } from "../mathematics.ts";
 import { continuousReader, sectionReader } from "../sections.ts";
 import type { Element } from "../xml.ts";
-import { entriesOf, ZipParts } from "../zip_parts.ts";
+import { ZipParts } from "../zip_parts.ts";
 import { OpenBlocks } from "./blocks.ts";
 import { CONTENT, requireNoPassword } from "./package.ts";
 import { OpenStyles } from "./styles.ts";
@@ -38,7 +38,7 @@ export const slidesReader = sectionReader("Slide", async (file, context) => {
 });
 
 async function open(source: RegularFile, kind: "text" | "presentation", context: JobContext) {
-  const file = new ZipParts(await entriesOf(source, context), context);
+  const file = await ZipParts.open(source, context);
   await requireNoPassword(file);
   const shared = file.has("styles.xml")
     ? [...await file.elements("styles.xml", ...STYLES, "master-page")]

@@ -36,7 +36,8 @@ export const reader: Reader = { textOf, passagesOf };
 
 async function textOf(file: RegularFile, selection: Selection, context: JobContext): Promise<string> {
   const range = cellRange(selection.range);
-  const sheets = await sheetsOf(file, context);
+  using open = new DisposableStack();
+  const sheets = await sheetsOf(file, open, context);
   const sheet = chooseSheet(sheets, selection.sheet);
   const { rows, notes } = await contentOf(sheet, range, context.redactor);
   const where = selection.range === undefined ? "" : `, ${selection.range}`;
@@ -59,7 +60,8 @@ export async function passagesOf(
 ): Promise<IteratorObject<SheetPassage>> {
   const budget = new TextBudget();
   const sheets: Iterable<SheetPassage>[] = [];
-  for (const sheet of await sheetsOf(file, context)) {
+  using open = new DisposableStack();
+  for (const sheet of await sheetsOf(file, open, context)) {
     const content = await contentOf(sheet, cellRange(undefined), context.redactor, budget);
     sheets.push(passagesIn(sheets.length, context.redactor.redact(sheet.name), content));
   }

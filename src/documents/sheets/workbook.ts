@@ -10,15 +10,19 @@ import { xlsxSheets } from "./xlsx.ts";
 
 export type { Cell, CellValue, Row, Sheet } from "./sheet.ts";
 
-/** `file` must stay open while the sheets are read. Nothing that they yield is redacted. */
-export async function sheetsOf(file: RegularFile, context: JobContext): Promise<Sheet[]> {
+/** `file` and `open` must stay open while the sheets are read. Nothing that they yield is redacted. */
+export async function sheetsOf(
+  file: RegularFile,
+  open: DisposableStack,
+  context: JobContext,
+): Promise<Sheet[]> {
   // The content decides, since programs that export a workbook often give it the wrong extension.
   const compound = isCompoundFile(file);
   if (compound && isEncryptedPackage(file)) throw encrypted();
   if (compound || /\.xls$/i.test(file.path) && file.slice(0, 2).toHex() !== "504b") {
     return (await import("./xls.ts")).xlsSheets(file, context);
   }
-  const parts = await OfficePackage.open(file, context);
+  const parts = open.use(await OfficePackage.open(file, context));
   await requireNoPassword(parts);
   return parts.has(CONTENT) ? await odsSheets(parts, context) : await xlsxSheets(parts, context);
 }

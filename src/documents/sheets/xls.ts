@@ -1,14 +1,15 @@
 /** The sheets of an .xls file: Excel's format until 2007, or the HTML or XML that programs export by that name. */
+import { Buffer } from "node:buffer";
 import { type CellObject, read, set_cptable, type WorkBook } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel.full.mjs";
 import type { RegularFile } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { encrypted } from "../document.ts";
-import { cellAt } from "../selections.ts";
 import { type NumberReader, numberReader } from "./number_formats.ts";
 import {
   byAuthor,
   type Cell,
+  cellOf,
   type CellValue,
   linkIn,
   logical,
@@ -34,36 +35,33 @@ export function xlsSheets(file: RegularFile, context: JobContext): Sheet[] {
   }
 
   return SheetNames.map((name, i) => {
-    const entries = () =>
-      Object.entries<CellObject>(Sheets[name] ?? {}).filter(([address]) => !address.startsWith("!"))
-        .map(([address, cell]) => ({ ...cellAt(address), cell }))
-        .sort((a, b) => a.row - b.row || a.column - b.column);
+    // Both levels have holes, which the methods of an array pass over.
+    const rows: CellObject[][] = Sheets[name]?.["!data"] ?? [];
     return {
       name,
       hidden: Boolean(Workbook?.Sheets?.[i]?.Hidden),
       *rows(first = 1) {
-        for (const [number, row] of Map.groupBy(entries(), ({ row }) => row)) {
+        for (let number = Math.max(first, 1); number <= rows.length; number++) {
           context.checkpoint();
-          const cells = row.map(({ column, cell }): Cell => ({
-            ...valueOf(cell),
-            column,
-            link: cell.l?.Target ?? linkIn(cell.f),
-          }))
-            .filter(({ text }) => text);
-          if (number >= first && cells.length > 0) yield { number, cells };
+          const cells: Cell[] = [];
+          rows[number - 1]?.forEach((cell, i) => {
+            const value = valueOf(cell);
+            if (value.text) cells.push(cellOf(value, i + 1, cell.l?.Target ?? linkIn(cell.f)));
+          });
+          if (cells.length > 0) yield { number, cells };
         }
       },
-      notes: () =>
-        Promise.resolve(
-          entries().flatMap(({ row, column, cell }) =>
-            (cell.c ?? []).map(({ a, t }): Note => ({
-              row,
-              column,
-              kind: "Comment",
-              text: byAuthor(a, t ?? ""),
-            }))
-          ),
-        ),
+      notes() {
+        const notes: Note[] = [];
+        rows.forEach((cells, i) =>
+          cells.forEach(({ c: comments = [] }, j) => {
+            for (const { a, t = "" } of comments) {
+              notes.push({ row: i + 1, column: j + 1, kind: "Comment", text: byAuthor(a, t) });
+            }
+          })
+        );
+        return Promise.resolve(notes);
+      },
     };
   });
 }
@@ -71,7 +69,13 @@ export function xlsSheets(file: RegularFile, context: JobContext): Sheet[] {
 function parse(file: RegularFile): WorkBook {
   try {
     // `raw` keeps it from guessing dates and numbers in an export that is only text.
-    return read(file.slice(0, file.size), { type: "array", cellNF: true, cellHTML: false, raw: true });
+    return read(Buffer.from(file.slice(0, file.size).buffer), {
+      type: "buffer",
+      dense: true,
+      cellNF: true,
+      cellHTML: false,
+      raw: true,
+    });
   } catch (error) {
     throw error instanceof Error && /password|encrypt/i.test(error.message) ? encrypted() : error;
   }

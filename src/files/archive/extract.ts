@@ -6,7 +6,7 @@ import { isPublicPem, MAX_PEM_BYTES } from "../../policy/certificates.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext, StagingFolder } from "../../workers/job.ts";
 import { RegularFile } from "../read/regular_file.ts";
-import { type Entry, FileSource, ZipReader } from "./zip_library.ts";
+import { type Entry, FileSource, smallContent, ZipReader } from "./zip_library.ts";
 
 /** Small repetitive files compress very well and harm nobody, so the ratio counts only above this size. */
 const RATIO_FLOOR_BYTES = 32 * 1024 * 1024;
@@ -122,16 +122,17 @@ export function inflate(
       }
       if (i % 50 === 0) context.progress(`Extracting ${i + 1} of ${wanted.length}`);
       const staged = join(staging, String(index));
-      Deno.writeFileSync(staged, new Uint8Array(), {
-        createNew: true,
-        mode: ((entry.unixMode ?? 0) & 0o755 || 0o644) | 0o600,
-      });
-      const write = (chunk: Uint8Array) => {
+      const mode = ((entry.unixMode ?? 0) & 0o755 || 0o644) | 0o600;
+      const write = (chunk: Uint8Array, options: Deno.WriteFileOptions) => {
         context.checkpoint();
         requireRoom(inflated += chunk.length, file, archive.limits);
-        Deno.writeFileSync(staged, chunk, { append: true });
+        Deno.writeFileSync(staged, chunk, options);
       };
-      await entry.getData(new WritableStream({ write }));
+      const whole = await smallContent(entry, file);
+      write(whole ?? new Uint8Array(), { createNew: true, mode });
+      if (!whole) {
+        await entry.getData(new WritableStream({ write: (chunk) => write(chunk, { append: true }) }));
+      }
       Deno.utimeSync(staged, entry.lastModDate, entry.lastModDate);
     }
   });

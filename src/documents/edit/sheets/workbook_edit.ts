@@ -234,7 +234,8 @@ export async function setCells(
   { file, context }: { file: RegularFile; context: JobContext },
 ): Promise<Edited> {
   const { redactor } = context;
-  const stored = await sheetsOf(file, context);
+  using open = new DisposableStack();
+  const stored = await sheetsOf(file, open, context);
   const nameOf = (sheet: number) => JSON.stringify(redactor.redact(workbook.sheets[sheet]?.name ?? ""));
   const edits: SheetEdit[] = [];
   let patch = "";
