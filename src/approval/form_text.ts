@@ -121,8 +121,10 @@ function changedLines({ patch }: FileDiff, { columns, lines: most }: Window): st
 const warningsOf = ({ warnings = [] }: Preview): string[] =>
   warnings.map((warning) => `WARNING: ${visibleLine(warning)}`);
 
-const otherDetails = ({ details = [] }: Preview): string[] =>
-  details.filter((_, i) => i !== details.findIndex((any) => any.startsWith(FOLDER))).map(visibleLine);
+function otherDetails({ details = [] }: Preview): string[] {
+  const folder = details.findIndex((line) => line.startsWith(FOLDER));
+  return details.filter((_, i) => i !== folder).map(visibleLine);
+}
 
 const bodyLines = ({ body }: Preview): string[] => body === undefined ? [] : readable(body).split("\n");
 

@@ -173,19 +173,26 @@ export class ActionPlan implements Omit<Plan, "apply"> {
     }
   }
 
+  /** The steps go together, so that their actions can be batched. Once one has failed, the rest go one by one. */
   async #applySteps(change: OpenChange): Promise<(Failure | undefined)[]> {
     const { independent } = this.options;
     const failures: (Failure | undefined)[] = [];
-    for (const step of this.#steps) {
-      const first = independent ? change.done.length : 0;
+    for (let count = this.#steps.length; failures.length < this.#steps.length; count = 1) {
+      const steps = this.#steps.slice(failures.length, failures.length + count);
+      let first = change.done.length;
       try {
-        await change.applyAll(step);
-        failures.push(undefined);
+        await change.applyAll(steps.flat());
+        for (const _ of steps) failures.push(undefined);
       } catch (error) {
+        for (const { length } of steps.slice(0, -1)) {
+          if (first + length > change.done.length) break;
+          first += length;
+          failures.push(undefined);
+        }
         const failure = asFailure(error);
         // After our first action a conflict may be of our own making, so planning again would not help.
         const stale = failure.kind === "conflict" && change.done.length === 0;
-        await change.rollBack(first);
+        await change.rollBack(independent ? first : 0);
         if (stale || failure.kind === "cancelled") throw failure;
         if (!independent) throw failure.kind === "conflict" ? finalConflict(failure) : failure;
         failures.push(failure);

@@ -222,3 +222,10 @@ export function describeAction(action: FileAction): string {
       return `cut the last ${byteSize(action.replaced)} from ${action.path}`;
   }
 }
+
+/** The paths that it changes, and the one that it copies. */
+export function pathsNamedIn(action: FileAction): string[] {
+  return action.op === "create" && action.source.type === "copy"
+    ? [action.source.path, action.path]
+    : pathsIn(action);
+}

@@ -6,7 +6,7 @@ import { Attributes } from "../platform/attributes.ts";
 import type { JobInput, JobName, JobOutput } from "../workers/job.ts";
 import type { JobOptions } from "../workers/pool.ts";
 import { completeDraft } from "./drafts.ts";
-import { type FileAction, inverse, isIrreversible, pathsIn } from "./file_action.ts";
+import { type FileAction, inverse, isIrreversible, pathsIn, pathsNamedIn } from "./file_action.ts";
 import type { ActionRecord, ChangeHeader, History, Patch } from "./history.ts";
 import { type ACROSS_VOLUMES, type Attempt, expectedMethod } from "./jobs/attempt.ts";
 import { describeLeftover, leftoversOf } from "./leftovers.ts";
@@ -42,27 +42,28 @@ export function newToken(): string {
 function batchBytes(action: FileAction): number {
   if (action.kind !== "file" || isIrreversible(action)) return Infinity;
   if (action.op === "rewrite") return action.offset === 0 ? action.bytes + action.replaced : Infinity;
-  if (action.op === "delete") return action.bytes;
-  if (action.op !== "create") return Infinity;
-  return action.source.type === "kept" || action.source.type === "given" ? action.bytes : Infinity;
+  return ["create", "move", "delete"].includes(action.op) ? action.bytes : Infinity;
 }
 
-/** Runs of actions on small files, each with another path. */
+/** Runs of actions on small files, of which none reads or changes a path that another does. */
 function* batchesOf(all: readonly PlannedAction[]): Generator<PlannedAction[], void> {
-  const batch = new Map<string, PlannedAction>();
+  let batch: PlannedAction[] = [];
+  const taken = new Set<string>();
   let bytes = 0;
   for (const planned of all) {
-    const key = planned.action.path.normalize("NFC").toLowerCase();
+    const keys = pathsNamedIn(planned.action).map((path) => path.normalize("NFC").toLowerCase());
     const more = batchBytes(planned.action);
-    if (batch.has(key) || batch.size === MAX_BATCH_ACTIONS || bytes + more > MAX_BATCH_BYTES) {
-      yield [...batch.values()];
-      batch.clear();
-      bytes = 0;
+    const isFull = batch.length === MAX_BATCH_ACTIONS || bytes + more > MAX_BATCH_BYTES;
+    if (isFull || keys.some((key) => taken.has(key))) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+      taken.clear();
     }
-    batch.set(key, planned);
+    batch.push(planned);
+    for (const key of keys) taken.add(key);
     bytes += more;
   }
-  yield [...batch.values()];
+  yield batch;
 }
 
 export type AroundActions = <T>(paths: readonly string[], work: () => Promise<T>) => Promise<T>;

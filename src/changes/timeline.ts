@@ -19,10 +19,10 @@ import { damagedStores } from "../store/damage.ts";
 import { shownFolder } from "./action_summary.ts";
 import {
   describeAction,
-  type FileAction,
   isImplied,
   isIrreversible,
   pathsIn,
+  pathsNamedIn,
   refusalOf,
 } from "./file_action.ts";
 import { type ActionRecord, type ChangeRecord, History, type Patch } from "./history.ts";
@@ -268,12 +268,8 @@ export class Timeline {
   }
 
   #firstHidden(records: readonly ActionRecord[]): { path: string; refusal: string } | undefined {
-    const named = (action: FileAction) =>
-      action.op === "create" && action.source.type === "copy"
-        ? [action.source.path, action.path]
-        : pathsIn(action);
     for (const { action } of records) {
-      for (const path of named(action)) {
+      for (const path of pathsNamedIn(action)) {
         // A bulk folder such as node_modules cannot be read, but may be deleted or moved by name.
         const refusal = this.paths && refusalOf(action, path, "read", this.paths) &&
           refusalOf(action, path, "write", this.paths);

@@ -15,6 +15,7 @@ import {
   modeOf,
   removeScratch,
   setMode,
+  syncTogether,
 } from "./disk.ts";
 import { gitObjects } from "./git_objects.ts";
 import { gitRefs } from "./git_refs.ts";
@@ -121,13 +122,16 @@ function untilFailure<T>(attempts: readonly Attempt[], stage: (attempt: Attempt)
 }
 
 /** For actions on files that have nothing to do with each other. */
-export function prepareAll(attempts: readonly Attempt[], context: JobContext): Attempt[] {
-  return untilFailure(attempts, (attempt) => {
+export async function prepareAll(attempts: readonly Attempt[], context: JobContext): Promise<Attempt[]> {
+  const prepared = untilFailure(attempts, (attempt) => {
     const { action: { op, path }, token } = attempt;
     const withoutRename = op === "delete" &&
       areOnTwoVolumes(dirname(path), dirname(keptPath(token, context)));
-    return prepare({ ...attempt, withoutRename }, context);
+    return prepare({ ...attempt, withoutRename, syncLater: true }, context);
   });
+  const drafts = prepared.filter(({ syncLater }) => syncLater);
+  await syncTogether(drafts.map(({ action, token }) => scratchBeside(action.path, token).draft), context);
+  return prepared;
 }
 
 export function commitAll(prepared: readonly Attempt[], context: JobContext): FileAction[] {

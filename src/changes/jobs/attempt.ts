@@ -19,6 +19,8 @@ export interface Attempt<Action extends FileAction = FileAction> {
   /** Set when a rename cannot work: across volumes, or if the draft cannot get the file's attributes. */
   readonly withoutRename?: boolean;
   readonly draft?: Draft;
+  /** Asks `prepare` to leave the syncing of a draft to its caller. The result has it if there is one to sync. */
+  readonly syncLater?: boolean;
 }
 
 /**

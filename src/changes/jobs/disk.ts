@@ -6,6 +6,7 @@ import { lstatIfExists, realPath } from "../../platform/real_path.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { noteLeftover } from "../leftovers.ts";
 
+const SYNCS_AT_ONCE = 16;
 const BLOCK_BYTES = 4096;
 const EMPTY_BLOCK = Buffer.alloc(BLOCK_BYTES);
 
@@ -126,6 +127,21 @@ export function createFile(
   const size = writeSparsely(file, chunks);
   if (sync) file.syncDataSync();
   return size;
+}
+
+/** A file system serves syncs that overlap with one write to its journal, so this beats one after another. */
+export async function syncTogether(files: readonly string[], { paths }: JobContext): Promise<void> {
+  const queue = files.values();
+  const syncing = Array.from({ length: Math.min(files.length, SYNCS_AT_ONCE) }, async () => {
+    for (const path of queue) {
+      // Only Windows needs the right to write, which the file's mode may no longer give.
+      using file = Deno.openSync(path, { read: true, write: paths.rules.os === "windows" });
+      await file.syncData();
+    }
+  });
+  // None may still be open when a failure has the files removed.
+  await Promise.allSettled(syncing);
+  await Promise.all(syncing);
 }
 
 export interface Owner {

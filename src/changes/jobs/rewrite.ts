@@ -37,10 +37,15 @@ function newContent({ action: { source }, bytes }: Attempt<Rewrite>, context: Jo
 }
 
 /** The draft's size, or undefined if the folder or the file's owner rules a draft out. */
-function tryDraft(draft: string, content: Iterable<Uint8Array>, original: Deno.FileInfo): number | undefined {
+function tryDraft(
+  draft: string,
+  content: Iterable<Uint8Array>,
+  original: Deno.FileInfo,
+  sync: boolean,
+): number | undefined {
   let size;
   try {
-    size = createFile(draft, content, { mode: 0o600, sync: true });
+    size = createFile(draft, content, { mode: 0o600, sync });
   } catch (error) {
     if (error instanceof Deno.errors.PermissionDenied) return undefined;
     throw error;
@@ -115,7 +120,7 @@ function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext)
 
 export const rewrite: ActionHandler<Rewrite> = {
   prepare(attempt, context) {
-    const { action, token } = attempt;
+    const { action, token, syncLater } = attempt;
     const { path, source } = action;
     assertStillReal(path, context);
     const info = lstatIfExists(path);
@@ -130,7 +135,7 @@ export const rewrite: ActionHandler<Rewrite> = {
 
     const { draft } = scratchBeside(path, token);
     const mayRename = !attempt.withoutRename && action.offset === 0 && (info.nlink ?? 1) <= 1;
-    const drafted = mayRename ? tryDraft(draft, newContent(attempt, context), info) : undefined;
+    const drafted = mayRename ? tryDraft(draft, newContent(attempt, context), info, !syncLater) : undefined;
     const inPlace = drafted === undefined;
     const save = (target: string, content: Iterable<Uint8Array>) =>
       attempting(
@@ -141,7 +146,7 @@ export const rewrite: ActionHandler<Rewrite> = {
     if (action.keep || inPlace) save(keptPath(token, context), chunksOf(path, context, offset));
     if (!inPlace && action.newTime !== undefined) setTime(draft, action.newTime);
     const known = { ...action, offset, before, bytes, replaced: info.size - offset, oldTime: timeOf(info) };
-    return { action: known, token, method: inPlace ? "in_place" : "draft" };
+    return { action: known, token, ...inPlace ? { method: "in_place" } : { method: "draft", syncLater } };
   },
 
   commit({ action, token, method }, context) {

@@ -95,14 +95,14 @@ function withAfterState({ action, method }: Attempt<Transfer>, context: JobConte
 }
 
 export const transfer: ActionHandler<Transfer> = {
-  prepare({ action, token, bytes, withoutRename }, context) {
+  prepare({ action, token, bytes, withoutRename, syncLater }, context) {
     const ends = endpointsOf({ action, token }, context);
     const { from, to, copying } = ends;
     assertPathsUnchanged(action, ends, context);
     const { draft } = scratchBeside(to, token);
     if (from === undefined) {
-      createFile(draft, bytes ? [bytes] : [], { sync: true });
-      return { action, token, method: "draft" };
+      createFile(draft, bytes ? [bytes] : [], { sync: !syncLater });
+      return { action, token, method: "draft", syncLater };
     }
     if (action.op === "create" && action.source.type === "kept" && action.source.shared) {
       assertIntact(from, action, context);

@@ -4,6 +4,7 @@ import { counted, visibleLine } from "../../base/wording.ts";
 import type { ChangeSummary } from "../../changes/timeline.ts";
 
 const LISTED_ACTIONS = 3;
+const MAX_LEADING_ACTIONS = 50;
 
 function heading({ id, at, tool, title, state, undoneBy, interrupted }: ChangeSummary): string {
   const standing = undoneBy
@@ -30,5 +31,10 @@ export function changeInFull(change: ChangeSummary & { readonly diffs: readonly 
   const diffs = change.diffs.map(({ path, patch }) =>
     `\n--- ${visibleLine(path)}\n+++ ${visibleLine(path)}\n${patch.replace(/\n$/, "")}`
   );
-  return [heading(change), ...change.actions.map(indented), ...diffs].join("\n");
+  const actions = change.actions.map(indented);
+  // A long list would push every diff off the first page.
+  const parts = actions.length > MAX_LEADING_ACTIONS && diffs.length > 0
+    ? [indented(`${counted(actions.length, "action")}, listed after the diffs`), ...diffs, "", ...actions]
+    : [...actions, ...diffs];
+  return [heading(change), ...parts].join("\n");
 }
