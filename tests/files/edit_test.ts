@@ -62,6 +62,14 @@ Deno.test("editing and writing", async (t) => {
     );
   });
 
+  await t.step("a long diff is cut short, and history has the rest", async () => {
+    const path = ws.write("file.txt", Array.from({ length: 500 }, (_, i) => `old ${i}\n`).join(""));
+    const text = await agent.ok("fs_edit", { path, old_str: "old", new_str: "new", replace_all: true });
+    assert.match(text, /500 replacements[^]*^-old 0$[^]*\d\n\[the diff goes on: see history_diff\]/m);
+    assert.ok(text.length < 4300, `${text.length} characters`);
+    assert.match(await agent.ok("history_diff", {}), /^\+new 499$/m);
+  });
+
   await t.step("a miss shows the nearest match and changes nothing", async () => {
     const source = "one\nfunction total(items) {\n\treturn sum(items);\n}\n";
     const edit = { old_str: "function total(item) {\n  return sum(items);", new_str: "x" };

@@ -56,6 +56,10 @@ for (const name of Object.keys(HOSTS)) {
       ["fs_read", { path: ws.path("short.txt") }],
     ]);
 
+    // The benchmark leaves annotations out of the bytes that reach the model.
+    await t.step("the model is sent no annotations", () => {
+      assert.doesNotMatch(JSON.stringify(host.model.requests), /readOnlyHint|openWorldHint/);
+    });
     await t.step("read", () => assert.match(read.text, /port = 80/));
     await t.step("edit", () => {
       assert.match(edit.text, /a\.txt/);

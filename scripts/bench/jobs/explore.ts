@@ -57,7 +57,7 @@ const ours: Route = async (session): Promise<Findings> => {
 
 const filesystem: Route = async (session): Promise<Findings> => {
   const { folder } = session;
-  // One listing for each folder takes a quarter of the bytes of directory_tree's JSON.
+  // One listing for each folder is shorter than directory_tree's indented JSON.
   const list = async (parent: string) =>
     lines(await session.call("list_directory", { path: join(folder, parent) }))
       .map((line) => parent + line.replace(/^\[FILE\] /, "").replace(/^\[DIR\] (.*)/, "$1/"))

@@ -1,9 +1,19 @@
-/** Keeps the result of a large batch short. */
+/** Keeps the result of a large batch or edit short. */
 import { dirname } from "node:path";
 import { counted, grouped, visibleLine } from "../../../base/wording.ts";
+import { fittingStart } from "../../../gate/overflow.ts";
 
 const MAX_LINES = 12;
 export const MAX_PROBLEMS = 30;
+/** A longer diff is left to `dry_run` and `history_diff`. */
+export const MAX_REPORTED_DIFF = 4000;
+
+/** The diff of a change that was made. The caller wrote the change, so the start is enough to check it by. */
+export function shortDiff(patch: string): string {
+  const diff = patch.replace(/\n$/, "");
+  if (diff.length <= MAX_REPORTED_DIFF) return diff;
+  return `${fittingStart(diff, MAX_REPORTED_DIFF).replace(/\n$/, "")}\n[the diff goes on: see history_diff]`;
+}
 
 /** A line for each of a few entries. Many are counted by folder. */
 export function listedOrByFolder(entries: readonly { path: string; line: string }[]): string[] {

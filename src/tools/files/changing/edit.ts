@@ -7,6 +7,7 @@ import { edits } from "../../../gate/path_effects.ts";
 import { defineTool, type Plan } from "../../../gate/tool.ts";
 import type { JobInput } from "../../../workers/job.ts";
 import { batchOf, planBatch } from "./batch_plan.ts";
+import { shortDiff } from "./batch_report.ts";
 import { editedContent } from "./documents.ts";
 import { expectedSha256, replacement } from "./fields.ts";
 
@@ -28,7 +29,7 @@ async function planEdit(call: Call, request: JobInput<"edit.edit">): Promise<Pla
     title: `Edit ${path}`,
     steps: [step],
     diffs: [{ path, patch }],
-    report: () => `Edited ${path} (${counted(count, "replacement")})\n${patch.replace(/\n$/, "")}`,
+    report: () => `Edited ${path} (${counted(count, "replacement")})\n${shortDiff(patch)}`,
   });
 }
 
@@ -37,7 +38,7 @@ export const fsEdit = defineTool({
   description:
     "Replace exact text in a text file, .docx, .xlsx, .pptx or notebook. old_str must match once, unless replace_all.",
   manual:
-    "Returns the diff. The rest of the file is untouched: line endings, byte order mark, encoding, mode and links. A line " +
+    "Returns the diff, up to 4,000 characters of it; `dry_run` and `history_diff` show more. The rest of the file is untouched: line endings, byte order mark, encoding, mode and links. A line " +
     "break in `old_str` matches LF or CRLF, and new lines get the file's ending. Several matches are refused " +
     "with their line numbers; a miss shows the nearest match. Parallel edits of one file take turns and all land. " +
     "Files up to 64 MB. For documents, see [Changing and querying documents](../changing-documents.md).",

@@ -3,6 +3,7 @@ import { counted } from "../../../base/wording.ts";
 import { planFileChange } from "../../../changes/file_change.ts";
 import { edits } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
+import { shortDiff } from "./batch_report.ts";
 import { expectedSha256 } from "./fields.ts";
 
 const MAX_CELLS = 50_000;
@@ -42,7 +43,7 @@ export const fsEditCells = defineTool({
       diffs: [{ path, patch }],
       // A short prompt shows only the changed lines of a diff, so its heading is repeated here.
       details: [patch.slice(0, patch.indexOf("\n")).replace(/^@@ (.*) @@$/, "On $1"), ...notes],
-      report: () => [`Edited ${path} (${counted(count, "cell")})`, patch.trimEnd(), ...notes].join("\n"),
+      report: () => [`Edited ${path} (${counted(count, "cell")})`, shortDiff(patch), ...notes].join("\n"),
     });
   },
 });

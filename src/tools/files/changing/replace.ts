@@ -8,11 +8,8 @@ import { skipNotes } from "../../../files/walk/skipped.ts";
 import { edits, reads } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { patterns, searchPattern } from "../walking/parameters.ts";
-import { firstProblems, listedOrByFolder } from "./batch_report.ts";
+import { firstProblems, listedOrByFolder, MAX_REPORTED_DIFF } from "./batch_report.ts";
 import { isDocument } from "./documents.ts";
-
-/** A longer diff is left to `dry_run`. */
-const MAX_REPORTED_DIFF = 4000;
 
 interface Changed {
   readonly path: string;
