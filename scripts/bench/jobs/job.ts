@@ -42,7 +42,16 @@ export class Session {
       command: `cd '${this.folder}' && ${command}`,
       timeout_ms: 30_000,
     });
-    return text.replace(/^.*\nInitial output:\n/, "").replace(/\n(?:🔄|✅) Process \d+ .*$/, "");
+    if (!/\n(🔄|⏳) Process .*$/.test(text)) {
+      return text.replace(/^.*\nInitial output:\n|\n✅ Process .*$/g, "");
+    }
+    // It returns early if a piece of the output happens to end like a prompt, as in ">".
+    const pid = Number(/PID (\d+)/.exec(text)?.[1]);
+    while (true) {
+      const later = await this.call("read_process_output", { pid });
+      const [, whole] = /^.*\n\n([^]*)\n✅ Process completed.*$/.exec(later) ?? [];
+      if (whole !== undefined) return whole;
+    }
   }
 }
 
