@@ -99,6 +99,9 @@ export async function jobFigures(lab: Lab, job: Job): Promise<Figure[]> {
       if (round > 0) attempts[name].push(result);
     }
   }
+  // A round in which Desktop Commander had to be asked again is not its best route.
+  const fewest = Math.min(...attempts.commander.map(({ calls }) => calls.length));
+  attempts.commander = attempts.commander.filter(({ calls }) => calls.length === fewest);
   const shortened = (name: ServerName) =>
     attempts[name].map((it) => ({ ...it, calls: it.calls.slice(0, it.callsBeforeLastPart) }));
   return [
