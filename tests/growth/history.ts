@@ -89,7 +89,7 @@ export const audit: Scenario = async (bench) => {
     await command("audit --text", ["audit", "--text", "/N/7.txt"], /refused/);
     await command("audit verify", ["audit", "verify"], /intact/i);
     await command("audit export", ["audit", "export"], /7\.txt/);
-    await command("status", ["status"], /console/i);
+    await command("status", ["status"], /Servers:/);
     const calls = await time("console: calls", () => visitor.ask("calls", { text: "/N/7.txt", limit: 100 }));
     assert.equal(calls[0].outcome, "refused");
     assert.ok((await time("console: overview", () => visitor.ask("overview"))).chain.intact);

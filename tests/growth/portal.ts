@@ -71,7 +71,8 @@ async function manyRecords(mock: TestPortal, { scale, use }: Trial) {
   await use("snapshot_portal, none changed", {}, /commit|change/i);
   await use("vc_status", {}, /folder/);
   await use("vc_log", { limit: 20 * scale }, /Snapshot/);
-  const [block_id, query_id] = [blocks[1].id, mock.all("queries").at(-1).id];
+  const [first] = mock.all("queries");
+  const [block_id, query_id] = [blocks.findLast(({ ui_queries }) => ui_queries?.[0]?.query_id !== first.id).id, first.id];
   const isBound = () => JSON.stringify(mock.get("blocks", block_id)).includes(query_id);
   await use("bind_block_query", { block_id, query_id }, isBound);
 
@@ -129,7 +130,8 @@ async function accounts(mock: TestPortal, { scale, use }: Trial) {
 
 const withPortal = (...steps): Scenario => async (bench) => {
   await using mock = await TestPortal.start();
-  mock.add("datasources", { name: "Sales", sql: "SELECT * FROM orders" });
+  const { id } = mock.add("datasources", { name: "Sales", sql: "SELECT * FROM orders" });
+  mock.add("queries", { name: "All", datasources: [{ id, alias: "s" }], raw_sql: "SELECT * FROM s" });
   mock.add("db_modifications", { name: "add", sql: "INSERT INTO orders VALUES (:id, :state, :total)" });
   await bench.trials(async (trial) => {
     for (const step of steps) await step(mock, trial);
