@@ -59,7 +59,7 @@ export async function bundle(folder: string): Promise<void> {
         minify: true,
         chunkFileNames: `${name}-[name]-[hash].js`,
         comments: false,
-        codeSplitting: { groups: [{ name: startUpChunk(), debugName: "start-up" }] },
+        codeSplitting: { groups: [chunkOf("start", START_UP), chunkOf("stdio", ["mcp/stdio.ts"])] },
       },
     });
     bundled.push(...output.flatMap((file) => file.type === "chunk" ? file.moduleIds : []));
@@ -80,7 +80,7 @@ async function installDependencies(folder: string): Promise<string> {
   return join(folder, "node_modules");
 }
 
-/** What a default server imports before it can list its tools, and a worker for the commonest jobs. */
+/** What every subcommand with a runtime imports, and a worker for the commonest jobs. */
 const START_UP = [
   "files/read/mod.ts",
   "files/walk/mod.ts",
@@ -89,21 +89,23 @@ const START_UP = [
   "policy/redactor.ts",
   "workers/job.ts",
   "cli/serve.ts",
+  "gate/gate.ts",
   ...["files", "permissions", "history", "shell", "journal", "projects", "health"].map((group) =>
     `tools/${group}/mod.ts`
   ),
 ];
 
-/** One file loads sooner than the dozens that it would otherwise be split into. */
-function startUpChunk(): (id: string, context: ChunkingContext) => string | null {
+/** These modules and all that they import. One file loads sooner than the dozens that they would otherwise be. */
+function chunkOf(chunk: string, roots: readonly string[]) {
   let modules: Set<string> | undefined;
-  return (id, context) => {
+  const name = (id: string, context: ChunkingContext): string | null => {
     if (modules === undefined) {
-      modules = new Set(START_UP.map((name) => join(ROOT, "src", name)));
+      modules = new Set(roots.map((root) => join(ROOT, "src", root)));
       for (const module of modules) {
         context.getModuleInfo(module)?.importedIds.forEach((imported) => modules?.add(imported));
       }
     }
-    return modules.has(id) ? "start" : null;
+    return modules.has(id) ? chunk : null;
   };
+  return { name, debugName: chunk };
 }

@@ -3,7 +3,6 @@ import { sha256 } from "../base/digest.ts";
 import { loadSettings } from "../config/load.ts";
 import { watchConfig } from "../config/watch.ts";
 import type { Runtime } from "../gate/runtime.ts";
-import { serveStdio } from "../mcp/stdio.ts";
 import { lstatIfExists } from "../platform/real_path.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
@@ -48,6 +47,8 @@ async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
     return await serveHttp({ runtime, port }, (listener) => clients = listener);
   }
   if (Deno.stdin.isTerminal()) console.error(TERMINAL_HINT);
+  // Not at the top, since every other subcommand would wait for the SDK to load.
+  const { serveStdio } = await import("../mcp/stdio.ts");
   const connection = clients = serveStdio({ runtime });
   // Loading the hash function is slower than most calls, so it is done while the client reads the tool list.
   const warming = setTimeout(sha256, WARM_UP_AFTER_MS, "");

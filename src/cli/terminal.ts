@@ -5,6 +5,7 @@ import { styleText } from "node:util";
 import type { Caller } from "../approval/caller.ts";
 import { meaningOf, renderPreview } from "../approval/render.ts";
 import { type ApprovalRequest, type Decision, decisionsFor } from "../approval/request.ts";
+import { sha256 } from "../base/digest.ts";
 import { Failure } from "../base/failure.ts";
 import { LOCAL } from "../base/principal.ts";
 import { visibleText } from "../base/wording.ts";
@@ -77,6 +78,8 @@ export async function callAtTerminal(runtime: Runtime, tool: string, args: unkno
     signal: interrupted.signal,
   };
   const gate = runtime.service(Gate);
+  // The audit needs the hash function, which is slow to load. This does so while a worker starts.
+  setTimeout(sha256, 0, "");
   let result = await gate.call(tool, args, caller);
   while (result.ask) {
     const answer = { token: result.ask.token, decision: await askAtTerminal(result.ask.request) ?? "deny" };

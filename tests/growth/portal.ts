@@ -72,7 +72,10 @@ async function manyRecords(mock: TestPortal, { scale, use }: Trial) {
   await use("vc_status", {}, /folder/);
   await use("vc_log", { limit: 20 * scale }, /Snapshot/);
   const [first] = mock.all("queries");
-  const [block_id, query_id] = [blocks.findLast(({ ui_queries }) => ui_queries?.[0]?.query_id !== first.id).id, first.id];
+  const [block_id, query_id] = [
+    blocks.findLast(({ ui_queries }) => ui_queries?.[0]?.query_id !== first.id).id,
+    first.id,
+  ];
   const isBound = () => JSON.stringify(mock.get("blocks", block_id)).includes(query_id);
   await use("bind_block_query", { block_id, query_id }, isBound);
 

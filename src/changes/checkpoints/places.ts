@@ -11,7 +11,7 @@
 import { join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { orUndefined } from "../../base/failure.ts";
-import { isPresent } from "../../base/presence.ts";
+import { entryAt } from "../../base/presence.ts";
 
 export const placeOf = (history: string, ...names: string[]): string =>
   join(history, "checkpoints", ...names);
@@ -22,7 +22,8 @@ export const projectPlace = (history: string, folder: string): string =>
 /** They are made whenever they are needed, since a person may delete them to free space. */
 export function makeHistoryFolders(history: string, ...more: string[]): void {
   for (const folder of [join(history, "kept"), join(history, "staging"), ...more]) {
-    if (!isPresent(folder)) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // Not `isPresent`, which would load node:fs at every start.
+    if (!entryAt(folder)) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 }
 
