@@ -26,6 +26,8 @@ await runRows("bench", {
   "find-later": tree.findLater,
   "search-first": tree.searchFirst,
   "search-later": tree.searchLater,
+  "search-restart": tree.searchRestart,
+  "search-unwatched": tree.searchUnwatched,
   "search-documents": searchDocuments,
   "query": query,
   "usage": tree.usage,

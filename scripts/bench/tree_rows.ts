@@ -1,4 +1,5 @@
 /** Work on a whole tree. The other programs are told to look where we look by default, and no further. */
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { configSchema } from "../../src/config/schema.ts";
@@ -37,9 +38,15 @@ export function fresh(start: () => Promise<Server>, make: (server: Server) => Si
   };
 }
 
+/** A new server that finds no stored index. */
+function unindexed(lab: Lab, config?: object): Promise<Server> {
+  rmSync(join(lab.home, ".personal-mcp", "data", "index"), { recursive: true, force: true });
+  return lab.ours(config);
+}
+
 /** Every later call. The first one has been made, and whatever that began in the background is done. */
-async function warmed(lab: Lab, make: (server: Server) => Side): Promise<Server> {
-  const server = await lab.ours();
+async function warmed(lab: Lab, make: (server: Server) => Side, config?: object): Promise<Server> {
+  const server = await lab.ours(config);
   await make(server)(0);
   await server.idle();
   return server;
@@ -124,19 +131,44 @@ export const searchFirst: Row = async (lab) => {
   const sides = searching(lab);
   const [ours, theirs, ripgrep] = await race(
     lab.rounds,
-    fresh(() => lab.ours(), sides.ours),
+    fresh(() => unindexed(lab), sides.ours),
     fresh(() => lab.commander(), sides.commander),
     sides.ripgrep,
   );
   return [
-    { work: "Search contents, first call", ours, theirs, against: "Desktop Commander", target: 1 },
+    { work: "Search contents, first call ever", ours, theirs, against: "Desktop Commander", target: 1.2 },
     { work: "The same", ours, theirs: ripgrep, against: "ripgrep" },
   ];
 };
 
+export const searchRestart: Row = async (lab) => {
+  const sides = searching(lab);
+  await (await warmed(lab, sides.ours))[Symbol.asyncDispose]();
+  const [ours, theirs] = await race(
+    lab.rounds,
+    fresh(() => lab.ours(), sides.ours),
+    fresh(() => lab.commander(), sides.commander),
+  );
+  const work = "Search contents, first call after a restart";
+  return [{ work, ours, theirs, against: "Desktop Commander", target: 0.7 }];
+};
+
+export const searchUnwatched: Row = async (lab) => {
+  const sides = searching(lab);
+  await using server = await warmed(lab, sides.ours, { search: { watch_files: false } });
+  const [ours, theirs] = await race(PATTERNS.length - 1, sides.ours(server), sides.ripgrep);
+  return [{
+    work: "Search contents, later calls without watches",
+    ours,
+    theirs,
+    against: "ripgrep",
+    target: 0.5,
+  }];
+};
+
 export const searchLater: Row = async (lab) => {
   const sides = searching(lab);
-  await using server = await lab.ours();
+  await using server = await unindexed(lab);
   await sides.ours(server)(0);
   const before = await server.memory();
   const { ms } = await timed(() => server.idle());
@@ -159,7 +191,7 @@ export const findFirst: Row = async (lab) => {
   const sides = finding(lab);
   const [ours, theirs, fd] = await race(
     lab.rounds,
-    fresh(() => lab.ours(), sides.ours),
+    fresh(() => unindexed(lab), sides.ours),
     fresh(() => lab.commander(), sides.commander),
     sides.fd,
   );
@@ -229,7 +261,7 @@ export const duplicates: Row = async (lab) => {
 };
 
 async function slowestReadDuringSearch(lab: Lab, path: string): Promise<number> {
-  await using server = await lab.ours();
+  await using server = await unindexed(lab);
   await server.call("fs_read", { path });
   let searched = false;
   const search = searching(lab).ours(server)(0).finally(() => searched = true);

@@ -1,5 +1,6 @@
 /** Finds the files that programs on Linux can write through a memory map. No event or time tells of such a write. */
 import { Buffer } from "node:buffer";
+import { statfsSync } from "node:fs";
 import { orUndefined } from "../base/failure.ts";
 import type { Os } from "./host.ts";
 
@@ -18,6 +19,13 @@ const ENTRY_LENGTH = 16, ENTRY_NAME = 19;
 const MAP_FIELDS = [7, 9, 19, 20];
 /** A line of /proc/PID/maps for a shared, writable map of a file that has a name. */
 const WRITABLE_MAP = /w[-x]s \S+ \S+ (\d+) +\/.*(?<! \(deleted\))$/gm;
+
+const TMPFS = 0x1021994;
+
+/** Whether a file at `path` can be mapped and written with no change to its times, even once the map has gone. */
+export function hidesMappedWrites(path: string, os: Os): boolean {
+  return os === "linux" && orUndefined(() => statfsSync(path).type) === TMPFS;
+}
 
 export class MappedFiles {
   readonly #buffer = Buffer.alloc(64 * 1024);

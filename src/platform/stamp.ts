@@ -10,7 +10,14 @@ type Facts = Times & Pick<Deno.FileInfo, "size" | "dev" | "ino" | "mode">;
 
 export type StampJson = [number, number, number, number | null, number | null, number, number];
 
+const NO_TIMES = { size: 0, dev: 0, ino: 0, mode: 0, mtime: null, ctime: null, atime: null, birthtime: null };
+
+const orNull = (number = NaN): number | null => Number.isNaN(number) ? null : number;
+
 export class Stamp {
+  /** How many numbers `writeTo` takes. */
+  static readonly NUMBERS = 7;
+
   readonly size: number;
   readonly modified: number;
   readonly device: number;
@@ -34,6 +41,23 @@ export class Stamp {
   static fromJSON([size, modified, dev, ino, mode, changed, settled]: StampJson): Stamp {
     const times = { mtime: new Date(modified), ctime: new Date(changed), atime: null, birthtime: null };
     return new Stamp({ size, dev, ino, mode, ...times }, settled ? Infinity : 0);
+  }
+
+  static readFrom(numbers: Float64Array, at: number): Stamp {
+    // Going through dates, as the constructor does, would take longer than all else in a check.
+    const stamp: { -readonly [K in keyof Stamp]: Stamp[K] } = new Stamp(NO_TIMES, 0);
+    stamp.size = numbers[at] ?? 0;
+    stamp.modified = numbers[at + 1] ?? 0;
+    stamp.device = numbers[at + 2] ?? 0;
+    stamp.inode = orNull(numbers[at + 3]);
+    stamp.mode = orNull(numbers[at + 4]);
+    stamp.changed = numbers[at + 5] ?? 0;
+    stamp.settled = numbers[at + 6] === 1;
+    return stamp;
+  }
+
+  writeTo(numbers: Float64Array, at: number): void {
+    numbers.set(this.toJSON().map((number) => number ?? NaN), at);
   }
 
   toJSON(): StampJson {

@@ -1,4 +1,4 @@
-/** Runs a walking job over a whole tree: through the index when it covers the tree, and on every core. */
+/** Runs a walking job over a whole tree: on every core, and with the index where there is one. */
 import { type CheckedName, WALK_ROOT } from "../files/walk/entry.ts";
 import { mergeSkipped, skipNotes, type Skipped } from "../files/walk/skipped.ts";
 import type { Call } from "../gate/call.ts";
@@ -6,14 +6,11 @@ import { runtimeOf } from "../gate/runtime.ts";
 import type { JobInput, JobOutput } from "../workers/job.ts";
 import type { Hit } from "./contents/hits.ts";
 import type { ScanRequest } from "./contents/scan.ts";
-import { IndexManager } from "./index/manager.ts";
-import type { IndexLevel } from "./index/tree_index.ts";
+import { IndexManager, type IndexSource } from "./index/manager.ts";
+import type { IndexLevel } from "./index/reader.ts";
 import { ParallelRunner, someOf, type WorkQueue } from "./parallel_runner.ts";
 import { inWalkOrder, WalkResults } from "./walk_results.ts";
 import type { Found, SliceRequest, SliceResult } from "./walk_slice.ts";
-
-/** A whole walk that takes less work than this is not worth an index. */
-const MS_WORTH_INDEXING = 40;
 
 type SlicedJob = "find.entries" | "find.usage" | "duplicates.sizedFiles" | "search.scan";
 
@@ -38,17 +35,19 @@ export async function walkInParallel<N extends SlicedJob>(
   const asked = (changes: Partial<SliceRequest>) => ({ ...input as SliceRequest, ...changes }) as JobInput<N>;
   const results = new WalkResults<FoundBy<N>>(limit);
   const isWholeTree = !options.only && options.depth === undefined;
-  let workedMs = 0, isFile = false;
+  let ms = 0, missed = 0, isFile = false;
   const walking = new Set<CheckedName[]>();
-  const queue: WorkQueue<CheckedName[]> = {
+  const queueFor = (source?: IndexSource): WorkQueue<CheckedName[]> => ({
     next: () => results.next(),
     async work(only, signal) {
       walking.add(only);
-      const working = call.job(job, asked({ options: { ...options, only } }), { signal });
+      const index = await source?.(ms);
+      const working = call.job(job, asked({ options: { ...options, only }, index }), { signal });
       if (only[0] === WALK_ROOT && isWholeTree) runtimeOf(call).workers.expectParallelJobs();
       const result = await working as Result;
       walking.delete(only);
-      workedMs += result.ms;
+      ms += result.ms;
+      missed += result.missed;
       isFile ||= result.isFile === true;
       results.add(result);
     },
@@ -57,31 +56,15 @@ export async function walkInParallel<N extends SlicedJob>(
       const rest = [...walking, results.rest()].flat().sort(inWalkOrder).map((start) => start || ".");
       return `not reached: ${someOf(rest)}. Ask for a smaller folder`;
     },
-  };
-  const begin = () =>
-    results.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [WALK_ROOT]] });
+  });
+  results.add({ found: [], skipped: mergeSkipped([]), rest: [...options.only ?? [WALK_ROOT]] });
 
-  if (level === undefined || !isWholeTree) {
-    begin();
-    await runner.finish(queue);
-  } else {
-    const indexes = call.server.service(IndexManager);
-    const scope = { root, options, level };
-    const worthIndexing = await indexes.serve(scope, async (index) => {
-      const within = call.caller.delegation?.folder;
-      const first = await index?.run(job, asked({ indexed: level }), { signal: call.signal, within }).catch(
-        (error) => {
-          // If the index was dropped meanwhile, walk without it.
-          if (index.worker.alive || call.signal.aborted) throw error;
-        },
-      ) as Result | undefined;
-      if (first) results.add(first);
-      else begin();
-      await runner.finish(queue);
-      if (first) return first.outdated;
-      return workedMs > MS_WORTH_INDEXING || results.found.length > limit;
+  if (level === undefined || !isWholeTree) await runner.finish(queueFor());
+  else {
+    await call.server.service(IndexManager).serve({ root, options, level }, async (source) => {
+      await runner.finish(queueFor(source));
+      return isFile ? undefined : { ms, missed, endedEarly: results.found.length > limit };
     });
-    if (worthIndexing && !isFile) indexes.request(scope);
   }
   if (results.documents.length > 0) {
     const { searchDocuments } = await import("./documents/queue.ts");

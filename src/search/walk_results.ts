@@ -23,7 +23,7 @@ export class WalkResults<T extends Found> {
 
   constructor(private readonly limit: number) {}
 
-  add({ found, documents = [], skipped, rest }: Omit<SliceResult<T>, "outdated" | "ms">): void {
+  add({ found, documents = [], skipped, rest }: Omit<SliceResult<T>, "missed" | "ms">): void {
     this.skipped.push(skipped);
     for (const start of rest.toReversed()) this.#rest.push(start);
     for (const document of documents) this.documents.push(document);

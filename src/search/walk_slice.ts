@@ -4,17 +4,13 @@ import type { Skipped } from "../files/walk/skipped.ts";
 import { type Entry, Walk, type WalkHooks, type WalkOptions } from "../files/walk/walker.ts";
 import type { CheckedPath } from "../policy/paths.ts";
 import type { JobContext } from "../workers/job.ts";
-import { type FileFacts, type IndexLevel, TreeIndex } from "./index/tree_index.ts";
+import { type FileFacts, IndexReader, type IndexView } from "./index/reader.ts";
 
-/** How long the index's worker runs before it hands back work or lets a search in. */
-export const INDEX_STEP_MS = 10;
 const SLICE_MS = 40;
 /** How long a slice runs even when the pool asks it to yield. */
 const MIN_SLICE_MS = 2;
 /** A slice first finds the ignore rules of every folder above it. Below this, that outweighs its work. */
 const MAX_START_DEPTH = 64;
-/** Only on a slow drive does checking the index take this long. */
-const INDEXED_MS = 5000;
 
 /** The options that can cross to a worker. */
 export type PlainWalkOptions = Omit<WalkOptions, "onDenied" | "onUnreadable" | "list">;
@@ -24,8 +20,7 @@ export interface SliceRequest {
   readonly options: PlainWalkOptions;
   /** Stop after finding more than this many. */
   readonly limit: number;
-  /** Set only for the worker that holds the index: what the job needs from it. */
-  readonly indexed?: IndexLevel;
+  readonly index?: IndexView;
 }
 
 export interface Found {
@@ -43,8 +38,8 @@ export interface SliceResult<T extends Found> {
   readonly skipped: Skipped;
   /** Left for other slices, as `WalkOptions.only` takes them. */
   readonly rest: CheckedName[];
-  /** The index lacked something, so it is worth updating. */
-  readonly outdated: boolean;
+  /** See `IndexReader.missed`. */
+  readonly missed: number;
   /** How long the slice took. */
   readonly ms: number;
   /** The root was a single file, so there is nothing to index. */
@@ -53,7 +48,7 @@ export interface SliceResult<T extends Found> {
 
 export class WalkSlice<T extends Found> {
   readonly walk: Walk;
-  readonly index: TreeIndex | undefined;
+  readonly index: IndexReader | undefined;
   readonly found: T[] = [];
   readonly documents: FoundDocument[] = [];
   readonly rest: CheckedName[] = [];
@@ -61,20 +56,19 @@ export class WalkSlice<T extends Found> {
   #firstAsked: number | undefined;
   #overdue = false;
 
-  constructor(private readonly request: SliceRequest, context: JobContext) {
-    const { root, options, indexed } = request;
-    const index = this.index = indexed ? context.singleton(TreeIndex) : undefined;
-    this.walk = new Walk(root, context, { ...options, list: index && ((folder) => index.list(folder)) });
+  /** `list` stands in for the index's listings. */
+  constructor({ root, options, index: view }: SliceRequest, context: JobContext, list?: WalkOptions["list"]) {
+    const index = this.index = view && new IndexReader(view, context);
+    this.walk = new Walk(root, context, {
+      ...options,
+      list: list ?? (index && ((folder) => index.list(folder))),
+    });
   }
 
   entries(unwanted?: WalkHooks["unwanted"]): Generator<Entry, void> {
-    const deadline = this.#started + INDEXED_MS;
-    const postpone = (folder: Entry) => {
-      if (folder.depth > MAX_START_DEPTH) return false;
-      // Walking indexed folders here is quicker than handing them to other workers.
-      if (this.index?.knows(folder.path) && performance.now() < deadline) return false;
-      return this.isOverdue() && this.rest.push(`${folder.relative}/` as CheckedName) > 0;
-    };
+    const postpone = (folder: Entry) =>
+      folder.depth <= MAX_START_DEPTH && this.isOverdue() &&
+      this.rest.push(`${folder.relative}/` as CheckedName) > 0;
     return this.walk.entries({ postpone, unwanted });
   }
 
@@ -85,7 +79,7 @@ export class WalkSlice<T extends Found> {
       this.#firstAsked = now;
       return false;
     }
-    const isLong = now - this.#firstAsked > (this.index ? INDEX_STEP_MS : SLICE_MS);
+    const isLong = now - this.#firstAsked > SLICE_MS;
     return this.#overdue ||= isLong ||
       (now - this.#started > MIN_SLICE_MS && this.walk.context.shouldYield());
   }
@@ -105,7 +99,7 @@ export class WalkSlice<T extends Found> {
       documents,
       rest,
       skipped,
-      outdated: this.index?.takeOutdated(this.request.indexed) ?? false,
+      missed: this.index?.missed ?? 0,
       ms: performance.now() - this.#started,
     };
   }

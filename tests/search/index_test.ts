@@ -13,10 +13,8 @@ import { IndexManager } from "../../src/search/index/manager.ts";
 import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
 import { eventually, posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { lineTexts, regexes } from "./support.ts";
-
-/** Until a file is this old, the index does not take its stamp as proof. */
-const SETTLED_MS = 3100;
+import { applyEdit, EDIT_STEP, FILES, overwrite, questionsAfter, SETTLED_MS } from "./edits.ts";
+import { lineTexts } from "./support.ts";
 
 async function serve(ws, search) {
   const config = { security: { paths_allow: [ws.root], rate_limit_commands_per_minute: 0 }, search };
@@ -34,10 +32,13 @@ async function serve(ws, search) {
       return (await runtime.service(Gate).call(tool, { path: ws.root, ...args }, caller)).text;
     },
     settled: () => indexes.settled(),
-    isIndexed: (options = scope.options) =>
-      indexes.serve({ ...scope, options }, (index) => Promise.resolve(index !== undefined)),
-    async build() {
-      indexes.request(scope);
+    async isIndexed() {
+      let view;
+      await indexes.serve({ ...scope, level: "names" }, async (source) => void (view = await source(0)));
+      return view !== undefined;
+    },
+    async build(root = ws.root) {
+      indexes.request({ ...scope, root });
       await indexes.settled();
       assert.ok(await this.isIndexed());
     },
@@ -45,66 +46,13 @@ async function serve(ws, search) {
   };
 }
 
-/** As a tool that hides its tracks would: the same size and the same modification time. */
-function overwrite(path, text) {
-  const { size, atime, mtime } = fs.statSync(path);
-  const bytes = Buffer.alloc(size, " ");
-  bytes.write(text);
-  fs.writeFileSync(path, bytes, { flag: "r+" });
-  fs.utimesSync(path, atime, mtime);
-}
-
-const FOLDERS = ["a", "b", "a/c"];
-const FILES = FOLDERS.flatMap((folder) => ["1", "2", "3"].map((name) => `${folder}/${name}`));
-
-const EDITS = {
-  write: (file, _, text) => fs.writeFileSync(file, text),
-  append: (file, _, text) => fs.appendFileSync(file, text),
-  utf16: (file, _, text) => fs.writeFileSync(file, `\ufeff${text}`, "utf16le"),
-  overwrite: (file, _, text) => overwrite(file, text),
-  save(file, _, text) {
-    fs.writeFileSync(`${file}~`, text);
-    fs.renameSync(`${file}~`, file);
-  },
-  remove: (file) => fs.rmSync(file),
-  rename: (file, other) => fs.renameSync(file, other),
-  link(file, other) {
-    fs.rmSync(other, { force: true });
-    fs.linkSync(file, other);
-  },
-  writeFromOutside(file, _, text, outside) {
-    fs.linkSync(file, outside);
-    overwrite(outside, text);
-    fs.rmSync(outside);
-  },
-  swapFolders(file, other, _, outside) {
-    const [one, two] = [file, other].map((path) => path.slice(0, -2));
-    for (const [from, to] of [[one, outside], [two, one], [outside, two]]) fs.renameSync(from, to);
-  },
-  remakeFolder(file, _, text) {
-    fs.rmSync(file.slice(0, -2), { recursive: true, force: true });
-    fs.mkdirSync(file.slice(0, -2), { recursive: true });
-    fs.writeFileSync(file, text);
-  },
-  makeFolder: (file) => fs.mkdirSync(`${file}.d`),
-  ignore: (file, other) => fs.writeFileSync(`${file.slice(0, -1)}.gitignore`, other.at(-1)),
-};
-
 const MODES = { "with watches": {}, "by checking": { watch_files: false } };
 
 for (const [mode, search] of Object.entries(MODES)) {
   Deno.test(`after any edits, the index answers as the disk does: ${mode}`, async () => {
-    const step = fc.record({
-      edit: fc.constantFrom(...Object.keys(EDITS)),
-      files: fc.tuple(fc.constantFrom(...FILES), fc.constantFrom(...FILES)),
-      text: fc.array(lineTexts, { maxLength: 3 }).map((lines) => lines.join("\n")),
-      pattern: regexes,
-      case_sensitive: fc.boolean(),
-      catchUp: fc.boolean(),
-    });
     // Each history has a tree of its own, made early enough for the index to trust its stamps.
     const histories = [
-      ...await fc.sample(fc.array(step, { minLength: 8, maxLength: 8 }), { seed: 6, numRuns: 30 }),
+      ...await fc.sample(fc.array(EDIT_STEP, { minLength: 8, maxLength: 8 }), { seed: 6, numRuns: 30 }),
     ];
     const starts = [...await fc.sample(lineTexts, { seed: 7, numRuns: FILES.length })];
     await using ws = new Workspace({ files: { ".git/HEAD": "" } });
@@ -117,30 +65,14 @@ for (const [mode, search] of Object.entries(MODES)) {
     await indexed.build();
     let applied = 0;
     for (const [tree, steps] of histories.entries()) {
-      const path = ws.path(String(tree));
-      for (const [i, { edit, files, text, pattern, case_sensitive, catchUp }] of steps.entries()) {
-        try {
-          EDITS[edit](
-            ...files.map((file) => ws.path(`${tree}/${file}`)),
-            text,
-            ws.path(`../outside-${tree}-${i}`),
-          );
-          applied++;
-        } catch (error) {
-          if (!error.code) throw error;
-        }
-        const questions = [
-          ["fs_search", { path, pattern, case_sensitive }],
-          ["fs_search", { path, pattern: text.split("\n")[0] || "alpha", output: "count" }],
-          ["fs_disk_usage", { path, depth: 2 }],
-          ["fs_find", { path }],
-        ];
-        for (const question of questions) {
+      for (const [i, step] of steps.entries()) {
+        applied += Number(applyEdit(ws, `${tree}`, step, `${tree}-${i}`));
+        for (const question of questionsAfter(step, ws.path(`${tree}`))) {
           const answer = await indexed.call(...question);
           assert.doesNotMatch(answer, /^Error/);
           assert.equal(answer, await plain.call(...question), JSON.stringify(steps.slice(0, i + 1)));
         }
-        if (catchUp) await indexed.settled();
+        if (step.catchUp) await indexed.build(ws.path(`${tree}`));
       }
     }
     assert.ok(applied > 150 && await indexed.isIndexed() && !await plain.isIndexed());
@@ -166,7 +98,7 @@ posixTest("a watched folder whose path has come to lead to another is listed ane
   fs.renameSync(ws.path("other"), ws.path("top"));
   assert.deepEqual(await found("top/inner"), ["new"]);
 
-  await server.settled();
+  await server.build();
   fs.renameSync(ws.path("top"), ws.path("other"));
   fs.renameSync(ws.path("gone"), ws.path("top"));
   assert.deepEqual(await found("top"), ["old"]);
@@ -188,7 +120,7 @@ Deno.test("a large tree", async (t) => {
   await t.step("its slices give the first results in order, and the search starts the index", async () => {
     assert.deepEqual(await files("7$", 70), names.filter((name) => name.endsWith("7")).slice(0, 70));
     await server.settled();
-    assert.ok(await server.isIndexed({ skip: true, gitIgnore: true }));
+    assert.ok(await server.isIndexed());
     assert.deepEqual(await files("old", 10_000), names);
   });
 

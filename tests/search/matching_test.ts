@@ -5,17 +5,18 @@ import { Redactor } from "../../src/policy/redactor.ts";
 import { inJavaScript } from "../../src/search/contents/dialect.ts";
 import { Lines } from "../../src/search/contents/lines.ts";
 import { compilePattern } from "../../src/search/contents/pattern.ts";
-import { folded, Probe, Signatures } from "../../src/search/index/signature.ts";
+import { Probe, Signer } from "../../src/search/index/signature.ts";
 import { lineTexts, regexes } from "./support.ts";
 
 Deno.test("neither the prefilter nor the signature rules out a line that matches", async () => {
-  const signatures = new Signatures(1 << 22);
+  const signer = new Signer();
   let matched = 0, ruledOut = 0;
   await fc.assert(
     fc.property(regexes, fc.boolean(), lineTexts, (source, caseSensitive, text) => {
       const pattern = compilePattern({ pattern: source, literal: false, caseSensitive });
       const expected = new RegExp(inJavaScript(source), caseSensitive ? "u" : "iu").test(text);
-      const mayMatch = new Probe(pattern.clauses).mayMatch(signatures, signatures.add(text));
+      const signature = signer.sign(text);
+      const mayMatch = new Probe(pattern.clauses).mayMatch(signature, 0, signature.length);
       assert.equal(new Lines(`${text}\n`, new Redactor("key")).matches(pattern, 9).length, Number(expected));
       assert.ok(mayMatch || !expected);
       matched += Number(expected);
@@ -29,11 +30,11 @@ Deno.test("neither the prefilter nor the signature rules out a line that matches
 Deno.test("all characters that a case-blind pattern takes as equal fold alike", () => {
   const cased = Array.from({ length: 0x20000 }, (_, code) => String.fromCodePoint(code))
     .filter((character) => /[\p{Changes_When_Casemapped}\p{Changes_When_Casefolded}]/u.test(character));
-  const all = cased.join("");
+  const all = cased.join(""), signer = new Signer();
   for (const character of cased) {
     for (const flags of character.length === 1 ? ["giu", "gi"] : ["giu"]) {
       for (const twin of all.match(new RegExp(character, flags))) {
-        assert.deepEqual(folded(twin), folded(character), twin);
+        assert.deepEqual(signer.sign(twin.repeat(4)), signer.sign(character.repeat(4)), twin);
       }
     }
   }

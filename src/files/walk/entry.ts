@@ -20,7 +20,9 @@ export interface Place {
 
 /** What a walk yields. Most entries are judged by name alone, so their paths are put together only on demand. */
 export class Entry implements Listed {
-  /** `listed` is the item of the folder's listing, by which the index finds what it knows. */
+  /** Its latest `lstat`, if there has been one. */
+  info: Deno.FileInfo | undefined;
+
   constructor(readonly listed: Listed, readonly place: Place) {}
 
   get name(): string {

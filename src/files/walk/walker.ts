@@ -123,7 +123,7 @@ export class Walk {
   /** The entry's `lstat`, or undefined if it has gone, cannot be read or is a hard link to a hidden file. */
   stat(entry: Entry): Deno.FileInfo | undefined {
     try {
-      const info = Deno.lstatSync(entry.path);
+      const info = entry.info = Deno.lstatSync(entry.path);
       if (!this.context.paths.linkDenial(entry.path, info)) return info;
       this.leaveOut(entry, "hardLink");
     } catch (error) {

@@ -37,7 +37,7 @@ export class TextReader {
     return {
       text,
       spellings: other === text ? text : `${text}\n${other}`,
-      lossy: !isValidText(bytes, format),
+      lossy: text.includes("\ufffd") && !isValidText(bytes, format),
     };
   }
 }

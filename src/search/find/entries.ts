@@ -1,7 +1,7 @@
 import { below, namePattern } from "../../files/walk/name_pattern.ts";
 import type { Entry } from "../../files/walk/walker.ts";
 import type { JobContext } from "../../workers/job.ts";
-import type { FileFacts } from "../index/tree_index.ts";
+import type { FileFacts } from "../index/reader.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { inRange, type SizeRange } from "./size_range.ts";
 

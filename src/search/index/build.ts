@@ -1,125 +1,160 @@
-/** Builds the index in short steps, so that a search can come in between any two. */
+/** The jobs that make records. Each is short, so that a call never waits long for its worker. */
 import { fstatSync } from "node:fs";
+import { orUndefined } from "../../base/failure.ts";
+import { entryAt } from "../../base/presence.ts";
+import { withoutLoneCr } from "../../base/text.ts";
 import { documentKind } from "../../files/document_kind.ts";
+import { type CheckedName, WALK_ROOT } from "../../files/walk/entry.ts";
+import { Listing } from "../../files/walk/listing.ts";
 import { type Entry, Walk } from "../../files/walk/walker.ts";
-import type { Watched } from "../../platform/file_watches.ts";
 import { withFile } from "../../platform/open_file.ts";
+import { Stamp, Stamps } from "../../platform/stamp.ts";
+import type { CheckedPath } from "../../policy/paths.ts";
+import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { TextReader } from "../contents/text_reader.ts";
-import { INDEX_STEP_MS, type PlainWalkOptions } from "../walk_slice.ts";
-import { Signatures } from "./signature.ts";
-import { type IndexLevel, KnownEntry, TreeIndex, Watch } from "./tree_index.ts";
+import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
+import { listingPayload } from "./listings.ts";
+import { IndexReader, type IndexView } from "./reader.ts";
+import { blockOf, Kind, type NewRecord } from "./records.ts";
+import { Signer } from "./signature.ts";
+import { NO_TICKET, UNWATCHABLE } from "./tickets.ts";
 
+const STEP_MS = 10;
 /** The main thread sets this many watches in about a millisecond. */
-const BATCH_FILES = 256;
-/** What an entry costs apart from its signature, with the garbage collector's slack. */
-const ENTRY_BYTES = 600;
-const SIGNATURE_FRACTION = 0.5;
+const PACK_ENTRIES = 256;
 
-export interface IndexScope {
-  readonly root: string;
-  readonly options: PlainWalkOptions;
-  readonly level: IndexLevel;
+/** Entries that lack a record or a watch. An object for each would take much memory while they wait. */
+export interface Pack extends Found {
+  /** Relative paths as in `WalkOptions.only`, separated by NULs. */
+  readonly names: string;
+  readonly devices: number[];
+  readonly inodes: number[];
 }
 
-export interface BuildStep {
-  /** Given on the first step only. */
-  readonly begin?: IndexScope & { readonly budgetBytes: number };
-  /** For the last step's `toWatch`, in order. */
-  readonly watches: readonly (number | undefined)[];
+export interface Survey extends SliceResult<Pack> {
+  /** Where the records are that still hold. */
+  readonly current: number[];
 }
 
-export interface BuildProgress {
-  readonly toWatch: Watched[];
-  readonly done: boolean;
-  /** The memory budget has run out. */
-  readonly full: boolean;
-}
-
-class BuildState {
-  walk: Iterator<Entry, void> = [].values();
-  level: IndexLevel = "names";
-  awaitingWatch: Entry[] = [];
-  unread: Entry[] = [];
-}
-
-function addSignature(entry: Entry, index: TreeIndex, context: JobContext): void {
-  const known = index.current(entry);
-  if (!known || known.content !== undefined) return;
-  known.content = "unsigned";
-  // A document's bytes say nothing about its words.
-  if (documentKind(entry.name)) return;
-  const { stamp } = known;
-  // With neither a watch nor a settled stamp, the next search could not use it.
-  if (index.signatures?.spent || !stamp || !(known.watch >= 0 || stamp.settled)) return;
-  try {
-    const readStamped = (file: number) =>
-      stamp.isOf(fstatSync(file)) ? context.singleton(TextReader).read(file) : undefined;
-    // No check for a swapped link is needed: a signature can only make a search skip a file.
-    const read = withFile(entry.path, readStamped, () => false);
-    // A file that did not decode gets no signature, so that every search reads and reports it.
-    if (read === undefined || (typeof read === "object" && read.lossy)) return;
-    known.content = typeof read === "string" ? read : index.signatures?.add(read.spellings) ?? "unsigned";
-  } catch { /* A search tries the file itself, and says what is wrong with it. */ }
-}
-
-export function build({ begin, watches }: BuildStep, context: JobContext): BuildProgress {
-  const index = context.singleton(TreeIndex);
-  const state = context.singleton(BuildState);
-  if (begin) {
-    const { root, options, level, budgetBytes } = begin;
-    index.maxEntries = budgetBytes * (1 - SIGNATURE_FRACTION) / ENTRY_BYTES;
-    if (level === "contents") {
-      index.signatures ??= new Signatures(Math.floor(budgetBytes * SIGNATURE_FRACTION));
-    }
-    const list = (folder: Entry) => {
-      const listing = index.list(folder);
-      if (index.unwatched(folder.path)) state.awaitingWatch.push(folder);
-      return listing;
-    };
-    const walk = new Walk(root, context, { ...options, list }).entries({
-      postpone: ({ path }) => index.full && !index.knows(path),
-    });
-    Object.assign(state, { walk, level, awaitingWatch: [], unread: [] });
-  }
-  const { awaitingWatch, unread, level } = state;
-  awaitingWatch.splice(0).forEach((entry, i) => index.watch(entry, watches[i] ?? Watch.Unavailable));
-
-  let done = false;
-  const deadline = performance.now() + INDEX_STEP_MS;
-  while (!done && awaitingWatch.length < BATCH_FILES && performance.now() < deadline) {
-    const waiting = awaitingWatch.length === 0 ? unread.pop() : undefined;
-    if (waiting) {
-      addSignature(waiting, index, context);
-      continue;
-    }
-    const { value: entry } = state.walk.next();
-    done = !entry;
-    if (entry?.kind !== "file" || level === "names" || !(entry.listed instanceof KnownEntry)) continue;
-    if (entry.listed.watch === Watch.Wanted) awaitingWatch.push(entry);
-    if (level === "contents" && entry.listed.content === undefined) unread.push(entry);
-  }
-  const toWatch = awaitingWatch.map((entry) => ({
-    path: entry.path,
-    device: (entry.kind === "folder" ? index.unwatched(entry.path) : index.current(entry)?.stamp)?.device ??
-      -1,
-    isFolder: entry.kind === "folder",
-  }));
-  index.takeOutdated();
-  return {
-    toWatch,
-    done: done && awaitingWatch.length === 0,
-    full: index.full || index.signatures?.spent === true,
+/** Walks a slice of the tree, to find what the index lacks. */
+export function survey(
+  request: SliceRequest & { readonly index: IndexView; readonly isFull: boolean },
+  context: JobContext,
+): Survey {
+  const { level, board } = request.index;
+  const index = new IndexReader(request.index, context);
+  const current: number[] = [];
+  const lacking: { name: string; device: number; inode: number }[] = [];
+  const note = (entry: Entry, name: string) => {
+    const at = index.current(entry);
+    if (at !== 0) current.push(at);
+    if (at === 0 ? request.isFull && entry.kind === "file" : !index.wantsWatch(at)) return;
+    const info = board && (entry.info ?? entryAt(entry.path));
+    lacking.push({ name, device: info?.dev ?? -1, inode: info?.ino ?? -1 });
   };
+  const slice = new WalkSlice<Pack>(request, context, (folder) => {
+    note(folder, folder.depth === 0 ? WALK_ROOT : `${folder.relative}/`);
+    return index.list(folder);
+  });
+  // Without watches, checking a size takes as long as asking for it.
+  const wantsFiles = level === "contents" || (level === "sizes" && board !== undefined);
+  for (const entry of slice.entries(() => !wantsFiles)) {
+    if (entry.kind === "file") note(entry, entry.relative);
+  }
+  for (let entries; (entries = lacking.splice(0, PACK_ENTRIES)).length > 0;) {
+    slice.found.push({
+      relative: "",
+      names: entries.map(({ name }) => name).join("\0"),
+      devices: entries.map(({ device }) => device),
+      inodes: entries.map(({ inode }) => inode),
+    });
+  }
+  return { ...slice.result(), current };
 }
 
-/** Files with these inodes are read at every search from now on. */
-export function mapped(inodes: readonly number[], context: JobContext): void {
-  for (const inode of inodes) context.singleton(TreeIndex).mapped.add(inode);
+type Content = Pick<NewRecord, "kind" | "payload">;
+
+function listingOf(folder: Entry, stamp: Stamp): Content | undefined {
+  const listing = orUndefined(() => Listing.read(folder.path)), after = entryAt(folder.path);
+  // What was read while the path led elsewhere must not be kept under this stamp.
+  if (!listing || !after || !stamp.isSameEntry(new Stamp(after, 0))) return undefined;
+  return { kind: Kind.Listing, payload: listingPayload(listing) };
 }
 
-export function changed(watches: readonly number[] | "unknown", context: JobContext): void {
-  const index = context.singleton(TreeIndex);
-  if (watches === "unknown") index.distrustWatches();
-  else index.changed(watches);
+function contentOf(file: Entry, stamp: Stamp, context: JobContext): Content {
+  const unsigned = { kind: Kind.Unsigned };
+  // A document's bytes say nothing about its words.
+  if (documentKind(file.name)) return unsigned;
+  try {
+    const readStamped = (descriptor: number) =>
+      stamp.isOf(fstatSync(descriptor)) ? context.singleton(TextReader).read(descriptor) : undefined;
+    // No other check for a swapped link is needed: a signature can only make a search skip a file.
+    const read = withFile(file.path, readStamped, () => false);
+    if (typeof read === "string") return { kind: read === "binary" ? Kind.Binary : Kind.Large };
+    // Every search must read and report a file that did not decode.
+    if (read === undefined || read.lossy) return unsigned;
+    // Leaving out only the secret would hide it from a later release that takes it for plain text.
+    if (context.redactor.key !== undefined && findSecrets(withoutLoneCr(read.text)).length > 0) {
+      return unsigned;
+    }
+    return { kind: Kind.Signed, payload: context.singleton(Signer).sign(read.spellings) };
+  } catch {
+    // A search tries the file itself, and says what is wrong with it.
+    return unsigned;
+  }
+}
+
+export interface EntryToRecord {
+  readonly name: string;
+  /** For a watch that is in place by now. */
+  readonly ticket: number;
+  /** From before the watch was set. */
+  readonly inode: number;
+}
+
+export interface Recorded {
+  readonly block: ArrayBuffer;
+  /** The records that turned out to hold, with their new tickets. */
+  readonly confirmed: [at: number, ticket: number][];
+  /** How many of the entries there was time for. */
+  readonly done: number;
+}
+
+/** `entries` are from a survey of `root`. */
+export function record(
+  request: { root: CheckedPath; index: IndexView; entries: readonly EntryToRecord[] },
+  context: JobContext,
+): Recorded {
+  const { level, mapped } = request.index;
+  const index = new IndexReader(request.index, context);
+  const walk = new Walk(request.root, context);
+  const records: NewRecord[] = [];
+  const confirmed: Recorded["confirmed"] = [];
+  const read = (entry: Entry, stamp: Stamp): Content | undefined => {
+    if (entry.kind === "folder") return listingOf(entry, stamp);
+    if (level !== "contents") return { kind: Kind.Size };
+    return mapped.has(stamp.inode) ? { kind: Kind.Unsigned } : contentOf(entry, stamp, context);
+  };
+  const deadline = performance.now() + STEP_MS;
+  let done = 0;
+  for (const { name, ticket: given, inode } of request.entries) {
+    if (done > 0 && performance.now() > deadline) break;
+    done++;
+    const entry = walk.entryAt(name as CheckedName), isFolder = entry.kind === "folder";
+    const [key, now] = [index.keyOf(entry), Date.now()];
+    const info = entry.info = entryAt(entry.path);
+    if (!key || !(isFolder ? info?.isDirectory : info?.isFile) || !info) continue;
+    if (context.paths.linkDenial(entry.path, info)) continue;
+    const stamp = context.singleton(Stamps).from(info, now);
+    let ticket = given > 0 && info.ino !== inode ? NO_TICKET : given;
+    const at = index.current(entry);
+    // With neither a watch nor a settled stamp, no call could use a new record.
+    const content = at === 0 && (ticket > 0 || stamp.settled) ? read(entry, stamp) : undefined;
+    // Only an empty folder can be removed, and while something holds it open, its watch says nothing.
+    if (isFolder && (content?.payload?.length ?? index.records.payloadLength(at)) === 0) ticket = UNWATCHABLE;
+    if (at !== 0) confirmed.push([at, ticket]);
+    else if (content) records.push({ key, stamp, ticket, ...content });
+  }
+  return { block: blockOf(records), confirmed, done };
 }

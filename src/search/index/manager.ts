@@ -1,47 +1,88 @@
 import { afterSeconds } from "../../base/timers.ts";
+import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { isWithin } from "../../platform/paths.ts";
-import type { IndexScope } from "./build.ts";
-import { LiveIndex } from "./live_index.ts";
-import type { IndexLevel } from "./tree_index.ts";
+import type { LiveIndex } from "./live_index.ts";
+import type { IndexView } from "./reader.ts";
+import { idOf, type IndexScope } from "./scope.ts";
+import type { StoredIndexes, Which } from "./stored.ts";
 
-const LEVELS: readonly IndexLevel[] = ["names", "sizes", "contents"];
-const MAX_SCOPES = 64;
+/** A walk that takes less work than this is not worth an index. */
+const MS_WORTH_INDEXING = 40;
+/** Reading this many files takes about a millisecond, which is not worth an update. */
+const MISSES_WORTH_UPDATING = 32;
+/** An update that added nothing, as on a FAT drive, is not tried again for this many times as long as it took. */
+const REST_FACTOR = 20;
+/** A full index starts over once replaced records take this share of it. */
+const MAX_WASTE = 0.25;
+/** See `#drop`. */
+const COLLECTING_BYTES = 256 * 1024 * 1024;
 
-/** Decides when the index is built, used and dropped. That affects only speed: its answers are always current. */
+/** What the manager needs to know of a walk that has ended. */
+export interface Walked {
+  /** The time that its slices took. */
+  readonly ms: number;
+  /** See `IndexReader.missed`. */
+  readonly missed: number;
+  /** It found enough before it had seen the whole tree. */
+  readonly endedEarly: boolean;
+}
+
+/** The index for a walk's next slice, given how long its slices have taken so far. */
+export type IndexSource = (ms: number) => Promise<IndexView | undefined>;
+
+/** An index, with what is known of the scopes in it by their ids. */
+interface Held {
+  readonly index: LiveIndex;
+  /** The time before which each scope that has been built is not built again. */
+  readonly built: Map<string, number>;
+}
+
+/** Decides when the index is loaded, built and dropped. That affects only speed: its answers are always current. */
 export class IndexManager {
-  #index: LiveIndex | undefined;
-  #indexed: IndexScope[] = [];
-  #queued: IndexScope[] = [];
+  #held: Held | undefined;
+  #stored: { readonly settings: Settings; readonly opening: Promise<StoredIndexes | undefined> } | undefined;
+  readonly #queued = new Map<string, IndexScope>();
   #building: Promise<void> | undefined;
-  #full = false;
-  #calls = 0;
+  readonly #calls = new Set<Promise<unknown>>();
   #idle: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
   constructor(private readonly runtime: Runtime) {}
 
-  /** Runs a call's work, with the index if that covers `scope`. */
-  async serve<T>(scope: IndexScope, work: (index: LiveIndex | undefined) => Promise<T>): Promise<T> {
-    const index = this.#index;
-    if (index && (!index.worker.alive || index.settings !== this.runtime.settings)) this.#drop();
-    this.#calls++;
+  /** Runs a walk of `scope`, and afterwards updates the index if that looks worth it. */
+  async serve(scope: IndexScope, walk: (source: IndexSource) => Promise<Walked | undefined>): Promise<void> {
+    if (this.#held && this.#held.index.settings !== this.runtime.settings) this.#drop();
+    let view = this.#held?.index.view(scope.level);
+    let loading: Promise<void> | undefined;
+    const hasStore = scope.level === "contents";
+    // The tree's own file loads while the workers start.
+    if (hasStore) this.#load(scope, "own").catch(() => {});
+    const walking = walk(async (ms) => {
+      // A walk that ends sooner would lose more time to loading than it could gain.
+      if (hasStore && ms > MS_WORTH_INDEXING) {
+        await (loading ??= this.#load(scope, "any").then((index) =>
+          void (view ??= index?.view(scope.level))
+        ));
+      }
+      return view;
+    });
+    this.#calls.add(walking);
     try {
-      return await work(this.#indexed.some((known) => this.#covers(known, scope)) ? this.#index : undefined);
+      const walked = await walking;
+      const isNew = !this.#held?.built.has(idOf(scope));
+      const isLong = walked && (walked.ms > MS_WORTH_INDEXING || walked.endedEarly);
+      if (isLong && (isNew || walked.missed >= MISSES_WORTH_UPDATING)) this.request(scope);
     } finally {
-      this.#calls--;
+      this.#calls.delete(walking);
       this.#dropWhenIdle();
     }
   }
 
   /** Indexes a tree, or updates its index, in the background. */
   request(scope: IndexScope): void {
-    if (this.#closed || this.runtime.settings.config.search.index_max_mb === 0) return;
-    if (this.#queued.some((queued) => this.#covers(queued, scope))) return;
-    // Signatures are never freed one by one, so a full index makes room for another tree by starting over.
-    const isNew = !this.#indexed.some((known) => this.#covers(known, scope));
-    if (this.#full && isNew && scope.level === "contents" && this.#calls === 0) this.#drop();
-    this.#queued.push(scope);
+    const id = idOf(scope);
+    if (performance.now() < (this.#held?.built.get(id) ?? 0)) return;
+    this.#queued.getOrInsert(id, scope);
     this.#building ??= this.#buildQueued().finally(() => {
       this.#building = undefined;
       this.#dropWhenIdle();
@@ -55,59 +96,85 @@ export class IndexManager {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.#queued.clear();
     await this.#drop();
   }
 
-  async #buildQueued(): Promise<void> {
-    const { runtime } = this;
+  /** That also removes the files of an earlier policy. */
+  #openStored(): Promise<StoredIndexes | undefined> {
+    const { settings, recordRedactor } = this.runtime;
+    if (this.#stored?.settings === settings) return this.#stored.opening;
+    const opening = import("./stored.ts").then(async ({ StoredIndexes }) => {
+      const stored = new StoredIndexes(settings, recordRedactor.key ?? "");
+      await stored.tidy();
+      return stored.isOn ? stored : undefined;
+    });
+    this.#stored = { settings, opening };
+    return opening;
+  }
 
+  /** Undefined if there is to be no index. */
+  async #hold(): Promise<Held | undefined> {
+    const { runtime, runtime: { settings } } = this;
+    if (settings.config.search.index_max_mb === 0) return undefined;
+    const [{ LiveIndex }, stored] = await Promise.all([import("./live_index.ts"), this.#openStored()]);
+    if (this.#closed || settings !== runtime.settings) return undefined;
+    if (this.#held && this.#held.index.settings !== settings) this.#drop();
+    this.#held ??= { index: new LiveIndex(runtime, stored), built: new Map() };
+    this.#dropWhenIdle();
+    return this.#held;
+  }
+
+  /** The index, if something was stored for `scope`. A scope that has been built has been loaded too. */
+  async #load(scope: IndexScope, which: Which): Promise<LiveIndex | undefined> {
+    if (this.#held?.built.has(idOf(scope))) return undefined;
+    const isStored = await (await this.#openStored())?.best(scope, which);
+    const index = isStored && (await this.#hold())?.index;
+    return index && await index.load(scope) ? index : undefined;
+  }
+
+  async #buildQueued(): Promise<void> {
     // Let the call that asked for the index send its answer first.
     await new Promise((resolve) => setTimeout(resolve));
-    for (let scope; (scope = this.#queued[0]);) {
-      const current = scope;
+    const afterCalls = async () => void await Promise.allSettled(this.#calls);
+    for (const [id, scope] of this.#queued) {
       try {
-        const index = this.#index ??= new LiveIndex(
-          runtime.workers.dedicated(),
-          runtime.settings,
-          runtime.paths,
-        );
-        const full = await index.build(current);
-        if (index !== this.#index) continue;
-        this.#full = full;
-        this.#indexed = [current, ...this.#indexed.filter((known) => !this.#covers(current, known))]
-          .slice(0, MAX_SCOPES);
+        await afterCalls();
+        if (this.#needsRoom(id, scope)) await this.#drop();
+        const held = await this.#hold(), started = performance.now();
+        const hasAdded = await held?.index.build(scope, afterCalls);
+        const now = performance.now();
+        held?.built.set(id, hasAdded ? 0 : now + (now - started) * REST_FACTOR);
       } catch {
         // The folder has gone or the index was dropped. Searches run without it, and report their own errors.
       } finally {
-        this.#queued = this.#queued.filter((queued) => queued !== current);
+        this.#queued.delete(id);
       }
     }
   }
 
-  #covers(known: IndexScope, asked: IndexScope): boolean {
-    const [had, needed] = [known.options, asked.options];
-    return isWithin(asked.root, known.root, this.runtime.settings.host.os) &&
-      LEVELS.indexOf(known.level) >= LEVELS.indexOf(asked.level) &&
-      (asked.level === "names" || (
-        (!had.skip || Boolean(needed.skip)) && (!had.gitIgnore || Boolean(needed.gitIgnore)) &&
-        (had.exclude ?? []).every((pattern) => needed.exclude?.includes(pattern))
-      ));
+  /** Records are never freed one by one, so a full index makes room by starting over. */
+  #needsRoom(id: string, { level }: IndexScope): boolean {
+    const held = this.#held;
+    if (!held?.index.table.isFull) return false;
+    const isForAnother = level === "contents" && held.built.size > 0 && !held.built.has(id);
+    return isForAnother || held.index.table.waste > MAX_WASTE;
   }
 
   #dropWhenIdle(): void {
     clearTimeout(this.#idle);
-    if (this.#closed || !this.#index) return;
+    if (this.#closed || !this.#held) return;
     const { index_idle_seconds } = this.runtime.settings.config.search;
-    this.#idle = afterSeconds(index_idle_seconds, () => this.#calls === 0 && !this.#building && this.#drop());
+    const isIdle = () => this.#calls.size === 0 && !this.#building;
+    this.#idle = afterSeconds(index_idle_seconds, () => isIdle() && this.#drop());
   }
 
   async #drop(): Promise<void> {
-    const index = this.#index;
+    const closing = this.#held?.index.close();
     clearTimeout(this.#idle);
-    this.#index = undefined;
-    this.#indexed = [];
-    this.#queued = [];
-    this.#full = false;
-    await index?.close();
+    this.#held = undefined;
+    await closing;
+    // V8 does not count shared memory, so an idle thread would never free it. A large buffer starts a collection.
+    if (closing && !this.#closed) setTimeout(() => void new ArrayBuffer(COLLECTING_BYTES));
   }
 }

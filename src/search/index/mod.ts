@@ -1,1 +1,1 @@
-export { build, changed, mapped } from "./build.ts";
+export { record, survey } from "./build.ts";

@@ -1,0 +1,230 @@
+/**
+ * Keeps the records of searched trees between runs, in one file for each tree. A file is a row of blocks, each
+ * after its length and checksum. Every record is checked against the disk when it is used, so any part of a
+ * file is as right as the whole, and a failure here costs only time.
+ */
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { crc32 } from "node:zlib";
+import { sha256 } from "../../base/digest.ts";
+import { orUndefined } from "../../base/failure.ts";
+import { MIB } from "../../config/sections/fields.ts";
+import type { Settings } from "../../config/settings.ts";
+import { VERSION } from "../../platform/self.ts";
+import { Records, UNIT } from "./records.ts";
+import { NO_TICKET } from "./tickets.ts";
+import { type IndexScope, variantOf } from "./scope.ts";
+
+/** Raise it when a record, a key or a signature comes to mean something else. */
+const FORMAT = 1;
+/** Adding one to the table holds up the main thread for about a millisecond. */
+const BLOCK_BYTES = 1024 * 1024;
+/** The length and the checksum. */
+const HEAD_BYTES = 8;
+const UNUSED_MS = 30 * 24 * 3600_000;
+/** A draft that has not grown for this long was left by a server that ended. */
+const DRAFT_MS = 600_000;
+const LOCK_POLL_MS = 250;
+/** The server that holds a lock may have been suspended. */
+const LOCK_WAIT_MS = 120_000;
+/** Hashes of the policy, the root, the variant, and the path of the writer's config. */
+const NAME = /^(\w{16})-(\w{16})-(\w{16})-(\w{16})\.index$/;
+
+/** Only the file that was written for a scope, or any that may serve it. */
+export type Which = "own" | "any";
+
+export interface StoredFile {
+  readonly name: string;
+  readonly bytes: number;
+  readonly used: number;
+  /** It differs once the file has been written again. */
+  readonly edition: string;
+}
+
+const shortHash = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 16);
+
+async function readFully(file: Deno.FsFile, bytes: Uint8Array): Promise<boolean> {
+  for (let done = 0, count; done < bytes.length; done += count) {
+    if ((count = await file.read(bytes.subarray(done))) === null) return false;
+  }
+  return true;
+}
+
+export class StoredIndexes {
+  /** If not, it is only for tidying. */
+  readonly isOn: boolean;
+  readonly #folder: string;
+  readonly #policy: string;
+  readonly #config: string;
+  readonly #budget: number;
+
+  /** `key` is the person's secret, which keeps the names from being guessed. */
+  constructor({ locations, pathRules, config }: Settings, private readonly key: string) {
+    const { deny, denyExceptions, denyExceptionExtensions } = pathRules;
+    this.#folder = join(locations.data, "index");
+    this.#policy = shortHash(FORMAT, VERSION, key, deny, denyExceptions, denyExceptionExtensions);
+    this.#config = shortHash(locations.configFile);
+    this.#budget = config.search.index_disk_mb * MIB;
+    // With redaction off, a signature may hold a secret.
+    this.isOn = this.#budget > 0 && config.search.index_max_mb > 0 && config.security.secret_scanning_enabled;
+  }
+
+  /** The file for this scope, or else for another variant of it, or else for the nearest folder above it. */
+  async best(scope: IndexScope, which: Which = "any"): Promise<StoredFile | undefined> {
+    const names = (await this.#names()).filter((name) => NAME.test(name));
+    const prefixes = [this.#ownPrefix(scope)];
+    for (let root: string = scope.root; which === "any"; root = dirname(root)) {
+      prefixes.push(this.#prefix(root));
+      if (root === dirname(root)) break;
+    }
+    const prefix = prefixes.find((prefix) => names.some((name) => name.startsWith(prefix)));
+    return (await this.#files(names.filter((name) => prefix && name.startsWith(prefix))))[0];
+  }
+
+  isOwn(name: string, scope: IndexScope): boolean {
+    return name.startsWith(this.#ownPrefix(scope)) && NAME.test(name);
+  }
+
+  /** Hands over each block up to the first that is damaged. Resolves to whether there was none such. */
+  async read({ name, bytes }: StoredFile, use: (block: Records, bytes: number) => void): Promise<boolean> {
+    const path = join(this.#folder, name);
+    const block = new Records(new ArrayBuffer(BLOCK_BYTES));
+    const head = new Uint32Array(2);
+    try {
+      using file = await Deno.open(path);
+      let done = 0;
+      while (await readFully(file, new Uint8Array(head.buffer))) {
+        const [length = 0, checksum] = head;
+        const body = block.bytes.subarray(0, length);
+        if (!await readFully(file, body) || this.#checksum(body) !== checksum) break;
+        use(block, body.length);
+        done += HEAD_BYTES + length;
+      }
+      await Deno.utime(path, new Date(), new Date()).catch(() => {});
+      return done === bytes;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Replaces the scope's file all at once. Undefined if that fails, as on a full disk. */
+  async write(
+    scope: IndexScope,
+    records: Records,
+    places: Iterable<number>,
+  ): Promise<StoredFile | undefined> {
+    const name = `${this.#ownPrefix(scope)}${this.#config}.index`;
+    const draft = join(this.#folder, `${crypto.randomUUID()}.draft`);
+    try {
+      {
+        using file = await this.#create(draft);
+        for (const block of this.#blocks(records, places)) {
+          for (let done = 0; done < block.length;) done += await file.write(block.subarray(done));
+        }
+      }
+      // It is not synced: what a crash tears, the checksums catch.
+      await Deno.rename(draft, join(this.#folder, name));
+    } catch {
+      await Deno.remove(draft).catch(() => {});
+      return undefined;
+    }
+    for (const other of await this.#names()) {
+      if (other !== name && this.isOwn(other, scope)) await this.#remove(other);
+    }
+    await this.tidy();
+    return (await this.#files([name]))[0];
+  }
+
+  /** Removes what this config stored under earlier settings, and the least recently used beyond the budget. */
+  async tidy(): Promise<void> {
+    let total = 0;
+    for (const { name, used, bytes } of await this.#files(await this.#names())) {
+      const [, policy, , , config] = NAME.exec(name) ?? [];
+      const isDraft = name.endsWith(".draft");
+      const isOutdated = (config === this.#config && (policy !== this.#policy || !this.isOn)) ||
+        Date.now() - used > (isDraft ? DRAFT_MS : UNUSED_MS);
+      if (isOutdated || (this.isOn && !isDraft && (total += bytes) > this.#budget)) await this.#remove(name);
+    }
+  }
+
+  /**
+   * Waits while another server indexes this tree, and calls `meanwhile` now and then. Undefined if there is
+   * no lock to be had, in which case the caller goes on without.
+   */
+  async lock({ root }: IndexScope, meanwhile: () => Promise<void>): Promise<Disposable | undefined> {
+    // Trees share a few lock files, since one cannot safely be removed.
+    const path = join(this.#folder, `${shortHash(this.#prefix(root))[0]}.lock`);
+    const file = await this.#create(path).catch(() => undefined);
+    const deadline = performance.now() + LOCK_WAIT_MS;
+    try {
+      while (file && orUndefined(() => file.tryLockSync(true)) === false && performance.now() < deadline) {
+        await sleep(LOCK_POLL_MS);
+        await meanwhile();
+      }
+    } catch (error) {
+      file?.close();
+      throw error;
+    }
+    return file;
+  }
+
+  /** As many as fit the budget. Each is valid until the next is asked for. */
+  *#blocks(records: Records, places: Iterable<number>): Generator<Uint8Array, void> {
+    const block = new Records(new ArrayBuffer(BLOCK_BYTES));
+    let end = 0, room = this.#budget - HEAD_BYTES;
+    const finished = () => {
+      const body = block.bytes.subarray(0, end * UNIT);
+      return [new Uint8Array(Uint32Array.of(body.length, this.#checksum(body)).buffer), body];
+    };
+    for (const at of places) {
+      const units = records.units(at), isFull = (end + units) * UNIT > BLOCK_BYTES;
+      if ((room -= units * UNIT + (isFull ? HEAD_BYTES : 0)) < 0) break;
+      if (isFull) {
+        yield* finished();
+        end = 0;
+      }
+      block.copy(end, records, at);
+      block.setTicket(end, NO_TICKET);
+      end += units;
+    }
+    yield* finished();
+  }
+
+  /** It starts from the policy, so that a block of another release or policy fails under any name. */
+  #checksum(bytes: Uint8Array): number {
+    return crc32(bytes, crc32(this.#policy));
+  }
+
+  #prefix(root: string): string {
+    return `${this.#policy}-${shortHash(this.key, root)}-`;
+  }
+
+  #ownPrefix(scope: IndexScope): string {
+    return `${this.#prefix(scope.root)}${shortHash(this.key, variantOf(scope))}-`;
+  }
+
+  async #create(path: string): Promise<Deno.FsFile> {
+    await Deno.mkdir(this.#folder, { recursive: true, mode: 0o700 });
+    return Deno.open(path, { create: true, write: true, mode: 0o600 });
+  }
+
+  #remove(name: string): Promise<void> {
+    return Deno.remove(join(this.#folder, name)).catch(() => {});
+  }
+
+  async #names(): Promise<string[]> {
+    const entries = await Array.fromAsync(Deno.readDir(this.#folder)).catch(() => []);
+    return entries.filter(({ name, isFile }) => isFile && !name.endsWith(".lock")).map(({ name }) => name);
+  }
+
+  /** The most recently used first. */
+  async #files(names: readonly string[]): Promise<StoredFile[]> {
+    const files = await Promise.all(names.map(async (name) => {
+      const info = await Deno.lstat(join(this.#folder, name)).catch(() => undefined);
+      if (!info) return [];
+      const edition = `${info.ino} ${info.size} ${info.birthtime?.getTime()}`;
+      return { name, bytes: info.size, used: info.mtime?.getTime() ?? 0, edition };
+    }));
+    return files.flat().sort((a, b) => b.used - a.used);
+  }
+}
