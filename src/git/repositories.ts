@@ -15,6 +15,8 @@ import { submodulesIn } from "./submodules.ts";
 import { isRepositoryRoot } from "./root.ts";
 
 const MAX_SUBMODULE_DEPTH = 8;
+/** The files of the last commit that the index lacks. */
+const REMOVED_FROM_INDEX = "diff-index --cached -z --name-only --no-renames --diff-filter=D HEAD --".split(" ");
 
 export interface Repository {
   readonly top: string;
@@ -141,18 +143,18 @@ export class Repositories {
       .map((info) => `${info?.ino} ${info?.size} ${info?.mtime?.getTime()}`).join();
     const cached = this.#indexes.get(top);
     if (cached?.stamp === stamp && cached.paths === paths) return cached.index;
-    const [staged, committed = ""] = await Promise.all([
+    const [staged, removed = ""] = await Promise.all([
       this.#gitOrThrow(top, ["ls-files", "-z", "--stage"]),
-      this.#git(top, ["ls-tree", "-r", "-z", "--name-only", "HEAD"]),
+      this.#git(top, REMOVED_FROM_INDEX),
     ]);
     const names = staged.split("\0").map((entry) => entry.slice(entry.indexOf("\t") + 1));
-    const tracked = this.#denied(top, [...names, ...committed.split("\0")]);
+    const tracked = this.#denied(top, names.concat(removed.split("\0")));
     const harmless: string[] = [];
     for (const path of tracked.filter(mayBeHarmless)) {
       const name = relative(top, path).replaceAll(sep, "/");
       const blobs = [
         ...names.includes(name) ? [`:${name}`] : [],
-        ...committed.split("\0").includes(name) ? [`HEAD:${name}`] : [],
+        ...await this.#git(top, ["ls-tree", "HEAD", "--", `:(literal)${name}`]) ? [`HEAD:${name}`] : [],
       ];
       const texts = await Promise.all(blobs.map((blob) => this.#git(top, ["cat-file", "blob", blob])));
       if (texts.every(holdsNoCredential)) harmless.push(path);
@@ -163,8 +165,18 @@ export class Repositories {
   }
 
   #denied(top: string, names: readonly string[]): string[] {
-    return [...new Set(names)].filter(Boolean).map((name) => join(top, name))
-      .filter((path) => isClosed(this.server.paths, path, false));
+    const { paths } = this.server;
+    const { notableNames } = paths;
+    const isClear = paths.isClear(top);
+    const folders = new Map<string, boolean>();
+    // The policy's patterns are slow, and few names could match any.
+    const isNotable = (name: string): boolean => {
+      const cut = name.lastIndexOf("/");
+      return notableNames.test(name.slice(cut + 1)) ||
+        (cut > 0 && folders.getOrInsertComputed(name.slice(0, cut), isNotable));
+    };
+    const suspects = names.filter((name) => name !== "" && (!isClear || isNotable(name) || name.includes("..")));
+    return [...new Set(suspects)].map((name) => join(top, name)).filter((path) => isClosed(paths, path, false));
   }
 
   async #gitOrThrow(cwd: string, args: readonly string[]): Promise<string> {
@@ -180,6 +192,6 @@ export class Repositories {
     if (program !== undefined && isReplaceable(this.server.paths, program)) {
       throw new Failure("refused", `${program} is not the system's git`);
     }
-    return (await Git.find(this.server))?.tryText(cwd, args, { discover: true, timeoutMs: 10_000 });
+    return (await Git.find(this.server))?.tryText(cwd, args, { discover: true, sharesGroup: true, timeoutMs: 10_000 });
   }
 }

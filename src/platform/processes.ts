@@ -67,27 +67,34 @@ export function endGroup(leader: number): void {
   if (OS !== "windows") kill(-leader, "SIGKILL");
 }
 
-/** Ends a process and all that it started. On POSIX it should have been started `detached`. */
+/** Lists a tree after stopping it, so that it cannot grow or lose its links meanwhile. */
+async function stoppedTree(leader: number): Promise<ProcessInfo[]> {
+  for (const id of [-leader, leader]) kill(id, "SIGSTOP");
+  const tree = await processTree(leader);
+  // With --new-session, the group is led by the bubblewrap inside.
+  const inner = tree.filter(({ name, pid, group }) => name === "bwrap" && pid === group && pid !== leader);
+  for (const { group } of inner) kill(-group, "SIGSTOP");
+  return inner.length > 0 ? await processTree(leader) : tree;
+}
+
+/** Ends a process and all that it started. On POSIX it should lead a group, or be bubblewrap. */
 export async function endTree(leader: number): Promise<void> {
   if (!(leader > 1)) throw new RangeError(`${leader} is not the id of a child process.`);
   if (OS === "windows") {
     await outputOf(inSystem32("taskkill.exe"), ["/PID", String(leader), "/T", "/F"]);
     return kill(leader, "SIGKILL");
   }
-  // Stopped first, so that the tree cannot grow or lose its links while it is listed.
-  kill(-leader, "SIGSTOP");
   // bubblewrap stays stopped, since its exit would kill at once all that is inside it.
-  let left = (await processTree(leader)).filter(({ name }) => name !== "bwrap").map(({ pid }) => pid);
+  let left = (await stoppedTree(leader)).filter(({ name }) => name !== "bwrap").map(({ pid }) => pid);
   for (const signal of ["SIGTERM", "SIGCONT"] as const) for (const pid of left) kill(pid, signal);
   for (const deadline = Date.now() + GRACE_MS; left.length > 0 && Date.now() < deadline;) {
     await delay(20);
     const rows = await ps("-o", "pid=", "-o", "stat=", "-p", left.join());
     left = rows.filter(([, state]) => !state?.startsWith("Z")).map(([pid]) => Number(pid));
   }
-  kill(-leader, "SIGSTOP");
-  const tree = await processTree(leader);
+  const tree = await stoppedTree(leader);
   endGroup(leader);
-  for (const pid of [...left, ...tree.map((each) => each.pid)]) kill(pid, "SIGKILL");
+  for (const pid of [leader, ...left, ...tree.map((each) => each.pid)]) kill(pid, "SIGKILL");
 }
 
 async function startTime(pid: number): Promise<number | undefined> {

@@ -1,5 +1,6 @@
 /** Finding a program the way a shell does. */
 import { orUndefined } from "../base/failure.ts";
+import { isPresent } from "../base/presence.ts";
 import { OS, type Os } from "./host.ts";
 import { pathsOf } from "./paths.ts";
 import { realIfVisible } from "./real_path.ts";
@@ -48,8 +49,9 @@ export function trustedPath(name: string, path: string | undefined, paths: Allow
   );
 }
 
-function isProgram(path: string): boolean {
-  const info = orUndefined(() => Deno.statSync(path));
+export function isProgram(path: string): boolean {
+  // Most that are sought are missing, and throwing costs more than asking twice.
+  const info = isPresent(path) ? orUndefined(() => Deno.statSync(path)) : undefined;
   return info?.isFile === true && (OS === "windows" || ((info.mode ?? 0) & 0o111) !== 0);
 }
 

@@ -3,17 +3,32 @@ import { asFailure } from "../base/failure.ts";
 import { OS } from "../platform/host.ts";
 import { JobObject } from "../platform/job_object.ts";
 import { endGroup, endTree } from "../platform/processes.ts";
-import type { SpawnOptions } from "../platform/programs.ts";
+import { isProgram, type SpawnOptions } from "../platform/programs.ts";
 import { CappedOutput } from "./capped_output.ts";
 
 /** How long to keep reading after the exit. A grandchild that left the group can hold a pipe open for ever. */
 const DRAIN_MS = 200;
+/** Most programs print little, so a larger buffer is made only once this one has been filled. */
+const FIRST_READ_BYTES = 4096;
 const READ_BYTES = 64 * 1024;
 
 export interface Launch extends SpawnOptions {
   readonly stdin?: Uint8Array;
   /** Starts it in our own process group. That saves a fork, but what it leaves running is not ended. */
   readonly sharesGroup?: boolean;
+  /** It may be left running when this server exits. */
+  readonly outlives?: boolean;
+}
+
+const SETSID = "/usr/bin/setsid";
+
+/**
+ * Deno gives a child its own session by forking, which takes 2 to 10 ms and more as our memory grows. This
+ * program takes 1 ms, and keeps the child's id. A missing program is left to Deno, which says so.
+ */
+function usesSetsid({ program, sharesGroup, outlives }: Launch): boolean {
+  return OS === "linux" && !sharesGroup && !outlives && program.startsWith("/") &&
+    Deno.permissions.querySync({ name: "run" }).state === "granted" && isProgram(SETSID) && isProgram(program);
 }
 
 /** The chunk is valid only until the call returns. */
@@ -30,15 +45,17 @@ export class Child {
   #running = true;
   #ending: Promise<void> | undefined;
 
-  constructor({ program, args, env, cwd, verbatim, stdin, sharesGroup }: Launch, stdout: Sink, stderr: Sink) {
+  constructor(launch: Launch, stdout: Sink, stderr: Sink) {
+    const { program, args, env, cwd, verbatim, stdin, sharesGroup } = launch;
+    const viaSetsid = usesSetsid(launch);
     this.#job = sharesGroup ? undefined : JobObject.create();
     try {
-      this.#process = new Deno.Command(program, {
-        args: [...args],
+      this.#process = new Deno.Command(viaSetsid ? SETSID : program, {
+        args: viaSetsid ? [program, ...args] : [...args],
         env,
         cwd,
         clearEnv: true,
-        detached: OS !== "windows" && !sharesGroup,
+        detached: OS !== "windows" && !sharesGroup && !viaSetsid,
         windowsRawArguments: verbatim,
         stdin: stdin ? "piped" : "null",
         stdout: "piped",
@@ -55,7 +72,7 @@ export class Child {
     const out = this.#process.stdout.getReader({ mode: "byob" });
     const err = this.#process.stderr.getReader({ mode: "byob" });
     this.#readers = [out, err];
-    this.exited = this.#finish(Promise.allSettled([pump(out, stdout), pump(err, stderr)]));
+    this.exited = this.#finish(Promise.allSettled([pump(out, stdout), pump(err, stderr)]), !sharesGroup);
   }
 
   async end(): Promise<void> {
@@ -69,11 +86,11 @@ export class Child {
     this.#stopReading();
   }
 
-  async #finish(drained: Promise<unknown>): Promise<number> {
+  async #finish(drained: Promise<unknown>, leadsGroup: boolean): Promise<number> {
     const { code } = await this.#process.status;
     this.#running = false;
     await this.#ending;
-    endGroup(this.pid);
+    if (leadsGroup) endGroup(this.pid);
     this.#job?.close();
     const timer = setTimeout(() => this.#stopReading(), DRAIN_MS);
     await drained;
@@ -88,9 +105,11 @@ export class Child {
 
 /** Reuses one buffer, because a new one for each read would pile up between garbage collections. */
 async function pump(reader: ReadableStreamBYOBReader, sink: Sink): Promise<void> {
-  for (let read = await reader.read(new Uint8Array(READ_BYTES)); !read.done;) {
+  for (let read = await reader.read(new Uint8Array(FIRST_READ_BYTES)); !read.done;) {
     sink(read.value);
-    read = await reader.read(new Uint8Array(read.value.buffer));
+    const { length, buffer } = read.value;
+    const isTooSmall = length === buffer.byteLength && length < READ_BYTES;
+    read = await reader.read(isTooSmall ? new Uint8Array(READ_BYTES) : new Uint8Array(buffer));
   }
 }
 
@@ -135,5 +154,5 @@ const RELAY =
 /** Wraps a program so that it does not die of a broken pipe when this server exits. */
 export function outliving(launch: Launch): Launch {
   if (OS === "windows") return launch;
-  return { ...launch, program: "/bin/sh", args: ["-c", RELAY, "sh", launch.program, ...launch.args] };
+  return { ...launch, program: "/bin/sh", args: ["-c", RELAY, "sh", launch.program, ...launch.args], sharesGroup: false, outlives: true };
 }

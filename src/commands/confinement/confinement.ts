@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { asFailure } from "../../base/failure.ts";
 import { writeOwnFile } from "../../base/own_files.ts";
@@ -6,7 +6,8 @@ import { entryAt } from "../../base/presence.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { isWithin } from "../../platform/paths.ts";
-import type { PathPolicy } from "../../policy/paths.ts";
+import { isClosed } from "../../policy/closed.ts";
+import { PathPolicy } from "../../policy/paths.ts";
 import type { Launch } from "../../processes/child.ts";
 import { ChildEnvironment } from "../../processes/environment.ts";
 import { cachesIn } from "./caches.ts";
@@ -53,6 +54,9 @@ interface Prepared {
   readonly roots: MaskCache;
   readonly dependencies: MaskCache;
   readonly moved: MovedSecrets;
+  /** It does not look at the disk. */
+  readonly byName: PathPolicy;
+  readonly deniedByName: WeakMap<Mark, boolean>;
 }
 
 /** A service: runs commands under the operating system's confinement, where there is one. */
@@ -112,6 +116,11 @@ export class Confinement {
       places: [...[...tops].map((path): Place => [path, "empty"]), ...places],
       sources: own.sources,
       frozen: particulars.frozen ?? [],
+      isDeniedByName: (mark) =>
+        prepared.deniedByName.getOrInsertComputed(
+          mark,
+          ({ path, isFolder }) => isClosed(prepared.byName, `/${basename(path)}`, isFolder),
+        ),
     });
     const chosen = hasManyMasks(view)
       ? await (prepared.forManyMasks ??= this.#forManyMasks(mechanism))
@@ -234,6 +243,8 @@ export class Confinement {
       roots: new MaskCache(workers, false),
       dependencies: new MaskCache(workers, true),
       moved: new MovedSecrets(join(settings.locations.data, "moved-secrets.json"), workers),
+      byName: new PathPolicy(settings.pathRules),
+      deniedByName: new WeakMap(),
     };
   }
 

@@ -3,7 +3,6 @@
  * masks are therefore mounted by a script inside it. That takes a user namespace of its own, from which the
  * processes of bubblewrap, whose mounts lack the masks, are closed.
  */
-import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
@@ -11,7 +10,7 @@ import { writeOwnFile } from "../../base/own_files.ts";
 import { isPresent } from "../../base/presence.ts";
 import { grouped } from "../../base/wording.ts";
 import { bytesOfPath } from "./odd_names.ts";
-import type { Access, View } from "./view.ts";
+import { type Access, nearestAbove, type View } from "./view.ts";
 
 export const MANY_MASKS = 48;
 /** bubblewrap takes 9,000 arguments, and needs up to six for a path. */
@@ -59,26 +58,25 @@ function tooMany(limit: number): Failure {
 }
 
 export function hasManyMasks({ paths }: View): boolean {
-  const masks = [...paths].filter(([, access]) => LETTERS[access]);
-  return masks.length > MANY_MASKS || masks.some(([path]) => !path.isWellFormed());
+  return paths.entries().filter(([, access]) => LETTERS[access])
+    .some(([path], before) => before >= MANY_MASKS || !path.isWellFormed());
 }
 
 /** `folder` takes the list of masks. */
 export function maskedByScript(view: View, folder: string): Masking {
-  const outerOf = (path: string): string | undefined =>
-    path === "/" ? undefined : view.paths.has(dirname(path)) ? dirname(path) : outerOf(dirname(path));
+  const outerOf = (path: string) => nearestAbove(path, (folder) => view.paths.has(folder));
   const holders = new Set([...view.paths.keys()].map(outerOf));
   const paths = new Map(view.paths);
-  const lines: Buffer[] = [];
+  const lines: string[] = [];
   for (const [path, access] of view.paths) {
     const outer = outerOf(path) ?? "";
     const isShown = /^(read|write)$/.test(view.paths.get(outer) ?? "") && !view.sources?.has(outer);
     if (!LETTERS[access] || !isShown || holders.has(path)) continue;
-    lines.push(bytesOfPath(`${LETTERS[access]}${path}\0`));
+    lines.push(`${LETTERS[access]}${path}\0`);
     paths.delete(path);
   }
   if (lines.length > MAX_SCRIPTED) throw tooMany(MAX_SCRIPTED);
-  const content = Buffer.concat(lines);
+  const content = bytesOfPath(lines.join(""));
   const list = join(folder, sha256(content));
   if (!isPresent(list)) writeOwnFile(list, content);
   const standIn = join(folder, "hidden");

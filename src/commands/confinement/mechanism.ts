@@ -56,6 +56,7 @@ function bubblewrap(setup: Bubblewrap): Mechanism {
         ...shielded ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "sh"] : [],
         ...[...outside, bwrap, ...options, ...bubblewrapArguments(view, cwd, standIn), ...masking.options],
         ...lifetime === "background" ? [] : ["--die-with-parent"],
+        ...lifetime === "call" ? ["--new-session"] : [],
         ...[
           "--",
           ...masking.inside,
@@ -65,7 +66,8 @@ function bubblewrap(setup: Bubblewrap): Mechanism {
           ...args,
         ],
       ];
-      return { program: first, args: rest, env, cwd };
+      // All that it starts is in a session of its own, and ends with it.
+      return { program: first, args: rest, env, cwd, sharesGroup: lifetime === "call" };
     },
   };
 }

@@ -15,11 +15,8 @@ const LIST =
 export function bytesOfPath(path: string): Buffer {
   if (path.isWellFormed()) return Buffer.from(path);
   return Buffer.concat(
-    [...path].map((char) =>
-      Buffer.from(
-        char.isWellFormed() ? char : String.fromCharCode(char.charCodeAt(0) & 0xff),
-        char.isWellFormed() ? "utf8" : "latin1",
-      )
+    path.split(/(\p{Surrogate})/u).map((part) =>
+      part.isWellFormed() ? Buffer.from(part) : Buffer.of(part.charCodeAt(0) & 0xff)
     ),
   );
 }

@@ -1,7 +1,6 @@
 /** What a confined command sees of the file system, in terms that every mechanism can enforce. */
 import { posix } from "node:path";
 import { isWithin } from "../../platform/paths.ts";
-import { isClosed } from "../../policy/closed.ts";
 import { isInGitFolder, isProjectSecret } from "../../policy/known_paths.ts";
 import type { PathPolicy } from "../../policy/paths.ts";
 import { isHiding, type Mark } from "./mask_jobs.ts";
@@ -52,6 +51,8 @@ export interface Surroundings {
   readonly sources: ReadonlyMap<string, string>;
   /** Paths that stay read-only inside what it may write. */
   readonly frozen: readonly string[];
+  /** Whether it would be denied wherever it was moved. */
+  isDeniedByName(mark: Mark): boolean;
 }
 
 const within = (path: string, folder: string): boolean => isWithin(path, folder, "linux");
@@ -60,11 +61,19 @@ export function* ancestors(path: string): Generator<string> {
   for (let at = path; at !== "/";) yield at = dirname(at);
 }
 
+/** The nearest folder above `path` that passes `test`. There may be thousands of paths, so it makes no garbage. */
+export function nearestAbove(path: string, test: (folder: string) => boolean): string | undefined {
+  for (let at = path; at.length > 1;) {
+    if (test(at = at.slice(0, Math.max(1, at.lastIndexOf("/"))))) return at;
+  }
+}
+
 class Layers {
   readonly paths = new Map<string, Access>();
 
   accessTo(path: string): Access | undefined {
-    return [path, ...ancestors(path)].map((each) => this.paths.get(each)).find(Boolean);
+    const { paths } = this;
+    return paths.get(path) ?? paths.get(nearestAbove(path, (folder) => paths.has(folder)) ?? "");
   }
 
   isHidden(path: string): boolean {
@@ -81,7 +90,7 @@ class Layers {
 
   ordered(): Map<string, Access> {
     const isCovered = (path: string) =>
-      ancestors(path).some((folder) => this.paths.get(folder) === "hidden-folder");
+      nearestAbove(path, (folder) => this.paths.get(folder) === "hidden-folder") !== undefined;
     return new Map(
       [...this.paths].filter(([path]) => !isCovered(path)).sort(([a], [b]) => a.length - b.length),
     );
@@ -100,7 +109,8 @@ function ordinaryFolders(home: string): string[] {
     .map(({ name }) => join(home, name));
 }
 
-export function viewFor(needs: Needs, { paths, marks, places, sources, frozen }: Surroundings): View {
+export function viewFor(needs: Needs, surroundings: Surroundings): View {
+  const { paths, marks, places, sources, frozen, isDeniedByName } = surroundings;
   const { roots, readonly, home } = paths.rules;
   const working = needs.mode === "work";
   const layers = new Layers();
@@ -133,16 +143,17 @@ export function viewFor(needs: Needs, { paths, marks, places, sources, frozen }:
       !ancestors(path).some((folder) => repositories.has(folder) && !within(project, folder))
     );
   const tracked = new Set(needs.tracked);
-  for (const { path, isFolder, kind } of marks.toSorted((a, b) => a.path.length - b.path.length)) {
+  for (const mark of marks.toSorted((a, b) => a.path.length - b.path.length)) {
+    const { path, isFolder, kind } = mark;
     if (kind === "objects" && !working && needs.roams && paths.rootOf(path) !== undefined) {
       // The git folder holds every file that was ever committed.
       if (!needs.gitFolders.some((folder) => within(folder, dirname(path)))) layers.paths.set(path, "empty");
     }
     if (!isHiding(kind) || paths.rootOf(path) === undefined) continue;
-    if (!layers.isHidden(path) && (tracked.has(path) || (kind === "secret" && isOwnEnv(path)))) continue;
+    if ((tracked.has(path) || (kind === "secret" && isOwnEnv(path))) && !layers.isHidden(path)) continue;
     const access = isFolder ? "hidden-folder" : "hidden-file";
     // What is denied by its name stays so wherever it is moved, and a pin would get in the way of `git mv`.
-    if (isClosed(paths, `/${basename(path)}`, isFolder)) layers.paths.set(path, access);
+    if (isDeniedByName(mark)) layers.paths.set(path, access);
     else layers.guard(path, access);
   }
   return { paths: layers.ordered(), sources, network: needs.network };

@@ -23,10 +23,9 @@ import {
   judged,
   type Judgement,
   namedBy,
-  readVersions,
   topsIn,
 } from "./survey.ts";
-import { isSame, makeListable, putVersion, type Version, versionAt } from "./versions.ts";
+import { isSame, makeListable, putVersion, type Version, versionAt, VersionReader } from "./versions.ts";
 
 const POLL_MS = 200;
 /** A whole check is made at every fifth poll, or less often if it takes over a twentieth of the time. */
@@ -97,6 +96,7 @@ export class AutorunGuard {
   readonly #known = new Map<string, Version>();
   /** Paths that an approved change is being made to, with all under them. */
   readonly #excused = new Set<readonly string[]>();
+  readonly #reader = new VersionReader();
   readonly #mutex = new KeyedMutex();
   #gitFolders = new Set<string>();
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -115,7 +115,7 @@ export class AutorunGuard {
       const isNew = (path: string) => !isUnder(path, watched);
       const { home } = this.runtime.paths.rules;
       const learn = (paths: Iterable<string>) =>
-        readVersions(paths, this.#known).forEach((version, path) =>
+        this.#reader.read(paths, this.#known).forEach((version, path) =>
           isNew(path) && this.#known.set(path, version)
         );
       learn(tops);
@@ -221,7 +221,7 @@ export class AutorunGuard {
       const tops = whole
         ? this.#tops(await this.#marks())
         : own.flatMap((path) => GIT_RUNS.map((name) => join(path, name)));
-      const current = readVersions(tops, this.#known);
+      const current = this.#reader.read(tops, this.#known);
       const differences = [...new Set([...current.keys(), ...whole ? this.#known.keys() : []])]
         .map((path) => ({
           path,

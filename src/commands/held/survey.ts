@@ -7,7 +7,7 @@ import { realIfVisible } from "../../platform/real_path.ts";
 import { isInGitFolder } from "../../policy/known_paths.ts";
 import type { Mark } from "../confinement/mask_jobs.ts";
 import { configOf, isHarmless, type Setting, settingsIn } from "./git_config.ts";
-import { isSame, leavesOf, type Version, versionAt } from "./versions.ts";
+import { isSame, type Version } from "./versions.ts";
 
 export const isUnder = (path: string, folders: Iterable<string>): boolean =>
   Iterator.from(folders).some((folder) => isWithin(path, folder, "linux"));
@@ -31,18 +31,6 @@ export function namedBy(path: string, { kind, bytes }: Version, home: string): s
     const from = key.toLowerCase() === "path" ? dirname(path) : dirname(dirname(path));
     return realIfVisible(resolve(from, value.trim().replace(/^~(?=\/)/, home)));
   });
-}
-
-export function readVersions(
-  tops: Iterable<string>,
-  known: ReadonlyMap<string, Version>,
-): Map<string, Version> {
-  const versions = new Map<string, Version>();
-  for (const path of Iterator.from(tops).flatMap(leavesOf)) {
-    const version = versionAt(path, known.get(path));
-    if (version) versions.set(path, version);
-  }
-  return versions;
 }
 
 /** The folder that a file has its effect on: the one above `.git`, `.vscode` or `.envrc`. */

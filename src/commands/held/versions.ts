@@ -8,6 +8,8 @@ import { fill, withFile } from "../../platform/open_file.ts";
 import { realIfVisible } from "../../platform/real_path.ts";
 
 const MAX_BYTES = 16 << 20;
+/** What is kept from one command to the next. */
+const [MAX_REMEMBERED, MAX_REMEMBERED_BYTES] = [10_000, 16 << 10];
 
 export interface Version {
   /** Only an ordinary file of a usual size is read. Any `other` is told from another by its `stamp`. */
@@ -19,11 +21,12 @@ export interface Version {
   readonly readAt: number;
 }
 
+const stampOf = ({ ino, size, ctime }: Deno.FileInfo): string => `${ino} ${size} ${ctime?.getTime()}`;
+
 /** Undefined for a folder too. `known` is returned if it cannot have changed. */
-export function versionAt(path: string, known?: Version): Version | undefined {
-  const info = entryAt(path);
+export function versionAt(path: string, known?: Version, info = entryAt(path)): Version | undefined {
   if (!info || info.isDirectory) return undefined;
-  const stamp = `${info.ino} ${info.size} ${info.ctime?.getTime()}`;
+  const stamp = stampOf(info);
   if (known?.stamp === stamp && isUnchangedSince(info, known.readAt)) return known;
   const facts = { mode: (info.mode ?? 0) & 0o777, stamp, readAt: Date.now() };
   const bytes = orUndefined(() => {
@@ -43,15 +46,47 @@ export function isSame(a: Version | undefined, b: Version | undefined): boolean 
   return a && b ? a.kind === b.kind && a.mode === b.mode && a.bytes.equals(b.bytes) : a === b;
 }
 
-/** The files and links at or under `path`. Other checkouts and dependencies in there are not settings. */
-export function* leavesOf(path: string): Generator<string> {
-  const info = entryAt(path);
-  if (!info?.isDirectory) return info && (yield path);
-  makeListable(path);
-  for (const { name } of orUndefined(() => [...Deno.readDirSync(path)]) ?? []) {
-    if (name !== "node_modules" && name !== ".git" && !name.endsWith(".sample")) {
-      yield* leavesOf(join(path, name));
+interface Listing {
+  readonly stamp: string;
+  readonly readAt: number;
+  readonly paths: readonly string[];
+}
+
+/** Reads and lists again only what may have changed, since there can be hundreds of repositories to watch. */
+export class VersionReader {
+  readonly #versions = new Map<string, Version>();
+  readonly #listings = new Map<string, Listing>();
+
+  /** The files and links at or under `tops`. */
+  read(tops: Iterable<string>, known: ReadonlyMap<string, Version>): Map<string, Version> {
+    if (this.#versions.size + this.#listings.size > MAX_REMEMBERED) {
+      this.#versions.clear();
+      this.#listings.clear();
     }
+    const found = new Map<string, Version>();
+    const visit = (path: string): void => {
+      const info = entryAt(path);
+      if (!info) return;
+      if (info.isDirectory) return this.#entriesOf(path, info).forEach(visit);
+      const version = versionAt(path, this.#versions.get(path) ?? known.get(path), info);
+      if (version) found.set(path, version);
+      if (version && version.bytes.length <= MAX_REMEMBERED_BYTES) this.#versions.set(path, version);
+      else this.#versions.delete(path);
+    };
+    for (const top of tops) visit(top);
+    return found;
+  }
+
+  /** Other checkouts and dependencies in there are not settings. */
+  #entriesOf(folder: string, info: Deno.FileInfo): readonly string[] {
+    const [known, stamp, readAt] = [this.#listings.get(folder), stampOf(info), Date.now()];
+    if (known?.stamp === stamp && isUnchangedSince(info, known.readAt)) return known.paths;
+    makeListable(folder);
+    const paths = orUndefined(() => [...Deno.readDirSync(folder)])
+      ?.filter(({ name }) => name !== "node_modules" && name !== ".git" && !name.endsWith(".sample"))
+      .map(({ name }) => join(folder, name));
+    if (paths) this.#listings.set(folder, { stamp, readAt, paths });
+    return paths ?? [];
   }
 }
 
