@@ -28,8 +28,11 @@ async function serverFor(lab: Lab, folder: string, checkpoints: boolean) {
   };
   Deno.writeTextFileSync(join(home, "config.json"), JSON.stringify(config));
   const server = await lab.ours({}, { PERSONAL_MCP_HOME: home });
-  await server.call("sh_exec", { command: "git status --short", working_dir: folder });
   return Object.assign(server, { history: join(home, "data", "history") });
+}
+
+function lookAround(server: Server, folder: string): Promise<string> {
+  return server.call("sh_exec", { command: "git status --short", working_dir: folder });
 }
 
 async function untilItRuns(server: Server, folder: string): Promise<number> {
@@ -67,35 +70,39 @@ async function shadowOf(folder: string, lab: Lab): Promise<() => Promise<unknown
 
 export const checkpointTree: Row = async (lab) => {
   const folder = await asRepository(lab);
-  const times = {
-    first: [] as number[],
-    later: [] as number[],
-    gitFirst: [] as number[],
-    gitLater: [] as number[],
-  };
+  const times = new Map<string, number[]>();
+  const note = (name: string, ms: number) => times.getOrInsert(name, []).push(ms);
   let megabytes = 0;
   for (let round = 0; round < lab.rounds; round++) {
-    await using ours = await serverFor(lab, folder, true);
-    await using bare = await serverFor(lab, folder, false);
-    const snapshot = await shadowOf(folder, lab);
-    for (const [own, git] of [[times.first, times.gitFirst], [], [times.later, times.gitLater]]) {
-      const without = await untilItRuns(bare, folder);
-      await ours.idle();
-      const taken = await untilItRuns(ours, folder);
-      await ours.idle();
-      own?.push(taken - without);
-      git?.push((await timed(snapshot)).ms);
+    for (const isCold of [true, false]) {
+      await using ours = await serverFor(lab, folder, true);
+      await using bare = await serverFor(lab, folder, false);
+      const snapshot = await shadowOf(folder, lab);
+      for (const server of isCold ? [] : [bare, ours]) await lookAround(server, folder);
+      for (const name of isCold ? ["cold"] : ["first", "second", "later"]) {
+        await ours.idle();
+        const without = await untilItRuns(bare, folder);
+        await bare.idle();
+        const { ms, answer: taken } = await timed(() => untilItRuns(ours, folder));
+        await ours.idle();
+        note(name, taken - without);
+        note(`${name} call`, ms);
+        note(`${name} git`, (await timed(snapshot)).ms);
+      }
+      // A file that is also the repository's is counted there.
+      const [, used = ""] = (await run("du", ["-sk", join(folder, ".git"), ours.history])).split("\n");
+      megabytes = parseInt(used) / 1024;
     }
-    // A file that is also the repository's is counted there.
-    const [, used = ""] = (await run("du", ["-sk", join(folder, ".git"), ours.history])).split("\n");
-    megabytes = parseInt(used) / 1024;
   }
-  const beside = (work: string, ours: number[], theirs: number[], target: number) => (
-    { work, ours: median(ours), theirs: median(theirs), against: AGAINST, target }
+  const time = (name: string) => median(times.get(name) ?? []);
+  const beside = (work: string, name: string, target: number) => (
+    { work, ours: time(name), theirs: time(`${name} git`), against: AGAINST, target }
   );
   return [
-    beside("First checkpoint of the tree as a repository", times.first, times.gitFirst, 1),
-    beside("A later checkpoint of it", times.later, times.gitLater, 0.5),
+    beside("First checkpoint of the tree as a repository, after `git status` and a pause", "first", 1),
+    beside("First checkpoint of it, in a server's very first call", "cold", 1),
+    { work: "That whole first call, with the comparison after the command", ours: time("cold call") },
+    beside("A later checkpoint of it", "later", 0.5),
     { work: "Space that its checkpoint takes", ours: megabytes, unit: "MB", target: 50 },
   ];
 };

@@ -64,6 +64,8 @@ export interface Rewrite extends Common {
   readonly keep: boolean;
   /** Only some of the text differs, though all of it is written. */
   readonly spliced?: boolean;
+  /** History keeps the new bytes too. See `writtenToken`. */
+  readonly written?: boolean;
   /** The modification time that the file had, and the one to give it. */
   readonly oldTime?: number;
   readonly newTime?: number;

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { FileDiff } from "../approval/request.ts";
 import { sha256 } from "../base/digest.ts";
 import { asFailure, attempting, Failure } from "../base/failure.ts";
@@ -7,6 +8,7 @@ import type { Output, Plan } from "../gate/tool.ts";
 import { isPublicPem, notCertificate } from "../policy/certificates.ts";
 import type { StagingFolder } from "../workers/job.ts";
 import { ActionPlan } from "./action_plan.ts";
+import { AdvanceCheckpoints } from "./checkpoints/in_advance.ts";
 import { ChangeExecutor } from "./executor.ts";
 import type { FileAction } from "./file_action.ts";
 import type { Digest, FileStep } from "./file_step.ts";
@@ -183,6 +185,7 @@ export async function planFileChange(call: Call, change: FileChange): Promise<Pl
         if (step.op !== "write" || !step.spliced || results[i]?.failure !== undefined) return;
         chains.add(step.path, step.replaces, step.bytes.sha256);
       });
+      if (steps[0]) server.service(AdvanceCheckpoints).expect(dirname(steps[0].path));
       for (const note of inspection.notes) call.note(note);
       return change.report(results);
     },

@@ -117,7 +117,7 @@ export class History {
         `UPDATE change_actions SET status = 'done', action = ?, size = ? + ifnull(octet_length(patch), 0)
          WHERE id = ?`,
         JSON.stringify(action),
-        ROW_BYTES + bytesToKeep(action),
+        ROW_BYTES + bytesToKeep(action) + (action.op === "rewrite" && action.written ? action.bytes : 0),
         id,
       );
       if (action.op !== "create" || action.source.type !== "kept" || action.source.shared) return;

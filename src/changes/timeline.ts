@@ -29,7 +29,9 @@ import { type ActionRecord, type ChangeRecord, History, type Patch } from "./his
 import { keptPath } from "./jobs/disk.ts";
 import { commonFolder, PathSet } from "./path_set.ts";
 import type { Staying } from "./undo_selection.ts";
-import { UnrecordedCommands } from "./unrecorded.ts";
+import { UnrecordedCommands, type UnrecordedRun } from "./unrecorded.ts";
+
+export type { UnrecordedRun };
 
 export interface ChangeSummary extends ChangeRecord {
   /** `permanent`: history could not keep what it replaced. */
@@ -171,17 +173,38 @@ export class Timeline {
 
   /** What commands did from `time` on, at or under `paths`, that is in no change. */
   unrecordedSince(time: number, paths?: readonly string[]): Staying[] {
-    const wanted = paths && new PathSet(paths);
-    const found = new UnrecordedCommands(this.runtime.store).since(time).filter(({ path }) =>
-      (wanted?.overlaps(path) ?? true) && this.paths?.withoutHiding.refusal(path, "read", true) === undefined
-    );
-    return found.map(({ title, path, hadCheckpoint }) => {
+    return this.#unrecorded(time, paths).map(({ title, path, hadCheckpoint }) => {
       const command = `\`${visibleLine(title)}\``;
       const reason = hadCheckpoint
         ? `history left out what ${command} did`
         : `${command} ran without a checkpoint`;
       return { paths: [path], reason };
     });
+  }
+
+  /**
+   * The commands without a change that belong on a page of `list`, newest first, each as one entry for each
+   * path. `oldest` is the page's last change, if there are older ones.
+   */
+  unrecordedOnPage(
+    { limit, before, path, search = "", since = 0 }: ChangeQuery,
+    oldest?: ChangeSummary,
+  ): UnrecordedRun[][] {
+    const until = (before === undefined ? undefined : this.#history.change(before)?.at) ?? Infinity;
+    const found = this.#unrecorded(Math.max(since, oldest?.at ?? 0), path === undefined ? undefined : [path]);
+    return [
+      ...Map.groupBy(
+        found.filter((each) => each.at < until && folded(each.path).includes(folded(search.trim()))),
+        ({ run }) => run,
+      ).values(),
+    ].slice(0, limit);
+  }
+
+  #unrecorded(time: number, paths: readonly string[] | undefined): UnrecordedRun[] {
+    const wanted = paths && new PathSet(paths);
+    return new UnrecordedCommands(this.runtime.store).since(time).filter(({ path }) =>
+      (wanted?.overlaps(path) ?? true) && this.paths?.withoutHiding.refusal(path, "read", true) === undefined
+    );
   }
 
   /** Whether what the action displaced has been removed from history's folder by hand. */

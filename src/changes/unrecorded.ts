@@ -8,6 +8,11 @@ export interface Unrecorded {
   readonly hadCheckpoint: boolean;
 }
 
+export interface UnrecordedRun extends Unrecorded {
+  readonly run: string;
+  readonly at: number;
+}
+
 export class UnrecordedCommands {
   constructor(private readonly store: Store) {}
 
@@ -23,11 +28,11 @@ export class UnrecordedCommands {
   }
 
   /** Newest first. */
-  since(time: number): Unrecorded[] {
-    return this.store.all<{ title: string; path: string; had_checkpoint: number }>(
-      "SELECT title, path, had_checkpoint FROM change_gaps WHERE at >= ? ORDER BY at DESC",
+  since(time: number): UnrecordedRun[] {
+    return this.store.all<{ run: string; at: number; title: string; path: string; had_checkpoint: number }>(
+      "SELECT * FROM change_gaps WHERE at >= ? ORDER BY at DESC",
       time,
-    ).map(({ title, path, had_checkpoint }) => ({ title, path, hadCheckpoint: had_checkpoint === 1 }));
+    ).map(({ had_checkpoint, ...row }) => ({ ...row, hadCheckpoint: had_checkpoint === 1 }));
   }
 
   forgetBefore(time: number): void {

@@ -24,13 +24,16 @@ function print(runtime: Runtime, text: string): void {
 }
 
 function list(runtime: Runtime, { limit, since, path, search }: Options): void {
-  const changes = new Timeline(runtime, undefined).list({
-    limit: limit + 1,
+  const timeline = new Timeline(runtime, undefined);
+  const query = {
+    limit,
     search,
     since: since === undefined ? undefined : parseMoment(since),
     path: path === undefined ? undefined : realPath(resolve(path)),
-  });
-  print(runtime, changeList(changes.slice(0, limit)));
+  };
+  const changes = timeline.list({ ...query, limit: limit + 1 });
+  const oldest = changes.length > limit ? changes[limit - 1] : undefined;
+  print(runtime, changeList(changes.slice(0, limit), timeline.unrecordedOnPage(query, oldest)));
   if (changes.length > limit) console.log("There are older changes: raise --limit to see them.");
 }
 

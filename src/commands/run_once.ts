@@ -1,4 +1,5 @@
 /** Runs a command within one call. What is still running when the call must return becomes a background process. */
+import { AdvanceCheckpoints } from "../changes/checkpoints/in_advance.ts";
 import type { Call } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
 import { CappedOutput } from "../processes/capped_output.ts";
@@ -79,6 +80,7 @@ export async function runOnce(
     : undefined;
   if (id === undefined) await child.end();
   await ready.requireStillMasked();
+  if (!recording) call.server.service(AdvanceCheckpoints).expect(command.needs.projects[0] ?? command.folder);
   const stopped: Finished["stopped"] = outcome === "timeout" || outcome === "cancelled" ? outcome : undefined;
   const code = jobs?.code ?? (id === undefined ? await child.exited : 0);
   const output = describeRun({ code, stopped, stdout, stderr }, seconds, redactor);

@@ -15,12 +15,27 @@ export class IndexEntry {
 
   readonly #view: DataView;
 
-  constructor(private readonly bytes: Buffer) {
+  constructor(readonly bytes: Buffer) {
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   get id(): string {
     return this.bytes.toString("hex", this.at + ID, this.at + FLAGS);
+  }
+  /** Where its id lies in `bytes`. */
+  get idAt(): number {
+    return this.at + ID;
+  }
+  get size(): number {
+    return this.#number(SIZE);
+  }
+  /** In milliseconds. */
+  get modified(): number {
+    return this.#number(MODIFIED) * 1000 + Math.floor(this.#number(MODIFIED + 4) / 1e6);
+  }
+  /** In milliseconds, to a whole second. */
+  get changed(): number {
+    return this.#number(CHANGED) * 1000;
   }
   get flags(): number {
     return this.#view.getUint16(this.at + FLAGS);
@@ -31,17 +46,18 @@ export class IndexEntry {
     return `${this.#number(MODE)} ${this.id} ${this.flags & SPECIAL} ${more} ${this.name}\0`;
   }
 
-  /** Times are in milliseconds, the change time to a whole second. */
   describes(file: { size: number; modified: number; changed: number; inode: number | null }): boolean {
-    return (this.flags & SPECIAL) === 0 && this.#number(SIZE) === file.size && file.inode !== null &&
-      this.#number(INODE) === file.inode >>> 0 && this.#number(CHANGED) === Math.floor(file.changed / 1000) &&
-      this.#number(MODIFIED) * 1000 + Math.floor(this.#number(MODIFIED + 4) / 1e6) === file.modified;
+    return (this.flags & SPECIAL) === 0 && this.size === file.size && file.inode !== null &&
+      this.#number(INODE) === file.inode >>> 0 && this.changed === file.changed - file.changed % 1000 &&
+      this.modified === file.modified;
   }
 
   #number(field: number): number {
     return this.#view.getUint32(this.at + field);
   }
 }
+
+export const entryCount = (bytes: Buffer): number => bytes.readUInt32BE(8);
 
 /** Throws if the bytes are not such an index. */
 export function* indexEntries(bytes: Buffer): Generator<IndexEntry, void> {
@@ -53,7 +69,7 @@ export function* indexEntries(bytes: Buffer): Generator<IndexEntry, void> {
   // Version 4 names an entry by what it shares with the one before, counted in bytes.
   const previous = Buffer.alloc(version === 4 ? 1 << 16 : 0);
   let length = 0;
-  for (let left = bytes.readUInt32BE(8), at = 12; left > 0; left--) {
+  for (let left = entryCount(bytes), at = 12; left > 0; left--) {
     entry.at = at;
     const { flags } = entry;
     let start = at + NAME + (flags & EXTENDED ? 2 : 0);

@@ -53,16 +53,6 @@ function applyDelta(base: Buffer, delta: Buffer): Buffer {
   return result;
 }
 
-/** The four bytes of an id from `offset` on. */
-function wordOf(id: string, offset: number): number {
-  let word = 0;
-  for (let i = 2 * offset; i < 2 * offset + 8; i++) {
-    const code = id.charCodeAt(i);
-    word = (word << 4) | (code > 57 ? code - 87 : code - 48);
-  }
-  return word >>> 0;
-}
-
 export class Pack {
   readonly #index: Buffer;
   /** Several times as fast as a buffer's own methods. */
@@ -80,8 +70,9 @@ export class Pack {
     }
   }
 
-  has(id: string): boolean {
-    return this.#find(id) >= 0;
+  /** The id is in hexadecimal, or else lies in the bytes from `at` on. */
+  has(id: string | Uint8Array, at = 0): boolean {
+    return this.#find(id, at) >= 0;
   }
 
   read(id: string): Buffer {
@@ -97,15 +88,18 @@ export class Pack {
     });
   }
 
-  #find(id: string): number {
-    const view = this.#view;
-    if (id.length !== 2 * ID_BYTES) return -1;
-    const start = wordOf(id, 0), first = start >>> 24;
+  #find(id: string | Uint8Array, at = 0): number {
+    const [view, index] = [this.#view, this.#index];
+    const bytes = typeof id === "string" ? Buffer.from(id, "hex") : id;
+    if (typeof id === "string" && bytes.length !== ID_BYTES) return -1;
+    const first = bytes[at] ?? 0;
     let low = first === 0 ? 0 : view.getUint32(FANOUT + 4 * (first - 1));
     for (let high = view.getUint32(FANOUT + 4 * first); low < high;) {
-      const middle = (low + high) >>> 1, at = IDS + middle * ID_BYTES;
-      let order = view.getUint32(at) - start;
-      for (let i = 4; order === 0 && i < ID_BYTES; i += 4) order = view.getUint32(at + i) - wordOf(id, i);
+      const middle = (low + high) >>> 1, other = IDS + middle * ID_BYTES;
+      let order = 0;
+      for (let i = 1; order === 0 && i < ID_BYTES; i++) {
+        order = (index[other + i] ?? 0) - (bytes[at + i] ?? 0);
+      }
       if (order === 0) return middle;
       if (order < 0) low = middle + 1;
       else high = middle;

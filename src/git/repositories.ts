@@ -16,7 +16,9 @@ import { isRepositoryRoot } from "./root.ts";
 
 const MAX_SUBMODULE_DEPTH = 8;
 /** The files of the last commit that the index lacks. */
-const REMOVED_FROM_INDEX = "diff-index --cached -z --name-only --no-renames --diff-filter=D HEAD --".split(" ");
+const REMOVED_FROM_INDEX = "diff-index --cached -z --name-only --no-renames --diff-filter=D HEAD --".split(
+  " ",
+);
 
 export interface Repository {
   readonly top: string;
@@ -175,8 +177,12 @@ export class Repositories {
       return notableNames.test(name.slice(cut + 1)) ||
         (cut > 0 && folders.getOrInsertComputed(name.slice(0, cut), isNotable));
     };
-    const suspects = names.filter((name) => name !== "" && (!isClear || isNotable(name) || name.includes("..")));
-    return [...new Set(suspects)].map((name) => join(top, name)).filter((path) => isClosed(paths, path, false));
+    const suspects = names.filter((name) =>
+      name !== "" && (!isClear || isNotable(name) || name.includes(".."))
+    );
+    return [...new Set(suspects)].map((name) => join(top, name)).filter((path) =>
+      isClosed(paths, path, false)
+    );
   }
 
   async #gitOrThrow(cwd: string, args: readonly string[]): Promise<string> {
@@ -192,6 +198,10 @@ export class Repositories {
     if (program !== undefined && isReplaceable(this.server.paths, program)) {
       throw new Failure("refused", `${program} is not the system's git`);
     }
-    return (await Git.find(this.server))?.tryText(cwd, args, { discover: true, sharesGroup: true, timeoutMs: 10_000 });
+    return (await Git.find(this.server))?.tryText(cwd, args, {
+      discover: true,
+      sharesGroup: true,
+      timeoutMs: 10_000,
+    });
   }
 }

@@ -28,7 +28,8 @@ const SETSID = "/usr/bin/setsid";
  */
 function usesSetsid({ program, sharesGroup, outlives }: Launch): boolean {
   return OS === "linux" && !sharesGroup && !outlives && program.startsWith("/") &&
-    Deno.permissions.querySync({ name: "run" }).state === "granted" && isProgram(SETSID) && isProgram(program);
+    Deno.permissions.querySync({ name: "run" }).state === "granted" && isProgram(SETSID) &&
+    isProgram(program);
 }
 
 /** The chunk is valid only until the call returns. */
@@ -154,5 +155,11 @@ const RELAY =
 /** Wraps a program so that it does not die of a broken pipe when this server exits. */
 export function outliving(launch: Launch): Launch {
   if (OS === "windows") return launch;
-  return { ...launch, program: "/bin/sh", args: ["-c", RELAY, "sh", launch.program, ...launch.args], sharesGroup: false, outlives: true };
+  return {
+    ...launch,
+    program: "/bin/sh",
+    args: ["-c", RELAY, "sh", launch.program, ...launch.args],
+    sharesGroup: false,
+    outlives: true,
+  };
 }

@@ -4,24 +4,11 @@ import { randomBytes } from "node:crypto";
 import { commitAll, exec, project, SECRET } from "../commands/support.ts";
 import { eventually, git, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { ANY_PROGRAM, bytesIn, stateOf } from "./command_support.ts";
+import { ANY_PROGRAM, bytesIn, stateOf, undone } from "./command_support.ts";
 import { changeIn, locationsOf, snapshotOf, sql, startServer } from "./support.ts";
 
 const POSIX = ["git", "bash", "sed"];
 const changesIn = (ws) => sql(ws, "SELECT title FROM changes ORDER BY at").map(({ title }) => title);
-
-/** Runs a command that must change something, undoes it, and returns its result and its diffs. */
-async function undone(ws, agent, command, args = {}) {
-  const before = stateOf(ws.root);
-  const { text, prompt } = await exec(agent, command, args);
-  assert.match(prompt.message, / can be undone/);
-  assert.notDeepEqual(stateOf(ws.root), before, text);
-  const id = changeIn(text);
-  const diff = await agent.ok("history_diff", { id });
-  await agent.ok("history_undo", { id });
-  assert.deepEqual(stateOf(ws.root), before);
-  return { text, diff };
-}
 
 testWith(POSIX, "what a command changed is one change in history", async (t) => {
   await using ws = project({ config: ANY_PROGRAM, files: { "src/b.txt": "one\ntwo\n", "key.pem": SECRET } });
@@ -109,6 +96,16 @@ testWith(POSIX, "what a command changed is one change in history", async (t) => 
     assert.deepEqual(["src/b.txt", "src/link", "made"].map((name) => ws.exists(name)), [true, false, true]);
     await agent.ok("history_undo", { id: changeIn(text) });
     assert.deepEqual(["before.txt", "after.txt", "made"].map((name) => ws.exists(name)), [true, true, false]);
+  });
+
+  await t.step("a change whose diff is cut short is merged with an edit by hand", async () => {
+    const text = (first, last) => `${first.repeat(500_000)}\nbetween\n${last}\n`;
+    ws.write("long.txt", text("a", "end"));
+    const id = changeIn((await exec(agent, "sed -i 1y/a/b/ long.txt")).text);
+    ws.write("long.txt", text("b", "by hand"));
+    await agent.ok("history_undo", { id });
+    assert.ok(ws.read("long.txt") === text("a", "by hand"));
+    Deno.removeSync(ws.path("long.txt"));
   });
 
   await t.step("a restored file shares nothing with history", async () => {
@@ -305,6 +302,15 @@ testWith(POSIX, "what is left out is named", async (t) => {
       assert.match(text, /Stays, .*`mkdir -p later` ran without a checkpoint \(.*large\)/);
     }
     assert.doesNotMatch(await preview({ since, paths: [small] }), /without a checkpoint/);
+    assert.match(
+      await agent.ok("history_list", { limit: 2 }),
+      /^\(no id\).*mkdir -p later.*\n {2}no checkpoint of .*large\n\(no id\).*rm -r node_modules.p.*\n.*\nchg_.*echo z/,
+    );
+    assert.doesNotMatch(
+      await agent.ok("history_list", { before: since }),
+      /mkdir -p later|rm -r node_modules.p/,
+    );
+    assert.doesNotMatch(await agent.ok("history_list", { path: small }), /mkdir -p later/);
   });
 
   await t.step("another allowed folder is covered, named or not", async () => {
@@ -357,23 +363,6 @@ testWith(POSIX, "a pack that only history still holds counts against its limit, 
   await using agent = await startServer(ws);
   await agent.ok("fs_write", { path: ws.path("new"), content: "" });
   assert.equal(await eventually(counted), 1);
-});
-
-testWith(POSIX, "a large repository is taken from git's index, except where that could mislead", async () => {
-  await using ws = new Workspace({ config: ANY_PROGRAM });
-  // Long names make the index large with few files.
-  const names = Array.from({ length: 400 }, (_, n) => `${"d".repeat(240)}/`.repeat(4) + n);
-  for (const name of [...names, "forged"]) {
-    Deno.utimeSync(ws.write(name, `content of ${name.slice(-6)}`), 1e9, 1e9);
-  }
-  git(ws.root, "init");
-  commitAll(ws, "first");
-  git(ws.root, "gc");
-  await new Promise((resolve) => setTimeout(resolve, 3100));
-  git(ws.root, "update-index", "--force-write-index");
-  Deno.utimeSync(ws.write("forged", "CONTENT of forged"), 1e9, 1e9);
-  await using agent = await startServer(ws);
-  await undone(ws, agent, "rm -rf .git forged d*/*/*/*/1?", { unconfined: true });
 });
 
 testWith(POSIX, "the next server records what a killed one's command did", async () => {

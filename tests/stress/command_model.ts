@@ -1,7 +1,7 @@
 /** Random real commands, git operations and file tools. Undoing them must give back the tree and git's state. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { ANY_PROGRAM, GIT_IDENTITY, stateOf } from "../changes/command_support.ts";
+import { ANY_PROGRAM, bloat, GIT_IDENTITY, PADDING, settle, stateOf } from "../changes/command_support.ts";
 import { changeIn, ownVolumes, startServer } from "../changes/support.ts";
 import { git } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
@@ -66,10 +66,10 @@ const anyCall = fc.oneof(
   { weight: 1, arbitrary: toolName.map((path) => ["fs_delete", { path }]) },
 );
 
-function plant(ws, folder: string) {
+function plant(ws, folder: string, large: boolean) {
   const put = (file, text = `x in ${file}\n`) => ws.write(`${folder}/${file}`, text);
   const here = (...args) => git(ws.path(folder), ...args);
-  for (const file of ["a", "b", "d/a", "d/e/b", "s p"]) put(file);
+  for (const file of ["a", "b", "d/a", "d/e/b", "s p", ...large ? PADDING : []]) put(file);
   put(".gitignore", "*.log\n");
   put(".gitattributes", "crlf text\n");
   put("crlf", "x\r\ny\r\n");
@@ -90,16 +90,18 @@ function plant(ws, folder: string) {
   Deno.mkdirSync(ws.path(folder, "empty"));
 }
 
-export async function undoCommands({ runs, seed, acrossVolumes = false, watched = true }) {
+export async function undoCommands({ runs, seed, acrossVolumes = false, watched = true, large = false }) {
   await using ws = new Workspace({ config: { ...ANY_PROGRAM, search: { watch_files: watched } } });
   ws.write("../.gitconfig", GIT_IDENTITY);
+  if (large) bloat(ws);
   await using agent = await startServer(ws, { mounts: acrossVolumes ? ownVolumes(ws.root) : undefined });
   const figures = { sequences: 0, calls: 0, changes: 0 };
 
   await fc.assert(
     fc.asyncProperty(fc.array(anyCall, { minLength: 6, maxLength: 14, size: "max" }), async (calls) => {
       const folder = ws.path(`run${figures.sequences}`);
-      plant(ws, `run${figures.sequences++}`);
+      plant(ws, `run${figures.sequences++}`, large);
+      if (large) await settle(folder);
       const start = stateOf(folder);
       const made = [];
       let before = start;

@@ -36,6 +36,10 @@ const SCENARIOS = {
     await undoCommands({ runs: 20, seed: seed + 1, watched: false }),
     await undoCommands({ runs: 20, seed: seed + 2, acrossVolumes: true }),
   ],
+  "large-repositories": async () => [
+    await undoCommands({ runs: 8, seed, large: true }),
+    await undoCommands({ runs: 8, seed: seed + 1, large: true, watched: false }),
+  ],
   kills: async () => [
     await survivesKilledCommands({ kills: 100, seed }),
     await survivesKills({ kills: 250, seed }),

@@ -18,11 +18,13 @@ import { recordInterruptedCommands } from "./interrupted.ts";
 import { placeOf } from "./places.ts";
 import { type Project, Recording } from "./recording.ts";
 import type { RunningCommand } from "./running.ts";
-import { Scanner } from "./scanner.ts";
+import { Scanner, type ScanOptions } from "./scanner.ts";
 
 const MAX_IDLE_PROJECTS = 16;
 /** Then the trees' memory and watches are given back. */
 const IDLE_MS = 30 * 60_000;
+/** With this many trees open, no more is taken in advance. */
+const MAX_PROJECTS_IN_ADVANCE = 4;
 const MAX_NOTED_PATHS = 100;
 const GAP_REMEMBERED_MS = 2 * 60_000;
 
@@ -42,6 +44,22 @@ export interface Coverage {
   readonly gap: string | undefined;
 }
 
+/** A scan that no call has asked for. */
+class Advance {
+  readonly #stop = new AbortController();
+  readonly #needed = Promise.withResolvers<void>();
+  readonly signal = this.#stop.signal;
+  readonly needed = this.#needed.promise;
+
+  constructor(readonly folder: string) {}
+
+  /** A call now waits, for the trees of these folders. */
+  giveWay(folders: readonly string[]): void {
+    if (!folders.includes(this.folder)) this.#stop.abort();
+    this.#needed.resolve();
+  }
+}
+
 export class Checkpoints {
   readonly #executor: ChangeExecutor;
   readonly #mutex = new KeyedMutex();
@@ -56,6 +74,7 @@ export class Checkpoints {
   >();
   /** The trees that were first scanned for an answer of `coverage`. */
   readonly #justScanned = new WeakMap<Coverage, readonly Project[]>();
+  readonly #advances = new Set<Advance>();
   #scanner: Scanner | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
   #addedBytes = 0;
@@ -66,12 +85,33 @@ export class Checkpoints {
     this.#executor.recordCommands = () => this.#compareAll();
   }
 
+  /**
+   * Takes a folder's first checkpoint while no call waits for it, unless that means much copying. A command
+   * elsewhere ends it. It never throws.
+   */
+  async takeInAdvance(folder: string): Promise<void> {
+    const isWanted = () =>
+      this.#projects.size < MAX_PROJECTS_IN_ADVANCE &&
+      ![...this.#projects].some((each) => each.folder === folder);
+    if (!isWanted()) return;
+    await this.#inAdvance(folder, async (inAdvance) => {
+      if (!isWanted()) return;
+      const project = await this.#open(folder, { current: [], inAdvance });
+      await this.#release([]);
+      await this.#tidy();
+      if (typeof project === "object") this.#verifyLater(project);
+    });
+  }
+
   /** For the prompt. The first time, it finds out by taking the checkpoint. */
   coverage(scope: Scope): Promise<Coverage> {
+    this.#giveWay(scope);
     return this.#mutex.runAlone(async () => {
       const open = [...this.#projects];
       const { projects, gap } = await this.#cover(scope, open);
       await this.#release(projects);
+      // The person may take a while to answer.
+      for (const project of projects) this.#verifyLater(project);
       const coverage = { covered: projects.map(({ folder }) => folder), gap };
       this.#justScanned.set(coverage, projects.filter((project) => !open.includes(project)));
       return coverage;
@@ -83,6 +123,7 @@ export class Checkpoints {
    * If it finds a gap that the person was not told of, the gate plans again.
    */
   begin(call: Call, command: string, scope: Scope, told: Coverage): Promise<Recording> {
+    this.#giveWay(scope);
     return this.#mutex.runAlone(async () => {
       await recordInterruptedCommands(
         this.runtime,
@@ -112,11 +153,39 @@ export class Checkpoints {
   }
 
   async close(): Promise<void> {
+    this.#giveWay({ projects: [] });
     await this.#mutex.runAlone(async () => {
       this.#closed = true;
       for (const recording of this.#recordings) await this.#end(recording);
       await this.#closeIdle();
     });
+  }
+
+  #giveWay({ projects, named = [] }: Scope): void {
+    for (const advance of this.#advances) advance.giveWay([...projects, ...named]);
+  }
+
+  /** Not while a command runs, since file tools then wait for its comparisons. */
+  async #inAdvance(folder: string, work: (advance: Advance) => Promise<unknown>): Promise<void> {
+    const advance = new Advance(folder);
+    this.#advances.add(advance);
+    await this.#mutex.runAlone(async () => {
+      if (!this.#closed && this.#recordings.size === 0 && !advance.signal.aborted) await work(advance);
+    }).catch((error) =>
+      this.runtime.log.write("WARNING", `Could not take a checkpoint in advance: ${asFailure(error).message}`)
+    );
+    this.#advances.delete(advance);
+  }
+
+  /** A watch is believed only once its entry has been looked at again, which for a large tree takes a while. */
+  #verifyLater(project: Project): void {
+    if (!project.scanner.canVerify(project)) return;
+    project.scanner.watchesAdded().then(() =>
+      this.#inAdvance(project.folder, async (inAdvance) => {
+        const isDue = this.#projects.has(project) && project.scanner.canVerify(project);
+        if (isDue) await this.#scan(project, { inAdvance });
+      })
+    );
   }
 
   /** The trees in `current` are not scanned again. */
@@ -140,7 +209,7 @@ export class Checkpoints {
   /** The folder's tree, or why it cannot have one. */
   async #open(
     folder: string,
-    { current, brief }: { current: readonly Project[]; brief: boolean },
+    { current, brief, inAdvance }: { current: readonly Project[] } & ScanOptions,
   ): Promise<Project | string> {
     const { paths, settings, serverId } = this.runtime;
     if (broadRoot({ ...paths.rules, roots: [folder] })) return "it is a whole home or disk";
@@ -151,7 +220,9 @@ export class Checkpoints {
       if (old) await this.#closeIfUnused(old);
     }
     const scanner = this.#scanner;
-    const known = [folder, ...brief ? [`brief ${folder}`] : []].map((key) => this.#gaps.get(key))
+    // What was too much for less than a full effort may not be for that.
+    const lesser = brief ? `brief ${folder}` : inAdvance ? `in advance ${folder}` : folder;
+    const known = [folder, lesser].map((key) => this.#gaps.get(key))
       .find((gap) => gap && gap.until > Date.now() && gap.scanner.settings === settings);
     const open = [...this.#projects].find((each) => each.folder === folder && each.scanner === scanner);
     if (known && (!open || this.#gaps.get(folder) === known)) return known.why;
@@ -159,13 +230,10 @@ export class Checkpoints {
     const project = open ?? { folder, name, scanner, recordings: new Set(), copiedBytes: 0 };
     this.#projects.delete(project);
     this.#projects.add(project);
-    const why = current.includes(project) ? undefined : await this.#scan(project, { brief });
+    const why = current.includes(project) ? undefined : await this.#scan(project, { brief, inAdvance });
     if (why === undefined) return project;
-    this.#gaps.set(brief && !open ? `brief ${folder}` : folder, {
-      why,
-      until: Date.now() + GAP_REMEMBERED_MS,
-      scanner,
-    });
+    const until = Date.now() + (inAdvance && !inAdvance.signal.aborted ? IDLE_MS : GAP_REMEMBERED_MS);
+    this.#gaps.set(open ? folder : lesser, { why, until, scanner });
     if (project.recordings.size === 0) await this.#drop(project);
     return why;
   }
@@ -173,7 +241,7 @@ export class Checkpoints {
   /** Records what differs, if a command is running there. Returns why a new one could not be undone. */
   async #scan(
     project: Project,
-    { brief, asking }: { brief?: boolean; asking?: Recording },
+    { asking, ...options }: ScanOptions & { asking?: Recording },
   ): Promise<string | undefined> {
     const { history } = this.#executor;
     const running = [...project.recordings];
@@ -183,7 +251,7 @@ export class Checkpoints {
     let isTitled = false;
     try {
       const { gap, recorded, copiedBytes, addedBytes } = await project.scanner.scan(project, {
-        brief,
+        ...options,
         record: owner && {
           tokenPrefix: owner.tokenPrefix,
           header(recorded) {
@@ -259,12 +327,17 @@ export class Checkpoints {
         for (const project of projects) if (project.recordings.size === 0) await this.#drop(project);
       } else removeEntry(this.#filePath(recording));
       await this.#release([]);
-      const isDue = this.#addedBytes > Math.min(64 * MIB, this.runtime.settings.config.history.max_bytes / 8);
-      if (isDue) this.#addedBytes = 0;
-      if (!this.#closed) await this.#executor.tidy({ checkpoints: isDue });
+      await this.#tidy();
+      for (const project of projects) this.#verifyLater(project);
     } catch (error) {
       this.runtime.log.write("WARNING", `Could not tidy up after a command: ${asFailure(error).message}`);
     }
+  }
+
+  async #tidy(): Promise<void> {
+    const isDue = this.#addedBytes > Math.min(64 * MIB, this.runtime.settings.config.history.max_bytes / 8);
+    if (isDue) this.#addedBytes = 0;
+    if (!this.#closed) await this.#executor.tidy({ checkpoints: isDue });
   }
 
   #fileName({ tokenPrefix }: Recording): string {

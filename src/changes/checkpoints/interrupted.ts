@@ -5,7 +5,7 @@ import { entryAt } from "../../base/presence.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { runningServers } from "../../store/servers.ts";
 import { History } from "../history.ts";
-import { removeEntry } from "../jobs/disk.ts";
+import { removeEntry, writtenToken } from "../jobs/disk.ts";
 import { titleOf } from "./account.ts";
 import { namesIn, placeOf, projectPlace, serverOf } from "./places.ts";
 import { type RunningCommand, runningCommands } from "./running.ts";
@@ -55,7 +55,7 @@ async function record(
   const folder = settings.locations.history;
   const history = new History(store);
   // It may have died between keeping contents and adding their rows.
-  const known = new Set(history.after(command.position).map(({ token }) => token));
+  const known = new Set(history.after(command.position).flatMap(({ token }) => [token, writtenToken(token)]));
   for (const name of namesIn(join(folder, "kept"))) {
     if (name.startsWith(tokenPrefix) && !known.has(name)) removeEntry(join(folder, "kept", name));
   }

@@ -1,12 +1,10 @@
 /** The worker that holds the trees, and the file watches that keep them current. They start and end together. */
-import { join } from "node:path";
 import { setImmediate, setTimeout as delay } from "node:timers/promises";
 import { KeyedMutex } from "../../base/keyed_mutex.ts";
-import { entryAt, isPresent } from "../../base/presence.ts";
+import { isPresent } from "../../base/presence.ts";
 import { MIB } from "../../config/sections/fields.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { Git } from "../../git/git.ts";
 import { FileWatches } from "../../platform/file_watches.ts";
 import type { ScopedWorker } from "../../workers/scoped_worker.ts";
 import { type ChangeHeader, History } from "../history.ts";
@@ -14,26 +12,34 @@ import { keptPath } from "../jobs/disk.ts";
 import type { Recorded } from "./jobs/actions.ts";
 import type { Limits } from "./jobs/checkpoint.ts";
 import type { Scanned } from "./jobs/scans.ts";
+import type { TableData } from "./jobs/tracked_table.ts";
 import { makeHistoryFolders, placeOf } from "./places.ts";
 import type { TreeName } from "./running.ts";
+import { Surveyor } from "./surveyor.ts";
 
 /** Only a slow disk or a network folder takes this long within the other limits. */
 const CHECKPOINT_TIMEOUT_MS = 20_000;
-/** With a smaller index, reading every file is quick, and rests on nothing. */
-const MIN_TRUSTED_INDEX_BYTES = 400_000;
-/** Setting more watches keeps the main thread busy, so the command gets a head start. */
-const MANY_WATCHES = 5000;
+/** With fewer to look at, sharing them among workers gains nothing. */
+const MIN_SURVEYED_FOLDERS = 100;
+/** Setting the watches of a large tree keeps the main thread busy, so the command gets a head start. */
 const HEAD_START_MS = 250;
 const UNINTERRUPTIBLE = { timeoutMs: Infinity };
 
 export interface OpenTree extends TreeName {
   /** See `History.position`. Undefined until the first scan. */
   position?: number;
+  /** A large repository has one. */
+  table?: TableData;
+  unwatchedFolders?: number;
+  /** It has all the watches that it can get, and was looked at since. */
+  isVerified?: boolean;
 }
 
 export interface ScanOptions {
   /** A folder that the command is not known to work in is worth less effort. */
   readonly brief?: boolean;
+  /** No call waits for the scan until it is `needed`. The signal ends a first scan. */
+  readonly inAdvance?: { readonly signal: AbortSignal; readonly needed: Promise<void> };
   /** Records what differs. The header is asked for only if something does. */
   readonly record?: { readonly tokenPrefix: string; header(recorded: Recorded): ChangeHeader };
 }
@@ -42,17 +48,19 @@ export class Scanner {
   readonly settings: Settings;
   readonly #history: History;
   readonly #worker: ScopedWorker;
+  readonly #surveyor: Surveyor;
   readonly #watches: Promise<FileWatches | undefined> | undefined;
   readonly #mutex = new KeyedMutex();
   /** Each tree's last scan, while no watch has fired since. */
   readonly #quiet = new Map<string, Scanned>();
-  #isAddingWatches = false;
+  #addingWatches: Promise<void> | undefined;
 
   constructor(private readonly runtime: Runtime, { watch }: { watch: boolean }) {
     const { settings } = runtime;
     this.settings = settings;
     this.#history = new History(runtime.store);
     this.#worker = runtime.workers.dedicated();
+    this.#surveyor = new Surveyor(runtime, this.#worker);
     if (watch && settings.config.search.watch_files) this.#watches = FileWatches.open(settings.host.os);
   }
 
@@ -60,14 +68,22 @@ export class Scanner {
     return this.#worker.alive;
   }
 
+  /** Whether a scan after `watchesAdded` would make the next much quicker. */
+  canVerify({ unwatchedFolders = 0, isVerified }: OpenTree): boolean {
+    return this.#watches !== undefined && !isVerified && unwatchedFolders >= MIN_SURVEYED_FOLDERS;
+  }
+
+  async watchesAdded(): Promise<void> {
+    await this.#addingWatches;
+  }
+
   /** After a failure the tree must be dropped. Its journal still holds what was last recorded. */
-  async scan(tree: OpenTree, { brief = false, record }: ScanOptions = {}): Promise<Scanned> {
+  async scan(tree: OpenTree, { brief = false, inAdvance, record }: ScanOptions = {}): Promise<Scanned> {
     const history = this.#history;
     const { folder, name } = tree;
     const historyFolder = this.settings.locations.history;
     makeHistoryFolders(historyFolder, placeOf(historyFolder, "running"));
     const isFirst = tree.position === undefined;
-    const trustsIndex = isFirst && !brief && await this.#trustsIndex(folder);
     return await this.#mutex.runAlone(async () => {
       const watches = await this.#watches;
       let position = history.position();
@@ -80,14 +96,33 @@ export class Scanner {
       }
       const elsewhere = record ? history.after(tree.position ?? position).map(({ action }) => action) : [];
       const maxKeptBytes = this.settings.config.history.max_bytes;
+      const effort = !isFirst ? "full" : brief ? "brief" : inAdvance ? "in advance" : "full";
+      const limits = this.#limits(effort, watches !== undefined);
+      const timeoutMs = isFirst ? CHECKPOINT_TIMEOUT_MS : Infinity;
+      const options = {
+        timeoutMs,
+        signal: isFirst ? inAdvance?.signal : undefined,
+        needed: inAdvance?.needed,
+      };
+      let survey;
+      if (isFirst && !brief) {
+        const first = await this.#surveyor.first({ folder, name }, limits, options);
+        [tree.table, survey] = [first?.table, first?.survey];
+      } else if (
+        tree.table && (fired === "unknown" || (tree.unwatchedFolders ?? 0) >= MIN_SURVEYED_FOLDERS)
+      ) {
+        survey = await this.#surveyor.again(tree.table, fired === "unknown", options);
+      }
       const scanned = await this.#worker.run("checkpoint.scan", {
         tree: { folder, name },
-        limits: this.#limits(brief && isFirst, watches !== undefined),
+        limits,
         fired,
-        trustsIndex,
+        survey,
         position,
         record: record && { tokenPrefix: record.tokenPrefix, maxKeptBytes, elsewhere },
-      }, isFirst ? { timeoutMs: CHECKPOINT_TIMEOUT_MS } : UNINTERRUPTIBLE);
+      }, options);
+      tree.unwatchedFolders = scanned.unwatchedFolders;
+      tree.isVerified = !scanned.wantsWatches;
       const { recorded } = scanned;
       if (record && recorded?.actions.length) {
         history.addFinished(record.header(recorded), this.#withLinksKept(recorded));
@@ -96,8 +131,9 @@ export class Scanner {
       }
       tree.position = position;
       this.#quiet.set(name, { ...scanned, recorded: undefined, addedBytes: 0 });
-      if (scanned.wantedWatches > 0 && watches && !scanned.gap) {
-        this.#addWatches(watches, scanned.wantedWatches).catch(() => {});
+      if (scanned.wantsWatches && watches && !scanned.gap) {
+        const waitMs = isFirst && tree.table && !inAdvance ? HEAD_START_MS : 0;
+        this.#addingWatches ??= this.#addWatches(watches, waitMs).catch(() => {});
       }
       return scanned;
     });
@@ -118,14 +154,14 @@ export class Scanner {
     await this.#mutex.runAlone(async () => await (await this.#watches)?.close());
   }
 
-  #limits(brief: boolean, isWatched: boolean): Limits {
+  #limits(effort: "full" | "in advance" | "brief", isWatched: boolean): Limits {
     const { max_bytes, checkpoint_max_files, checkpoint_max_file_bytes } = this.settings.config.history;
     return {
-      maxEntries: Math.min(checkpoint_max_files, brief ? 5000 : Infinity),
+      maxEntries: Math.min(checkpoint_max_files, effort === "brief" ? 5000 : Infinity),
       maxFileBytes: checkpoint_max_file_bytes,
       maxSkippedEntries: isWatched ? 10_000 : 1000,
-      maxCopiedBytes: Math.min(max_bytes / 2, (brief ? 64 : 1024) * MIB),
-      maxReadBytes: (brief ? 64 : 2048) * MIB,
+      maxCopiedBytes: Math.min(max_bytes / 2, (effort === "full" ? 1024 : 64) * MIB),
+      maxReadBytes: { "full": 2048, "in advance": 256, "brief": 64 }[effort] * MIB,
     };
   }
 
@@ -144,31 +180,17 @@ export class Scanner {
     });
   }
 
-  async #trustsIndex(folder: string): Promise<boolean> {
-    if ((entryAt(join(folder, ".git", "index"))?.size ?? 0) < MIN_TRUSTED_INDEX_BYTES) return false;
-    const { host } = this.settings;
-    if (entryAt(join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git", "attributes"))) {
-      return false;
-    }
-    const config = await (await Git.find(this.runtime))?.tryText(folder, ["config", "--list"]).catch(() =>
-      undefined
-    );
-    return config !== undefined && !/^core\.(autocrlf(?!=false$)|attributesfile|worktree)/im.test(config);
-  }
-
   /** In short steps, between which scans run. */
-  async #addWatches(watches: FileWatches, wanted: number): Promise<void> {
-    if (this.#isAddingWatches) return;
-    this.#isAddingWatches = true;
-    if (wanted > MANY_WATCHES) await delay(HEAD_START_MS, undefined, { ref: false });
+  async #addWatches(watches: FileWatches, waitMs: number): Promise<void> {
+    if (waitMs > 0) await delay(waitMs, undefined, { ref: false });
     const isAllowed = (folder: string) => this.runtime.paths.rootOf(folder) !== undefined;
-    while (this.#isAddingWatches) {
-      await setImmediate();
-      await this.#mutex.runAlone(async () => {
-        const entries = await this.#worker.run("checkpoint.toWatch", undefined);
-        if (entries.length === 0) this.#isAddingWatches = false;
-        else await this.#worker.run("checkpoint.watching", watches.add(entries, isAllowed));
-      });
-    }
+    const step = async () => {
+      const entries = await this.#worker.run("checkpoint.toWatch", undefined);
+      // Before the next scan, which may want more.
+      if (entries.length === 0) this.#addingWatches = undefined;
+      else await this.#worker.run("checkpoint.watching", watches.add(entries, isAllowed));
+      return entries.length > 0;
+    };
+    do await setImmediate(); while (await this.#mutex.runAlone(step));
   }
 }

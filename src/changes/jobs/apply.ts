@@ -16,6 +16,7 @@ import {
   removeScratch,
   setMode,
   syncTogether,
+  writtenToken,
 } from "./disk.ts";
 import { gitObjects } from "./git_objects.ts";
 import { gitRefs } from "./git_refs.ts";
@@ -151,6 +152,6 @@ export function discard(tokens: readonly string[], context: JobContext): void {
       removeScratch(trash, context);
       orUndefined(() => Deno.renameSync(kept, trash));
     }
-    for (const path of [kept, trash]) removeScratch(path, context);
+    for (const path of [kept, trash, keptPath(writtenToken(token), context)]) removeScratch(path, context);
   }
 }

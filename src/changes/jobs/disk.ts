@@ -212,3 +212,6 @@ export function isEmptyFolder(path: string): boolean {
 export function keptPath(token: string, { historyFolder }: Pick<JobContext, "historyFolder">): string {
   return join(historyFolder, "kept", token);
 }
+
+/** The name under which history keeps what a command wrote, where its diff does not tell. */
+export const writtenToken = (token: string): string => `${token}.written`;

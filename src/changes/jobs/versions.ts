@@ -1,5 +1,5 @@
 /**
- * The versions of a file that a merge needs. History keeps what an action replaced, but not what it wrote.
+ * The versions of a file that a merge needs. History keeps what an action replaced, but seldom what it wrote.
  * That is found among what later actions replaced, or is rebuilt from the action's diff and checked by its hash.
  */
 import { Buffer } from "node:buffer";
@@ -12,7 +12,7 @@ import { RegularFile } from "../../files/read/regular_file.ts";
 import { Redactor } from "../../policy/redactor.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { type FileAction, inverse, type Rewrite } from "../file_action.ts";
-import { keptPath } from "./disk.ts";
+import { keptPath, writtenToken } from "./disk.ts";
 
 /** A finished action, with the diff that was recorded for it. */
 export interface PastAction {
@@ -94,6 +94,8 @@ export async function writtenBy(
     const kept = replacedBy(other, context);
     if (kept) return kept;
   }
+  const written = bytesAt(keptPath(writtenToken(past.token), context));
+  if (written && stateOf(written) === after) return written;
   const old = replacedBy(past, context);
   if (old === undefined || patch === undefined) return undefined;
   for (const redactor of [context.redactor, new Redactor(undefined)]) {

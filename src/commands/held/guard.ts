@@ -16,15 +16,7 @@ import { realIfVisible } from "../../platform/real_path.ts";
 import { GIT_RUNS } from "../../policy/known_paths.ts";
 import { Confinement } from "../confinement/confinement.ts";
 import type { Mark } from "../confinement/mask_jobs.ts";
-import {
-  type Difference,
-  isGitConfig,
-  isUnder,
-  judged,
-  type Judgement,
-  namedBy,
-  topsIn,
-} from "./survey.ts";
+import { type Difference, isGitConfig, isUnder, judged, type Judgement, namedBy, topsIn } from "./survey.ts";
 import { isSame, makeListable, putVersion, type Version, versionAt, VersionReader } from "./versions.ts";
 
 const POLL_MS = 200;

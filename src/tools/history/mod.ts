@@ -13,7 +13,7 @@ const list = defineTool({
   description: "List changes to files, newest first.",
   manual:
     "`path` keeps the changes at or under a path. `since` is a span such as `10m`, `2h` or `3d`, or a date. " +
-    "`before` is a change id to continue after. A change that names a path which the policy now hides is left out.",
+    "`before` is a change id to continue after. A change that names a path which the policy now hides is left out. A command that ran without a checkpoint, or changed only what history leaves out, is listed with no id.",
   impact: "read",
   input: {
     path: z.string().optional(),
@@ -23,16 +23,13 @@ const list = defineTool({
   },
   effects: ({ path }) => path === undefined ? undefined : reads(path),
   run(path, { since, limit, before }, call) {
-    const changes = timelineOf(call).list({
-      path,
-      since: momentOf(since),
-      limit: limit + 1,
-      before,
-    });
+    const [timeline, query] = [timelineOf(call), { path, since: momentOf(since), limit, before }];
+    const changes = timeline.list({ ...query, limit: limit + 1 });
     if (changes.length > limit) {
       call.note(`There are older changes: call again with before="${changes[limit - 1]?.id}".`);
     }
-    return changeList(changes.slice(0, limit));
+    const oldest = changes.length > limit ? changes[limit - 1] : undefined;
+    return changeList(changes.slice(0, limit), timeline.unrecordedOnPage(query, oldest));
   },
 });
 

@@ -1,7 +1,7 @@
 import type { FileDiff } from "../../approval/request.ts";
 import { momentText } from "../../base/moments.ts";
 import { counted, visibleLine } from "../../base/wording.ts";
-import type { ChangeSummary } from "../../changes/timeline.ts";
+import type { ChangeSummary, UnrecordedRun } from "../../changes/timeline.ts";
 
 const LISTED_ACTIONS = 3;
 const MAX_LEADING_ACTIONS = 50;
@@ -16,15 +16,37 @@ function heading({ id, at, tool, title, state, undoneBy, interrupted }: ChangeSu
 
 const indented = (line: string): string => `  ${visibleLine(line)}`;
 
-export function changeList(changes: readonly ChangeSummary[]): string {
-  if (changes.length === 0) return "No changes.";
+/** `run` has an entry for each path of one command. */
+function unrecordedLines(run: readonly UnrecordedRun[]): string[] {
+  const { at = 0, title = "" } = run[0] ?? {};
+  const paths = run.slice(0, LISTED_ACTIONS).map(({ path, hadCheckpoint }) =>
+    `${hadCheckpoint ? "changed, but left out:" : "no checkpoint of"} ${path}`
+  );
+  const more = run.length > LISTED_ACTIONS ? [`… ${counted(run.length - LISTED_ACTIONS, "more path")}`] : [];
+  return [
+    `(no id)  ${momentText(at)}  ${visibleLine(title)}  (cannot be undone)`,
+    ...[...paths, ...more].map(indented),
+  ];
+}
+
+/** Both lists are newest first. */
+export function changeList(
+  changes: readonly ChangeSummary[],
+  unrecorded: readonly UnrecordedRun[][] = [],
+): string {
+  if (changes.length + unrecorded.length === 0) return "No changes.";
+  const left = [...unrecorded];
+  const newerThan = (time: number) => {
+    const count = left.findIndex(([first]) => (first?.at ?? 0) < time);
+    return left.splice(0, count < 0 ? left.length : count).flatMap(unrecordedLines);
+  };
   return changes.flatMap((change) => {
     const more = change.actions.length - LISTED_ACTIONS;
     const actions = more > 1
       ? [...change.actions.slice(0, LISTED_ACTIONS), `… ${counted(more, "more action")}`]
       : change.actions;
-    return [heading(change), ...actions.map(indented)];
-  }).join("\n");
+    return [...newerThan(change.at), heading(change), ...actions.map(indented)];
+  }).concat(newerThan(0)).join("\n");
 }
 
 export function changeInFull(change: ChangeSummary & { readonly diffs: readonly FileDiff[] }): string {

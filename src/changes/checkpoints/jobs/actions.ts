@@ -3,21 +3,26 @@ import type { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { sha256 } from "../../../base/digest.ts";
 import { isPresent } from "../../../base/presence.ts";
+import { formatOf } from "../../../base/text.ts";
 import { unifiedDiff } from "../../../files/edit/unified_diff.ts";
+import { isBinary } from "../../../files/read/decoding.ts";
 import { isGitNote } from "../../../git/folder_files.ts";
 import type { JobContext } from "../../../workers/job.ts";
 import type { EntryState, FileAction } from "../../file_action.ts";
 import type { FinishedAction, Patch } from "../../history.ts";
-import { keptPath, linkOrCopy, modeOf } from "../../jobs/disk.ts";
+import { keptPath, linkOrCopy, modeOf, writtenToken } from "../../jobs/disk.ts";
 import { EMPTY_FOLDER } from "../../jobs/dry_run.ts";
 import { ANY_STATE, indexState } from "../../jobs/entry_state.ts";
 import { textsOf } from "../../jobs/texts.ts";
 import { type Checkpoint, objectName } from "./checkpoint.ts";
 import { Hidden } from "./hidden.ts";
+import { isWritable, type Item, type Version } from "./item.ts";
 import { Repositories, type RepositoryDifferences } from "./repositories.ts";
-import { type Difference, isWritable, type Item, type Version } from "./tree.ts";
+import type { Difference } from "./tree.ts";
 
-const MAX_DIFFED_FILE_BYTES = 1 << 20;
+const MAX_DIFFED_FILE_BYTES = 4 << 20;
+/** The diff of a larger file may be cut short. */
+const MAX_WHOLLY_DIFFED_BYTES = 400_000;
 const MAX_DIFFED_BYTES = 32 << 20;
 const OWNER_ALL = 0o700;
 
@@ -84,6 +89,7 @@ export class Recorder {
   readonly #created = new Map<Recorded["actions"][0] | undefined, string>();
   #diffedBytes = 0;
   #room: number;
+  #roomForWritten: number;
 
   constructor(
     private readonly checkpoint: Checkpoint,
@@ -93,6 +99,7 @@ export class Recorder {
   ) {
     this.#read = checkpoint.contents.reader();
     this.#room = options.maxKeptBytes;
+    this.#roomForWritten = options.maxKeptBytes / 8;
     this.#hidden = new Hidden(checkpoint.tree, differences, context.paths);
     this.#earlierIds = new Map(differences.map(({ item, before }) => [item, before?.id]));
   }
@@ -257,6 +264,7 @@ export class Recorder {
         replaced: old.length,
         keep: true,
         oldTime,
+        ...fresh && this.#keepWritten(difference, { token, patch, bytes: fresh }) && { written: true },
       } as const;
       this.#add(item, { ...rewrite, ...extent(after), before: was, after: is, spliced: !!patch }, {
         token,
@@ -274,6 +282,20 @@ export class Recorder {
       }
     }
     this.#entry(difference, true, patch);
+  }
+
+  /** A merge with later edits needs the text as the command left it, which only a whole diff could give. */
+  #keepWritten(
+    { item, after }: Difference,
+    { token, patch, bytes }: { token: string; patch: Patch | undefined; bytes: Buffer },
+  ): boolean {
+    if (!after?.id || (patch && bytes.length <= MAX_WHOLLY_DIFFED_BYTES)) return false;
+    if (bytes.length > this.#roomForWritten || this.#closed(item) || isBinary(bytes, formatOf(bytes))) {
+      return false;
+    }
+    this.checkpoint.contents.share(after.id, bytes, keptPath(writtenToken(token), this.context));
+    this.#roomForWritten -= bytes.length;
+    return true;
   }
 
   #patch({ item, before, after }: Difference, ...contents: (Buffer | undefined)[]): Patch | undefined {

@@ -1,18 +1,21 @@
 /** One folder's tree, and the contents that it needs to be restored. */
 import { join } from "node:path";
-import { asFailure, Failure, isMissing } from "../../../base/failure.ts";
+import { asFailure, Failure, isMissing, orUndefined } from "../../../base/failure.ts";
 import { isPresent } from "../../../base/presence.ts";
 import { byteSize, grouped } from "../../../base/wording.ts";
+import { objectFilesIn } from "../../../git/folder_files.ts";
 import { blobId } from "../../../git/objects.ts";
 import { fill, withFile } from "../../../platform/open_file.ts";
+import type { Stamp } from "../../../platform/stamp.ts";
 import type { JobContext } from "../../../workers/job.ts";
+import { tryLink } from "../../jobs/disk.ts";
 import { flatName } from "../../jobs/git_objects.ts";
 import { projectPlace } from "../places.ts";
 import type { TreeName } from "../running.ts";
 import { Contents } from "./contents.ts";
+import type { Item, Version } from "./item.ts";
 import { Journal } from "./journal.ts";
-import { identifyFromIndex } from "./known_to_git.ts";
-import { type Difference, type Item, Scan, type ScanLimits, Tree, type Version } from "./tree.ts";
+import { type Difference, Scan, type ScanLimits, type Survey, Tree } from "./tree.ts";
 
 export interface Limits extends ScanLimits {
   /** For contents that git does not hold. */
@@ -28,11 +31,14 @@ export class Checkpoint {
   readonly contents: Contents;
   readonly journal: Journal;
   tree: Tree;
+  wasScanned = false;
   /** Why a command that started now could not be undone. */
   gap: string | undefined;
   copiedBytes = 0;
   /** Copied since this was last reset. */
   addedBytes = 0;
+  /** That of git's index, just before the table was made from it. */
+  indexStamp: Stamp | undefined;
   /** Files whose content is not safe yet. */
   readonly #unheld = new Set<Item>();
   #unsaved: Item[] = [];
@@ -48,13 +54,42 @@ export class Checkpoint {
     return [this.journal.path, ...["contents", "git"].map((name) => join(this.contents.place, name))];
   }
 
+  /** Reads the tree from its journal. Returns the position in history at which that was last saved. */
+  load(): number {
+    const { contents } = this;
+    const { tree, position } = this.journal.load(this.tree.folder, contents.reader());
+    this.tree = tree;
+    tree.top?.forEach((item) => {
+      if (item.version.kind !== "object" || !isPresent(contents.objectPath(objectName(item)))) return;
+      item.version.held = "git";
+      contents.relyOn(objectName(item));
+    });
+    return position;
+  }
+
+  /** The part of a first scan that need not wait for the survey. The scan does whatever fails here. */
+  holdRepository(context: JobContext): void {
+    const { contents, tree } = this;
+    orUndefined(() => this.#holdIndex());
+    for (const name of orUndefined(() => objectFilesIn(tree.pathOf(".git/objects"))) ?? []) {
+      context.checkpoint();
+      const flat = flatName(name);
+      if (!orUndefined(() => tryLink(tree.pathOf(`.git/objects/${name}`), contents.objectPath(flat)))) return;
+      contents.linked.add(flat);
+    }
+  }
+
   /** Brings the tree up to date. The first time, it does no more than it must to find that there is a gap. */
-  update(limits: Limits, trustsIndex: boolean, context: JobContext): Scan & { differences: Difference[] } {
+  update(
+    limits: Limits,
+    survey: Survey | undefined,
+    context: JobContext,
+  ): Scan & { differences: Difference[] } {
     const { tree } = this;
     const isFirst = tree.top === undefined;
     const isLost = !isFirst && !this.places.every(isPresent);
     if (isLost) this.#holdNothing();
-    const scan = new Scan(tree, limits, context);
+    const scan = new Scan(tree, limits, context, survey);
     this.gap = tree.top === undefined
       ? "it does not exist"
       : tree.entries > limits.maxEntries
@@ -73,8 +108,9 @@ export class Checkpoint {
       if (after?.kind === "file") files.push(item);
       else this.#unheld.delete(item);
     }
-    this.#holdObjects(all, limits);
-    if (isFirst && trustsIndex) identifyFromIndex(tree, files, this.contents);
+    const hasLostObjects = this.#holdObjects(all, limits);
+    this.contents.linked.clear();
+    if (isFirst || isLost || hasLostObjects) this.#holdTable();
     for (const item of files) if (!item.version.held) this.#unheld.add(item);
     const needed = [...this.#unheld].reduce((sum, { version }) => sum + sizeOf(version), 0);
     const most = this.contents.hasObjects ? limits.maxReadBytes : limits.maxCopiedBytes;
@@ -120,7 +156,8 @@ export class Checkpoint {
     return was?.mode !== is?.mode || before.id !== after.id || (after.id === undefined && !isOnlyClosed);
   }
 
-  #holdObjects(differences: readonly Difference[], { maxCopiedBytes }: Limits): void {
+  /** Returns whether a repository has lost any. */
+  #holdObjects(differences: readonly Difference[], { maxCopiedBytes }: Limits): boolean {
     const { contents, tree } = this;
     const hasLost = differences.some(({ before, after }) => before?.kind === "object" && !after);
     if (hasLost) {
@@ -142,12 +179,44 @@ export class Checkpoint {
         if (!isMissing(error) && !(error instanceof Deno.errors.PermissionDenied)) throw error;
       }
     }
-    if (!hasLost) return;
+    if (!hasLost) return false;
     tree.top?.forEach((item) => {
       const { version } = item;
       if (version.kind !== "file" || version.held !== "git" || contents.isInGit(version.id ?? "")) return;
       version.held = undefined;
       this.#unheld.add(item);
+    });
+    return true;
+  }
+
+  /** Keeps the index that the table rests on. */
+  #holdIndex(): void {
+    const { contents, journal, tree: { table } } = this;
+    if (!table || contents.hasCopy(journal.indexId ??= blobId(table.index), table.index.length)) return;
+    contents.addCopy(journal.indexId, table.index);
+    this.addedBytes += table.index.length;
+  }
+
+  /** A file leaves the table if we do not hold its object. */
+  #holdTable(): void {
+    const { contents, journal, tree: { table } } = this;
+    if (!table) return;
+    this.#holdIndex();
+    const index = this.tree.find(".git/index")?.version;
+    // That saves reading it a second time.
+    if (
+      index?.kind === "file" && !index.held && index.stamp && this.indexStamp?.provesUnchanged(index.stamp)
+    ) {
+      [index.id, index.held] = [journal.indexId, "copy"];
+      this.copiedBytes += sizeOf(index);
+    }
+    this.tree.forEachTracked((tracked) => {
+      for (
+        const item of tracked.toItems(tracked.files.filter((file) => !contents.isInGit(table.entry(file))))
+      ) {
+        item.version.held = undefined;
+        this.#unheld.add(item);
+      }
     });
   }
 

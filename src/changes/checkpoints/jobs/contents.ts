@@ -1,9 +1,10 @@
 /** The contents of one project's files, each once: as a copy, or in a git object file that we hold a link to. */
 import type { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { orUndefined } from "../../../base/failure.ts";
 import { entryAt } from "../../../base/presence.ts";
+import type { IndexEntry } from "../../../git/index_file.ts";
 import { blobId, Pack, readLooseObject } from "../../../git/objects.ts";
 import { createFile, linkOrCopy, removeEntry, tryLink } from "../../jobs/disk.ts";
 import { namesIn } from "../places.ts";
@@ -16,10 +17,15 @@ const looseName = (id: string): string => `${id.slice(0, 2)}+${id.slice(2)}`;
 export class Contents {
   /** The object files that the project's repositories have now, and that we hold. */
   readonly #objects = new Set<string>();
+  /** Those that were linked ahead of a first scan. */
+  readonly linked = new Set<string>();
   #packs: Pack[] | undefined;
   readonly #opened = new Map<string, Pack | undefined>();
 
+  readonly #objectFolder: string;
+
   constructor(readonly place: string) {
+    this.#objectFolder = join(place, "git") + sep;
     this.makeFolders();
   }
 
@@ -34,12 +40,12 @@ export class Contents {
   }
 
   objectPath(name: string): string {
-    return join(this.place, "git", name);
+    return this.#objectFolder + name;
   }
 
   /** Returns the bytes that it took, or undefined if it would take more than `room`. */
   holdObject(path: string, name: string, room: number): number | undefined {
-    const isLinked = tryLink(path, this.objectPath(name));
+    const isLinked = this.linked.delete(name) || tryLink(path, this.objectPath(name));
     const bytes = isLinked ? 0 : Deno.lstatSync(path).size;
     if (bytes > room) return undefined;
     if (!isLinked) linkOrCopy(path, this.objectPath(name));
@@ -58,9 +64,12 @@ export class Contents {
     this.#packs = undefined;
   }
 
-  isInGit(id: string): boolean {
-    this.#packs ??= this.#packsAmong(this.#objects);
-    return this.#packs.some((pack) => pack.has(id)) || this.#objects.has(looseName(id));
+  /** Spelling out the id of an index's entry would take longer than finding it. */
+  isInGit(id: string | IndexEntry): boolean {
+    for (const pack of this.#packs ??= this.#packsAmong(this.#objects)) {
+      if (typeof id === "string" ? pack.has(id) : pack.has(id.bytes, id.idAt)) return true;
+    }
+    return this.#objects.has(looseName(typeof id === "string" ? id : id.id));
   }
 
   hasCopy(id: string, size: number): boolean {

@@ -1,6 +1,7 @@
 /** Which entries' contents must never be shown. */
 import { PathPolicy } from "../../../policy/paths.ts";
-import type { Difference, Item, Tree } from "./tree.ts";
+import type { Item } from "./item.ts";
+import type { Difference, Tree } from "./tree.ts";
 
 export class Hidden {
   /** By name alone: the policy may also go by a file's content, but what it held before is no longer there. */
@@ -44,9 +45,13 @@ export class Hidden {
     folder.children?.forEach((item, name) => {
       if (item.version.zone !== "work") return;
       if (!notableNames.test(name) || !this.#isSecret(item)) return this.#findIn(item);
-      item.forEach(({ version: { kind, id, stamp } }) =>
-        kind === "file" && id && stamp?.size && this.#ids.add(id)
-      );
+      item.forEach(({ version: { kind, id, stamp }, tracked }) => {
+        if (kind === "file" && id && stamp?.size) this.#ids.add(id);
+        for (const file of tracked?.files ?? []) {
+          const entry = tracked?.table.entry(file);
+          if (entry?.size) this.#ids.add(entry.id);
+        }
+      });
     });
   }
 }

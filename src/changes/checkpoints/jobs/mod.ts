@@ -1,2 +1,3 @@
-export { drop, finish, load, scan, toWatch, watching } from "./scans.ts";
+export { drop, finish, holdRepository, load, readIndex, scan, toWatch, watching } from "./scans.ts";
+export { ready, removeConverted, survey, trackedIds } from "./survey.ts";
 export { objectBytes, trim } from "./trim.ts";

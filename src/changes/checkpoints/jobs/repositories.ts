@@ -1,7 +1,8 @@
 /** What differs among a repository's refs and object files, which history does not record file by file. */
 import { isRefName, packedRefsIn } from "../../../git/refs.ts";
 import type { RefChange } from "../../file_action.ts";
-import type { Difference, Item, Version } from "./tree.ts";
+import type { Item, Version } from "./item.ts";
+import type { Difference } from "./tree.ts";
 
 export class RepositoryDifferences {
   /** By name. */

@@ -1,5 +1,7 @@
 /** The jobs of the worker that holds the trees. */
-import { attempting } from "../../../base/failure.ts";
+import { readFileSync } from "node:fs";
+import { attempting, orUndefined } from "../../../base/failure.ts";
+import { entryCount } from "../../../git/index_file.ts";
 import type { Watched } from "../../../platform/file_watches.ts";
 import type { JobContext } from "../../../workers/job.ts";
 import type { FileAction } from "../../file_action.ts";
@@ -8,31 +10,47 @@ import { placeOf } from "../places.ts";
 import type { TreeName } from "../running.ts";
 import { type Recorded, Recorder } from "./actions.ts";
 import { Checkpoint, type Limits } from "./checkpoint.ts";
+import { Watch, type Watchable } from "./item.ts";
 import { withoutRecorded } from "./recorded_elsewhere.ts";
-import { type Item, Watch } from "./tree.ts";
+import { Checked, emptyTable, type TableData, TrackedTable } from "./tracked_table.ts";
+import type { Survey } from "./tree.ts";
 
-const WATCH_BATCH = 2000;
+/** The main thread sets them, and answers no call meanwhile. */
+const WATCH_BATCH = 500;
 
 class Held {
   readonly checkpoints = new Map<string, Checkpoint>();
   /** Hard links share a watch. */
-  readonly watched = new Map<number, Item[]>();
-  wanted: [Checkpoint, Item][] = [];
-  offered: Item[] = [];
+  readonly watched = new Map<number, readonly Watchable[]>();
+  wanted: [Checkpoint, Watchable][] = [];
+  /** With the number of watches that each needs. */
+  offered: [Watchable, number][] = [];
   /** Keeps `trim` away from contents that no journal lists yet. */
-  lock: Deno.FsFile | undefined;
+  #lock: Deno.FsFile | undefined;
+
+  checkpoint(tree: TreeName, { historyFolder }: JobContext): Checkpoint {
+    return this.checkpoints.getOrInsertComputed(tree.name, () => new Checkpoint(tree, historyFolder));
+  }
+
+  lock({ historyFolder }: JobContext): void {
+    if (this.#lock) return;
+    this.#lock = Deno.openSync(placeOf(historyFolder, "lock"), {
+      create: true,
+      read: true,
+      write: true,
+      mode: 0o600,
+    });
+    this.#lock.lockSync(false);
+  }
 
   unlock(): void {
-    this.lock?.close();
-    this.lock = undefined;
+    this.#lock?.close();
+    this.#lock = undefined;
   }
 
   fired(watches: readonly number[] | "unknown"): void {
     for (const watch of watches === "unknown" ? [...this.watched.keys()] : watches) {
-      for (const item of this.watched.get(watch) ?? []) {
-        if (item.watch === watch) item.watch = Watch.None;
-        item.distrust();
-      }
+      for (const each of this.watched.get(watch) ?? []) each.fired(watch);
       this.watched.delete(watch);
     }
   }
@@ -43,8 +61,7 @@ export interface ScanRequest {
   readonly limits: Limits;
   /** Undefined where there are no watches. */
   readonly fired: readonly number[] | "unknown" | undefined;
-  /** Git's config converts no file, so its index tells what they hold. */
-  readonly trustsIndex: boolean;
+  readonly survey: Survey | undefined;
   readonly position: number;
   /** Given, what differs is a command's doing. Then `finish` must follow, if there are any actions. */
   readonly record?: {
@@ -57,38 +74,58 @@ export interface ScanRequest {
 export interface Scanned {
   readonly gap: string | undefined;
   readonly recorded: Recorded | undefined;
-  readonly wantedWatches: number;
+  readonly wantsWatches: boolean;
+  /** How many of the table's folders the next scan must look at. */
+  readonly unwatchedFolders: number;
   /** Until a watch fires, another scan would find nothing, as long as these files and folders of ours are there. */
   readonly quiet: readonly string[] | undefined;
   readonly copiedBytes: number;
   readonly addedBytes: number;
 }
 
+/**
+ * Ahead of a first scan: an empty table for the files in the repository's index, if it can be read. A file
+ * that changed in the second in which the index was written may have changed after git read it.
+ */
+export function readIndex(
+  { tree, limits }: Pick<ScanRequest, "tree" | "limits">,
+  context: JobContext,
+): { table: TableData; indexedAt: number } | undefined {
+  return orUndefined(() => {
+    const checkpoint = context.singleton(Held).checkpoint(tree, context);
+    const path = checkpoint.tree.pathOf(".git/index");
+    const { modified } = checkpoint.indexStamp = checkpoint.tree.stamps.of(path);
+    const bytes = readFileSync(path);
+    if (entryCount(bytes) > limits.maxEntries) return undefined;
+    const table = emptyTable(tree.folder, bytes);
+    checkpoint.tree.table = new TrackedTable(table);
+    return { table, indexedAt: modified - modified % 1000 };
+  });
+}
+
+/** After `readIndex`, while other workers begin the survey. `scan` or `drop` must follow. */
+export function holdRepository(tree: TreeName, context: JobContext): void {
+  const held = context.singleton(Held);
+  attempting(`save to history (${context.historyFolder})`, () => held.lock(context));
+  held.checkpoint(tree, context).holdRepository(context);
+}
+
 export function scan(
-  { tree, limits, fired, trustsIndex, position, record }: ScanRequest,
+  { tree, limits, fired, survey, position, record }: ScanRequest,
   context: JobContext,
 ): Scanned {
   const held = context.singleton(Held);
   held.fired(fired ?? []);
   return attempting(`save to history (${context.historyFolder})`, () => {
-    held.unlock();
-    held.lock = Deno.openSync(placeOf(context.historyFolder, "lock"), {
-      create: true,
-      read: true,
-      write: true,
-      mode: 0o600,
-    });
-    held.lock.lockSync(false);
+    held.lock(context);
     let recorded: Recorded | undefined;
     try {
-      const isFirst = !held.checkpoints.has(tree.name);
-      const checkpoint = held.checkpoints.getOrInsertComputed(
-        tree.name,
-        () => new Checkpoint(tree, context.historyFolder),
-      );
-      checkpoint.addedBytes = 0;
-      const { differences, notEntered, toWatch } = checkpoint.update(limits, trustsIndex, context);
+      const checkpoint = held.checkpoint(tree, context);
+      const isFirst = !checkpoint.wasScanned;
+      checkpoint.wasScanned = true;
+      const { differences, notEntered, toWatch } = checkpoint.update(limits, survey, context);
       const { gap, copiedBytes, addedBytes } = checkpoint;
+      checkpoint.addedBytes = 0;
       if (record && differences.length > 0) {
         const own = withoutRecorded(
           differences,
@@ -103,7 +140,11 @@ export function scan(
         held.wanted.push([checkpoint, item]);
       }
       const quiet = fired && !gap && checkpoint.tree.top?.quiet ? checkpoint.places : undefined;
-      return { gap, recorded, quiet, copiedBytes, addedBytes, wantedWatches: held.wanted.length };
+      const unwatchedFolders = checkpoint.tree.table?.data.checked.filter((state) =>
+        state === Checked.No
+      ).length ?? 0;
+      const wantsWatches = held.wanted.length > 0;
+      return { gap, recorded, quiet, copiedBytes, addedBytes, wantsWatches, unwatchedFolders };
     } finally {
       if (!recorded?.actions.length) held.unlock();
     }
@@ -120,16 +161,10 @@ export function finish({ tree, position }: { tree: TreeName; position: number },
   held.unlock();
 }
 
-/** Reads a tree from its journal. Returns the position in history at which that was last saved. */
 export function load(tree: TreeName, context: JobContext): number {
-  const checkpoint = new Checkpoint(tree, context.historyFolder);
-  const loaded = attempting(
-    `read the checkpoint of ${tree.folder}`,
-    () => checkpoint.journal.load(tree.folder),
-  );
-  checkpoint.tree = loaded.tree;
-  context.singleton(Held).checkpoints.set(tree.name, checkpoint);
-  return loaded.position;
+  const checkpoint = context.singleton(Held).checkpoint(tree, context);
+  checkpoint.wasScanned = true;
+  return attempting(`read the checkpoint of ${tree.folder}`, () => checkpoint.load());
 }
 
 export function drop(
@@ -142,31 +177,40 @@ export function drop(
   held.unlock();
   held.checkpoints.delete(tree.name);
   held.wanted = held.wanted.filter(([owner]) => owner !== checkpoint);
-  checkpoint.tree.top?.forEach((item) => {
-    const others = held.watched.get(item.watch)?.filter((each) => each !== item);
-    if (others?.length) held.watched.set(item.watch, others);
-    else held.watched.delete(item.watch);
-  });
+  const own = new Set<Watchable | undefined>();
+  checkpoint.tree.top?.forEach((item) => own.add(item).add(item.tracked));
+  for (const [watch, all] of held.watched) {
+    if (all.every((each) => own.has(each))) held.watched.delete(watch);
+  }
   if (!keepJournal) removeEntry(checkpoint.journal.path);
 }
 
 /** The next entries that want a watch. */
 export function toWatch(_: undefined, context: JobContext): Watched[] {
   const held = context.singleton(Held);
-  const batch = held.wanted.splice(-WATCH_BATCH);
-  held.offered = batch.map(([, item]) => item);
-  return batch.map(([{ tree }, { relative, version }]) => ({
-    path: tree.pathOf(relative),
-    device: version.stamp?.device ?? -1,
-    isFolder: version.kind === "folder",
-  }));
+  const entries: Watched[] = [];
+  held.offered = [];
+  for (let next; entries.length < WATCH_BATCH && (next = held.wanted.pop());) {
+    const [{ tree }, watchable] = next;
+    const own = watchable.toWatch();
+    held.offered.push([watchable, own.length]);
+    for (const { relative, device, isFolder } of own) {
+      entries.push({ path: tree.pathOf(relative), device, isFolder });
+    }
+  }
+  return entries;
 }
 
 /** The watches of the entries that `toWatch` last gave. */
 export function watching(watches: readonly (number | undefined)[], context: JobContext): void {
-  const held = context.singleton(Held);
-  held.offered.forEach((item, i) => {
-    item.watch = watches[i] ?? Watch.Refused;
-    if (item.watch > 0) held.watched.getOrInsertComputed(item.watch, () => []).push(item);
-  });
+  const { offered, watched } = context.singleton(Held);
+  let at = 0;
+  for (const [watchable, count] of offered) {
+    const own = watches.slice(at, at += count), alone = [watchable];
+    watchable.watch = own.includes(undefined) ? Watch.Refused : own[0] ?? Watch.None;
+    for (const watch of own.filter((each) => each !== undefined)) {
+      const others = watched.get(watch);
+      if (!others?.includes(watchable)) watched.set(watch, others ? [...others, watchable] : alone);
+    }
+  }
 }

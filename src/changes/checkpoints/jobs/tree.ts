@@ -7,56 +7,9 @@ import { isCloudOnly } from "../../../platform/cloud_files.ts";
 import { lstatIfExists, realPath } from "../../../platform/real_path.ts";
 import { type Stamp, Stamps } from "../../../platform/stamp.ts";
 import type { JobContext } from "../../../workers/job.ts";
-
-/** In `git` lies git's own state, in `objects` its object files. Of what is `skipped`, only stamps are taken. */
-export type Zone = "work" | "git" | "objects" | "skipped";
-
-export interface Version {
-  /** `unkept` is a file that is too large, only in the cloud or skipped, or a pipe, socket or device. */
-  readonly kind: "file" | "folder" | "link" | "object" | "unkept";
-  readonly zone: Zone;
-  /** An object file has none, since its name tells its content. */
-  readonly stamp: Stamp | undefined;
-  /** A file's id, once it has been read, or a link's target. */
-  id?: string;
-  /** Where the content is safe, if it is. */
-  held?: "copy" | "git";
-}
-
-export const enum Watch {
-  None = 0,
-  Wanted = -1,
-  Refused = -2,
-}
-
-export class Item {
-  /** Missing for a folder that was not entered. */
-  children: Map<string, Item> | undefined;
-  /** A watch's number, or a `Watch`. */
-  watch: number = Watch.None;
-  /** It was looked at after its watch was set, so it is unchanged until that fires. */
-  verified = false;
-  /** It is verified, and so is all below it. */
-  quiet = false;
-
-  /** `relative` has forward slashes, and is empty for the project itself. */
-  constructor(readonly relative: string, readonly parent: Item | undefined, public version: Version) {}
-
-  get name(): string {
-    return this.relative.slice(this.relative.lastIndexOf("/") + 1);
-  }
-
-  distrust(): void {
-    this.verified = this.quiet = false;
-    for (let above = this.parent; above?.quiet; above = above.parent) above.quiet = false;
-  }
-
-  /** Calls `visit` for it and all below it, each folder ahead of what it holds. */
-  forEach(visit: (item: Item) => void): void {
-    visit(this);
-    this.children?.forEach((child) => child.forEach(visit));
-  }
-}
+import { isWritable, Item, TrackedFiles, type Version, Watch, type Watchable, type Zone } from "./item.ts";
+import { changedFiles, type Surveyed } from "./survey.ts";
+import { Checked, type TrackedTable } from "./tracked_table.ts";
 
 /** In an order in which they could be done: a folder is made before its entries, and removed after them. */
 export interface Difference {
@@ -72,6 +25,11 @@ export interface ScanLimits {
   readonly maxSkippedEntries: number;
 }
 
+/** What is known from a survey that was made for this scan. */
+export interface Survey extends Pick<Surveyed, "subfolders"> {
+  readonly startedAt: number;
+}
+
 const SCRATCH_NAME = /^\.personal-mcp-[0-9a-f]{16}\.(new|old)$/;
 const [DOT_GIT, HEAD, CONFIG] = [/^\.git$/, /^HEAD$/, /^config$/];
 const OBJECT_FOLDER = /^([0-9a-f]{2}|pack|info)$/;
@@ -85,6 +43,7 @@ export class Tree {
   top: Item | undefined;
   /** Not counting what is skipped, or git's objects. */
   entries = 0;
+  table: TrackedTable | undefined;
   readonly stamps = new Stamps();
 
   constructor(readonly folder: string) {}
@@ -92,6 +51,11 @@ export class Tree {
   pathOf(relative: string): string {
     if (relative === "") return this.folder;
     return sep === "/" ? `${this.folder}/${relative}` : join(this.folder, relative);
+  }
+
+  /** Calls `visit` for each folder that has files in the table. */
+  forEachTracked(visit: (tracked: TrackedFiles) => void): void {
+    if (this.table) this.top?.forEach(({ tracked }) => tracked && visit(tracked));
   }
 
   find(relative: string): Item | undefined {
@@ -106,19 +70,24 @@ export class Scan {
   readonly differences: Difference[] = [];
   /** Entries of a folder that could not be listed before. */
   readonly uncovered: Difference[] = [];
-  readonly toWatch: Item[] = [];
+  readonly toWatch: Watchable[] = [];
   /** Folders that hold more than the limit allows, or that cannot be listed. */
   readonly notEntered: Item[] = [];
   isOverLimit = false;
   #skippedEntries = 0;
-  readonly #started = Date.now();
+  readonly #started: number;
+  /** For a first scan, the table's folders that it has not come to yet. */
+  readonly #unreached: Map<string, number>;
 
   constructor(
     private readonly tree: Tree,
     private readonly limits: ScanLimits,
     private readonly context: JobContext,
+    private readonly survey?: Survey,
   ) {
-    const { folder, top } = tree;
+    const { folder, top, table } = tree;
+    this.#started = survey?.startedAt ?? Date.now();
+    this.#unreached = new Map(top ? [] : table?.data.folders.map((relative, number) => [relative, number]));
     if (top?.quiet) return;
     const zone = /[\\/]\.git([\\/]|$)/.test(folder) ? "git" : "work";
     // A worker cannot resolve an allowed folder that is gone, since it may not look above it.
@@ -126,6 +95,13 @@ export class Scan {
       ? this.#look(folder, zone)
       : undefined;
     tree.top = this.#update(top, seen?.kind === "folder" ? seen : undefined, "", undefined);
+    if (!table) return;
+    for (const number of this.#unreached.values()) {
+      for (const file of table.files(number)) table.remove(file);
+      table.data.checked[number] = Checked.ByWatches;
+    }
+    // What a survey found holds for one scan.
+    table.data.checked.forEach((state, i, all) => state === Checked.BySurvey && (all[i] = Checked.No));
   }
 
   #look(path: string, zone: Zone): Version | undefined {
@@ -188,12 +164,17 @@ export class Scan {
     if (item.watch === Watch.None && seen.stamp) this.toWatch.push(item);
     const isWatched = item.watch > 0;
     item.verified = item.quiet = isWatched || seen.kind === "object";
-    if (seen.kind === "folder") this.#enter(item, isNew);
+    // Only where git, too, relies on the file system's stamps.
+    if (item.tracked && seen.stamp && before?.stamp?.provesUnchanged(seen.stamp)) {
+      item.quiet = false;
+      this.#descend(item);
+    } else if (seen.kind === "folder") this.#enter(item, isNew);
     if (closing) this.differences.push(closing);
     return item;
   }
 
   #remove(item: Item): void {
+    item.tracked?.toItems();
     item.children?.forEach((child) => this.#remove(child));
     if (item.version.zone === "work" || item.version.zone === "git") this.tree.entries--;
     this.differences.push({ item, before: item.version, after: undefined });
@@ -207,7 +188,9 @@ export class Scan {
     }
     this.isOverLimit ||= this.tree.entries > this.limits.maxEntries;
     const path = this.tree.pathOf(folder.relative);
-    const listing = this.isOverLimit && !folder.children ? undefined : listingOf(path);
+    const number = zone === "work" ? this.#unreached.get(folder.relative) : undefined;
+    const surveyed = this.#surveyedListing(folder, number);
+    let listing = this.isOverLimit && !folder.children ? undefined : surveyed ?? listingOf(path);
     if (listing === undefined) {
       folder.verified = folder.quiet = false;
       if (zone !== "skipped" && isNew) this.notEntered.push(folder);
@@ -216,6 +199,16 @@ export class Scan {
     // What was out of sight until now is not new.
     const known = folder.children || isNew ? undefined : this.differences.length;
     const children = folder.children ??= new Map<string, Item>();
+    if (this.tree.table && number !== undefined) {
+      this.#unreached.delete(folder.relative);
+      folder.tracked = new TrackedFiles(folder, this.tree.table, number);
+      this.tree.entries += folder.tracked.files.length;
+    }
+    if (folder.tracked) {
+      if (folder.tracked.checked === Checked.ByWatches) folder.tracked.checked = Checked.No;
+      this.#checkTracked(folder.tracked);
+      if (!surveyed) listing = withoutTracked(listing, folder.tracked);
+    }
     if (children.size > 0) {
       const names = new Set(listing.items.map(({ name }) => name));
       for (const [name, child] of children) {
@@ -225,7 +218,7 @@ export class Scan {
       }
     }
     if (zone === "skipped" && isNew) this.#skippedEntries += listing.items.length;
-    const prefix = folder.relative === "" ? "" : `${folder.relative}/`;
+    const { prefix } = folder;
     const isNotable = zone !== "work" || listing.has(this.context.paths.notableNames) || listing.has(DOT_GIT);
     for (const listed of listing.items) {
       const { name } = listed;
@@ -245,10 +238,29 @@ export class Scan {
     if (known !== undefined) this.uncovered.push(...this.differences.splice(known));
   }
 
+  /** The entries that are not in the table, if the survey has them and the folder has not changed since. */
+  #surveyedListing({ version }: Item, number = -1): Listing | undefined {
+    const names = version.stamp?.settled ? this.survey?.subfolders.get(number) : undefined;
+    if (names === undefined) return undefined;
+    return new Listing(names === "" ? [] : names.split("/").map((name) => ({ name, kind: "folder" })));
+  }
+
+  /** Those that may have changed become children, and are then looked at like any other. */
+  #checkTracked(tracked: TrackedFiles): void {
+    if (tracked.checked === Checked.No) tracked.toItems(changedFiles(tracked.table, tracked.number));
+    const isWatched = tracked.watch > 0 || tracked.files.length === 0;
+    tracked.checked = isWatched ? Checked.ByWatches : Checked.No;
+    if (isWatched) return;
+    tracked.folder.quiet = false;
+    if (tracked.watch === Watch.None) this.toWatch.push(tracked);
+  }
+
   /** Looks below a folder whose own listing is unchanged. */
   #descend(folder: Item): Item {
     if (folder.quiet) return folder;
-    folder.quiet = true;
+    this.context.checkpoint();
+    folder.quiet = folder.verified;
+    if (folder.tracked) this.#checkTracked(folder.tracked);
     for (const [name, old] of folder.children ?? []) {
       if (old.quiet) continue;
       const child = old.verified ? this.#descend(old) : this.#update(
@@ -289,7 +301,13 @@ export class Scan {
   }
 }
 
-export const isWritable = ({ stamp }: Version): boolean => ((stamp?.mode ?? 0o200) & 0o200) !== 0;
+/** A file that is not listed under its name, as after a change of case, leaves the table. */
+function withoutTracked({ items }: Listing, tracked: TrackedFiles): Listing {
+  const unlisted = tracked.byName();
+  const others = items.filter(({ name, kind }) => kind !== "file" || !unlisted.delete(name));
+  tracked.toItems([...unlisted.values()]);
+  return new Listing(others);
+}
 
 function listingOf(path: string): Listing | undefined {
   try {

@@ -32,10 +32,11 @@ function ownBytes(place: string): number {
 
 function removeUnneeded(place: string, journals: readonly string[]): void {
   const needed = new Set<string | undefined>();
-  for (const journal of journals) {
-    new Journal(journal).load("").tree.top?.forEach((item) => {
+  for (const journal of journals.map((path) => new Journal(path))) {
+    journal.load("").tree.top?.forEach((item) => {
       needed.add(item.version.kind === "object" ? objectName(item) : item.version.id);
     });
+    needed.add(journal.indexId);
   }
   for (const part of ["contents", "git"]) {
     for (const name of namesIn(join(place, part))) {

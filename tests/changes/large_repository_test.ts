@@ -1,0 +1,122 @@
+/** Checkpoints that take their files' ids from git's index, and checkpoints that are taken in advance. */
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { projectPlace } from "../../src/changes/checkpoints/places.ts";
+import { SECRET } from "../commands/support.ts";
+import { eventually, git, testWith } from "../support/programs.ts";
+import { Workspace } from "../support/workspace.ts";
+import { ANY_PROGRAM, bloat, PADDING, settle, stateOf, undone } from "./command_support.ts";
+import { locationsOf, startServer } from "./support.ts";
+
+const TOOLS = ["git", "bash", "tr"];
+
+function repository(ws, name, files, { config = [], padded = true } = {}) {
+  const all = { ...Object.fromEntries((padded ? PADDING : []).map((file) => [file, "x"])), ...files };
+  for (const [file, text] of Object.entries(all)) Deno.utimeSync(ws.write(`${name}/${file}`, text), 1e9, 1e9);
+  const folder = ws.path(name);
+  git(folder, "init");
+  for (const setting of config) git(folder, "config", ...setting);
+  git(folder, "add", "-A");
+  git(folder, "commit", "-m", "first");
+  return folder;
+}
+
+const placeIn = (ws, folder, part) => join(projectPlace(locationsOf(ws).history, folder), part);
+const hasCheckpoint = (ws, folder) =>
+  existsSync(placeIn(ws, folder, "trees")) &&
+  readdirSync(placeIn(ws, folder, "trees")).some((name) => !name.endsWith(".new"));
+
+testWith(
+  TOOLS,
+  "a large repository is taken from git's index, except where that could mislead",
+  async (t) => {
+    await using ws = new Workspace({ config: ANY_PROGRAM });
+    const plain = repository(ws, "plain", {
+      "forged": "content",
+      "private": "mine",
+      "moved/a": "a",
+      "é/ü": "u",
+      ".aws/notes": SECRET,
+    });
+    Deno.chmodSync(join(plain, "private"), 0o600);
+    git(plain, "gc");
+    git(plain, "update-index", "--refresh");
+    const converting = repository(ws, "converting", {
+      ".gitattributes": "* text=auto\n",
+      "unix": "a\nb\n",
+      "windows": "c\r\nd\r\n",
+      "mixed": "e\r\nf\n",
+      "in/.gitattributes": "*.rot filter=rot\n",
+      "in/deep/same-size.rot": "hello\n",
+    }, { config: [["filter.rot.clean", "tr a-z n-za-m"], ["filter.rot.smudge", "tr a-z n-za-m"]] });
+    bloat(ws);
+    await settle(plain, converting);
+    Deno.utimeSync(ws.write("plain/forged", "CONTENT"), 1e9, 1e9);
+    Deno.mkdirSync(join(plain, "moved/empty"));
+    const inFolder = (working_dir) => ({ working_dir, unconfined: true });
+
+    await t.step("the next server records what a killed one's command did", async () => {
+      const before = stateOf(plain);
+      const first = await startServer(ws);
+      const command = "rm -r p*/*/*/*/1; echo y > p*/*/*/*/2/2; echo x > begun; sleep 5";
+      first.call("sh_exec", { command, ...inFolder(plain) }).catch(() => {});
+      await eventually(() => ws.exists("plain/begun") && ws.read("plain/begun"));
+      Deno.kill(first.pid, "SIGKILL");
+      await first.closed;
+      const [journal] = readdirSync(placeIn(ws, plain, "trees"));
+      assert.ok(
+        !Deno.readTextFileSync(join(placeIn(ws, plain, "trees"), journal)).includes('/2/2"'),
+        "it was read",
+      );
+      await using next = await startServer(ws);
+      await next.ok("history_undo");
+      assert.deepEqual(stateOf(plain), before);
+    });
+
+    await using agent = await startServer(ws);
+
+    await t.step("a copy of a tracked file in a hidden folder is not shown", async () => {
+      const { diff } = await undone(ws, agent, "cp .a*/notes copy", inFolder(plain));
+      assert.ok(!diff.includes(SECRET), diff);
+    });
+
+    await t.step("a change that keeps the size and the time is found", async () => {
+      const command = "for f in p*/*/*/*/3/3; do touch -r $f t; printf y > $f; touch -r t $f; rm t; done";
+      await undone(ws, agent, command, inFolder(plain));
+    });
+
+    await t.step("full modes, empty folders and unstaged edits come back, also without .git", async () => {
+      await undone(
+        ws,
+        agent,
+        "chmod 640 é/ü; mv moved elsewhere; rm -rf .git forged private",
+        inFolder(plain),
+      );
+    });
+
+    await t.step("only the files that git converts are read", async () => {
+      await undone(ws, agent, "rm -r windows mixed in", inFolder(converting));
+      const [journal] = readdirSync(placeIn(ws, converting, "trees"));
+      const rows = Deno.readTextFileSync(join(placeIn(ws, converting, "trees"), journal));
+      assert.deepEqual(["unix", "mixed"].map((name) => rows.includes(`["${name}","file"`)), [false, true]);
+    });
+  },
+);
+
+testWith(TOOLS, "a repository's first checkpoint is taken once the agent works in it", async () => {
+  await using ws = new Workspace({ config: ANY_PROGRAM });
+  const [read, listed, edited] = ["read", "listed", "edited"].map((name) =>
+    repository(ws, name, { a: "old" }, { padded: false })
+  );
+  await using agent = await startServer(ws);
+  await agent.ok("fs_read", { path: join(read, "a") });
+  await agent.ok("sh_exec", { command: "ls", working_dir: listed });
+  await eventually(() => hasCheckpoint(ws, listed));
+  await agent.ok("fs_edit", { path: join(edited, "a"), old_str: "old", new_str: "new" });
+  await eventually(() => hasCheckpoint(ws, edited));
+  assert.ok(!hasCheckpoint(ws, read));
+
+  ws.write("listed/a", "by hand, after the checkpoint");
+  await undone(ws, agent, "rm a", { working_dir: listed });
+});
