@@ -1,7 +1,9 @@
+import { Buffer } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
 import { docx, paragraph, run as textRun } from "../documents/builders.ts";
 import { run } from "../support/programs.ts";
 import { scenario } from "./harness.ts";
-import { changeIn, prose, saved, times } from "./inputs.ts";
+import { changeIn, code, prose, saved, times } from "./inputs.ts";
 
 /** 30 KB of Markdown fill about 15 pages. */
 const USUAL = { bytes: 30_000, slides: 20, cells: 40, documents: 20, runs: 500, edits: 5 };
@@ -83,7 +85,13 @@ export const editing = scenario(async ({ scale, use, write }) => {
 export const writing = scenario(async ({ scale, use, path, write, beside }) => {
   const row = (i: number) => `| ${i} | Customer ${i} | ${i * 3}.50 | Sent by post |\n`;
   const table = `| No. | Name | Sum | Note |\n|---|---|---|---|\n${times(100 * scale, row).join("")}`;
-  const contents = { "": prose(USUAL.bytes * scale), " of one table": `${table}\nThe closing words.` };
+  const contents = {
+    "": prose(USUAL.bytes * scale),
+    " of one listing": `~~~~\n${
+      code(USUAL.bytes * scale / 2).replace(/[^\n -~]/g, "")
+    }~~~~\n\nThe closing words.`,
+    " of one table": `${table}\nThe closing words.`,
+  };
   const reads = {
     docx: () => run("unzip", ["-p", path("a.docx"), "word/document.xml"]),
     pdf: () => run("pdftotext", [path("a.pdf"), "-"]),
@@ -95,5 +103,16 @@ export const writing = scenario(async ({ scale, use, path, write, beside }) => {
       if (kind === "docx") beside("pandoc", "-f", "gfm", write("a.md", content), "-o", "other.docx");
       Deno.removeSync(path(`a.${kind}`));
     }
+  }
+  run("convert", ["-size", "1000x750", "plasma:", "-quality", "98", path("photo.jpg")]);
+  const photo = readFileSync(path("photo.jpg"));
+  // A byte after its end makes each another picture.
+  const album = times(
+    2 * scale,
+    (i) => `![](${write(`${i}.jpg`, Buffer.concat([photo, Buffer.of(i)]))})\n\n`,
+  );
+  for (const kind of Object.keys(reads)) {
+    const hasAll = () => statSync(path(`a.${kind}`)).size > album.length * photo.length * 0.9;
+    await use(`fs_write, .${kind} of photos`, { path: path(`a.${kind}`), content: album.join("") }, hasAll);
   }
 });

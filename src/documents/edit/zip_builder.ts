@@ -16,6 +16,11 @@ export class ZipBuilder {
     await this.#writer.add(name, new Uint8ArrayReader(bytes));
   }
 
+  /** For content that is compressed already, such as a picture. */
+  async store(name: string, bytes: Uint8Array): Promise<void> {
+    await this.#writer.add(name, new Uint8ArrayReader(bytes), { level: 0 });
+  }
+
   /** Copies the compressed bytes as they are. */
   async copy(entry: Entry): Promise<void> {
     const { filename, rawLastModDate, uncompressedSize, compressionMethod, signature } = entry;

@@ -71,12 +71,12 @@ class Body {
       case "paragraph":
         return { stack: this.#lines(block.spans, room), marginBottom: gap };
       case "code": {
-        const text = {
-          text: this.#text({ text: block.text || " ", code: true }),
-          preserveLeadingSpaces: true,
-          fontSize: 8.5,
-        };
-        return this.#boxed({ ...text, fillColor: `#${COLOURS.shade}` }, room, 0);
+        // Line by line, because the library's time grows with the square of the words in one text.
+        const stack = block.text.split("\n").map((line) => ({
+          text: this.#text({ text: line || " ", code: true }),
+        }));
+        const style = { preserveLeadingSpaces: true, fontSize: 8.5, fillColor: `#${COLOURS.shade}` };
+        return this.#boxed({ stack, ...style }, room, 0);
       }
       case "quote":
         return this.#boxed(

@@ -190,13 +190,14 @@ class Body {
     return spans.flatMap((span): docx.ParagraphChild[] => {
       const picture = this.report.pictures.get(span.picture ?? "");
       if (picture) {
-        const { rotation, type, bytes } = picture;
+        const { rotation, type } = picture;
+        const data = new TextEncoder().encode(JSON.stringify(span.picture));
         const sides = Object.values(fitted(picture, room)).map((points) => points / 0.75);
         const [width = 0, height = 0] = rotation % 180 ? sides.reverse() : sides;
         const id = String(++this.#pictures);
         const altText = { id, name: `Picture ${id}`, description: span.text };
         return [
-          new docx.ImageRun({ type, data: bytes, altText, transformation: { width, height, rotation } }),
+          new docx.ImageRun({ type, data, altText, transformation: { width, height, rotation } }),
         ];
       }
       const children = span.text.split("\n").map((text, i) =>
@@ -234,11 +235,14 @@ export async function wordFile(report: Report): Promise<Uint8Array> {
     numbering: { config: body.numberings },
     sections: [{ properties: { page }, children: children.length > 0 ? children : [new docx.Paragraph({})] }],
   });
-  return repeatable(new Uint8Array(await docx.Packer.toArrayBuffer(document)));
+  return finished(new Uint8Array(await docx.Packer.toArrayBuffer(document)), report);
 }
 
-/** The library stamps the time and draws random ids for links, but an approval holds only for the same bytes. */
-async function repeatable(packed: Uint8Array): Promise<Uint8Array> {
+/**
+ * The library stamps the time and draws random ids for links, but an approval holds only for the same bytes.
+ * It would also hash and deflate each picture, slowly, so it was given the picture's address in its place.
+ */
+async function finished(packed: Uint8Array, { pictures }: Report): Promise<Uint8Array> {
   const zip = new ZipBuilder();
   const ids = new Map<string, string>();
   for (const entry of await new ZipReader(new Uint8ArrayReader(packed)).getEntries()) {
@@ -254,7 +258,9 @@ async function repeatable(packed: Uint8Array): Promise<Uint8Array> {
         `$1${today().toISOString().replace(".000", "")}`,
       )
       .replace(/<(dc:creator|cp:lastModifiedBy)>Un-named<\/\1>/g, "");
-    await zip.add(entry.filename, xml || bytes);
+    const picture = entry.filename.startsWith("word/media/") && pictures.get(JSON.parse(decodeLossy(bytes)));
+    if (picture) await zip.store(entry.filename, picture.bytes);
+    else await zip.add(entry.filename, xml || bytes);
   }
   return zip.close();
 }
