@@ -234,8 +234,8 @@ export class History {
     return row && { ...row, interrupted: Boolean(row.interrupted) };
   }
 
-  /** The ids of changes, by their last action, newest first. `before` is the id of a change to start after. */
-  *newestFirst(before?: string): Generator<string, void> {
+  /** The changes with their actions, by their last action, newest first. `before` is the id of a change to start after. */
+  *newestFirst(before?: string): Generator<[id: string, ActionRecord[]], void> {
     let below = before === undefined ? Number.MAX_SAFE_INTEGER : this.actionsOf(before).at(-1)?.id ?? 0;
     while (true) {
       const row = this.store.get<{ id: number; change_id: string }>(
@@ -246,7 +246,7 @@ export class History {
       );
       if (row === undefined) return;
       below = row.id;
-      yield row.change_id;
+      yield [row.change_id, this.actionsOf(row.change_id)];
     }
   }
 

@@ -84,9 +84,11 @@ export class Timeline {
       (path === undefined || this.#touches(record, path)) &&
       (sought === "" || pathsIn(record.action).some((own) => folded(own).includes(sought)));
     const repositories = new Map<string, string | undefined>();
-    for (const [id, records] of this.#newestFirst(before)) {
+    for (const [id, records] of this.#history.newestFirst(before)) {
       if (found.length >= limit || (records.at(-1)?.at ?? 0) < since) break;
-      if (records.some(matches)) found.push(this.#summary(id, records, repositories));
+      if (records.some(matches) && this.#mayShow(records)) {
+        found.push(this.#summary(id, records, repositories));
+      }
     }
     return found;
   }
@@ -121,8 +123,8 @@ export class Timeline {
   latestUndoable(paths?: readonly string[]): string {
     const isWanted = (record: ActionRecord) =>
       isExplicit(record) && !record.inverted && (paths?.some((path) => this.#touches(record, path)) ?? true);
-    for (const [id, records] of this.#newestFirst()) {
-      if (this.#inEffect(records).some(isWanted)) return id;
+    for (const [id, records] of this.#history.newestFirst()) {
+      if (this.#inEffect(records).some(isWanted) && this.#mayShow(records)) return id;
     }
     throw new Failure("input", `There is nothing to undo${paths ? " at those paths" : ""}.`);
   }
@@ -228,8 +230,7 @@ export class Timeline {
   /** The newest changes, hidden ones too, as long as their last action passes the test. */
   #changesWhile(test: (last: ActionRecord) => boolean): ActionRecord[][] {
     const changes: ActionRecord[][] = [];
-    for (const id of this.#history.newestFirst()) {
-      const records = this.#history.actionsOf(id);
+    for (const [, records] of this.#history.newestFirst()) {
       const last = records.at(-1);
       if (last && !test(last)) break;
       changes.push(records);
@@ -268,13 +269,6 @@ export class Timeline {
       const latest = this.#history.latestOf(first);
       return latest.inverted === first.inverted ? [latest] : [];
     }).sort((a, b) => b.id - a.id);
-  }
-
-  *#newestFirst(before?: string): Generator<[string, ActionRecord[]], void> {
-    for (const id of this.#history.newestFirst(before)) {
-      const records = this.#history.actionsOf(id);
-      if (this.#mayShow(records)) yield [id, records];
-    }
   }
 
   #recordsOf(id: string): ActionRecord[] {

@@ -7,9 +7,20 @@ import { withoutVerbatimPrefix } from "./paths.ts";
 
 const MAX_LINKS = 40;
 
+/** Taking a stack for the error is most of what it costs to find that a file is missing. */
+function withoutStack<T>(work: () => T): T {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = limit;
+  }
+}
+
 export function lstatIfExists(path: string): Deno.FileInfo | undefined {
   try {
-    return Deno.lstatSync(path);
+    return withoutStack(() => Deno.lstatSync(path));
   } catch (error) {
     if (isMissing(error)) return undefined;
     throw asFailure(error, `look at ${path}`);
@@ -23,7 +34,7 @@ export function realPath(path: string): string {
 
 function realIfExists(path: string): string | undefined {
   try {
-    const real = Deno.realPathSync(path);
+    const real = withoutStack(() => Deno.realPathSync(path));
     return OS === "windows" ? withoutVerbatimPrefix(real) : real;
   } catch (error) {
     if (isMissing(error)) return undefined;
