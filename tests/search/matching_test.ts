@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { isCloudOnly } from "../../src/platform/cloud_files.ts";
 import { Redactor } from "../../src/policy/redactor.ts";
+import { ByteFilter } from "../../src/search/contents/byte_filter.ts";
 import { inJavaScript } from "../../src/search/contents/dialect.ts";
 import { Lines } from "../../src/search/contents/lines.ts";
 import { compilePattern } from "../../src/search/contents/pattern.ts";
@@ -25,6 +26,27 @@ Deno.test("neither the prefilter nor the signature rules out a line that matches
     { seed: 6, numRuns: 6000 },
   );
   assert.ok(matched > 1000 && ruledOut > 1000, `${matched} matched, ${ruledOut} ruled out`);
+});
+
+Deno.test("the byte filter rules out a file only if it has none of the texts", async () => {
+  const texts = (minLength, maxLength) =>
+    fc.array(fc.constantFrom(..."abAB_ \n"), { minLength, maxLength }).map((letters) => letters.join(""));
+  let ruledOut = 0;
+  await fc.assert(
+    fc.property(
+      fc.array(texts(8, 40), { minLength: 1, maxLength: 3 }),
+      fc.tuple(texts(0, 60), texts(0, 9)),
+      (wanted, [before, after]) => {
+        const rulesOut = (text) => ByteFilter.of(wanted).rulesOut(new TextEncoder().encode(text));
+        assert.deepEqual(wanted.filter((text) => rulesOut(before + text.toUpperCase() + after)), []);
+        ruledOut += Number(rulesOut(before + after));
+      },
+    ),
+    { seed: 24, numRuns: 1000 },
+  );
+  assert.ok(ruledOut > 900);
+  assert.equal(ByteFilter.of(["\u212aiss and tell"]), undefined);
+  assert.ok(!ByteFilter.of(["kiss and tell"]).rulesOut(new TextEncoder().encode("\u212aiss and tell")));
 });
 
 Deno.test("all characters that a case-blind pattern takes as equal fold alike", () => {

@@ -3,6 +3,7 @@ import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import { Failure } from "../../base/failure.ts";
 import { composed } from "../../base/text.ts";
 import { literal } from "../../policy/fnmatch.ts";
+import { ByteFilter } from "./byte_filter.ts";
 import { inJavaScript } from "./dialect.ts";
 
 /** Stands for a secret while a line is matched. */
@@ -26,6 +27,7 @@ export interface Pattern {
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
   readonly prefilter: RegExp | undefined;
+  readonly byteFilter: ByteFilter | undefined;
   /** It may be looking for an accent by itself, as `\p{M}` does, so lines are also tried as they are spelled. */
   readonly namesCodePoints: boolean;
 }
@@ -102,5 +104,6 @@ export function compilePattern(request: PatternRequest): Pattern {
   }
   const texts = strongest(clauses);
   const prefilter = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
-  return { regex, clauses, prefilter, namesCodePoints: /\\[pu]|\p{M}/u.test(pattern) };
+  const byteFilter = texts && ByteFilter.of(texts);
+  return { regex, clauses, prefilter, byteFilter, namesCodePoints: /\\[pu]|\p{M}/u.test(pattern) };
 }

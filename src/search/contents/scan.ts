@@ -14,7 +14,7 @@ import { type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts
 import { type Hit, hitsIn, LastPattern, type MatchRequest } from "./hits.ts";
 import { Lines } from "./lines.ts";
 import type { Pattern } from "./pattern.ts";
-import { type SearchedText, TextReader } from "./text_reader.ts";
+import { type SearchedText, searchedText, TextReader } from "./text_reader.ts";
 import { TimeLimit } from "./time_limit.ts";
 
 /** Setting the time limit wakes another thread, so small files are matched several at a time. */
@@ -97,8 +97,10 @@ class Scan {
   /** Undefined if the file cannot be searched, which is noted, or cannot match. */
   #textToMatch(file: number, entry: Entry): SearchedText | undefined {
     const { walk } = this.#slice;
-    const { prefilter } = this.#pattern;
-    const read = this.#reader.read(file, this.request.encoding);
+    const { prefilter, byteFilter } = this.#pattern, { encoding } = this.request;
+    const bytes = this.#reader.bytesOf(file);
+    if (bytes !== "large" && encoding === "utf-8" && byteFilter?.rulesOut(bytes)) return undefined;
+    const read = bytes === "large" ? bytes : searchedText(bytes, encoding);
     if (typeof read === "string") return void walk.leaveOut(entry, read);
     if (read.lossy) walk.leaveOut(entry, "undecodable");
     return prefilter && read.spellings.search(prefilter) < 0 ? undefined : read;

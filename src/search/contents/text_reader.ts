@@ -20,24 +20,32 @@ export interface SearchedText {
 export class TextReader {
   readonly #buffer = new Uint8Array(MAX_SEARCHED_BYTES + 1);
 
-  /** `encoding` is a WHATWG name. A byte order mark wins over it. */
-  read(descriptor: number, encoding = "utf-8"): SearchedText | Unsearchable {
+  read(descriptor: number, encoding: string): SearchedText | Unsearchable {
+    const bytes = this.bytesOf(descriptor);
+    return bytes === "large" ? bytes : searchedText(bytes, encoding);
+  }
+
+  /** The bytes last until the next read. */
+  bytesOf(descriptor: number): Uint8Array | "large" {
     let length = fill(descriptor, this.#buffer, 0, FIRST_READ_BYTES);
     if (length === FIRST_READ_BYTES) {
       length = fstatSync(descriptor).size > MAX_SEARCHED_BYTES
         ? Infinity
         : fill(descriptor, this.#buffer, length);
     }
-    if (length > MAX_SEARCHED_BYTES) return "large";
-    const bytes = this.#buffer.subarray(0, length);
-    const format = formatOf(bytes, encoding);
-    const text = decodeLossy(bytes, format.encoding);
-    if (looksBinary(text)) return "binary";
-    const other = composed(text);
-    return {
-      text,
-      spellings: other === text ? text : `${text}\n${other}`,
-      lossy: text.includes("\ufffd") && !isValidText(bytes, format),
-    };
+    return length > MAX_SEARCHED_BYTES ? "large" : this.#buffer.subarray(0, length);
   }
+}
+
+/** `encoding` is a WHATWG name. A byte order mark wins over it. */
+export function searchedText(bytes: Uint8Array, encoding = "utf-8"): SearchedText | "binary" {
+  const format = formatOf(bytes, encoding);
+  const text = decodeLossy(bytes, format.encoding);
+  if (looksBinary(text)) return "binary";
+  const other = composed(text);
+  return {
+    text,
+    spellings: other === text ? text : `${text}\n${other}`,
+    lossy: text.includes("\ufffd") && !isValidText(bytes, format),
+  };
 }

@@ -12,7 +12,8 @@ import { Stamp, Stamps } from "../../platform/stamp.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { TextReader } from "../contents/text_reader.ts";
+import { isPlainAscii } from "../contents/byte_filter.ts";
+import { searchedText, TextReader } from "../contents/text_reader.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { listingPayload } from "./listings.ts";
 import { IndexReader, type IndexView } from "./reader.ts";
@@ -88,12 +89,16 @@ function contentOf(file: Entry, stamp: Stamp, context: JobContext): Content {
   if (documentKind(file.name)) return unsigned;
   try {
     const readStamped = (descriptor: number) =>
-      stamp.isOf(fstatSync(descriptor)) ? context.singleton(TextReader).read(descriptor) : undefined;
+      stamp.isOf(fstatSync(descriptor)) ? context.singleton(TextReader).bytesOf(descriptor) : undefined;
     // No other check for a swapped link is needed: a signature can only make a search skip a file.
-    const read = withFile(file.path, readStamped, () => false);
-    if (typeof read === "string") return { kind: read === "binary" ? Kind.Binary : Kind.Large };
+    const bytes = withFile(file.path, readStamped, () => false);
+    if (bytes === undefined) return unsigned;
+    if (bytes === "large") return { kind: Kind.Large };
+    const read = searchedText(bytes);
+    // Whether a search reports a file that starts like plain text depends on its pattern.
+    if (read === "binary") return isPlainAscii(bytes) ? unsigned : { kind: Kind.Binary };
     // Every search must read and report a file that did not decode.
-    if (read === undefined || read.lossy) return unsigned;
+    if (read.lossy) return unsigned;
     // Leaving out only the secret would hide it from a later release that takes it for plain text.
     if (context.redactor.key !== undefined && findSecrets(withoutLoneCr(read.text)).length > 0) {
       return unsigned;

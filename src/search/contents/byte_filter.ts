@@ -1,0 +1,70 @@
+/**
+ * Rules out an ASCII file without decoding it, which would take as long as matching it. Any long text in the
+ * file covers one of the words that are sampled at even steps, so most bytes are never looked at.
+ */
+import { isAscii } from "node:buffer";
+
+const WORD_BYTES = 4;
+/** With a shorter text, the steps are so small that a regular expression is quicker. */
+const MIN_LENGTH = 8;
+const MAX_LENGTH = 32;
+const MAX_TEXTS = 16;
+const HASH_BITS = 14;
+/** The filter gives up on a file in which more samples than these look like a text and are not. */
+const FALSE_ALARMS = { free: 16, bytesForEachMore: 256 };
+/** A binary file nearly always has a NUL this early. */
+const HEAD_BYTES = 512;
+/** Setting this bit folds ASCII letters. */
+const FOLD = 0x20;
+
+const hashOf = (word: number): number => Math.imul(word | FOLD * 0x01010101, 0x9e3779b1) >>> (32 - HASH_BITS);
+
+/** Whether a `ByteFilter` may rule out a file with these bytes. */
+export function isPlainAscii(bytes: Uint8Array): boolean {
+  return isAscii(bytes) && !bytes.subarray(0, HEAD_BYTES).includes(0);
+}
+
+export class ByteFilter {
+  readonly #isWordOfText = new Uint8Array(1 << HASH_BITS);
+  readonly #step: number;
+
+  private constructor(private readonly texts: readonly Uint8Array[]) {
+    this.#step = Math.min(...texts.map(({ length }) => length)) - WORD_BYTES + 1;
+    for (const text of texts) {
+      const words = new DataView(text.buffer);
+      for (let at = 0; at < this.#step; at++) this.#isWordOfText[hashOf(words.getInt32(at, true))] = 1;
+    }
+  }
+
+  /** A filter for files that hold one of `texts`, in any case. Undefined if it would not be quick. */
+  static of(texts: readonly string[]): ByteFilter | undefined {
+    const encoded = texts.map((text) => new TextEncoder().encode(text));
+    if (texts.length > MAX_TEXTS || encoded.some((text) => text.length < MIN_LENGTH || !isAscii(text))) {
+      return;
+    }
+    return new ByteFilter(encoded.map((text) => text.slice(0, MAX_LENGTH).map((byte) => byte | FOLD)));
+  }
+
+  rulesOut(bytes: Uint8Array): boolean {
+    if (!isPlainAscii(bytes)) return false;
+    const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const isWordOfText = this.#isWordOfText, step = this.#step, last = bytes.length - WORD_BYTES;
+    for (let at = 0, alarms = 0; at <= last; at += step) {
+      if (isWordOfText[hashOf(words.getInt32(at, true))] === 0) continue;
+      if (++alarms > FALSE_ALARMS.free + at / FALSE_ALARMS.bytesForEachMore) return false;
+      if (this.#hasTextAround(bytes, at)) return false;
+    }
+    return true;
+  }
+
+  #hasTextAround(bytes: Uint8Array, sample: number): boolean {
+    for (const text of this.texts) {
+      for (let start = Math.max(0, sample - this.#step + 1); start <= sample; start++) {
+        let same = 0;
+        while (same < text.length && ((bytes[start + same] ?? 0) | FOLD) === text[same]) same++;
+        if (same === text.length) return true;
+      }
+    }
+    return false;
+  }
+}
