@@ -10,12 +10,12 @@ import {
   filesystemReadAll,
   type Job,
   matchingLines,
+  placesIn,
   type Route,
   withoutNotes,
 } from "./job.ts";
 
 const TOPIC = "*redact*";
-const PLACE = /^([^:\n]+:\d+):/gm;
 
 /** What the agent decides from each result. It is the same whichever server gave that result. */
 const choose = {
@@ -52,7 +52,7 @@ const ours: Route = async (session): Promise<Findings> => {
     case_sensitive: true,
     max_results: 500,
   });
-  return { layout, introductions, named, source, uses: captured(uses, PLACE) };
+  return { layout, introductions, named, source, uses: placesIn(uses) };
 };
 
 const filesystem: Route = async (session): Promise<Findings> => {
@@ -96,7 +96,7 @@ const commander: Route = async (session): Promise<Findings> => {
   const source = await session.commanderShell(`cat ${choose.source(named)}`);
   session.startLastPart();
   const uses = await session.commanderShell(`cd src && git grep -nw ${choose.symbol(source)}`);
-  return { layout, introductions, named, source, uses: captured(uses, PLACE) };
+  return { layout, introductions, named, source, uses: placesIn(uses) };
 };
 
 async function check(folder: string, answer: unknown): Promise<void> {

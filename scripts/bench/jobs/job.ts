@@ -1,7 +1,7 @@
 /** A whole job, and the record of one server doing it. */
 import { Buffer } from "node:buffer";
 import { ROOT, run } from "../../ship/project.ts";
-import { timed } from "../measure.ts";
+import { captured, timed } from "../measure.ts";
 import type { Server } from "../server.ts";
 
 /** The jobs' inputs come from this commit, so that figures stay comparable. */
@@ -48,7 +48,7 @@ export class Session {
     // It returns early if a piece of the output happens to end like a prompt, as in ">".
     const pid = Number(/PID (\d+)/.exec(text)?.[1]);
     while (true) {
-      const later = await this.call("read_process_output", { pid });
+      const later = await this.call("read_process_output", { pid, timeout_ms: 5 });
       const [, whole] = /^.*\n\n([^]*)\n✅ Process completed.*$/.exec(later) ?? [];
       if (whole !== undefined) return whole;
     }
@@ -115,4 +115,9 @@ export function matchingLines(files: Iterable<[string, string]>, pattern: RegExp
   return [...files].flatMap(([path, text]) =>
     text.split("\n").flatMap((line, i) => pattern.test(line) ? [`${path}:${i + 1}`] : [])
   ).sort();
+}
+
+/** The same, from a search's output. */
+export function placesIn(matches: string): string[] {
+  return captured(matches, /^([^:\n]+:\d+):/gm);
 }

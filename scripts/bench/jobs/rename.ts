@@ -3,20 +3,20 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { join, relative } from "node:path";
 import { run } from "../../ship/project.ts";
-import { captured, lines } from "../measure.ts";
+import { lines } from "../measure.ts";
 import {
   checkOut,
   filesystemReadAll,
   filesystemReplace,
   type Job,
   matchingLines,
+  placesIn,
   type Route,
 } from "./job.ts";
 
 const [OLD, NEW] = ["visibleLine", "printableLine"];
 const EITHER = `\\b(${OLD}|${NEW})\\b`;
 const CODE = ["*.ts", "*.tsx"];
-const PLACE = /^([^:\n]+:\d+):/gm;
 
 const renamed = (text: string): string => text.replace(new RegExp(`\\b${OLD}\\b`, "g"), NEW);
 
@@ -29,7 +29,7 @@ const ours: Route = async (session) => {
     max_results: 500,
   });
   await session.call("fs_replace", { ...where, pattern: OLD, replacement: NEW, whole_word: true });
-  return captured(uses, PLACE);
+  return placesIn(uses);
 };
 
 const filesystem: Route = async (session) => {
@@ -40,11 +40,12 @@ const filesystem: Route = async (session) => {
 
 const commander: Route = async (session) => {
   const globs = CODE.map((glob) => `'${glob}'`).join(" ");
-  const uses = await session.commanderShell(`git grep -nw -e ${OLD} -e ${NEW} -- ${globs}`);
+  // Unsorted, the output comes file by file, and a piece that ends in JSX is taken for a prompt.
+  const uses = await session.commanderShell(`git grep -nw -e ${OLD} -e ${NEW} -- ${globs} | sort`);
   await session.commanderShell(
     `git grep -lw ${OLD} -- ${globs} | xargs sed -i 's/\\b${OLD}\\b/${NEW}/g' && echo done`,
   );
-  return captured(uses, PLACE);
+  return placesIn(uses);
 };
 
 async function check(folder: string, uses: unknown): Promise<void> {
