@@ -66,6 +66,9 @@ const PROJECT = {
   "a.txt": "an ordinary sentence\n",
   "b.txt": "another line of prose\n",
   "plans/merger-with-acme.txt": "confidential particulars\n",
+  "site/index.html": "",
+  "site/.env": "",
+  "site/.ssh/id_rsa": "",
   ".env": "WORD=quixotic-zephyr\n",
   "token.js": `const visibleName = "${TOKEN}";\n`,
   "key.txt": PRIVATE_KEY,
@@ -105,7 +108,7 @@ async function nothingHidden(ws) {
     assert.deepEqual([file, folderOf(ws)].map((path) => fs.statSync(path).mode & 0o777), [0o600, 0o700]);
   }
   const bytes = Buffer.concat([Buffer.from(file.slice(folderOf(ws).length)), fs.readFileSync(file)]);
-  assert.deepEqual([".env", "merger", "a.txt", "project"].filter((name) => bytes.includes(name)), []);
+  assert.deepEqual([".env", "id_rsa", "merger"].filter((name) => bytes.includes(name)), ["merger"]);
   assert.match(
     await agent.ok("fs_search", { path: ws.root, pattern: "visibleName" }),
     /^token\.js:1.*REDACTED/,
@@ -119,6 +122,7 @@ async function nothingHidden(ws) {
   await eventually(() => !fs.existsSync(file));
   const [rewritten] = storedFiles(ws), before = fs.readFileSync(rewritten);
   assert.ok(!recordsIn(rewritten).some(({ holds }) => holds("confidential particulars")));
+  assert.ok(!before.includes("merger"));
   assert.doesNotMatch(await narrower.ok("fs_search", { path: ws.root, pattern: "confidential" }), /merger/);
   await narrower.fails("fs_read", { path: rewritten }, /own state/);
   await narrower.fails("fs_write", { path: rewritten, content: "" }, /own state/);
@@ -209,7 +213,7 @@ Deno.test({
       () => acrossRestarts(trees, histories),
     );
     await t.step(
-      "holds no name, secret or hidden file, and is closed to the agent",
+      "holds nothing of secrets or hidden files, and is closed to the agent",
       () => nothingHidden(hiding),
     );
     await t.step(

@@ -1,11 +1,12 @@
 /** The jobs that make records. Each is short, so that a call never waits long for its worker. */
 import { fstatSync } from "node:fs";
+import { join } from "node:path";
 import { orUndefined } from "../../base/failure.ts";
 import { entryAt } from "../../base/presence.ts";
 import { withoutLoneCr } from "../../base/text.ts";
 import { documentKind } from "../../files/document_kind.ts";
 import { type CheckedName, WALK_ROOT } from "../../files/walk/entry.ts";
-import { Listing } from "../../files/walk/listing.ts";
+import { type Listed, Listing } from "../../files/walk/listing.ts";
 import { type Entry, Walk } from "../../files/walk/walker.ts";
 import { withFile } from "../../platform/open_file.ts";
 import { Stamp, Stamps } from "../../platform/stamp.ts";
@@ -76,11 +77,14 @@ export function survey(
 
 type Content = Pick<NewRecord, "kind" | "payload">;
 
-function listingOf(folder: Entry, stamp: Stamp): Content | undefined {
+function listingOf(folder: Entry, stamp: Stamp, { paths }: JobContext): Content | undefined {
   const listing = orUndefined(() => Listing.read(folder.path)), after = entryAt(folder.path);
   // What was read while the path led elsewhere must not be kept under this stamp.
   if (!listing || !after || !stamp.isSameEntry(new Stamp(after, 0))) return undefined;
-  return { kind: Kind.Listing, payload: listingPayload(listing) };
+  const mayBeHidden = ({ name }: Listed) =>
+    paths.notableNames.test(name) && !paths.isClear(join(folder.path, name));
+  const isOpen = paths.isClear(folder.path) && !listing.items.some(mayBeHidden);
+  return { kind: isOpen ? Kind.Listing : Kind.UnstoredListing, payload: listingPayload(listing) };
 }
 
 function contentOf(file: Entry, stamp: Stamp, context: JobContext): Content {
@@ -137,7 +141,7 @@ export function record(
   const records: NewRecord[] = [];
   const confirmed: Recorded["confirmed"] = [];
   const read = (entry: Entry, stamp: Stamp): Content | undefined => {
-    if (entry.kind === "folder") return listingOf(entry, stamp);
+    if (entry.kind === "folder") return listingOf(entry, stamp, context);
     if (level !== "contents") return { kind: Kind.Size };
     return mapped.has(stamp.inode) ? { kind: Kind.Unsigned } : contentOf(entry, stamp, context);
   };

@@ -63,7 +63,7 @@ export class LiveIndex {
 
   /** Resolves to whether anything was stored for `scope`. */
   async load(scope: IndexScope): Promise<boolean> {
-    return await this.#keeperFor(scope)?.load(scope) ?? false;
+    return await this.#keeper?.load(scope) ?? false;
   }
 
   /** Updates the index in short steps, awaiting `pause` before each. Resolves to whether that added anything. */
@@ -73,7 +73,8 @@ export class LiveIndex {
       if (this.#closed || this.settings !== this.runtime.settings) throw new Error("The index was dropped.");
     };
     const build: Build = { scope, current: new Set(), turn, added: 0 };
-    const keeper = this.#keeperFor(scope);
+    const isStored = scope.level === "contents" && !hidesMappedWrites(scope.root, this.settings.host.os);
+    const keeper = isStored ? this.#keeper : undefined;
     await turn();
     if (scope.level === "contents") this.#maps ??= MappedFiles.open(this.settings.host.os);
     await (this.#watching ??= this.#openWatches());
@@ -109,10 +110,6 @@ export class LiveIndex {
   #view(level: IndexLevel): IndexView {
     const table = this.table.memory;
     return { table, seed: this.#seed, board: this.#tickets?.board, mapped: this.#mapped, level };
-  }
-
-  #keeperFor({ root, level }: IndexScope): Keeper | undefined {
-    return level === "contents" && !hidesMappedWrites(root, this.settings.host.os) ? this.#keeper : undefined;
   }
 
   async #openWatches(): Promise<void> {
@@ -174,13 +171,13 @@ export class LiveIndex {
     }
   }
 
-  /** A stored record has no watch, so its stamp alone must prove that it holds. No name is stored. */
+  /** A stored record has no watch, so its stamp alone must prove that it holds. */
   #storable({ current }: Build): Set<number> {
     const { records } = this.table;
     const { board, mapped } = this.view("contents");
     const isStorable = (at: number) => {
       const { settled, inode } = records.stamp(at);
-      return records.kind(at) !== Kind.Listing && settled && !mapped.has(inode) &&
+      return records.kind(at) !== Kind.UnstoredListing && settled && !mapped.has(inode) &&
         stateOf(records.ticket(at), board) !== "fired";
     };
     return new Set(current.values().filter(isStorable));

@@ -11,7 +11,7 @@ import { Stamp } from "../../platform/stamp.ts";
 import type { JobContext } from "../../workers/job.ts";
 import type { Unsearchable } from "../contents/text_reader.ts";
 import { Listings } from "./listings.ts";
-import { type Key, keyOf, Kind, type Records } from "./records.ts";
+import { isListing, type Key, keyOf, Kind, type Records } from "./records.ts";
 import type { Probe } from "./signature.ts";
 import { Table, type TableMemory } from "./table.ts";
 import { stateOf, UNWATCHABLE, type WatchState } from "./tickets.ts";
@@ -134,7 +134,7 @@ export class IndexReader {
   #find(entry: Entry): number {
     const key = this.keyOf(entry);
     const at = key ? this.#table.find(key) : 0;
-    return at !== 0 && (this.records.kind(at) === Kind.Listing) === (entry.kind === "folder") ? at : 0;
+    return at !== 0 && isListing(this.records.kind(at)) === (entry.kind === "folder") ? at : 0;
   }
 
   #watchOf(at: number): WatchState {

@@ -1,12 +1,14 @@
 /**
  * The index is made of records, each about one file or folder. They lie end to end in blocks of bytes, in the
- * same form in a message, in shared memory and on disk. A record has a hash of its path, and not the path.
+ * same form in a message, in shared memory and on disk.
  */
 import { Stamp } from "../../platform/stamp.ts";
 
 export const enum Kind {
   /** A folder's names. */
   Listing,
+  /** The same, where the policy hides one of them. It is never stored. */
+  UnstoredListing,
   /** A file whose content has not been looked at. */
   Size,
   /** A file that every search must read. */
@@ -15,6 +17,8 @@ export const enum Kind {
   Binary,
   Large,
 }
+
+export const isListing = (kind: Kind): boolean => kind <= Kind.UnstoredListing;
 
 export interface Key {
   readonly high: number;

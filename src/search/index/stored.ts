@@ -16,7 +16,7 @@ import { NO_TICKET } from "./tickets.ts";
 import { type IndexScope, variantOf } from "./scope.ts";
 
 /** Raise it when a record, a key or a signature comes to mean something else. */
-const FORMAT = 1;
+const FORMAT = 2;
 /** Adding one to the table holds up the main thread for about a millisecond. */
 const BLOCK_BYTES = 1024 * 1024;
 /** The length and the checksum. */
