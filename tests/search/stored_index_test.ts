@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { crc32 } from "node:zlib";
 import * as fc from "fast-check";
 import { OS } from "../../src/platform/host.ts";
 import { hidesMappedWrites } from "../../src/platform/mapped_files.ts";
@@ -29,11 +30,21 @@ function recordsIn(file) {
     for (let at = 0; at * UNIT < block.bytes.length; at += block.units(at)) {
       const signature = [block.bytes, block.payloadStart(at), block.payloadLength(at)];
       const holds = (text) => block.kind(at) === Kind.Signed && new Probe([[text]]).mayMatch(...signature);
-      found.push({ inode: block.stamp(at).inode, length: signature[2], holds });
+      const signedAt = block.kind(at) === Kind.Signed ? start + 8 + signature[1] : undefined;
+      found.push({ inode: block.stamp(at).inode, length: signature[2], signedAt, holds });
     }
     start = end;
   }
   return found;
+}
+
+/** The file with signatures of zeros, by which no search would read any file. */
+function blanked(file) {
+  const bytes = fs.readFileSync(file);
+  for (const { signedAt, length } of recordsIn(file)) {
+    if (signedAt) bytes.fill(0, signedAt, signedAt + length);
+  }
+  return bytes;
 }
 
 /** A search that stops early has its tree indexed, however small that is. */
@@ -138,14 +149,14 @@ async function nothingHidden(ws) {
 async function damage(ws) {
   await (await indexing(ws)).close();
   const [file] = storedFiles(ws), whole = fs.readFileSync(file);
-  // With a signature of zeros, no search would read a file.
-  const zeroed = Buffer.from(whole).fill(0, 80, 112);
-  for (const damaged of [zeroed, whole.subarray(0, 100), Buffer.alloc(3 << 20, 0xfe)]) {
+  for (const damaged of [blanked(file), whole.subarray(0, 100), Buffer.alloc(3 << 20, 0xfe)]) {
     fs.writeFileSync(file, damaged);
+    const before = edition(ws);
     const agent = await loading(ws, await ws.connect());
     assert.match(await agent.ok("fs_search", { path: ws.root, pattern: "ordinary" }), /^a\.txt:1/);
     await askForIndex(agent, ws.root);
-    await eventually(() => fs.readFileSync(file).equals(whole));
+    await eventually(() => edition(ws) !== before);
+    assert.equal(fs.statSync(file).size, whole.length);
     await agent.close();
   }
   fs.rmSync(folderOf(ws), { recursive: true });
@@ -153,6 +164,20 @@ async function damage(ws) {
   const agent = await ws.connect();
   await askForIndex(agent, ws.root);
   assert.match(await agent.ok("fs_search", { path: ws.root, pattern: "ordinary" }), /^a\.txt:1/);
+}
+
+async function onlyChanged(ws) {
+  await (await indexing(ws)).close();
+  const [file] = storedFiles(ws), forged = blanked(file);
+  forged.writeUInt32LE(crc32(forged.subarray(8), crc32(basename(file).slice(0, 16))), 4);
+  fs.writeFileSync(file, forged);
+  overwrite(ws.path("b.txt"), "an ordinary change");
+  const agent = await loading(ws, await ws.connect()), before = edition(ws);
+  assert.match(await agent.ok("fs_search", { path: ws.root, pattern: "ordinary" }), /^b\.txt:1/);
+  await askForIndex(agent, ws.root);
+  await eventually(() => edition(ws) !== before);
+  const { ino } = fs.statSync(ws.path("a.txt"));
+  assert.ok(!recordsIn(file).find(({ inode }) => inode === ino).holds("ordinary"));
 }
 
 async function sharing(ws) {
@@ -202,7 +227,7 @@ Deno.test({
       FILES.forEach((file, i) => trees.write(`${tree}/${file}`, starts[i].padEnd(40)))
     );
     await using stack = new AsyncDisposableStack();
-    const [hiding, damaged, shared, small] = [1, 2, 3, 4].map(() =>
+    const [hiding, damaged, changed, shared, small] = [1, 2, 3, 4, 5].map(() =>
       stack.use(new Workspace({ files: PROJECT }))
     );
     fs.linkSync(hiding.path(".env"), hiding.path("linked.txt"));
@@ -219,6 +244,10 @@ Deno.test({
     await t.step(
       "is replaced when damaged, and done without when it cannot be written",
       () => damage(damaged),
+    );
+    await t.step(
+      "is used after a restart, and unchanged files are not read again",
+      () => onlyChanged(changed),
     );
     await t.step("is shared by servers, which each see only their own folders", () => sharing(shared));
     await t.step("keeps to its budget, and is not kept with redaction off", () => budget(small));
