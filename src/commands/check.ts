@@ -1,6 +1,7 @@
 /** From the text of a command to a verdict, and to how it would be run. */
 import { delimiter, isAbsolute } from "node:path";
 import { Failure } from "../base/failure.ts";
+import { AdvanceCheckpoints } from "../changes/checkpoints/in_advance.ts";
 import type { Call } from "../gate/call.ts";
 import { QUIET_GIT } from "../git/git.ts";
 import { isHarmlessOnDisk } from "../git/harmless.ts";
@@ -86,7 +87,8 @@ async function parse(text: string, shell: Shell, call: Call): Promise<Script> {
   return call.server.service(PowerShellParser).parse(text, shell, env);
 }
 
-export async function examine(call: Call, request: CommandRequest): Promise<ExaminedCommand> {
+/** With `isToRun`, the slow preparations for a first command begin while it is being examined. */
+export async function examine(call: Call, request: CommandRequest, isToRun = false): Promise<ExaminedCommand> {
   const { server, paths } = call;
   const text = commandText(request.command);
   const folder = startingFolder(paths, request.working_dir);
@@ -109,6 +111,10 @@ export async function examine(call: Call, request: CommandRequest): Promise<Exam
   const reachesOut = confined && Boolean(request.network || request.secrets || request.writes?.length);
   const circumstances = circumstantial(request, text);
   const working = judged.level !== "read-only" || reachesOut || (confined && circumstances.length > 0);
+  if (isToRun && judged.level !== "refuse") {
+    if (confined) server.service(Confinement).prepare();
+    if (working && !request.readOnly) server.service(AdvanceCheckpoints).takeFor(call, folder);
+  }
   const secrets = judged.level === "trusted" || wantsSecrets(request, judged.findings);
   const review = new Review(call, { folder, confined, working, secrets });
   const findings = judged.level === "refuse" ? judged.findings : await review.of(judged.findings);

@@ -9,5 +9,5 @@ export const runs = (request: CommandRequest): Effect<CheckedCommand> =>
 /** Throws if the policy refuses any part of the command. */
 export async function checkCommand(call: Call, request: CommandRequest): Promise<CheckedCommand> {
   const { examine, requireAllowed } = await import("./check.ts");
-  return requireAllowed(await examine(call, request), request);
+  return requireAllowed(await examine(call, request, true), request);
 }

@@ -91,7 +91,7 @@ export async function planCommand(
   await wholeRemovals(command, call);
   const scope = scopeOf(command, call);
   const checkpoints = scope && await checkpointsOf(call);
-  const coverage = scope && await checkpoints?.coverage(scope);
+  const coverage = scope && await checkpoints?.coverage(scope, call);
   const planned = { title, coverage, offer: offerFor(command, call.config.security.commands) };
   const approval = approvalOf(command, planned);
   return {

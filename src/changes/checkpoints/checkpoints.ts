@@ -50,12 +50,14 @@ class Advance {
   readonly #needed = Promise.withResolvers<void>();
   readonly signal = this.#stop.signal;
   readonly needed = this.#needed.promise;
+  isNeeded = false;
 
   constructor(readonly folder: string) {}
 
   /** A call now waits, for the trees of these folders. */
   giveWay(folders: readonly string[]): void {
     if (!folders.includes(this.folder)) this.#stop.abort();
+    this.isNeeded = true;
     this.#needed.resolve();
   }
 }
@@ -74,6 +76,7 @@ export class Checkpoints {
   >();
   /** The trees that were first scanned for an answer of `coverage`. */
   readonly #justScanned = new WeakMap<Coverage, readonly Project[]>();
+  readonly #takenFor = new WeakMap<Call, Project>();
   readonly #advances = new Set<Advance>();
   #scanner: Scanner | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
@@ -87,9 +90,9 @@ export class Checkpoints {
 
   /**
    * Takes a folder's first checkpoint while no call waits for it, unless that means much copying. A command
-   * elsewhere ends it. It never throws.
+   * elsewhere ends it. With `call`, it counts as that call's checkpoint. It never throws.
    */
-  async takeInAdvance(folder: string): Promise<void> {
+  async takeInAdvance(folder: string, call?: Call): Promise<void> {
     const isWanted = () =>
       this.#projects.size < MAX_PROJECTS_IN_ADVANCE &&
       ![...this.#projects].some((each) => each.folder === folder);
@@ -98,13 +101,15 @@ export class Checkpoints {
       if (!isWanted()) return;
       const project = await this.#open(folder, { current: [], inAdvance });
       await this.#release([]);
-      await this.#tidy();
-      if (typeof project === "object") this.#verifyLater(project);
+      if (typeof project !== "object") return;
+      if (call) this.#takenFor.set(call, project);
+      if (!inAdvance.isNeeded) await this.#tidy();
+      this.#verifyLater(project);
     });
   }
 
   /** For the prompt. The first time, it finds out by taking the checkpoint. */
-  coverage(scope: Scope): Promise<Coverage> {
+  coverage(scope: Scope, call: Call): Promise<Coverage> {
     this.#giveWay(scope);
     return this.#mutex.runAlone(async () => {
       const open = [...this.#projects];
@@ -113,7 +118,8 @@ export class Checkpoints {
       // The person may take a while to answer.
       for (const project of projects) this.#verifyLater(project);
       const coverage = { covered: projects.map(({ folder }) => folder), gap };
-      this.#justScanned.set(coverage, projects.filter((project) => !open.includes(project)));
+      this.#justScanned.set(coverage, projects.filter((project) => !open.includes(project) || project === this.#takenFor.get(call)));
+      this.#takenFor.delete(call);
       return coverage;
     });
   }

@@ -1,4 +1,5 @@
 /** A service: an agent that has begun to work in a repository will soon run a command there that needs a checkpoint. */
+import type { Call } from "../../gate/call.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { repositoryRoot } from "../../git/root.ts";
 
@@ -17,8 +18,13 @@ export class AdvanceCheckpoints {
     if (this.#closed || !this.runtime.tools.has("sh_exec") || this.runtime.settings.readOnly) return;
     this.#folders.add(folder);
     if (this.#timer !== undefined) return;
-    this.#timer = setTimeout(() => this.#take().catch(() => {}), DELAY_MS);
+    this.#timer = setTimeout(() => this.#takeExpected().catch(() => {}), DELAY_MS);
     Deno.unrefTimer(Number(this.#timer));
+  }
+
+  /** A changing command in this folder is being checked, which can take as long as its checkpoint. */
+  takeFor(call: Call, folder: string): void {
+    this.#take(repositoryRoot(folder, call.paths), call).catch(() => {});
   }
 
   close(): void {
@@ -26,15 +32,17 @@ export class AdvanceCheckpoints {
     clearTimeout(this.#timer);
   }
 
-  async #take(): Promise<void> {
+  async #takeExpected(): Promise<void> {
     const { paths } = this.runtime;
     const tops = new Set(this.#folders.values().map((folder) => repositoryRoot(folder, paths)));
     this.#folders.clear();
     this.#timer = undefined;
-    for (const top of tops) {
-      if (top === undefined || paths.withoutHiding.refusal(top, "write", true) !== undefined) continue;
-      const { Checkpoints } = await import("./checkpoints.ts");
-      if (!this.#closed) await this.runtime.service(Checkpoints).takeInAdvance(top);
-    }
+    for (const top of tops) await this.#take(top);
+  }
+
+  async #take(top: string | undefined, call?: Call): Promise<void> {
+    if (top === undefined || this.runtime.paths.withoutHiding.refusal(top, "write", true) !== undefined) return;
+    const { Checkpoints } = await import("./checkpoints.ts");
+    if (!this.#closed) await this.runtime.service(Checkpoints).takeInAdvance(top, call);
   }
 }

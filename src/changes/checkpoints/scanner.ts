@@ -39,7 +39,7 @@ export interface ScanOptions {
   /** A folder that the command is not known to work in is worth less effort. */
   readonly brief?: boolean;
   /** No call waits for the scan until it is `needed`. The signal ends a first scan. */
-  readonly inAdvance?: { readonly signal: AbortSignal; readonly needed: Promise<void> };
+  readonly inAdvance?: { readonly signal: AbortSignal; readonly needed: Promise<void>; readonly isNeeded: boolean };
   /** Records what differs. The header is asked for only if something does. */
   readonly record?: { readonly tokenPrefix: string; header(recorded: Recorded): ChangeHeader };
 }
@@ -132,7 +132,7 @@ export class Scanner {
       tree.position = position;
       this.#quiet.set(name, { ...scanned, recorded: undefined, addedBytes: 0 });
       if (scanned.wantsWatches && watches && !scanned.gap) {
-        const waitMs = isFirst && tree.table && !inAdvance ? HEAD_START_MS : 0;
+        const waitMs = isFirst && tree.table && inAdvance?.isNeeded !== false ? HEAD_START_MS : 0;
         this.#addingWatches ??= this.#addWatches(watches, waitMs).catch(() => {});
       }
       return scanned;

@@ -50,6 +50,7 @@ interface Prepared {
   readonly settings: Settings;
   readonly mechanism: Promise<Mechanism | string>;
   forManyMasks?: Promise<Mechanism>;
+  firstMarks?: Promise<void>;
   readonly places: Places;
   readonly roots: MaskCache;
   readonly dependencies: MaskCache;
@@ -83,6 +84,11 @@ export class Confinement {
   async marks(): Promise<readonly Mark[]> {
     const { roots, moved, settings } = this.#current();
     return moved.addedTo(await roots.marks(settings.pathRules.roots));
+  }
+
+  /** Begins the first search for marks, which lists every folder. */
+  prepare(): void {
+    this.#current().firstMarks ??= this.marks().then(() => {}, () => {});
   }
 
   /** Identifies each hidden file, so that a new file with the same name is noticed. */

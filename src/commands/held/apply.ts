@@ -76,7 +76,7 @@ export async function planHeld(id: string, call: Call): Promise<Plan> {
   }`;
   const scope = { projects: held.folders };
   const checkpoints = await checkpointsOf(call);
-  const coverage = await checkpoints.coverage(scope);
+  const coverage = await checkpoints.coverage(scope, call);
   const diffs = changes.map((change) => ({ path: change.path, patch: patchOf(change, call) }));
   return {
     preview: {
