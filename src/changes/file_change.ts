@@ -8,7 +8,7 @@ import type { Output, Plan } from "../gate/tool.ts";
 import { isPublicPem, notCertificate } from "../policy/certificates.ts";
 import type { StagingFolder } from "../workers/job.ts";
 import { ActionPlan } from "./action_plan.ts";
-import { AdvanceCheckpoints } from "./checkpoints/in_advance.ts";
+import { AdvanceCheckpoints } from "./checkpoints/advance_checkpoints.ts";
 import { ChangeExecutor } from "./executor.ts";
 import type { FileAction } from "./file_action.ts";
 import type { Digest, FileStep } from "./file_step.ts";

@@ -1,7 +1,7 @@
 /** From the text of a command to a verdict, and to how it would be run. */
 import { delimiter, isAbsolute } from "node:path";
 import { Failure } from "../base/failure.ts";
-import { AdvanceCheckpoints } from "../changes/checkpoints/in_advance.ts";
+import { AdvanceCheckpoints } from "../changes/checkpoints/advance_checkpoints.ts";
 import type { Call } from "../gate/call.ts";
 import { QUIET_GIT } from "../git/git.ts";
 import { isHarmlessOnDisk } from "../git/harmless.ts";

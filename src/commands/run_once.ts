@@ -1,5 +1,5 @@
 /** Runs a command within one call. What is still running when the call must return becomes a background process. */
-import { AdvanceCheckpoints } from "../changes/checkpoints/in_advance.ts";
+import { AdvanceCheckpoints } from "../changes/checkpoints/advance_checkpoints.ts";
 import type { Call } from "../gate/call.ts";
 import type { Output, Plan } from "../gate/tool.ts";
 import { CappedOutput } from "../processes/capped_output.ts";

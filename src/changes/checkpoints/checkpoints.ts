@@ -14,6 +14,7 @@ import { removeEntry } from "../jobs/disk.ts";
 import { commonFolder } from "../path_set.ts";
 import { UnrecordedCommands } from "../unrecorded.ts";
 import { leftOutIn } from "./account.ts";
+import { Advance } from "./advance.ts";
 import { recordInterruptedCommands } from "./interrupted.ts";
 import { placeOf } from "./places.ts";
 import { type Project, Recording } from "./recording.ts";
@@ -42,24 +43,6 @@ export interface Coverage {
   readonly covered: readonly string[];
   /** Why one of the projects has no checkpoint, to follow "This cannot be undone: ". */
   readonly gap: string | undefined;
-}
-
-/** A scan that no call has asked for. */
-class Advance {
-  readonly #stop = new AbortController();
-  readonly #needed = Promise.withResolvers<void>();
-  readonly signal = this.#stop.signal;
-  readonly needed = this.#needed.promise;
-  isNeeded = false;
-
-  constructor(readonly folder: string) {}
-
-  /** A call now waits, for the trees of these folders. */
-  giveWay(folders: readonly string[]): void {
-    if (!folders.includes(this.folder)) this.#stop.abort();
-    this.isNeeded = true;
-    this.#needed.resolve();
-  }
 }
 
 export class Checkpoints {
@@ -97,7 +80,7 @@ export class Checkpoints {
       this.#projects.size < MAX_PROJECTS_IN_ADVANCE &&
       ![...this.#projects].some((each) => each.folder === folder);
     if (!isWanted()) return;
-    await this.#inAdvance(folder, async (inAdvance) => {
+    await this.#inAdvance(new Advance(folder, call !== undefined), async (inAdvance) => {
       if (!isWanted()) return;
       const project = await this.#open(folder, { current: [], inAdvance });
       await this.#release([]);
@@ -172,8 +155,7 @@ export class Checkpoints {
   }
 
   /** Not while a command runs, since file tools then wait for its comparisons. */
-  async #inAdvance(folder: string, work: (advance: Advance) => Promise<unknown>): Promise<void> {
-    const advance = new Advance(folder);
+  async #inAdvance(advance: Advance, work: (advance: Advance) => Promise<unknown>): Promise<void> {
     this.#advances.add(advance);
     await this.#mutex.runAlone(async () => {
       if (!this.#closed && this.#recordings.size === 0 && !advance.signal.aborted) await work(advance);
@@ -187,7 +169,7 @@ export class Checkpoints {
   #verifyLater(project: Project): void {
     if (!project.scanner.canVerify(project)) return;
     project.scanner.watchesAdded().then(() =>
-      this.#inAdvance(project.folder, async (inAdvance) => {
+      this.#inAdvance(new Advance(project.folder), async (inAdvance) => {
         const isDue = this.#projects.has(project) && project.scanner.canVerify(project);
         if (isDue) await this.#scan(project, { inAdvance });
       })
@@ -226,8 +208,9 @@ export class Checkpoints {
       if (old) await this.#closeIfUnused(old);
     }
     const scanner = this.#scanner;
+    const isGuess = inAdvance?.isSure === false;
     // What was too much for less than a full effort may not be for that.
-    const lesser = brief ? `brief ${folder}` : inAdvance ? `in advance ${folder}` : folder;
+    const lesser = brief ? `brief ${folder}` : isGuess ? `in advance ${folder}` : folder;
     const known = [folder, lesser].map((key) => this.#gaps.get(key))
       .find((gap) => gap && gap.until > Date.now() && gap.scanner.settings === settings);
     const open = [...this.#projects].find((each) => each.folder === folder && each.scanner === scanner);
@@ -238,8 +221,8 @@ export class Checkpoints {
     this.#projects.add(project);
     const why = current.includes(project) ? undefined : await this.#scan(project, { brief, inAdvance });
     if (why === undefined) return project;
-    const until = Date.now() + (inAdvance && !inAdvance.signal.aborted ? IDLE_MS : GAP_REMEMBERED_MS);
-    this.#gaps.set(open ? folder : lesser, { why, until, scanner });
+    const until = Date.now() + (isGuess ? IDLE_MS : GAP_REMEMBERED_MS);
+    if (!inAdvance?.signal.aborted) this.#gaps.set(open ? folder : lesser, { why, until, scanner });
     if (project.recordings.size === 0) await this.#drop(project);
     return why;
   }

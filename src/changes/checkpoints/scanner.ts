@@ -9,6 +9,7 @@ import { FileWatches } from "../../platform/file_watches.ts";
 import type { ScopedWorker } from "../../workers/scoped_worker.ts";
 import { type ChangeHeader, History } from "../history.ts";
 import { keptPath } from "../jobs/disk.ts";
+import type { Advance } from "./advance.ts";
 import type { Recorded } from "./jobs/actions.ts";
 import type { Limits } from "./jobs/checkpoint.ts";
 import type { Scanned } from "./jobs/scans.ts";
@@ -38,8 +39,7 @@ export interface OpenTree extends TreeName {
 export interface ScanOptions {
   /** A folder that the command is not known to work in is worth less effort. */
   readonly brief?: boolean;
-  /** No call waits for the scan until it is `needed`. The signal ends a first scan. */
-  readonly inAdvance?: { readonly signal: AbortSignal; readonly needed: Promise<void>; readonly isNeeded: boolean };
+  readonly inAdvance?: Advance;
   /** Records what differs. The header is asked for only if something does. */
   readonly record?: { readonly tokenPrefix: string; header(recorded: Recorded): ChangeHeader };
 }
@@ -96,7 +96,7 @@ export class Scanner {
       }
       const elsewhere = record ? history.after(tree.position ?? position).map(({ action }) => action) : [];
       const maxKeptBytes = this.settings.config.history.max_bytes;
-      const effort = !isFirst ? "full" : brief ? "brief" : inAdvance ? "in advance" : "full";
+      const effort = !isFirst ? "full" : brief ? "brief" : inAdvance?.isSure === false ? "in advance" : "full";
       const limits = this.#limits(effort, watches !== undefined);
       const timeoutMs = isFirst ? CHECKPOINT_TIMEOUT_MS : Infinity;
       const options = {

@@ -24,6 +24,7 @@ const MAX_DIFFED_FILE_BYTES = 4 << 20;
 /** The diff of a larger file may be cut short. */
 const MAX_WHOLLY_DIFFED_BYTES = 400_000;
 const MAX_DIFFED_BYTES = 32 << 20;
+const PASSING_NOTES = ["COMMIT_EDITMSG", "FETCH_HEAD", "ORIG_HEAD"];
 const OWNER_ALL = 0o700;
 
 /** A file, link or folder that a command changed. */
@@ -106,6 +107,10 @@ export class Recorder {
 
   record(notEntered: readonly Item[]): Recorded {
     const { differences } = this;
+    // As after a failed commit, or a fetch that brought nothing.
+    const isPassing = ({ item, before, after }: Difference) =>
+      before && after && item.version.zone === "git" && PASSING_NOTES.includes(item.name);
+    if (differences.every(isPassing)) return { actions: [], entries: [], leftOut: [] };
     const removed = new Set(differences.flatMap(({ item, after }) => after ? [] : [item]));
     const repositories = new Repositories(differences);
     const movedOut = movedOutOfSkipped(differences);
@@ -135,6 +140,11 @@ export class Recorder {
     for (const folder of this.#toClose.toReversed()) this.#chmod(folder, modeIn(folder.version) | OWNER_ALL);
     for (const folder of notEntered) this.#leftOut.add(this.#shown(folder));
     for (const repository of repositories.found.values()) this.#repository(repository);
+    // New folders that hold only what is left out would stay, so there is nothing to undo.
+    if (this.#leftOut.size > 0 && this.#actions.every(({ action }) => action.op === "mkdir" && action.implied)) {
+      const entries = this.#entries.map((entry) => ({ ...entry, undoable: false }));
+      return { actions: [], entries, leftOut: [...this.#leftOut] };
+    }
     return { actions: this.#actions, entries: this.#entries, leftOut: [...this.#leftOut] };
   }
 

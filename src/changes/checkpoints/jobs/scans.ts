@@ -16,7 +16,7 @@ import { Checked, emptyTable, type TableData, TrackedTable } from "./tracked_tab
 import type { Survey } from "./tree.ts";
 
 /** The main thread sets them, and answers no call meanwhile. */
-const WATCH_BATCH = 500;
+const WATCH_BATCH = 200;
 
 class Held {
   readonly checkpoints = new Map<string, Checkpoint>();
