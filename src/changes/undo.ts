@@ -56,7 +56,8 @@ function describeConflict({ message, changeIds }: Conflict): string {
 
 /** History knows a path by its real folder and its own name, which may be a link's. */
 function recordedPaths(typed: string, { server }: Call): string[] {
-  const path = absolutePath(typed, server.settings.host);
+  const { roots } = server.paths.rules;
+  const path = absolutePath(typed, server.settings.host, roots.length === 1 ? roots[0] : undefined);
   const real = [() => join(realPath(dirname(path)), basename(path)), () => realPath(path)];
   return [path, ...real.flatMap((resolve) => orUndefined(resolve) ?? [])];
 }

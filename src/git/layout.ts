@@ -1,6 +1,5 @@
 /** Reads a repository's git folder directly, so that most repositories need only one run of git. */
 import { Buffer } from "node:buffer";
-import { fstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fill, withFile } from "../platform/open_file.ts";
 import type { CheckedPath } from "../policy/paths.ts";
@@ -80,8 +79,10 @@ export function inspectRepository(path: CheckedPath, dotGit: Deno.FileInfo): Rep
 /** Skips the path policy, because the content is only searched and never returned. */
 function bytesOf(file: string): Buffer {
   return withFile(file, (descriptor) => {
-    const bytes = Buffer.allocUnsafe(fstatSync(descriptor).size);
-    return bytes.subarray(0, fill(descriptor, bytes));
+    // Asking for the size would take longer than reading a small file.
+    for (let bytes = Buffer.allocUnsafe(4000), filled = 0;; bytes = Buffer.concat([bytes], 4 * filled)) {
+      if ((filled = fill(descriptor, bytes, filled)) < bytes.length) return bytes.subarray(0, filled);
+    }
   }, () => false);
 }
 

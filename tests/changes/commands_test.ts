@@ -103,9 +103,16 @@ testWith(POSIX, "what a command changed is one change in history", async (t) => 
     ws.write("long.txt", text("a", "end"));
     const id = changeIn((await exec(agent, "sed -i 1y/a/b/ long.txt")).text);
     ws.write("long.txt", text("b", "by hand"));
-    await agent.ok("history_undo", { id });
+    await agent.ok("history_undo", { id, paths: ["long.txt"] });
     assert.ok(ws.read("long.txt") === text("a", "by hand"));
     Deno.removeSync(ws.path("long.txt"));
+  });
+
+  await t.step("one that left nothing to undo leaves no change", async () => {
+    assert.doesNotMatch((await exec(agent, "git commit -m nothing -- .gitignore")).text, /\[change/);
+    const { text } = await exec(agent, "mkdir -p only/node_modules");
+    assert.match(text, /cannot be undone: only.node_modules$/);
+    Deno.removeSync(ws.path("only"), { recursive: true });
   });
 
   await t.step("a restored file shares nothing with history", async () => {
