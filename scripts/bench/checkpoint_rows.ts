@@ -41,6 +41,12 @@ async function untilItRuns(server: Server, folder: string): Promise<number> {
   return Number(/^\d{13}$/m.exec(text)?.[0]) - sent;
 }
 
+async function firstWithoutCheckpoint(lab: Lab, folder: string): Promise<number> {
+  await using bare = await serverFor(lab, folder, false);
+  await bare.idle();
+  return await untilItRuns(bare, folder);
+}
+
 async function asRepository(lab: Lab): Promise<string> {
   if (existsSync(join(lab.tree, ".git"))) return lab.tree;
   const cwd = join(lab.work, "repository");
@@ -76,13 +82,12 @@ export const checkpointTree: Row = async (lab) => {
   for (let round = 0; round < lab.rounds; round++) {
     for (const isCold of [true, false]) {
       await using ours = await serverFor(lab, folder, true);
-      await using bare = await serverFor(lab, folder, false);
       const snapshot = await shadowOf(folder, lab);
-      for (const server of isCold ? [] : [bare, ours]) await lookAround(server, folder);
+      // Any first command also starts a login shell and inspects the repository.
+      const without = isCold ? await firstWithoutCheckpoint(lab, folder) : 0;
+      if (!isCold) await lookAround(ours, folder);
       for (const name of isCold ? ["cold"] : ["first", "second", "later"]) {
         await ours.idle();
-        const without = await untilItRuns(bare, folder);
-        await bare.idle();
         const { ms, answer: taken } = await timed(() => untilItRuns(ours, folder));
         await ours.idle();
         note(name, taken - without);
@@ -99,10 +104,14 @@ export const checkpointTree: Row = async (lab) => {
     { work, ours: time(name), theirs: time(`${name} git`), against: AGAINST, target }
   );
   return [
-    beside("First checkpoint of the tree as a repository, after `git status` and a pause", "first", 1),
-    beside("First checkpoint of it, in a server's very first call", "cold", 1),
+    beside(
+      "Until the first changing command starts in the tree as a repository, after `git status` and a pause",
+      "first",
+      1,
+    ),
+    beside("Time that its first checkpoint adds to a server's very first call", "cold", 1),
     { work: "That whole first call, with the comparison after the command", ours: time("cold call") },
-    beside("A later checkpoint of it", "later", 0.5),
+    beside("Until a later one starts", "later", 0.5),
     { work: "Space that its checkpoint takes", ours: megabytes, unit: "MB", target: 50 },
   ];
 };

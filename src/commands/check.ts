@@ -88,7 +88,11 @@ async function parse(text: string, shell: Shell, call: Call): Promise<Script> {
 }
 
 /** With `isToRun`, the slow preparations for a first command begin while it is being examined. */
-export async function examine(call: Call, request: CommandRequest, isToRun = false): Promise<ExaminedCommand> {
+export async function examine(
+  call: Call,
+  request: CommandRequest,
+  isToRun = false,
+): Promise<ExaminedCommand> {
   const { server, paths } = call;
   const text = commandText(request.command);
   const folder = startingFolder(paths, request.working_dir);

@@ -41,7 +41,9 @@ export class AdvanceCheckpoints {
   }
 
   async #take(top: string | undefined, call?: Call): Promise<void> {
-    if (top === undefined || this.runtime.paths.withoutHiding.refusal(top, "write", true) !== undefined) return;
+    if (top === undefined || this.runtime.paths.withoutHiding.refusal(top, "write", true) !== undefined) {
+      return;
+    }
     const { Checkpoints } = await import("./checkpoints.ts");
     if (!this.#closed) await this.runtime.service(Checkpoints).takeInAdvance(top, call);
   }

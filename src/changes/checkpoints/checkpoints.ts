@@ -101,7 +101,10 @@ export class Checkpoints {
       // The person may take a while to answer.
       for (const project of projects) this.#verifyLater(project);
       const coverage = { covered: projects.map(({ folder }) => folder), gap };
-      this.#justScanned.set(coverage, projects.filter((project) => !open.includes(project) || project === this.#takenFor.get(call)));
+      this.#justScanned.set(
+        coverage,
+        projects.filter((project) => !open.includes(project) || project === this.#takenFor.get(call)),
+      );
       this.#takenFor.delete(call);
       return coverage;
     });

@@ -96,7 +96,13 @@ export class Scanner {
       }
       const elsewhere = record ? history.after(tree.position ?? position).map(({ action }) => action) : [];
       const maxKeptBytes = this.settings.config.history.max_bytes;
-      const effort = !isFirst ? "full" : brief ? "brief" : inAdvance?.isSure === false ? "in advance" : "full";
+      const effort = !isFirst
+        ? "full"
+        : brief
+        ? "brief"
+        : inAdvance?.isSure === false
+        ? "in advance"
+        : "full";
       const limits = this.#limits(effort, watches !== undefined);
       const timeoutMs = isFirst ? CHECKPOINT_TIMEOUT_MS : Infinity;
       const options = {

@@ -141,7 +141,9 @@ export class Recorder {
     for (const folder of notEntered) this.#leftOut.add(this.#shown(folder));
     for (const repository of repositories.found.values()) this.#repository(repository);
     // New folders that hold only what is left out would stay, so there is nothing to undo.
-    if (this.#leftOut.size > 0 && this.#actions.every(({ action }) => action.op === "mkdir" && action.implied)) {
+    if (
+      this.#leftOut.size > 0 && this.#actions.every(({ action }) => action.op === "mkdir" && action.implied)
+    ) {
       const entries = this.#entries.map((entry) => ({ ...entry, undoable: false }));
       return { actions: [], entries, leftOut: [...this.#leftOut] };
     }
