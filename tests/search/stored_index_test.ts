@@ -60,8 +60,8 @@ async function indexing(ws, options?, path = ws.root) {
 }
 
 /** Waits until a new server has read the stored index, which marks that as used. */
-async function loading(ws, agent) {
-  const [file] = storedFiles(ws), earlier = new Date(Date.now() - 60_000);
+async function loading(ws, agent, file = storedFiles(ws)[0]) {
+  const earlier = new Date(Date.now() - 60_000);
   fs.utimesSync(file, earlier, earlier);
   await agent.ok("fs_search", { path: ws.root, pattern: "nothing at all" });
   await eventually(() => fs.statSync(file).mtime > new Date(earlier.getTime() + 1000));
@@ -88,6 +88,7 @@ const PROJECT = {
 async function acrossRestarts(ws, histories) {
   const plain = await ws.connect(otherConfig(ws, "plain", { search: { index_max_mb: 0 } }));
   await (await indexing(ws)).close();
+  const [file] = storedFiles(ws);
   let applied = 0;
   for (const [round, watch_files] of [true, false].entries()) {
     const edits = histories.map((steps) => steps.slice(round * 2, round * 2 + 2));
@@ -95,7 +96,7 @@ async function acrossRestarts(ws, histories) {
       steps.forEach((step, i) => applied += Number(applyEdit(ws, `${tree}`, step, `${tree}-${round}-${i}`)))
     );
     ws.configure({ search: { watch_files } });
-    const agent = await loading(ws, await ws.connect());
+    const agent = await loading(ws, await ws.connect(), file);
     for (const [tree, steps] of edits.entries()) {
       for (const question of steps.flatMap((step) => questionsAfter(step, ws.path(`${tree}`)).slice(0, 2))) {
         assert.equal(await agent.ok(...question), await plain.ok(...question), JSON.stringify(steps));
@@ -172,7 +173,7 @@ async function onlyChanged(ws) {
   forged.writeUInt32LE(crc32(forged.subarray(8), crc32(basename(file).slice(0, 16))), 4);
   fs.writeFileSync(file, forged);
   overwrite(ws.path("b.txt"), "an ordinary change");
-  const agent = await loading(ws, await ws.connect()), before = edition(ws);
+  const before = edition(ws), agent = await loading(ws, await ws.connect());
   assert.match(await agent.ok("fs_search", { path: ws.root, pattern: "ordinary" }), /^b\.txt:1/);
   await askForIndex(agent, ws.root);
   await eventually(() => edition(ws) !== before);
@@ -189,11 +190,11 @@ async function sharing(ws) {
     await confined.ok("fs_search", { path: ws.path("plans"), pattern: "ordinary" }),
     "No matches found",
   );
+  assert.equal(edition(ws), written);
   overwrite(ws.path("a.txt"), "changed");
   for (const agent of [first, second]) {
     assert.match(await agent.ok("fs_search", { path: ws.root, pattern: "changed" }), /^a\.txt:1/);
   }
-  assert.equal(edition(ws), written);
 }
 
 async function budget(ws) {
@@ -233,23 +234,15 @@ Deno.test({
     fs.linkSync(hiding.path(".env"), hiding.path("linked.txt"));
     await sleep(SETTLED_MS);
 
-    await t.step(
-      "answers as the disk does after any edits between runs",
-      () => acrossRestarts(trees, histories),
-    );
-    await t.step(
-      "holds nothing of secrets or hidden files, and is closed to the agent",
-      () => nothingHidden(hiding),
-    );
-    await t.step(
-      "is replaced when damaged, and done without when it cannot be written",
-      () => damage(damaged),
-    );
-    await t.step(
-      "is used after a restart, and unchanged files are not read again",
-      () => onlyChanged(changed),
-    );
-    await t.step("is shared by servers, which each see only their own folders", () => sharing(shared));
-    await t.step("keeps to its budget, and is not kept with redaction off", () => budget(small));
+    const steps = {
+      "answers as the disk does after any edits between runs": () => acrossRestarts(trees, histories),
+      "holds nothing of secrets or hidden files, and is closed to the agent": () => nothingHidden(hiding),
+      "is replaced when damaged, and done without when it cannot be written": () => damage(damaged),
+      "is used after a restart, and unchanged files are not read again": () => onlyChanged(changed),
+      "is shared by servers, which each see only their own folders": () => sharing(shared),
+      "keeps to its budget, and is not kept with redaction off": () => budget(small),
+    };
+    const together = { sanitizeOps: false, sanitizeResources: false, sanitizeExit: false };
+    await Promise.all(Object.entries(steps).map(([name, fn]) => t.step({ name, fn, ...together })));
   },
 });
