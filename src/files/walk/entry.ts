@@ -20,7 +20,7 @@ export interface Place {
 
 /** What a walk yields. Most entries are judged by name alone, so their paths are put together only on demand. */
 export class Entry implements Listed {
-  /** Its latest `lstat`, if there has been one. */
+  /** Its `lstat`, kept so that the index need not ask again. */
   info: Deno.FileInfo | undefined;
 
   constructor(readonly listed: Listed, readonly place: Place) {}

@@ -123,7 +123,7 @@ export class Walk {
   /** The entry's `lstat`, or undefined if it has gone, cannot be read or is a hard link to a hidden file. */
   stat(entry: Entry): Deno.FileInfo | undefined {
     try {
-      const info = entry.info = Deno.lstatSync(entry.path);
+      const info = Deno.lstatSync(entry.path);
       if (!this.context.paths.linkDenial(entry.path, info)) return info;
       this.leaveOut(entry, "hardLink");
     } catch (error) {
@@ -244,7 +244,7 @@ export class Walk {
     if (level.ignored?.has(entry.name)) return "ignored";
     if (!contents || kind === "folder") return undefined;
     if (kind !== "file") return kind;
-    const info = hasCloudFiles(paths.rules.os) ? this.stat(entry) : undefined;
+    const info = hasCloudFiles(paths.rules.os) ? entry.info = this.stat(entry) : undefined;
     return info && isCloudOnly(info, paths.rules.os) ? "cloud" : undefined;
   }
 }
