@@ -13,6 +13,7 @@ export interface Trial {
   readonly ws: Workspace;
   /** What a scenario multiplies its usual sizes by. */
   readonly scale: number;
+  readonly via: string;
   /** False for `personal-mcp call`, where no session or background process outlives its call. */
   readonly hasServer: boolean;
   /** A path in a folder that no other trial has. */
@@ -80,6 +81,7 @@ export class Bench implements AsyncDisposable {
     };
     return {
       ws,
+      via: this.via,
       call,
       time,
       scale: SIZES[size],

@@ -79,11 +79,13 @@ export const timeline: Scenario = async (bench) => {
 export const audit: Scenario = async (bench) => {
   await using running = await startConsole(bench.ws);
   const visitor = await Visitor.enter(running.link);
-  await bench.trials(async ({ ws, scale, use, command, time }) => {
+  await bench.trials(async ({ ws, scale, use, call, command, time }) => {
     {
       using store = openStore(ws);
       fillAudit(store, USUAL.calls * scale);
     }
+    // Over HTTP, a client sees only its own calls.
+    await call("fs_info", { path: ws.root });
     await use("mcp_audit_log", { n: 100 * scale }, /fs_info/);
     await use("get_metrics", {}, /uptime/);
     await command("audit --text", ["audit", "--text", "/N/7.txt"], /refused/);

@@ -30,9 +30,11 @@ export const journal: Scenario = async (bench) => {
   });
 };
 
-export const health = scenario(async ({ ws, scale, use, write }) => {
+export const health = scenario(async ({ ws, scale, use, write, via }) => {
   await use("health_disk", { paths: times(3 * scale, (i) => write(`disks/${i}`, "")) }, /free_gb/);
   await use("health_processes", { top: 10 * scale }, /PID/);
+  // The log covers other clients too.
+  if (via === "http") return;
   const logged = (level: string, text: string) => `2025-01-01 10:00:00.000 [${level}] ${text}\n`;
   const log = times(USUAL.logLines * scale, (i) => logged("INFO ", `call ${i} took its time`));
   ws.write("../.personal-mcp/data/server.log", logged("CRITICAL", "the oldest line") + log.join(""));

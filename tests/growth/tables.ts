@@ -23,6 +23,8 @@ export const sheets = scenario(async ({ scale, use, write, path, call }) => {
   const total = (i: number) => ({ cell: `H${i + 2}`, value: `=F${i + 2}+${i === 0 ? 0 : `H${i + 1}`}` });
   await set("running totals", cells(total), /H9/);
   await set("a cell that formulas use", [{ cell: "F2", value: "1" }], /outdates|^\+F2: 1/m);
+  const edit = { path: path("a.xlsx"), old_str: "Order 7, sent", new_str: "Order 7, lost" };
+  await use("fs_edit, .xlsx", edit, /^\+G8: .*lost/m);
   const written = path("new.xlsx");
   const isWhole = async () => lastRow.test(await call("fs_read", { path: written, range }));
   await use("fs_write, .xlsx", { path: written, content: orders(rows) }, isWhole);
