@@ -95,5 +95,5 @@ export const audit: Scenario = async (bench) => {
     const calls = await time("console: calls", () => visitor.ask("calls", { text: "/N/7.txt", limit: 100 }));
     assert.equal(calls[0].outcome, "refused");
     assert.ok((await time("console: overview", () => visitor.ask("overview"))).chain.intact);
-  });
+  }, { config: { audit_max_entries: 1e6 } });
 };

@@ -123,7 +123,7 @@ async function accounts(mock: TestPortal, { scale, use }: Trial) {
   for (const kind of ["group", "permission"]) {
     mock.records[`${kind}s`].clear();
     const ids = times(USUAL.groups * scale, (i) => mock.add(`${kind}s`, { name: `name${i}` }).id);
-    await use(`set_user_${kind}s`, { user_id, [`${kind}_ids`]: ids, confirm: true }, new RegExp(user_id));
+    await use(`set_user_${kind}s`, { user_id, [`${kind}_ids`]: ids, confirm: true }, new RegExp(ids[7]));
     await use(`get_user_${kind}s`, { user_id }, /name7/);
   }
   const value = Object.fromEntries(times(USUAL.settings * scale, (i) => [`label${i}`, crypto.randomUUID()]));
