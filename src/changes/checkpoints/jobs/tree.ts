@@ -164,8 +164,8 @@ export class Scan {
     if (item.watch === Watch.None && seen.stamp) this.toWatch.push(item);
     const isWatched = item.watch > 0;
     item.verified = item.quiet = isWatched || seen.kind === "object";
-    // Only where git, too, relies on the file system's stamps.
-    if (item.tracked && seen.stamp && before?.stamp?.provesUnchanged(seen.stamp)) {
+    // Adding, removing or renaming an entry changes its folder's stamp.
+    if (item.children && seen.stamp && before?.stamp?.provesUnchanged(seen.stamp)) {
       item.quiet = false;
       this.#descend(item);
     } else if (seen.kind === "folder") this.#enter(item, isNew);
@@ -262,7 +262,7 @@ export class Scan {
     folder.quiet = folder.verified;
     if (folder.tracked) this.#checkTracked(folder.tracked);
     for (const [name, old] of folder.children ?? []) {
-      if (old.quiet) continue;
+      if (old.quiet || old.version.kind === "object") continue;
       const child = old.verified ? this.#descend(old) : this.#update(
         old,
         this.#look(this.tree.pathOf(old.relative), old.version.zone),
