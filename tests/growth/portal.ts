@@ -118,7 +118,7 @@ async function manyRows(mock: TestPortal, { scale, use }: Trial) {
   );
 }
 
-async function accounts(mock: TestPortal, { scale, use }: Trial) {
+async function accounts(mock: TestPortal, { scale, use, call }: Trial) {
   const { id: user_id } = mock.add("users", { username: crypto.randomUUID(), fullname: "Guest" });
   for (const kind of ["group", "permission"]) {
     mock.records[`${kind}s`].clear();
@@ -127,7 +127,11 @@ async function accounts(mock: TestPortal, { scale, use }: Trial) {
     await use(`get_user_${kind}s`, { user_id }, /name7/);
   }
   const value = Object.fromEntries(times(USUAL.settings * scale, (i) => [`label${i}`, crypto.randomUUID()]));
-  await use("update_config", { path: ["system", "labels"], value, confirm: true }, /labels/);
+  await use(
+    "update_config",
+    { path: ["system", "labels"], value, confirm: true },
+    async () => (await call("get_config", {})).includes(value.label7),
+  );
   await use("get_config", {}, /label7/);
 }
 
