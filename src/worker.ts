@@ -12,6 +12,7 @@ import {
   stopFailure,
   type WorkerSetup,
 } from "./workers/job.ts";
+import { Mailbox } from "./workers/mailbox.ts";
 
 type Job = (input: unknown, context: JobContext) => unknown;
 
@@ -29,6 +30,7 @@ async function load(name: string): Promise<Job> {
 function contextFor(
   { rules, redactionKey, historyFolder, globalIgnoreFile, stop, pooled }: WorkerSetup,
   linkedCredentials: Set<string>,
+  mailbox: Mailbox,
 ): JobContext {
   const instances = new Map<unknown, object>();
   function singleton<T extends object>(kind: new () => T): T {
@@ -40,7 +42,11 @@ function contextFor(
     redactor: new Redactor(redactionKey),
     historyFolder,
     globalIgnoreFile,
-    progress: (progress) => port.postMessage({ progress }),
+    progress(progress) {
+      // The reply must not overtake this.
+      mailbox.putReply(undefined);
+      port.postMessage({ progress });
+    },
     checkpoint() {
       const reason = Atomics.load(stop, 0);
       if (reason !== Stop.No) throw stopFailure(reason);
@@ -55,18 +61,32 @@ Error.stackTraceLimit = 0;
 
 port.onmessage = async ({ data: setup }: MessageEvent<WorkerSetup>) => {
   const credentials = new Set<string>();
-  const context = contextFor(setup, credentials);
-  port.onmessage = async ({ data: { job, input, within, linkedCredentials } }: MessageEvent<JobRequest>) => {
+  const mailbox = new Mailbox(setup.mailbox);
+  const context = contextFor(setup, credentials, mailbox);
+  async function answer({ job, input, within, linkedCredentials }: JobRequest): Promise<JobReply> {
     for (const identity of linkedCredentials) credentials.add(identity);
-    try {
-      const run = loaded.get(job) ?? await load(job);
-      const scoped = within === undefined ? context : { ...context, paths: context.paths.within(within) };
-      port.postMessage({ output: await run(input, scoped) });
-    } catch (error) {
-      const { kind, message } = asFailure(error);
-      port.postMessage({ failure: kind, message });
+    const run = loaded.get(job) ?? await load(job);
+    const scoped = within === undefined ? context : { ...context, paths: context.paths.within(within) };
+    return { output: await run(input, scoped) };
+  }
+  port.onmessage = async ({ data }: MessageEvent<JobRequest>) => {
+    for (let request: JobRequest | undefined = data; request !== undefined;) {
+      let isListening: boolean;
+      try {
+        isListening = send(await answer(request));
+      } catch (error) {
+        const { kind, message } = asFailure(error);
+        isListening = send({ failure: kind, message });
+      }
+      request = isListening ? mailbox.takeRequest() : undefined;
     }
   };
+  /** True if it went through the mailbox. */
+  function send(reply: JobReply): boolean {
+    if (mailbox.putReply(reply)) return true;
+    port.postMessage(reply);
+    return false;
+  }
   // If this fails, so does the job, which says why.
   if (setup.pooled?.expected) await load(setup.pooled.expected).catch(() => {});
   port.postMessage({ ready: true });

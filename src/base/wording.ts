@@ -26,7 +26,7 @@ export function visibleText(text: string): string {
 
 /** As `visibleText`, for a name or title that must stay on one line. */
 export function visibleLine(text: string): string {
-  return visibleText(text).replaceAll("\n", "\\n");
+  return /[^ -~]/.test(text) ? visibleText(text).replaceAll("\n", "\\n") : text;
 }
 
 /** Text with a URL in it, less the user name and password that the URL may hold. */

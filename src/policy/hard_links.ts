@@ -9,6 +9,9 @@ const FUTURE_TRUST_MS = 5000;
 /** A hidden folder may be a whole browser profile, which is too much to look through for every command. */
 const FOLDER_TRUST_MS = 60_000;
 
+const IN_HOME = CREDENTIAL_PATHS.map((pattern) => pattern.replace(/^(~|\*\*)\/|\*$/g, ""))
+  .map((path) => ({ path, top: path.split("/", 1).join().toLowerCase() }));
+
 export class HardLinks {
   #hidden = { identities: new Set<string>(), foundAt: -Infinity };
   #names = { of: "", paths: [] as string[], foundAt: -Infinity };
@@ -22,8 +25,12 @@ export class HardLinks {
 
   findCredentials(): void {
     const { disk, paths: { rules: { home, state } } } = this;
-    const places = CREDENTIAL_PATHS.map((pattern) => join(home, pattern.replace(/^(~|\*\*)\/|\*$/g, "")));
-    [...places, ...state].filter(disk.isPresent)
+    // One listing rules out most places, sooner than a look at each would.
+    const names = new Set(disk.list(home).map(({ name }) => name.toLowerCase()));
+    const places = IN_HOME.filter(({ top }) => names.size === 0 || names.has(top)).map(({ path }) =>
+      join(home, path)
+    );
+    [...places, ...state]
       .flatMap((place) => [place, ...disk.list(place).map(({ name }) => join(place, name))])
       .filter((path) => !/(\.pub|known_hosts)$/.test(path))
       .map(disk.facts).filter(hasOtherNames).forEach((facts) => this.credentials.add(identityOf(facts)));

@@ -65,6 +65,8 @@ export interface WorkerSetup {
   /** Shared memory holding a `Stop`, because a busy worker reads no messages. */
   readonly stop: Int32Array;
   readonly pooled: PoolSetup | undefined;
+  /** See `Mailbox`. */
+  readonly mailbox: SharedArrayBuffer;
 }
 
 export interface JobRequest {

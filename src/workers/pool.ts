@@ -12,6 +12,17 @@ const MAX_WORKERS = PARALLEL_JOBS + 2;
 const GROW_DELAY_MS = 25;
 /** After this long without a job, the idle workers are replaced by one new one, to free their memory. */
 const IDLE_MS = 60_000;
+/** These usually take less time than a message to a worker and back, so they go through its `Mailbox`. */
+const BRIEF_JOBS: ReadonlySet<JobName> = new Set([
+  "read.text",
+  "walk.sizesIfSmall",
+  "edit.edit",
+  "edit.write",
+  "change.inspectSteps",
+  "change.prepare",
+]);
+/** Brief jobs in a row hold up the main thread. After this long, one is sent as a message, to let others in. */
+const MAX_HELD_MS = 10;
 
 /** Starts workers as they are needed. A job takes the first that is free, new or not. */
 export class WorkerPool {
@@ -23,6 +34,7 @@ export class WorkerPool {
   /** The latest job, which a new worker is the most likely to get. */
   #expected: JobName | undefined;
   readonly #yieldFlag = new Int32Array(new SharedArrayBuffer(4));
+  #heldMs = 0;
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -38,7 +50,11 @@ export class WorkerPool {
     else worker = await this.#nextFree();
     this.#updateYieldFlag();
     try {
-      return await worker.run(job, input, { ...options, linkedCredentials: this.linkedCredentials });
+      const brief = BRIEF_JOBS.has(job) && this.#heldMs < MAX_HELD_MS;
+      const start = performance.now();
+      const output = worker.run(job, input, { ...options, linkedCredentials: this.linkedCredentials }, brief);
+      this.#heldMs = brief ? this.#heldMs + performance.now() - start : 0;
+      return await output;
     } finally {
       this.#busy--;
       if (worker.alive) this.#offer(worker);

@@ -14,6 +14,7 @@ import {
   type WorkerSetup,
 } from "./job.ts";
 import { globalIgnoreFile } from "./global_ignore_file.ts";
+import { Mailbox } from "./mailbox.ts";
 import { workerAccess } from "./permissions.ts";
 
 const DEFAULT_TIMEOUT_MS = 48_000;
@@ -65,6 +66,9 @@ export class ScopedWorker {
   readonly #stop = new Int32Array(new SharedArrayBuffer(4));
   #job: PromiseWithResolvers<unknown> & Pick<JobOptions, "onProgress"> | undefined;
   #ended: Failure | undefined;
+  readonly #mailbox = new Mailbox();
+  /** The worker waits on its mailbox, and reads no messages. */
+  #listening = false;
 
   constructor(settings: Settings, redactionKey: string | undefined, pooled?: PoolSetup) {
     const permissions = permissionsFor(settings);
@@ -90,6 +94,7 @@ export class ScopedWorker {
         globalIgnoreFile: globalIgnoreFile(settings),
         stop: this.#stop,
         pooled,
+        mailbox: this.#mailbox.memory,
       } satisfies WorkerSetup,
     );
   }
@@ -98,23 +103,25 @@ export class ScopedWorker {
     return this.#ended === undefined;
   }
 
+  /** A `brief` job is waited for on the spot, for a moment. */
   async run<N extends JobName>(
     job: N,
     input: JobInput<N>,
     { signal, timeoutMs = DEFAULT_TIMEOUT_MS, onProgress, within, linkedCredentials = [] }: JobOptions = {},
+    brief = false,
   ): Promise<JobOutput<N>> {
     if (this.#ended) throw this.#ended;
     if (signal?.aborted) throw stopFailure(Stop.Cancelled);
+    Atomics.store(this.#stop, 0, Stop.No);
+    const reply = this.#send({ job, input, within, linkedCredentials: [...linkedCredentials] }, brief);
+    if (reply && "output" in reply) return reply.output as JobOutput<N>;
+    if (reply && "failure" in reply) throw new Failure(reply.failure, reply.message);
     const timers: ReturnType<typeof setTimeout>[] = [];
     const stop = (reason: Stop) => {
       Atomics.store(this.#stop, 0, reason);
       timers.push(setTimeout(() => this.end(stopFailure(reason)), STOP_GRACE_MS));
     };
     const cancel = () => stop(Stop.Cancelled);
-    Atomics.store(this.#stop, 0, Stop.No);
-    this.#worker.postMessage(
-      { job, input, within, linkedCredentials: [...linkedCredentials] } satisfies JobRequest,
-    );
     this.#job = { ...Promise.withResolvers(), onProgress };
     signal?.addEventListener("abort", cancel);
     if (timeoutMs !== Infinity) timers.push(setTimeout(stop, timeoutMs, Stop.OutOfTime));
@@ -127,9 +134,21 @@ export class ScopedWorker {
     }
   }
 
+  #send(request: JobRequest, brief: boolean): JobReply | undefined {
+    if (brief) this.#mailbox.expectReply();
+    const isTaken = this.#listening && this.#mailbox.putRequest(brief ? request : undefined);
+    this.#listening = false;
+    if (!isTaken) this.#worker.postMessage(request);
+    const reply = brief ? this.#mailbox.takeReply() : undefined;
+    this.#listening = reply !== undefined;
+    return reply;
+  }
+
   /** A job that is still running fails with `reason`. */
   end(reason = stopFailure(Stop.Cancelled)): void {
     this.#ended ??= reason;
+    if (this.#listening) this.#mailbox.putRequest();
+    this.#listening = false;
     this.#worker.terminate();
     this.#job?.reject(reason);
   }

@@ -12,8 +12,8 @@ const JOBS = [
   `"search.scan", { root: $path, options: { only: [$name] }, ${SCAN} }`,
   `"find.entries", { root: $path, options: {}, limit: 1 }`,
   `"find.usage", { root: $path, options: {}, limit: 1, depth: 1 }`,
-  `"walk.children", { root: $path }`,
-  `"walk.sizes", { root: $path, names: [$name] }`,
+  `"walk.sizesIfSmall", { root: $path }`,
+  `"walk.sizes", { root: $path, share: 0, shares: 1 }`,
   `"walk.tree", { root: $path, options: {}, levels: 1, maxEntries: 1 }`,
   `"duplicates.sizedFiles", { root: $path, options: {}, limit: 1 }`,
   `"duplicates.checksums", { root: $path, files: { ...files, names: $names } }`,
@@ -67,9 +67,9 @@ export const tool = defineTool({
   name: "example", description: "", impact: "read", input: { path: z.string() },
   effects: (args) => ({ path: reads(args.path), output: writes(args.path) }),
   async run({ path, output }, args, call) {
-    const name = (await call.job("walk.children", { root: path })).names[0]!;
     const files = (await call.job("duplicates.sizedFiles", { root: path, options: {}, limit: 1 })).found[0]!;
     const { names } = files;
+    const name = (await import("${PROJECT}src/files/walk/entry.ts")).WALK_ROOT;
 ${lines.join("\n")}
     return [output, args, name, names, staging].join();
   },

@@ -212,3 +212,17 @@ Deno.test("files that differ only after their first block are not duplicates", a
   const found = await (await ws.connect()).ok("fs_find_duplicates", { path: ws.root });
   assert.deepEqual(body(found).slice(2).map((line) => line.at(-1)), ["b", "c"]);
 });
+
+Deno.test("a folder that several workers share is listed whole and in order", async () => {
+  const names = Array.from({ length: 900 }, (_, i) => `a rather long name ${i}`);
+  const files = Object.fromEntries(names.map((name, i) => [name, "x".repeat(i)]));
+  await using ws = new Workspace({ files: { ...files, "sub/a": "", ".env": "A=1" } });
+  const agent = await ws.connect();
+  const listed = await agent.ok("fs_list_with_sizes", { path: ws.root });
+  assert.deepEqual(listed.split("\n").slice(0, 902), [
+    ...names.toSorted().map((name) => `[FILE] ${name}  ${files[name].length} B`),
+    "[DIR] sub",
+    "Total: 900 files, 1 directory, 404,550 bytes (395.1 KB)",
+  ]);
+  assert.match(listed, /skipped 1 denied/);
+});

@@ -11,10 +11,11 @@ export class Listing<Item extends Listed = Listed> {
   /** `items` are sorted by name. */
   constructor(readonly items: readonly Item[]) {}
 
-  static read(folder: string): Listing {
+  static read(folder: string, wanted?: (name: string) => boolean): Listing {
     const names: string[] = [];
     const otherKinds = new Map<string, Listed["kind"]>();
     for (const { name, isFile, isDirectory, isSymlink } of Deno.readDirSync(folder)) {
+      if (wanted?.(name) === false) continue;
       names.push(name);
       if (!isFile) otherKinds.set(name, isDirectory ? "folder" : isSymlink ? "link" : "special");
     }

@@ -1,3 +1,3 @@
 export { patternMatches } from "./pattern_matches.ts";
-export { children, sizes } from "./sizes.ts";
+export { sizes, sizesIfSmall } from "./sizes.ts";
 export { tree } from "./tree.ts";
