@@ -266,3 +266,18 @@ Deno.test("times as people type them", () => {
     assert.throws(() => parseMoment(bad), /not a time/);
   }
 });
+
+posixTest("an edit is undone even if a program that had the file open goes on writing to it", async () => {
+  await using ws = new Workspace({ files: { log: "one\n2\n3\n4\n5\n" } });
+  const agent = await ws.connect({ approve: "once" });
+  const path = ws.path("log");
+  for (const byHand of ["", "6\n"]) {
+    using writer = Deno.openSync(path, { append: true });
+    const change = changeIn(await agent.ok("fs_edit", { path, old_str: "one", new_str: "1" }));
+    writer.writeSync(new TextEncoder().encode("late\n"));
+    assert.equal(Deno.statSync(path).nlink, 1);
+    Deno.writeTextFileSync(path, byHand, { append: true });
+    await agent.ok("history_undo", { id: change });
+    assert.equal(ws.read("log"), `one\n2\n3\n4\n5\n${byHand}`);
+  }
+});

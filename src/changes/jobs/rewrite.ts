@@ -20,6 +20,7 @@ import {
   setOwner,
   setTime,
   timeOf,
+  tryLink,
   writeChunks,
   writeSparsely,
 } from "./disk.ts";
@@ -31,9 +32,12 @@ const startOf = ({ offset }: Rewrite): number => offset === "end" ? 0 : offset;
 const spoolPath = (token: string, context: JobContext): string =>
   scratchBeside(keptPath(token, context), token).draft;
 
-function newContent({ action: { source }, bytes }: Attempt<Rewrite>, context: JobContext) {
+function newContent({ action, bytes }: Attempt<Rewrite>, context: JobContext) {
+  const { source } = action;
   if (source.type === "given") return bytes ? [bytes] : [];
-  return chunksOf(source.type === "kept" ? keptPath(source.token, context) : source.path, context);
+  if (source.type !== "kept") return chunksOf(source.path, context);
+  // A program that had the edited file open may have gone on adding to it in history.
+  return chunksOf(keptPath(source.token, context), context, 0, action.spliced ? action.bytes : Infinity);
 }
 
 /** The draft's size, or undefined if the folder or the file's owner rules a draft out. */
@@ -129,9 +133,7 @@ export const rewrite: ActionHandler<Rewrite> = {
     const before = action.offset === "end"
       ? statState(info)
       : action.before ?? measureEntry(path, context)?.state;
-    if (source.type === "kept" && offset === 0) {
-      assertIntact(keptPath(source.token, context), action, context);
-    }
+    if (source.type === "kept" && offset === 0) assertIntact(newContent(attempt, context), action);
 
     const { draft } = scratchBeside(path, token);
     const mayRename = !attempt.withoutRename && action.offset === 0 && (info.nlink ?? 1) <= 1;
@@ -143,7 +145,13 @@ export const rewrite: ActionHandler<Rewrite> = {
         () => createFile(target, content, { mode: 0o600, sync: inPlace }),
       );
     const bytes = drafted ?? save(spoolPath(token, context), newContent(attempt, context));
-    if (action.keep || inPlace) save(keptPath(token, context), chunksOf(path, context, offset));
+    const kept = keptPath(token, context);
+    // The rename leaves the old file without a name, so history can have the file itself. Only for an edit,
+    // since what is overwritten whole may be a database in use. Windows cannot remove a link to an open file.
+    const mayLink = !inPlace && action.spliced && context.paths.rules.os !== "windows";
+    if (inPlace || (action.keep && !(mayLink && tryLink(path, kept)))) {
+      save(kept, chunksOf(path, context, offset));
+    }
     if (!inPlace && action.newTime !== undefined) setTime(draft, action.newTime);
     const known = { ...action, offset, before, bytes, replaced: info.size - offset, oldTime: timeOf(info) };
     return { action: known, token, ...inPlace ? { method: "in_place" } : { method: "draft", syncLater } };

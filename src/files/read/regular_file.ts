@@ -40,10 +40,14 @@ export function openRegular(path: string, options: Deno.OpenOptions = { read: tr
   throw new Failure("conflict", `${path} was replaced by a link while it was being opened.`);
 }
 
-/** The bytes of a file from `start` on. */
-export function* chunksOf(path: string, context: Checkpoint, start = 0): Generator<Uint8Array, void> {
+export function* chunksOf(
+  path: string,
+  context: Checkpoint,
+  start = 0,
+  end = Infinity,
+): Generator<Uint8Array, void> {
   using file = new RegularFile(path);
-  yield* file.chunks(context, start);
+  yield* file.chunks(context, start, end);
 }
 
 export function sha256Of(chunks: Iterable<Uint8Array>): string {
@@ -56,6 +60,7 @@ export function sha256Of(chunks: Iterable<Uint8Array>): string {
 export class RegularFile {
   readonly info: Deno.FileInfo;
   readonly #file: Deno.FsFile;
+  #position = 0;
 
   /** `path` is a real path that the policy allows. */
   constructor(readonly path: string) {
@@ -72,11 +77,13 @@ export class RegularFile {
     const bytes = new Uint8Array(Math.max(0, Math.min(end, this.size) - start));
     let filled = 0;
     attempting(`read ${this.path}`, () => {
-      this.#file.seekSync(start, Deno.SeekMode.Start);
+      if (start !== this.#position) this.#file.seekSync(start, Deno.SeekMode.Start);
+      this.#position = NaN;
       for (let count = 1; count > 0 && filled < bytes.length; filled += count) {
         count = this.#file.readSync(bytes.subarray(filled)) ?? 0;
       }
     });
+    this.#position = start + filled;
     return bytes.subarray(0, filled);
   }
 
@@ -89,10 +96,10 @@ export class RegularFile {
     );
   }
 
-  *chunks({ checkpoint }: Checkpoint, start = 0): Generator<Uint8Array, void> {
-    for (; start < this.size; start += CHUNK_BYTES) {
+  *chunks({ checkpoint }: Checkpoint, start = 0, end = Infinity): Generator<Uint8Array, void> {
+    for (; start < Math.min(this.size, end); start += CHUNK_BYTES) {
       checkpoint();
-      yield this.slice(start, start + CHUNK_BYTES);
+      yield this.slice(start, Math.min(start + CHUNK_BYTES, end));
     }
   }
 
