@@ -108,12 +108,13 @@ export class Gate {
 
   #record(call: Call, { at, started, given, tool, args, change, failure }: Trace, outcome: Outcome): void {
     const { recordRedactor: redactor, audit, log } = this.runtime;
+    const duration_ms = Math.round((performance.now() - started) * 1000) / 1000;
     // Arguments that did not parse could hold anything under any name.
     const kept = args ?? { invalid: isJsonObject(given) ? Object.keys(given) : [] };
     // Only the first line, since later ones may quote a file.
     const detail = failure ? auditedText(failure.message.split("\n", 1).join(), redactor) : null;
     const name = tool?.name ?? auditedText(call.tool, redactor);
-    audit.append({
+    const entry = () => ({
       at,
       pid: Deno.pid,
       principal: call.caller.principal,
@@ -123,8 +124,11 @@ export class Gate {
       detail: outcome === "pending" ? change?.ticketId ?? null : detail,
       ...call.outcomes.audited(outcome, redactor),
       approval: change?.permit?.source ?? null,
-      duration_ms: Math.round((performance.now() - started) * 1000) / 1000,
+      duration_ms,
     });
+    // A read has changed nothing, so its answer need not wait for its row.
+    if (outcome === "ok" && tool?.impact === "read") audit.appendSoon(entry);
+    else audit.append(entry());
     if (detail !== null) log.write("WARNING", `${name} ${outcome}: ${detail}`);
   }
 
@@ -178,8 +182,8 @@ export class Gate {
   /** The one exit for output. */
   #result(call: Call, outcome: Outcome, output: Output): CallResult {
     const { redactor } = this.runtime;
-    const { text, media = [] } = typeof output === "string" ? { text: output } : output;
-    const redacted = redactor.redact(text);
+    const { text, media = [], scanned } = typeof output === "string" ? { text: output } : output;
+    const redacted = text === scanned ? text : redactor.redact(text);
     const notes = [...call.notes].map((note) => `[${redactor.redact(note)}]`).join("\n");
     const cap = (text: string, bytes: number) =>
       call.caller.uncapped

@@ -74,23 +74,24 @@ function on<A extends Access>(
     // Merely looking at a network path makes Windows log in to that host.
     if (byName !== undefined && isNetworkPath(named)) throw deny(byName);
 
-    let spelled: string, real: string, isFolder: boolean;
+    let spelled: string, real: string, info: Deno.FileInfo | undefined;
     try {
       spelled = mayBeNew && !follow
         ? join(withLookAlikes(dirname(named)), basename(named))
         : withLookAlikes(named);
       real = follow ? realThroughScratch(spelled, paths) : realEntryPath(spelled);
-      // A new name without an extension may become a folder, so folder patterns apply to it.
-      isFolder = lstatIfExists(real)?.isDirectory ?? (mayBeNew && extname(real) === "");
+      info = lstatIfExists(real);
     } catch (error) {
       // For a forbidden path, the reason that it cannot be resolved would reveal what is there.
       const reason = paths.refusal(named, access, false);
       throw reason === undefined ? asFailure(error) : deny(reason);
     }
+    // A new name without an extension may become a folder, so folder patterns apply to it.
+    const isFolder = info?.isDirectory ?? (mayBeNew && extname(real) === "");
     // A link named .env is as secret as a file of that name, wherever it points.
     const hiddenByName = real !== spelled &&
       (paths.denial(spelled, isFolder, access)?.kind ?? "bulk") !== "bulk";
-    const reason = paths.refusal(hiddenByName ? spelled : real, access, isFolder);
+    const reason = paths.refusal(hiddenByName ? spelled : real, access, isFolder, info);
     if (reason !== undefined) throw deny(reason);
     if (spelled !== named) call.note(`No entry is spelled exactly ${typed}; used its look-alike ${spelled}.`);
     if (isFolder) paths.findLinkedCredentials();

@@ -60,6 +60,7 @@ export class Runtime implements Server {
     this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
     this.workers?.close();
     this.workers = new WorkerPool(settings, this.redactor.key, this.#linkedCredentials);
+    this.audit?.flush();
     this.audit = new Audit(this.store, settings.config.audit_max_entries);
     this.log = new Log(settings, this.recordRedactor);
     this.settings = settings;
@@ -69,6 +70,7 @@ export class Runtime implements Server {
   async close(): Promise<void> {
     await Promise.allSettled([...this.#services.values()].map(async (service) => await service.close?.()));
     this.workers.close();
+    this.audit.flush();
     this.#registration.end();
     this.store.close();
   }

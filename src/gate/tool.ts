@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { ApprovalNeed, Preview } from "../approval/request.ts";
 import type { Settings } from "../config/settings.ts";
+import type { Redacted } from "../policy/redactor.ts";
 import type { Call } from "./call.ts";
 import type { Checked } from "./effect.ts";
 import type { SetupForm } from "./setup_form.ts";
@@ -19,6 +20,8 @@ export type Output = string | {
   readonly media?: readonly Media[];
   /** The work ran but went wrong, as with a non-zero exit code or a batch that only partly applied. */
   readonly failed?: boolean;
+  /** What a job has redacted. If that is all of the text, the gate need not scan it again. */
+  readonly scanned?: Redacted;
 };
 
 /** A change that is known to be possible and has not been made. Making a plan must change nothing. */

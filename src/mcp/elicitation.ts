@@ -10,7 +10,6 @@ import {
   type InputRequiredResult,
   inputResponse,
   type Server,
-  type ServerContext,
 } from "@modelcontextprotocol/server";
 import type { Answer, Caller, Form } from "../approval/caller.ts";
 import { Channels, type Question } from "../approval/channels.ts";
@@ -20,6 +19,7 @@ import { type ApprovalRequest, type Decision, decisionsFor } from "../approval/r
 import { visibleLine } from "../base/wording.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import { KNOWN_HOSTS, type KnownHost } from "./known_hosts.ts";
+import type { RequestContext } from "./request_context.ts";
 
 const FORM = "approval";
 /** Hosts preselect the first option, and Enter alone must never approve. */
@@ -41,7 +41,7 @@ interface Envelope {
 }
 
 /** What the client calls itself. It decides only how things are shown, never what is allowed. */
-export function clientName(server: Server, { mcpReq }: ServerContext): string {
+export function clientName(server: Server, { mcpReq }: RequestContext): string {
   const declared = (mcpReq.envelope as Envelope | undefined)?.[CLIENT_INFO_META_KEY];
   return (declared ?? server.getClientVersion())?.name ?? "";
 }
@@ -52,7 +52,7 @@ function answerOf(token: string, { action, content }: Pick<ElicitResult, "action
 }
 
 /** The answer that a repeated call carries, since the 2026-07-28 revision. */
-export function answerIn({ mcpReq }: ServerContext): Answer | undefined {
+export function answerIn({ mcpReq }: RequestContext): Answer | undefined {
   const token = mcpReq.requestState();
   if (typeof token !== "string") return undefined;
   const response = inputResponse(mcpReq.inputResponses, FORM);
@@ -67,7 +67,7 @@ export class ClientForm implements Form {
   readonly #started = Date.now();
 
   private constructor(
-    private readonly context: ServerContext,
+    private readonly context: RequestContext,
     private readonly runtime: Runtime,
     private readonly host: KnownHost | undefined,
     /** Since the 2026-07-28 revision, a form is a result, and the client repeats the call with the answer. */
@@ -77,7 +77,7 @@ export class ClientForm implements Form {
   }
 
   /** Undefined if the client declares no forms. */
-  static of(server: Server, context: ServerContext, runtime: Runtime): ClientForm | undefined {
+  static of(server: Server, context: RequestContext, runtime: Runtime): ClientForm | undefined {
     const declared = (context.mcpReq.envelope as Envelope | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
     const { elicitation } = declared ?? server.getClientCapabilities() ?? {};
     if (elicitation === undefined || (elicitation.url && !elicitation.form)) return undefined;

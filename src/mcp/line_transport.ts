@@ -7,11 +7,13 @@ import {
 } from "@modelcontextprotocol/server";
 import { orUndefined } from "../base/failure.ts";
 import { isJsonObject } from "../base/json.ts";
-import { decodeText } from "../base/text.ts";
+import { decodeLossy, decodeText } from "../base/text.ts";
 import { sleepSync } from "../base/timers.ts";
 import { byteSize } from "../base/wording.ts";
+import { type DirectCalls, isPlainCall } from "./direct_calls.ts";
 import { isTooDeep, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH } from "./message_limits.ts";
 
+const ENCODER = new TextEncoder();
 const NEWLINE = 10;
 const READ_BYTES = 256 * 1024;
 /** A script may pipe in its requests and close at once. Anything slower than this is cancelled. */
@@ -30,10 +32,11 @@ export class LineTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onerror?: (error: Error) => void;
   onclose?: () => void;
+  direct?: DirectCalls;
   readonly #ended = Promise.withResolvers<void>();
   /** Resolves when the client has gone. */
   readonly ended = this.#ended.promise;
-  #parts: Buffer[] = [];
+  #parts: Uint8Array[] = [];
   #size = 0;
   readonly #unanswered = new Set<unknown>();
   #inputEnded = false;
@@ -44,7 +47,7 @@ export class LineTransport implements Transport {
   }
 
   send(message: JSONRPCMessage): Promise<void> {
-    const line = Buffer.from(`${JSON.stringify(message)}\n`);
+    const line = ENCODER.encode(`${JSON.stringify(message)}\n`);
     for (let sent = 0; sent < line.length;) {
       try {
         sent += Deno.stdout.writeSync(line.subarray(sent));
@@ -61,6 +64,7 @@ export class LineTransport implements Transport {
   close(): Promise<void> {
     const { onclose } = this;
     this.onclose = undefined;
+    this.direct?.close();
     onclose?.();
     this.#ended.resolve();
     return this.ended;
@@ -70,7 +74,9 @@ export class LineTransport implements Transport {
   async #read(): Promise<void> {
     const buffer = new Uint8Array(READ_BYTES);
     for (let size; (size = await Deno.stdin.read(buffer)) !== null;) {
-      this.#receive(Buffer.from(buffer.subarray(0, size)));
+      this.#receive(buffer.subarray(0, size));
+      // Starting the next read wakes a thread, which a quick answer need not wait for.
+      if (this.#size === 0) await new Promise(setImmediate);
     }
   }
 
@@ -80,12 +86,13 @@ export class LineTransport implements Transport {
     setTimeout(() => this.close(), this.#unanswered.size === 0 ? 0 : LAST_ANSWERS_MS);
   }
 
-  #receive(chunk: Buffer): void {
+  #receive(chunk: Uint8Array): void {
     for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(NEWLINE, start);
       const end = newline < 0 ? chunk.length : newline;
       this.#size += end - start;
-      this.#parts.push(chunk.subarray(start, end));
+      // The next read overwrites the chunk.
+      this.#parts.push(newline < 0 ? chunk.slice(start) : chunk.subarray(start, end));
       // Of an oversized line only the ends are kept, to find its id.
       if (this.#size > MAX_MESSAGE_BYTES) this.#parts.splice(1, this.#parts.length - 3);
       if (newline >= 0) this.#finishLine();
@@ -94,11 +101,13 @@ export class LineTransport implements Transport {
   }
 
   #finishLine(): void {
-    const [line, size] = [Buffer.concat(this.#parts), this.#size];
-    [this.#parts, this.#size] = [[], 0];
+    const line = this.#parts.length === 1 && this.#parts[0] || Buffer.concat(this.#parts);
+    const size = this.#size;
+    this.#parts = [];
+    this.#size = 0;
     if (size > MAX_MESSAGE_BYTES) {
-      const id = ID_AT_START.exec(line.subarray(0, EDGE_BYTES).toString()) ??
-        ID_AT_END.exec(line.subarray(-EDGE_BYTES).toString());
+      const id = ID_AT_START.exec(decodeLossy(line.subarray(0, EDGE_BYTES))) ??
+        ID_AT_END.exec(decodeLossy(line.subarray(-EDGE_BYTES)));
       const reason = `The message is larger than ${byteSize(MAX_MESSAGE_BYTES)}. Send less at once.`;
       return this.#refuse(id?.[1]?.startsWith('"') ? id[1].slice(1, -1) : id && Number(id[1]), reason);
     }
@@ -112,6 +121,10 @@ export class LineTransport implements Transport {
     if (isTooDeep(value)) {
       return this.#refuse(id, `The message is nested more than ${MAX_MESSAGE_DEPTH} deep.`);
     }
+    if (this.direct?.isReady && isPlainCall(value)) {
+      this.#unanswered.add(value.id);
+      return void this.direct.answer(value);
+    }
     const message = orUndefined(() => parseJSONRPCMessage(value));
     if (message === undefined) {
       return this.#refuse(id, "The message is not a JSON-RPC 2.0 request, response or notification.");
@@ -120,6 +133,7 @@ export class LineTransport implements Transport {
       if ("id" in message) this.#unanswered.add(message.id);
       else if (message.method === "notifications/cancelled") {
         this.#unanswered.delete(message.params?.requestId);
+        this.direct?.cancel(message.params?.requestId);
       }
     }
     this.onmessage?.(message);

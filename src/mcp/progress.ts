@@ -1,11 +1,11 @@
-import type { ServerContext } from "@modelcontextprotocol/server";
+import type { RequestContext } from "./request_context.ts";
 
 const MIN_GAP_MS = 200;
 const HEARTBEAT_MS = 5000;
 
 /** Sends progress if the request asked for it, with a heartbeat so that clients extend their time limits. */
 export function progressReporter(
-  { mcpReq }: ServerContext,
+  { mcpReq }: RequestContext,
 ): { report(message: string): void; stop(): void } | undefined {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return undefined;

@@ -1,6 +1,5 @@
 /** Turns the catalogue into an SDK server. One serves one connection, of any protocol revision. */
 import {
-  type CallToolResult,
   type jsonSchemaValidator,
   ProtocolError,
   ProtocolErrorCode,
@@ -9,16 +8,12 @@ import {
   type ServerContext,
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
-import { LOCAL } from "../base/principal.ts";
-import { type CallResult, Gate } from "../gate/gate.ts";
 import { listing } from "../gate/listing.ts";
 import type { Runtime } from "../gate/runtime.ts";
 import type { Tool } from "../gate/tool.ts";
 import { NAME, VERSION } from "../platform/self.ts";
 import { loadGroups } from "../tools/catalogue.ts";
-import { type Answered, answerIn, ClientForm, clientName } from "./elicitation.ts";
-import { MAX_RESULT_LINES } from "./known_hosts.ts";
-import { progressReporter } from "./progress.ts";
+import { callTool, type Identity, STARTER } from "./tool_call.ts";
 
 const INSTRUCTIONS =
   `This server works in the folders that the person allowed on their computer. Use absolute paths.
@@ -34,21 +29,10 @@ const NO_VALIDATOR: jsonSchemaValidator = {
   },
 };
 
-export interface Identity {
-  readonly principal: string;
-  /** Whether an answer to a form from this client counts as the person's. */
-  readonly canAsk: boolean;
-}
-
 export interface McpOptions {
   readonly runtime: Runtime;
   /** Left out, the caller is whoever started the process. */
   callerOf?(context: ServerContext): Identity;
-}
-
-function toolResult({ text, remarks, media, isError }: CallResult): CallToolResult {
-  const texts = (remarks ? [text, remarks] : [text]).map((text) => ({ type: "text" as const, text }));
-  return { content: [...media, ...texts], ...isError && { isError } };
 }
 
 async function listed(tool: Tool, { settings }: Runtime): Promise<ListedTool> {
@@ -113,32 +97,11 @@ export function createMcpServer({ runtime, callerOf }: McpOptions): Server {
       tools: await Promise.all([...runtime.tools.values()].map((tool) => listed(tool, runtime))),
     }),
   );
-  server.setRequestHandler("tools/call", async ({ params }, context) => {
-    const { principal, canAsk } = callerOf?.(context) ?? { principal: LOCAL, canAsk: true };
-    const progress = progressReporter(context);
-    const form = canAsk ? ClientForm.of(server, context, runtime) : undefined;
-    const caller = {
-      principal,
-      canAsk: form !== undefined,
-      form,
-      client: clientName(server, context),
-      maxLines: MAX_RESULT_LINES.get(clientName(server, context)),
-      signal: context.mcpReq.signal,
-      progress: progress?.report,
-    };
-    const call = (answered: Answered) =>
-      runtime.service(Gate).call(params.name, params.arguments, { ...caller, ...answered });
-    try {
-      let result = await call({ answer: answerIn(context) });
-      while (result.ask && form) {
-        if (form.isInResult) return form.asResult(result.ask);
-        result = await call(await form.send(result.ask, principal));
-      }
-      return toolResult(result);
-    } finally {
-      progress?.stop();
-    }
-  });
+  server.setRequestHandler(
+    "tools/call",
+    ({ params }, context) =>
+      callTool(params, context, { server, runtime, ...callerOf?.(context) ?? STARTER }),
+  );
   servePrompts(server, runtime);
   serveResources(server, runtime);
   return server;

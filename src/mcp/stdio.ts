@@ -1,6 +1,7 @@
 import type { Server } from "@modelcontextprotocol/server";
 import { serveStdio as serveWithSdk } from "@modelcontextprotocol/server/stdio";
 import { DESKTOP_VARIABLES } from "../platform/client_files.ts";
+import { DirectCalls } from "./direct_calls.ts";
 import { LineTransport } from "./line_transport.ts";
 import { createMcpServer, type McpOptions } from "./server.ts";
 
@@ -14,7 +15,12 @@ export function serveStdio(
   for (const name of DESKTOP_VARIABLES) if (Deno.env.get(name) === "") Deno.env.delete(name);
   const transport = new LineTransport();
   let server: Server | undefined;
-  const handle = serveWithSdk(() => server = createMcpServer(options), {
+  const connect = ({ era }: { era: string }) => {
+    server = createMcpServer(options);
+    if (era === "legacy") transport.direct = new DirectCalls(server, options.runtime, transport);
+    return server;
+  };
+  const handle = serveWithSdk(connect, {
     transport,
     onerror: (error) => options.runtime.log.write("WARNING", `stdio: ${error.message}`),
   });

@@ -99,8 +99,8 @@ export class PathPolicy {
     return roots.filter((root) => isWithin(path, root, os)).sort((a, b) => b.length - a.length)[0];
   }
 
-  /** Why `path` may not be used this way, or undefined if it may. */
-  refusal(path: string, access: Access, isFolder: boolean): string | undefined {
+  /** Why `path` may not be used this way, or undefined if it may. Pass `facts` if they are at hand. */
+  refusal(path: string, access: Access, isFolder: boolean, facts?: FileFacts): string | undefined {
     const { os, roots, readonly } = this.rules;
     const denial = this.denial(path, isFolder, access);
     if (denial?.kind === "state") return "it is personal-mcp's own state, which is closed to every tool.";
@@ -112,7 +112,7 @@ export class PathPolicy {
     if (denial && !(access !== "read" && isFolder && this.#isWholeBulk(path, denial))) {
       return `it matches ${denial.rule} in security.paths_deny.`;
     }
-    if (!isFolder && this.linkDenial(path)) return `it is ${HARD_LINK.rule}.`;
+    if (!isFolder && this.linkDenial(path, facts)) return `it is ${HARD_LINK.rule}.`;
     if (access === "read") return undefined;
     const frozen = readonly.find((folder) =>
       isWithin(path, folder, os) || (access === "delete" && isWithin(folder, path, os))

@@ -11,6 +11,11 @@ const MIN_VALUE = 6;
 /** A longer one is random, so a piece of it is not found by chance either. */
 const MIN_RANDOM = 20;
 
+declare const redacted: unique symbol;
+
+/** Text that has come out of a `Redactor`. */
+export type Redacted = string & { readonly [redacted]: true };
+
 /**
  * Swaps secrets for placeholders such as `[REDACTED:github_token:1a2b3c4d]`, keeping every line in place.
  * The tag is a keyed hash: it tells two secrets apart, so that each can be put back, and reveals neither.
@@ -51,7 +56,7 @@ export class Redactor {
     return new Redactor(this.key, (text) => disjoint([...this.find(text), ...findAsSeen(text, more)]));
   }
 
-  redact(text: string): string {
+  redact(text: string): Redacted {
     return this.redactSlice(text, 0, text.length);
   }
 
@@ -66,8 +71,8 @@ export class Redactor {
   }
 
   /** `text.slice(start, end)`, redacted with its surroundings in view, so that a cut secret is still known. */
-  redactSlice(text: string, start: number, end: number): string {
-    if (this.key === undefined) return text.slice(start, end);
+  redactSlice(text: string, start: number, end: number): Redacted {
+    if (this.key === undefined) return text.slice(start, end) as Redacted;
     const offset = Math.max(0, start - SECRET_REACH);
     const view = text.slice(offset, end + SECRET_REACH);
     let result = "";
@@ -77,7 +82,7 @@ export class Redactor {
       result += view.slice(position, Math.max(position, span.start)) + this.#placeholder(view, span);
       position = span.end;
     }
-    return result + view.slice(position, end - offset);
+    return result + view.slice(position, end - offset) as Redacted;
   }
 
   /** Puts back the secrets of `original` whose placeholders `text` holds, and refuses any other placeholder. */

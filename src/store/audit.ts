@@ -1,6 +1,6 @@
 /** The record of every call. Each row's hash covers the row before it, whichever server wrote that. */
 import { sha256 } from "../base/digest.ts";
-import { Failure, type FailureKind } from "../base/failure.ts";
+import { Failure, type FailureKind, orUndefined } from "../base/failure.ts";
 import { fold } from "../base/fold.ts";
 import type { Store } from "./store.ts";
 
@@ -88,6 +88,8 @@ interface Ends {
 }
 
 const PAGE_ROWS = 1000;
+/** Long enough for the reads that an agent sends together to share one commit. */
+const SOON_MS = 5;
 const IS_ERROR = "outcome NOT IN ('ok', 'dry_run', 'pending')";
 const ENDING = `CASE WHEN outcome <> 'pending' THEN NULL WHEN detail IS NULL THEN 'asked' ELSE ifnull(
   (SELECT ending FROM ticket_endings WHERE ticket = detail),
@@ -147,29 +149,54 @@ function broken(id: number, fault: Extract<Verdict, { intact: false }>["fault"],
 }
 
 export class Audit {
+  /** Rows that `appendSoon` has yet to write. */
+  readonly #waiting: (() => AuditEntry)[] = [];
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #lastWriteWorked = false;
+
   constructor(private readonly store: Store, readonly maxEntries: number) {}
 
   /** Rows are chained in the order of appending, so `at` may be any time. */
-  append(entry: AuditEntry): void {
-    const columns = columnsOf(entry);
-    this.store.transaction(() => {
-      const ends = this.#ends();
-      if (ends === undefined) {
-        throw new Failure("system", "The audit is damaged; run `personal-mcp audit verify`.");
-      }
-      const id = ends.last_id + 1;
-      const hash = hashOf(ends.last_hash, columns);
+  append(...entries: AuditEntry[]): void {
+    clearTimeout(this.#timer);
+    this.#lastWriteWorked = false;
+    const all = [...this.#waiting.map((make) => make()), ...entries];
+    this.store.transaction(() => this.#insert(all));
+    this.#waiting.length = 0;
+    this.#lastWriteWorked = true;
+  }
+
+  /** Writes the row within a moment. While the store fails, it is `append`, so that the caller hears of that. */
+  appendSoon(make: () => AuditEntry): void {
+    if (!this.#lastWriteWorked) return this.append(make());
+    if (this.#waiting.push(make) === 1) this.#timer = setTimeout(() => this.flush(), SOON_MS);
+  }
+
+  /** Rows that cannot be written now go with the next. */
+  flush(): void {
+    if (this.#waiting.length > 0) orUndefined(() => this.append());
+  }
+
+  #insert(entries: readonly AuditEntry[]): void {
+    const ends = this.#ends();
+    if (ends === undefined) {
+      throw new Failure("system", "The audit is damaged; run `personal-mcp audit verify`.");
+    }
+    let { last_id: id, last_hash: hash } = ends;
+    for (const columns of entries.map(columnsOf)) {
+      const previous = hash;
+      hash = hashOf(previous, columns);
       this.store.run(
         "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        id,
+        ++id,
         ...columns,
-        ends.last_hash,
+        previous,
         hash,
       );
-      this.store.run("UPDATE audit_ends SET last_id = ?, last_hash = ?", id, hash);
-      // Trims 1% at a time, so that few calls pay for it.
-      if (id - ends.trimmed_id > this.maxEntries) this.#trim(id - Math.ceil(this.maxEntries * 0.99));
-    });
+    }
+    this.store.run("UPDATE audit_ends SET last_id = ?, last_hash = ?", id, hash);
+    // Trims 1% at a time, so that few calls pay for it.
+    if (id - ends.trimmed_id > this.maxEntries) this.#trim(id - Math.ceil(this.maxEntries * 0.99));
   }
 
   /** The newest rows, oldest first. */
@@ -179,6 +206,7 @@ export class Audit {
 
   /** The newest rows that match, newest first. */
   list(filter: AuditFilter, limit: number): AuditRow[] {
+    this.flush();
     const sql = `${MATCHING_ROWS} ORDER BY id DESC LIMIT ?10`;
     const size = filter.text ? PAGE_ROWS : limit;
     const found: AuditRow[] = [];
@@ -192,12 +220,14 @@ export class Audit {
   }
 
   count(filter: SqlFilter = {}): number {
+    this.flush();
     const sql = `SELECT count(*) AS count FROM audit WHERE ${MATCHES}`;
     return this.store.get<{ count: number }>(sql, ...matching(filter))?.count ?? 0;
   }
 
   /** Every row that matches, oldest first, without holding them all in memory. */
   *rows(filter: AuditFilter = {}): Generator<AuditRow, void> {
+    this.flush();
     const sql = `${MATCHING_ROWS} AND id > ?10 ORDER BY id LIMIT ${PAGE_ROWS}`;
     for (let after: number | undefined = Number.MIN_SAFE_INTEGER; after !== undefined;) {
       const page: AuditRow[] = this.store.all<AuditRow>(sql, ...matching(filter), after);
@@ -208,6 +238,7 @@ export class Audit {
 
   /** Calls and latency for each tool, busiest first. Percentiles are by nearest rank. */
   usage(filter: SqlFilter = {}): ToolUsage[] {
+    this.flush();
     return this.store.all<ToolUsage>(
       `SELECT tool, count(*) AS calls, sum(${IS_ERROR}) AS errors, round(avg(duration_ms), 3) AS mean_ms,
          min(duration_ms) FILTER (WHERE share >= 0.5) AS p50_ms,
@@ -222,6 +253,7 @@ export class Audit {
 
   /** Finds the first row that is not as it was written. Other servers may append meanwhile. */
   verify(checkpoint?: Checkpoint): Verdict {
+    this.flush();
     this.store.run("SAVEPOINT verify");
     try {
       return this.#verify(checkpoint);

@@ -58,6 +58,7 @@ Deno.test("the pipeline", async (t) => {
   });
 
   await t.step("every exit is audited truly, without secrets or contents", async () => {
+    await agent.fails("fs_read", { path: ws.path("missing") }, /does not exist/);
     const earlier = auditOf(ws).length;
     await agent.ok("fs_write", { path, content: "confidential" });
     await agent.fails("fs_read", { path: ws.path(TOKEN) }, /does not exist/);
@@ -78,6 +79,18 @@ Deno.test("the pipeline", async (t) => {
       JSON.stringify(rows) + ws.read("../.personal-mcp/data/server.log"),
       /confidenti|ghp_/,
     );
+  });
+
+  await t.step("a read's row follows its answer unasked, and keeps its place in the order", async () => {
+    const earlier = auditOf(ws).length;
+    const tools = () => auditOf(ws).slice(earlier).map(({ tool }) => tool);
+    await agent.ok("fs_read", { path });
+    await eventually(() => tools().length === 1);
+    await agent.ok("fs_info", { path });
+    await agent.ok("journal_add", { content: "a note" });
+    assert.deepEqual(tools().slice(0, 3), ["fs_read", "fs_info", "journal_add"]);
+    await agent.ok("fs_list", { path: ws.root });
+    assert.match(await agent.ok("mcp_audit_log", { n: 1 }), /fs_list/);
   });
 
   await t.step("a long call reports progress, and stops when cancelled", async () => {

@@ -60,7 +60,7 @@ posixTest("damage under running servers costs only what it touched", async () =>
   spoil(ws, "servers");
   assert.match((await ws.cli(["doctor"])).stdout, /were all carried over/);
   for (const agent of [first, second]) await agent.ok("history_list");
-  assert.equal(sql(ws, "SELECT * FROM servers").length, 2);
+  await eventually(() => sql(ws, "SELECT * FROM servers").length === 2);
   assert.deepEqual(lost(), [["audit"], []]);
   assert.match((await ws.cli(["audit", "verify"])).stdout, /is intact/);
 });

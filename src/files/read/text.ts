@@ -3,6 +3,7 @@ import { Failure } from "../../base/failure.ts";
 import { decodeLossy, decodeText, formatOf, looksBinary, type TextFormat } from "../../base/text.ts";
 import { byteSize, counted, grouped } from "../../base/wording.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
+import type { Redacted } from "../../policy/redactor.ts";
 import { SECRET_REACH } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { adviceOnUnreadKind } from "../document_kind.ts";
@@ -23,7 +24,7 @@ export interface TextRequest extends LineRange {
 }
 
 export interface TextSlice {
-  readonly text: string;
+  readonly text: Redacted;
   /** What was left out, and how to get it. */
   readonly note?: string;
 }
@@ -128,7 +129,7 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
   }
   const hash = file.size <= MAX_HASHED_BYTES ? `, SHA256: ${file.sha256(context).slice(0, 16)}` : "";
   return {
-    text: `[Binary file, ${file.size} bytes${hash}]`,
+    text: context.redactor.redact(`[Binary file, ${file.size} bytes${hash}]`),
     note: adviceOnUnreadKind(path) ??
       'It has NUL bytes. For an image or a sound, use fs_read_media; for UTF-16 text, give encoding="utf-16".',
   };
@@ -137,7 +138,8 @@ export function text(request: TextRequest, context: JobContext): TextSlice {
 /** The same range of lines, of a text that came from elsewhere, such as a document. */
 export function lines({ text, ...range }: LineRange & { text: string }, context: JobContext): TextSlice {
   const bytes = inMemory(new TextEncoder().encode(text.replaceAll("\0", "")));
-  return fittingSlice({ bytes, format: { encoding: "utf-8", bom: false } }, range, context) ?? { text };
+  return fittingSlice({ bytes, format: { encoding: "utf-8", bom: false } }, range, context) ??
+    { text: context.redactor.redact(text) };
 }
 
 /** A whole file, unredacted, for a tool that sends it on rather than showing it. */

@@ -3,7 +3,7 @@ import type { Runtime } from "../../gate/runtime.ts";
 import { broadRoot } from "../../policy/broad_roots.ts";
 import { type Audience, foreignHeader, loopbackAudience } from "../../policy/web_request.ts";
 import { liveEndpoints } from "../../store/endpoints.ts";
-import type { Identity } from "../server.ts";
+import type { Identity } from "../tool_call.ts";
 import { HttpKeys } from "./keys.ts";
 import { refusal } from "./refusal.ts";
 

@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Runtime } from "../../gate/runtime.ts";
-import type { Identity } from "../server.ts";
+import type { Identity } from "../tool_call.ts";
 import type { HttpKeys } from "./keys.ts";
 import { refusal, tooBusy } from "./refusal.ts";
 

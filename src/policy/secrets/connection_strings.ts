@@ -115,7 +115,7 @@ export function loginPasswords(text: string): SecretSpan[] {
   const escaped = text.includes("%40")
     ? spansOf(text, ESCAPED_LOGIN, "password").filter((span) => isReal(text, span))
     : [];
-  if (!/@(?<=[:/][^\s]{1,256}@)/.test(text)) return escaped;
+  if (!text.includes("@") || !/@(?<=[:/][^\s]{1,256}@)/.test(text)) return escaped;
   return [
     ...escaped,
     ...bareLogins(text),

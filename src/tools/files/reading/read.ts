@@ -58,6 +58,6 @@ export const fsRead = defineTool({
       budget: call.caller.uncapped ? UNCAPPED_BYTES : call.maxOutputBytes - NOTE_BYTES,
     }, { pages, sheet, range });
     if (note) call.note(note);
-    return text;
+    return { text, scanned: text };
   },
 });
