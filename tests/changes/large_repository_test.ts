@@ -2,12 +2,14 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { projectPlace } from "../../src/changes/checkpoints/places.ts";
-import { SECRET } from "../commands/support.ts";
-import { eventually, git, testWith } from "../support/programs.ts";
+import { trim } from "../../src/changes/checkpoints/jobs/trim.ts";
+import { projectPlace, serverOf } from "../../src/changes/checkpoints/places.ts";
+import { conversionIn } from "../../src/git/attributes.ts";
+import { exec, SECRET } from "../commands/support.ts";
+import { eventually, git, run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { ANY_PROGRAM, bloat, PADDING, settle, stateOf, undone } from "./command_support.ts";
-import { locationsOf, startServer } from "./support.ts";
+import { locationsOf, ownVolumes, startServer } from "./support.ts";
 
 const TOOLS = ["git", "bash", "tr"];
 
@@ -50,8 +52,18 @@ testWith(
       "in/.gitattributes": "*.rot filter=rot\n",
       "in/deep/same-size.rot": "hello\n",
     }, { config: [["filter.rot.clean", "tr a-z n-za-m"], ["filter.rot.smudge", "tr a-z n-za-m"]] });
+    git(converting, "sparse-checkout", "set", "--no-cone", "/*", "!/in/.gitattributes");
+    const switched = repository(ws, "switched", {
+      "gone": "a\r\nb\r\n",
+      "unix": "c\r\n",
+      "touched": "d\r\n",
+      "other": "e\r\n",
+    }, {
+      config: [["core.autocrlf", "true"]],
+    });
+    git(switched, "config", "core.autocrlf", "false");
     bloat(ws);
-    await settle(plain, converting);
+    await settle(plain, converting, switched);
     Deno.utimeSync(ws.write("plain/forged", "CONTENT"), 1e9, 1e9);
     Deno.mkdirSync(join(plain, "moved/empty"));
     const inFolder = (working_dir) => ({ working_dir, unconfined: true });
@@ -101,6 +113,19 @@ testWith(
       const rows = Deno.readTextFileSync(join(placeIn(ws, converting, "trees"), journal));
       assert.deepEqual(["unix", "mixed"].map((name) => rows.includes(`["${name}","file"`)), [false, true]);
     });
+
+    await t.step("line endings come back that git no longer converts", async () => {
+      const { text } = await undone(ws, agent, "rm gone; echo c > unix; touch touched", inFolder(switched));
+      assert.match(text, /Changed 2 files/);
+    });
+
+    await t.step("files that git has lost stay safe when checkpoints are trimmed", async () => {
+      await exec(agent, "rm -rf .git", inFolder(switched));
+      const servers = readdirSync(placeIn(ws, switched, "trees")).map(serverOf);
+      const context = { historyFolder: locationsOf(ws).history };
+      await eventually(() => trim({ servers, listedAt: 0, maxBytes: 0, oldest: 0 }, context));
+      await undone(ws, agent, "rm -r p*/*/*/*/1 other", inFolder(switched));
+    });
   },
 );
 
@@ -120,3 +145,47 @@ testWith(TOOLS, "a repository's first checkpoint is taken once the agent works i
   ws.write("listed/a", "by hand, after the checkpoint");
   await undone(ws, agent, "rm a", { working_dir: listed });
 });
+
+Deno.test("only a line that starts with # is a comment among attributes", () => {
+  const lines = ["*.c# filter=x", "a#b text\r\n", " # * filter=x", "* -text\nfilter -diff"];
+  assert.deepEqual(lines.map(conversionIn), ["any", "line endings", "none", "none"]);
+});
+
+testWith(
+  [...TOOLS, "mkfifo"],
+  "a checkpoint in advance that is stopped hides no edit elsewhere",
+  async () => {
+    await using ws = new Workspace({ config: ANY_PROGRAM });
+    const used = repository(ws, "used", { "in/a": "old" }, { padded: false });
+    const slow = repository(ws, "slow", { a: "old" });
+    bloat(ws);
+    await using agent = await startServer(ws);
+    for (const name of ["b", "c", "d"]) await exec(agent, `touch ${name}`, { working_dir: used });
+    ws.write("used/in/a", "by hand");
+
+    // Git waits for this pipe while the checkpoint asks for its settings.
+    const pipe = join(ws.base, "pipe");
+    run("mkfifo", [pipe]);
+    git(slow, "config", "include.path", pipe);
+    await agent.ok("fs_edit", { path: join(slow, "a"), old_str: "old", new_str: "new" });
+    using _writer = await Deno.open(pipe, { write: true });
+    await undone(ws, agent, "rm in/a", { working_dir: used });
+  },
+);
+
+testWith(
+  [...TOOLS, "bwrap"],
+  "objects on another volume that were too large in advance are kept",
+  async () => {
+    await using ws = new Workspace({ config: ANY_PROGRAM });
+    const folder = repository(ws, "far", { a: "old" }, { padded: false });
+    // Git ignores a pack without an index.
+    Deno.truncateSync(ws.write(`far/.git/objects/pack/pack-${"0".repeat(40)}.pack`, ""), 33 << 20);
+    bloat(ws);
+    await using agent = await startServer(ws, { mounts: ownVolumes(folder) });
+    await agent.ok("fs_edit", { path: join(folder, "a"), old_str: "old", new_str: "new" });
+    await eventually(() => hasCheckpoint(ws, folder));
+    const { text } = await undone(ws, agent, "rm -rf .git", { working_dir: folder, unconfined: true });
+    assert.doesNotMatch(text, /left out/);
+  },
+);

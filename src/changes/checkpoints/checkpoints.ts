@@ -19,7 +19,7 @@ import { recordInterruptedCommands } from "./interrupted.ts";
 import { placeOf } from "./places.ts";
 import { type Project, Recording } from "./recording.ts";
 import type { RunningCommand } from "./running.ts";
-import { Scanner, type ScanOptions } from "./scanner.ts";
+import { effortOf, Scanner, type ScanOptions } from "./scanner.ts";
 
 const MAX_IDLE_PROJECTS = 16;
 /** Then the trees' memory and watches are given back. */
@@ -84,9 +84,10 @@ export class Checkpoints {
       if (!isWanted()) return;
       const project = await this.#open(folder, { current: [], inAdvance });
       await this.#release([]);
+      // One that was given up has left copies, too.
+      if (!inAdvance.isNeeded) await this.#tidy();
       if (typeof project !== "object") return;
       if (call) this.#takenFor.set(call, project);
-      if (!inAdvance.isNeeded) await this.#tidy();
       this.#verifyLater(project);
     });
   }
@@ -211,9 +212,9 @@ export class Checkpoints {
       if (old) await this.#closeIfUnused(old);
     }
     const scanner = this.#scanner;
-    const isGuess = inAdvance?.isSure === false;
+    const effort = effortOf({ brief, inAdvance });
     // What was too much for less than a full effort may not be for that.
-    const lesser = brief ? `brief ${folder}` : isGuess ? `in advance ${folder}` : folder;
+    const lesser = effort === "full" ? folder : `${effort} ${folder}`;
     const known = [folder, lesser].map((key) => this.#gaps.get(key))
       .find((gap) => gap && gap.until > Date.now() && gap.scanner.settings === settings);
     const open = [...this.#projects].find((each) => each.folder === folder && each.scanner === scanner);
@@ -224,7 +225,7 @@ export class Checkpoints {
     this.#projects.add(project);
     const why = current.includes(project) ? undefined : await this.#scan(project, { brief, inAdvance });
     if (why === undefined) return project;
-    const until = Date.now() + (isGuess ? IDLE_MS : GAP_REMEMBERED_MS);
+    const until = Date.now() + (effort === "in advance" ? IDLE_MS : GAP_REMEMBERED_MS);
     if (!inAdvance?.signal.aborted) this.#gaps.set(open ? folder : lesser, { why, until, scanner });
     if (project.recordings.size === 0) await this.#drop(project);
     return why;

@@ -44,6 +44,14 @@ export interface ScanOptions {
   readonly record?: { readonly tokenPrefix: string; header(recorded: Recorded): ChangeHeader };
 }
 
+type Effort = "full" | "in advance" | "brief";
+
+/** How much a first scan may read and copy. */
+export function effortOf({ brief, inAdvance }: ScanOptions): Effort {
+  if (brief) return "brief";
+  return inAdvance?.isSure === false ? "in advance" : "full";
+}
+
 export class Scanner {
   readonly settings: Settings;
   readonly #history: History;
@@ -53,6 +61,8 @@ export class Scanner {
   readonly #mutex = new KeyedMutex();
   /** Each tree's last scan, while no watch has fired since. */
   readonly #quiet = new Map<string, Scanned>();
+  /** A watch fires once, so these are kept until a scan has got them to the worker. */
+  #fired: readonly number[] | "unknown" = [];
   #addingWatches: Promise<void> | undefined;
 
   constructor(private readonly runtime: Runtime, { watch }: { watch: boolean }) {
@@ -87,7 +97,7 @@ export class Scanner {
     return await this.#mutex.runAlone(async () => {
       const watches = await this.#watches;
       let position = history.position();
-      const fired = watches?.fired();
+      const fired = watches && this.#collectFired(watches);
       if (fired?.length !== 0) this.#quiet.clear();
       const last = this.#quiet.get(name);
       if (last?.quiet?.every(isPresent)) {
@@ -96,18 +106,9 @@ export class Scanner {
       }
       const elsewhere = record ? history.after(tree.position ?? position).map(({ action }) => action) : [];
       const maxKeptBytes = this.settings.config.history.max_bytes;
-      const effort = !isFirst
-        ? "full"
-        : brief
-        ? "brief"
-        : inAdvance?.isSure === false
-        ? "in advance"
-        : "full";
-      const limits = this.#limits(effort, watches !== undefined);
-      const timeoutMs = isFirst ? CHECKPOINT_TIMEOUT_MS : Infinity;
+      const limits = this.#limits(isFirst ? effortOf({ brief, inAdvance }) : "full", watches !== undefined);
       const options = {
-        timeoutMs,
-        signal: isFirst ? inAdvance?.signal : undefined,
+        ...isFirst ? { timeoutMs: CHECKPOINT_TIMEOUT_MS, signal: inAdvance?.signal } : UNINTERRUPTIBLE,
         needed: inAdvance?.needed,
       };
       let survey;
@@ -127,6 +128,7 @@ export class Scanner {
         position,
         record: record && { tokenPrefix: record.tokenPrefix, maxKeptBytes, elsewhere },
       }, options);
+      this.#fired = [];
       tree.unwatchedFolders = scanned.unwatchedFolders;
       tree.isVerified = !scanned.wantsWatches;
       const { recorded } = scanned;
@@ -160,7 +162,12 @@ export class Scanner {
     await this.#mutex.runAlone(async () => await (await this.#watches)?.close());
   }
 
-  #limits(effort: "full" | "in advance" | "brief", isWatched: boolean): Limits {
+  #collectFired(watches: FileWatches): readonly number[] | "unknown" {
+    const [earlier, now] = [this.#fired, watches.fired()];
+    return this.#fired = earlier === "unknown" || now === "unknown" ? "unknown" : earlier.concat(now);
+  }
+
+  #limits(effort: Effort, isWatched: boolean): Limits {
     const { max_bytes, checkpoint_max_files, checkpoint_max_file_bytes } = this.settings.config.history;
     return {
       maxEntries: Math.min(checkpoint_max_files, effort === "brief" ? 5000 : Infinity),

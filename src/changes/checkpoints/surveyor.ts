@@ -40,7 +40,7 @@ export class Surveyor {
     if (!options.needed) this.runtime.workers.run("checkpoint.ready", undefined).catch(() => {});
     const [index, configured] = await Promise.all([
       this.worker.run("checkpoint.readIndex", { tree, limits }, options),
-      this.#configuredConversions(git, folder),
+      this.#configuredConversions(git, folder, options),
     ]);
     if (!index) return undefined;
     const { table, indexedAt } = index;
@@ -92,9 +92,9 @@ export class Surveyor {
   }
 
   /** What git may do for other reasons than a `.gitattributes` in the work tree. */
-  async #configuredConversions(git: Git, folder: string): Promise<Conversion[]> {
+  async #configuredConversions(git: Git, folder: string, { signal }: JobOptions): Promise<Conversion[]> {
     const { host } = this.runtime.settings;
-    const config = await git.tryText(folder, ["config", "--list"], { sharesGroup: true }).catch(() =>
+    const config = await git.tryText(folder, ["config", "--list"], { sharesGroup: true, signal }).catch(() =>
       undefined
     );
     const personal = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git", "attributes");

@@ -6,7 +6,9 @@ import { isPresent } from "../../../base/presence.ts";
 import { formatOf } from "../../../base/text.ts";
 import { unifiedDiff } from "../../../files/edit/unified_diff.ts";
 import { isBinary } from "../../../files/read/decoding.ts";
+import { withCrlf } from "../../../git/attributes.ts";
 import { isGitNote } from "../../../git/folder_files.ts";
+import { blobId } from "../../../git/objects.ts";
 import type { JobContext } from "../../../workers/job.ts";
 import type { EntryState, FileAction } from "../../file_action.ts";
 import type { FinishedAction, Patch } from "../../history.ts";
@@ -16,7 +18,7 @@ import { ANY_STATE, indexState } from "../../jobs/entry_state.ts";
 import { textsOf } from "../../jobs/texts.ts";
 import { type Checkpoint, objectName } from "./checkpoint.ts";
 import { Hidden } from "./hidden.ts";
-import { isWritable, type Item, type Version } from "./item.ts";
+import { isSameContent, isWritable, type Item, type Version } from "./item.ts";
 import { Repositories, type RepositoryDifferences } from "./repositories.ts";
 import type { Difference } from "./tree.ts";
 
@@ -223,9 +225,14 @@ export class Recorder {
   }
 
   #content(version: Version | undefined): Buffer | undefined {
-    return version?.kind === "file" && version.id
-      ? this.#read(version.id, version.stamp?.size ?? 0)
-      : undefined;
+    if (version?.kind !== "file" || !version.id) return undefined;
+    const size = version.stamp?.size ?? 0;
+    const stored = this.#read(version.id, size);
+    if (!stored || stored.length === size) return stored;
+    // The id is from git's index, and git converted the file under settings that are gone.
+    const bytes = withCrlf(stored, size);
+    if (bytes) version.id = blobId(bytes);
+    return bytes;
   }
 
   #state(item: Item, { kind, zone, id, stamp }: Version, bytes: Buffer | undefined): EntryState {
@@ -237,11 +244,15 @@ export class Recorder {
 
   #leaf(difference: Difference): void {
     const { item, before, after } = difference;
-    if (before && after && before.id !== undefined && before.id === after.id) {
+    const isSame = () => before?.id !== undefined && after !== undefined && isSameContent(before, after);
+    const old = isSame() ? undefined : this.#content(before);
+    // Reading it may have corrected its id.
+    if (before && isSame()) {
+      if (modeIn(before) === modeIn(item.version)) return;
       this.#chmod(item, modeIn(before));
       return this.#entry(difference, true);
     }
-    const [old, fresh] = [this.#content(before), this.#content(after)];
+    const fresh = this.#content(after);
     const isLost = before && before.kind !== "link" && (old === undefined || old.length > this.#room);
     // A new file that is too large may be one that was moved here, so an undo must not remove it.
     const isUnkept = after?.kind === "unkept" && (!before || !after.stamp?.size);

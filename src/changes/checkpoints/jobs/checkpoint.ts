@@ -13,7 +13,7 @@ import { flatName } from "../../jobs/git_objects.ts";
 import { projectPlace } from "../places.ts";
 import type { TreeName } from "../running.ts";
 import { Contents } from "./contents.ts";
-import type { Item, Version } from "./item.ts";
+import { isSameContent, type Item, type Version } from "./item.ts";
 import { Journal } from "./journal.ts";
 import { type Difference, Scan, type ScanLimits, type Survey, Tree } from "./tree.ts";
 
@@ -42,6 +42,8 @@ export class Checkpoint {
   /** Files whose content is not safe yet. */
   readonly #unheld = new Set<Item>();
   #unsaved: Item[] = [];
+  /** The limit under which object files were last copied. A first scan may have a lower one than the next. */
+  #copiedWithin = Infinity;
 
   constructor({ folder, name }: TreeName, history: string) {
     this.contents = new Contents(projectPlace(history, folder));
@@ -111,6 +113,8 @@ export class Checkpoint {
     const hasLostObjects = this.#holdObjects(all, limits);
     this.contents.linked.clear();
     if (isFirst || isLost || hasLostObjects) this.#holdTable();
+    // The files that have left the table now have copies, which `trim` keeps only if the journal lists them.
+    if (hasLostObjects && tree.table) this.journal.restart();
     for (const item of files) if (!item.version.held) this.#unheld.add(item);
     const needed = [...this.#unheld].reduce((sum, { version }) => sum + sizeOf(version), 0);
     const most = this.contents.hasObjects ? limits.maxReadBytes : limits.maxCopiedBytes;
@@ -153,7 +157,8 @@ export class Checkpoint {
       if (after.held === "copy") this.copiedBytes += sizeOf(after);
       if (after.held) this.#unheld.delete(item);
     }
-    return was?.mode !== is?.mode || before.id !== after.id || (after.id === undefined && !isOnlyClosed);
+    return was?.mode !== is?.mode || !isSameContent(before, after) ||
+      (after.id === undefined && !isOnlyClosed);
   }
 
   /** Returns whether a repository has lost any. */
@@ -166,13 +171,17 @@ export class Checkpoint {
         if (item.version.kind === "object" && item.version.held) contents.relyOn(objectName(item));
       });
     }
-    for (const { item, after } of differences) {
-      if (after?.kind !== "object") continue;
+    const unheld = new Set(differences.flatMap(({ item, after }) => after?.kind === "object" ? [item] : []));
+    if (maxCopiedBytes > this.#copiedWithin) {
+      tree.top?.forEach((item) => item.version.kind === "object" && !item.version.held && unheld.add(item));
+    }
+    this.#copiedWithin = maxCopiedBytes;
+    for (const item of unheld) {
       try {
         // Half of the room stays for the files themselves.
         const room = maxCopiedBytes / 2 - this.copiedBytes;
         const bytes = contents.holdObject(tree.pathOf(item.relative), objectName(item), room);
-        if (bytes !== undefined) after.held = "git";
+        if (bytes !== undefined) item.version.held = "git";
         this.copiedBytes += bytes ?? 0;
         this.addedBytes += bytes ?? 0;
       } catch (error) {
@@ -231,7 +240,9 @@ export class Checkpoint {
       if (readBytes > limits.maxReadBytes || (this.gap && isFirst)) return;
       const bytes = readWhole(path, sizeOf(version));
       const id = bytes && blobId(bytes);
-      if (!bytes || !id || (version.id ?? id) !== id) {
+      // An id from git's index is another if git converted the file.
+      const isUnchanged = () => orUndefined(() => version.stamp?.provesUnchanged(this.tree.stamps.of(path)));
+      if (!bytes || !id || ((version.id ?? id) !== id && !isUnchanged())) {
         // It is unreadable, or is being written. The next scan looks again.
         item.distrust();
         continue;

@@ -98,7 +98,10 @@ export class Contents {
     }
   }
 
-  /** For reading many. It also looks in object files that the repository has just lost. */
+  /**
+   * For reading many. It also looks in object files that the repository has just lost. An id from git's index
+   * may be that of a shorter content than the file's, which is then what it returns.
+   */
   reader(): (id: string, size: number) => Buffer | undefined {
     let packs: Pack[] | undefined;
     return (id, size) => {
@@ -111,7 +114,7 @@ export class Contents {
       ];
       for (const source of sources) {
         const bytes = orUndefined(source);
-        if (bytes?.length === size && blobId(bytes) === id) return bytes;
+        if (bytes && blobId(bytes) === id) return bytes;
         if (bytes && source === sources[0]) removeEntry(this.#copyPath(id));
       }
     };

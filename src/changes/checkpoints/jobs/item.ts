@@ -19,6 +19,10 @@ export interface Version {
 
 export const isWritable = ({ stamp }: Version): boolean => ((stamp?.mode ?? 0o200) & 0o200) !== 0;
 
+/** The id alone would not do, since one from git's index may be that of other line endings. */
+export const isSameContent = (a: Version, b: Version): boolean =>
+  a.id === b.id && a.stamp?.size === b.stamp?.size;
+
 export const enum Watch {
   None = 0,
   Wanted = -1,

@@ -1,5 +1,5 @@
 /** Looks at the files in a `TrackedTable`, ahead of a scan. Several workers do so at once, a folder at a time. */
-import { join, sep } from "node:path";
+import { sep } from "node:path";
 import { orUndefined } from "../../../base/failure.ts";
 import { type Conversion, conversionIn } from "../../../git/attributes.ts";
 import { isCloudOnly } from "../../../platform/cloud_files.ts";
@@ -27,6 +27,8 @@ export interface Surveyed {
   /** What the `.gitattributes` files in them may have git do. */
   readonly conversions: Set<Conversion>;
 }
+
+const ATTRIBUTES = ".gitattributes";
 
 const pathOf = ({ data: { top, folders } }: TrackedTable, folder: number): string =>
   (folders[folder] ? top + sep + folders[folder].replaceAll("/", sep) : top) + sep;
@@ -93,12 +95,16 @@ function filler(
       return table.has(file);
     };
     const subfolders: string[] = [];
-    let hasOthers = false;
+    let [hasOthers, hasAttributes] = [false, false];
     for (const { name, isFile, isDirectory } of Deno.readDirSync(prefix)) {
       if (isDirectory) subfolders.push(name);
       else if (!isFile || !add(name)) hasOthers = true;
-      if (name !== ".gitattributes" || !isFile) continue;
-      result.conversions.add(conversionIn(orUndefined(() => Deno.readTextFileSync(join(prefix, name)))));
+      hasAttributes ||= name === ATTRIBUTES && isFile;
+    }
+    // Where the file is missing, as in a sparse checkout, git takes it from the index.
+    if (hasAttributes || files.has(ATTRIBUTES)) {
+      const text = hasAttributes ? orUndefined(() => Deno.readTextFileSync(prefix + ATTRIBUTES)) : undefined;
+      result.conversions.add(conversionIn(text));
     }
     if (!hasOthers) result.subfolders.set(folder, subfolders.sort().join("/"));
   };
