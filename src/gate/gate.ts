@@ -114,6 +114,7 @@ export class Gate {
     // Only the first line, since later ones may quote a file.
     const detail = failure ? auditedText(failure.message.split("\n", 1).join(), redactor) : null;
     const name = tool?.name ?? auditedText(call.tool, redactor);
+    const batch = call.outcomes.audited(outcome, redactor);
     const entry = () => ({
       at,
       pid: Deno.pid,
@@ -122,12 +123,12 @@ export class Gate {
       args: auditedArguments(kept, tool?.unaudited ?? [], redactor),
       outcome,
       detail: outcome === "pending" ? change?.ticketId ?? null : detail,
-      ...call.outcomes.audited(outcome, redactor),
+      ...batch,
       approval: change?.permit?.source ?? null,
       duration_ms,
     });
     // A read has changed nothing, so its answer need not wait for its row.
-    if (outcome === "ok" && tool?.impact === "read") audit.appendSoon(entry);
+    if (outcome === "ok" && !batch && tool?.impact === "read") audit.appendSoon(entry);
     else audit.append(entry());
     if (detail !== null) log.write("WARNING", `${name} ${outcome}: ${detail}`);
   }

@@ -88,8 +88,6 @@ interface Ends {
 }
 
 const PAGE_ROWS = 1000;
-/** Long enough for the reads that an agent sends together to share one commit. */
-const SOON_MS = 5;
 const IS_ERROR = "outcome NOT IN ('ok', 'dry_run', 'pending')";
 const ENDING = `CASE WHEN outcome <> 'pending' THEN NULL WHEN detail IS NULL THEN 'asked' ELSE ifnull(
   (SELECT ending FROM ticket_endings WHERE ticket = detail),
@@ -151,14 +149,12 @@ function broken(id: number, fault: Extract<Verdict, { intact: false }>["fault"],
 export class Audit {
   /** Rows that `appendSoon` has yet to write. */
   readonly #waiting: (() => AuditEntry)[] = [];
-  #timer: ReturnType<typeof setTimeout> | undefined;
   #lastWriteWorked = false;
 
   constructor(private readonly store: Store, readonly maxEntries: number) {}
 
   /** Rows are chained in the order of appending, so `at` may be any time. */
   append(...entries: AuditEntry[]): void {
-    clearTimeout(this.#timer);
     this.#lastWriteWorked = false;
     const all = [...this.#waiting.map((make) => make()), ...entries];
     this.store.transaction(() => this.#insert(all));
@@ -166,10 +162,10 @@ export class Audit {
     this.#lastWriteWorked = true;
   }
 
-  /** Writes the row within a moment. While the store fails, it is `append`, so that the caller hears of that. */
+  /** Writes the row once the answer has gone. While the store fails, it is `append`, so that the caller hears of that. */
   appendSoon(make: () => AuditEntry): void {
     if (!this.#lastWriteWorked) return this.append(make());
-    if (this.#waiting.push(make) === 1) this.#timer = setTimeout(() => this.flush(), SOON_MS);
+    if (this.#waiting.push(make) === 1) setImmediate(() => this.flush());
   }
 
   /** Rows that cannot be written now go with the next. */

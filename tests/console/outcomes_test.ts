@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { entriesIn } from "../../src/base/entry_outcomes.ts";
 import { Tickets } from "../../src/approval/tickets.ts";
 import { Audit } from "../../src/store/audit.ts";
+import { eventually } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { openStore } from "./visitor.ts";
 
@@ -31,7 +32,8 @@ Deno.test("the audit says what really happened", async (t) => {
     await agent.fails("fs_read_multi", { paths: [env] }, /Access denied/);
     assert.equal(last().outcome, "refused");
     await agent.ok("fs_read_multi", { paths: [a, b] });
-    assert.deepEqual([last().outcome, last().detail], ["ok", null]);
+    await eventually(() => last().outcome === "ok");
+    assert.equal(last().detail, null);
 
     await agent.ok("fs_edit_batch", {
       edits: [a, b].map((path) => ({ path, old_str: "one", new_str: "1" })),
@@ -61,6 +63,7 @@ Deno.test("the audit says what really happened", async (t) => {
 
   await t.step("search ignores case in any script, and the chain holds", async () => {
     await agent.ok("fs_info", { path: ws.path("Отчёт Straße.md") });
+    await eventually(() => last().tool === "fs_info");
     for (const text of ["ОТЧЁТ", "отче\u0308т STRASSE"]) assert.equal(last({ text })?.tool, "fs_info", text);
     assert.equal(last({ text: "ОТЧЁТЫ" }), undefined);
     assert.ok(audit.verify().intact);

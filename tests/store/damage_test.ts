@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { damagedStores } from "../../src/store/damage.ts";
 import { changeIn, locationsOf, sql, startServer } from "../changes/support.ts";
-import { posixTest, testWith } from "../support/programs.ts";
+import { eventually, posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 /** Overwrites the first page of a table or index, and makes running servers read it again. */

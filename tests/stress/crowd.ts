@@ -1,6 +1,7 @@
 /** Several servers on one home, all at work on the same files. */
 import assert from "node:assert/strict";
 import { sql } from "../changes/support.ts";
+import { eventually } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
 export async function crowd({ servers, calls }) {
@@ -35,7 +36,7 @@ export async function crowd({ servers, calls }) {
   assert.deepEqual(marksIn(ws.read("shared.log")), sent.append.sort());
   assert.deepEqual(sent.own.map((mark) => ws.read(`own/${mark}`)), sent.own);
   assert.deepEqual(marksIn(JSON.stringify(sql(ws, "SELECT content FROM journal"))), sent.journal.sort());
-  assert.deepEqual(sql(ws, "SELECT count(*) AS n FROM audit WHERE outcome = 'ok'"), [{ n: calls }]);
+  await eventually(() => sql(ws, "SELECT count(*) AS n FROM audit WHERE outcome = 'ok'")[0].n === calls);
   assert.match((await ws.cli(["audit", "verify"])).stdout, /is intact/);
 
   // This works only if history has the servers' changes in the order in which they happened.
