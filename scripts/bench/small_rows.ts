@@ -44,6 +44,7 @@ export const memory: Row = async (lab) => {
   return [{ work: "Idle memory", ...idle, target: 1 }, {
     work: "Idle memory after one read",
     ...await sizes(),
+    target: 1,
   }];
 };
 
@@ -65,7 +66,7 @@ export async function raceToRead(
 
 export const read: Row = async (lab) => {
   const [ours, theirs] = await raceToRead(lab, () => lab.ours(), "fs_read");
-  return [{ work: "Read a 5 KB file", ours, theirs, against, target: 0.5 }];
+  return [{ work: "Read a 5 KB file", ours, theirs, against, target: 0.75 }];
 };
 
 export const terminal: Row = async (lab) => {
@@ -124,7 +125,7 @@ export const edit: Row = async (lab) => {
       ours,
       theirs: theirs + median(syncs),
       against: `${against} + one fsync`,
-      target: 1,
+      target: 0.9,
     },
   ];
 };

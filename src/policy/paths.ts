@@ -59,6 +59,7 @@ export class PathPolicy {
   #runsLater: PathPatterns | undefined;
   #notableNames: RegExp | undefined;
   #withoutHiding: PathPolicy | undefined;
+  #narrowed: PathPolicy | undefined;
   readonly #certificates: Certificates | undefined;
   #links: HardLinks | undefined;
 
@@ -82,9 +83,11 @@ export class PathPolicy {
 
   /** The same rules with `folder`, which they must already allow, as the only root. */
   within(folder: string): PathPolicy {
+    // A task asks for the same folder at every call, and compiling the patterns takes longer than most calls.
+    if (this.#narrowed?.rules.roots[0] === folder) return this.#narrowed;
     const narrowed = new PathPolicy({ ...this.rules, roots: [folder], scratch: undefined }, this.disk);
     narrowed.#links = this.#links;
-    return narrowed;
+    return this.#narrowed = narrowed;
   }
 
   /** Only the roots, the read-only folders and our own state. For restoring, unseen, what a command changed. */
