@@ -1,5 +1,5 @@
 /** A large walk is cut into short slices, which the main thread hands to several workers. */
-import type { CheckedName } from "../files/walk/entry.ts";
+import { type CheckedName, WALK_ROOT } from "../files/walk/entry.ts";
 import type { Skipped } from "../files/walk/skipped.ts";
 import { type Entry, Walk, type WalkHooks, type WalkOptions } from "../files/walk/walker.ts";
 import type { CheckedPath } from "../policy/paths.ts";
@@ -9,6 +9,8 @@ import { type FileFacts, IndexReader, type IndexView } from "./index/reader.ts";
 const SLICE_MS = 40;
 /** How long a slice runs even when the pool asks it to yield. */
 const MIN_SLICE_MS = 2;
+/** With an index, a small tree is done within this, and sharing it out would take longer than walking it. */
+const MIN_FIRST_INDEXED_MS = 10;
 /** A slice first finds the ignore rules of every folder above it. Below this, that outweighs its work. */
 const MAX_START_DEPTH = 64;
 
@@ -53,12 +55,14 @@ export class WalkSlice<T extends Found> {
   readonly documents: FoundDocument[] = [];
   readonly rest: CheckedName[] = [];
   readonly #started = performance.now();
+  readonly #minMs: number;
   #firstAsked: number | undefined;
   #overdue = false;
 
   /** `list` stands in for the index's listings. */
   constructor({ root, options, index: view }: SliceRequest, context: JobContext, list?: WalkOptions["list"]) {
     const index = this.index = view && new IndexReader(view, context);
+    this.#minMs = index && options.only?.[0] === WALK_ROOT ? MIN_FIRST_INDEXED_MS : MIN_SLICE_MS;
     this.walk = new Walk(root, context, {
       ...options,
       list: list ?? (index && ((folder) => index.list(folder))),
@@ -81,7 +85,7 @@ export class WalkSlice<T extends Found> {
     }
     const isLong = now - this.#firstAsked > SLICE_MS;
     return this.#overdue ||= isLong ||
-      (now - this.#started > MIN_SLICE_MS && this.walk.context.shouldYield());
+      (now - this.#started > this.#minMs && this.walk.context.shouldYield());
   }
 
   /** Undefined if the entry has gone or cannot be read. */
