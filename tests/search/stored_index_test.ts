@@ -18,7 +18,7 @@ import { applyEdit, EDIT_STEP, FILES, overwrite, questionsAfter, SETTLED_MS } fr
 import { lineTexts } from "./support.ts";
 
 const folderOf = (ws) => join(ws.state, "data", "index");
-const storedFiles = (ws) => fs.globSync(join(folderOf(ws), "*.index"));
+const storedFiles = (ws) => fs.globSync(join(folderOf(ws), "*-*.index"));
 const edition = (ws) => storedFiles(ws).map((file) => `${file} ${fs.statSync(file).ino}`).join();
 
 /** Each stored record, with a test of whether its signature may hold a text. */
@@ -79,6 +79,7 @@ const PROJECT = {
   "plans/merger-with-acme.txt": "confidential particulars\n",
   "site/index.html": "",
   "site/.env": "",
+  [`downloads/${TOKEN}.json`]: "",
   "site/.ssh/id_rsa": "",
   ".env": "WORD=quixotic-zephyr\n",
   "token.js": `const visibleName = "${TOKEN}";\n`,
@@ -120,7 +121,7 @@ async function nothingHidden(ws) {
     assert.deepEqual([file, folderOf(ws)].map((path) => fs.statSync(path).mode & 0o777), [0o600, 0o700]);
   }
   const bytes = Buffer.concat([Buffer.from(file.slice(folderOf(ws).length)), fs.readFileSync(file)]);
-  assert.deepEqual([".env", "id_rsa", "merger"].filter((name) => bytes.includes(name)), ["merger"]);
+  assert.deepEqual([".env", "id_rsa", TOKEN, "merger"].filter((name) => bytes.includes(name)), ["merger"]);
   assert.match(
     await agent.ok("fs_search", { path: ws.root, pattern: "visibleName" }),
     /^token\.js:1.*REDACTED/,
@@ -197,18 +198,40 @@ async function sharing(ws) {
   }
 }
 
+/** Its names take more than a block of a stored file, and its files more than an index of 1 MB. */
+const LARGE_FOLDER = Object.fromEntries(
+  Array.from({ length: 4400 }, (_, i) => [`large/${String(i).padEnd(240, "n")}`, ""]),
+);
+
+async function largeTree(ws) {
+  const holds = (file) => recordsIn(file).some(({ holds }) => holds("confidential particulars"));
+  const whole = await indexing(ws);
+  await eventually(() => storedFiles(ws).some(holds));
+  await whole.close();
+  fs.rmSync(folderOf(ws), { recursive: true });
+
+  ws.configure({ search: { index_max_mb: 1 } });
+  const agent = await indexing(ws);
+  const isPart = (file) => file.endsWith(".part.index");
+  await eventually(() => storedFiles(ws).length === 1 && storedFiles(ws).every(isPart));
+  await askForIndex(agent, ws.path("plans"));
+  await eventually(() => storedFiles(ws).some((file) => !isPart(file) && holds(file)));
+}
+
 async function budget(ws) {
   const plant = (name, bytes, daysOld) => {
     const time = new Date(Date.now() - daysOld * 86_400_000);
     fs.utimesSync(ws.write(`../.personal-mcp/data/index/${name}`, new Uint8Array(bytes)), time, time);
   };
-  plant("recent.v2", 600_000, 1);
-  plant("older.v2", 600_000, 2);
+  plant("recent.index", 600_000, 1);
+  plant("older.index", 600_000, 2);
+  // The person may have linked the folder to one that has other uses.
+  plant("notes.txt", 1, 90);
   plant("left.draft", 1, 1);
   ws.configure({ search: { index_disk_mb: 1 } });
   await (await indexing(ws)).close();
-  const others = () => fs.readdirSync(folderOf(ws)).filter((name) => !/\.(index|lock)$/.test(name));
-  assert.deepEqual(others(), ["recent.v2"]);
+  const others = fs.readdirSync(folderOf(ws)).filter((name) => !/-.*\.index$|\.lock$/.test(name));
+  assert.deepEqual(others.sort(), ["notes.txt", "recent.index"]);
 
   ws.configure({ security: { secret_scanning_enabled: false } });
   await askForIndex(await ws.connect(), ws.root);
@@ -231,6 +254,9 @@ Deno.test({
     const [hiding, damaged, changed, shared, small] = [1, 2, 3, 4, 5].map(() =>
       stack.use(new Workspace({ files: PROJECT }))
     );
+    await using large = new Workspace({
+      files: { ...PROJECT, ...LARGE_FOLDER, "plans/more.txt": "a second result" },
+    });
     fs.linkSync(hiding.path(".env"), hiding.path("linked.txt"));
     await sleep(SETTLED_MS);
 
@@ -240,6 +266,8 @@ Deno.test({
       "is replaced when damaged, and done without when it cannot be written": () => damage(damaged),
       "is used after a restart, and unchanged files are not read again": () => onlyChanged(changed),
       "is shared by servers, which each see only their own folders": () => sharing(shared),
+      "is kept for a tree with a huge folder, and for a part of a tree that does not fit": () =>
+        largeTree(large),
       "keeps to its budget, and is not kept with redaction off": () => budget(small),
     };
     const together = { sanitizeOps: false, sanitizeResources: false, sanitizeExit: false };

@@ -18,7 +18,7 @@ import { searchedText, TextReader } from "../contents/text_reader.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { listingPayload } from "./listings.ts";
 import { IndexReader, type IndexView } from "./reader.ts";
-import { blockOf, Kind, type NewRecord } from "./records.ts";
+import { blockOf, fitsBlock, Kind, type NewRecord } from "./records.ts";
 import { Signer } from "./signature.ts";
 import { NO_TICKET, UNWATCHABLE } from "./tickets.ts";
 
@@ -77,14 +77,20 @@ export function survey(
 
 type Content = Pick<NewRecord, "kind" | "payload">;
 
-function listingOf(folder: Entry, stamp: Stamp, { paths }: JobContext): Content | undefined {
+const hasSecret = (text: string, { redactor }: JobContext): boolean =>
+  redactor.key !== undefined && findSecrets(text).length > 0;
+
+function listingOf(folder: Entry, stamp: Stamp, context: JobContext): Content | undefined {
+  const { paths } = context;
   const listing = orUndefined(() => Listing.read(folder.path)), after = entryAt(folder.path);
   // What was read while the path led elsewhere must not be kept under this stamp.
   if (!listing || !after || !stamp.isSameEntry(new Stamp(after, 0))) return undefined;
   const mayBeHidden = ({ name }: Listed) =>
     paths.notableNames.test(name) && !paths.isClear(join(folder.path, name));
-  const isOpen = paths.isClear(folder.path) && !listing.items.some(mayBeHidden);
-  return { kind: isOpen ? Kind.Listing : Kind.UnstoredListing, payload: listingPayload(listing) };
+  const payload = listingPayload(listing);
+  const isStorable = fitsBlock(payload) && paths.isClear(folder.path) && !listing.items.some(mayBeHidden) &&
+    !hasSecret(listing.items.map(({ name }) => name).join("\n"), context);
+  return { kind: isStorable ? Kind.Listing : Kind.UnstoredListing, payload };
 }
 
 function contentOf(file: Entry, stamp: Stamp, context: JobContext): Content {
@@ -104,9 +110,7 @@ function contentOf(file: Entry, stamp: Stamp, context: JobContext): Content {
     // Every search must read and report a file that did not decode.
     if (read.lossy) return unsigned;
     // Leaving out only the secret would hide it from a later release that takes it for plain text.
-    if (context.redactor.key !== undefined && findSecrets(withoutLoneCr(read.text)).length > 0) {
-      return unsigned;
-    }
+    if (hasSecret(withoutLoneCr(read.text), context)) return unsigned;
     return { kind: Kind.Signed, payload: context.singleton(Signer).sign(read.spellings) };
   } catch {
     // A search tries the file itself, and says what is wrong with it.

@@ -37,7 +37,7 @@ export class Keeper {
     return this.#mutex.runAlone(async () => {
       const best = await this.stored.best(scope);
       if (!this.#isWorthWriting(scope, places, best, isPartial)) return;
-      const file = await this.stored.write(scope, this.table.records, places);
+      const file = await this.stored.write(scope, this.table, places);
       if (!file) return;
       const contents = { places: Int32Array.from(places), isDamaged: false, isOurs: !isPartial };
       this.#known.set(file.name, { ...contents, edition: file.edition });

@@ -7,7 +7,7 @@ import { Stamp } from "../../platform/stamp.ts";
 export const enum Kind {
   /** A folder's names. */
   Listing,
-  /** The same, where the policy hides one of them. It is never stored. */
+  /** The same, where one of them is hidden or secret, or they are too many to store. */
   UnstoredListing,
   /** A file whose content has not been looked at. */
   Size,
@@ -39,6 +39,8 @@ export function keyOf(text: string, { high, low }: Key): Key {
 
 /** Places and lengths are counted in units of this many bytes. */
 export const UNIT = 8;
+/** The most in a stored block. Adding one to the table holds up the main thread for about a millisecond. */
+export const BLOCK_BYTES = 1024 * 1024;
 /** The 32-bit words that start a record. Its stamp follows, and then its payload. */
 const enum Word {
   High,
@@ -53,6 +55,8 @@ const PAYLOAD = STAMP + Stamp.NUMBERS;
 const NO_PAYLOAD = new Uint8Array();
 
 const unitsFor = (payloadBytes: number): number => PAYLOAD + Math.ceil(payloadBytes / UNIT);
+
+export const fitsBlock = (payload: Uint8Array): boolean => unitsFor(payload.length) * UNIT <= BLOCK_BYTES;
 
 /** A view of records. `at` is the place where one starts. */
 export class Records {

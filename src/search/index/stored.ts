@@ -11,14 +11,13 @@ import { orUndefined } from "../../base/failure.ts";
 import { MIB } from "../../config/sections/fields.ts";
 import type { Settings } from "../../config/settings.ts";
 import { VERSION } from "../../platform/self.ts";
-import { Records, UNIT } from "./records.ts";
-import { NO_TICKET } from "./tickets.ts";
+import { BLOCK_BYTES, Records, UNIT } from "./records.ts";
 import { type IndexScope, variantOf } from "./scope.ts";
+import type { WritableTable } from "./table.ts";
+import { NO_TICKET } from "./tickets.ts";
 
 /** Raise it when a record, a key or a signature comes to mean something else. */
-const FORMAT = 2;
-/** Adding one to the table holds up the main thread for about a millisecond. */
-const BLOCK_BYTES = 1024 * 1024;
+const FORMAT = 3;
 /** The length and the checksum. */
 const HEAD_BYTES = 8;
 const UNUSED_MS = 30 * 24 * 3600_000;
@@ -28,7 +27,11 @@ const LOCK_POLL_MS = 250;
 /** The server that holds a lock may have been suspended. */
 const LOCK_WAIT_MS = 120_000;
 /** Hashes of the policy, the root, the variant, and the path of the writer's config. */
-const NAME = /^(\w{16})-(\w{16})-(\w{16})-(\w{16})\.index$/;
+const NAME = /^(\w{16})-(\w{16})-(\w{16})-(\w{16})(\.part)?\.index$/;
+/** The ending for a tree that did not fit in memory. */
+const PART = ".part.index";
+/** Nothing else is removed, since the folder may be a link to one that has other uses. */
+const OURS = /\.(index|draft)$/;
 
 /** Only the file that was written for a scope, or any that may serve it. */
 export type Which = "own" | "any";
@@ -71,7 +74,10 @@ export class StoredIndexes {
 
   /** The file for this scope, or else for another variant of it, or else for the nearest folder above it. */
   async best(scope: IndexScope, which: Which = "any"): Promise<StoredFile | undefined> {
-    const names = (await this.#names()).filter((name) => NAME.test(name));
+    // A part of a larger tree would fill the memory, and might hold nothing of this one.
+    const sameRoot = this.#prefix(scope.root);
+    const names = (await this.#names())
+      .filter((name) => NAME.test(name) && (!name.endsWith(PART) || name.startsWith(sameRoot)));
     const prefixes = [this.#ownPrefix(scope)];
     for (let root: string = scope.root; which === "any"; root = dirname(root)) {
       prefixes.push(this.#prefix(root));
@@ -110,10 +116,10 @@ export class StoredIndexes {
   /** Replaces the scope's file all at once. Undefined if that fails, as on a full disk. */
   async write(
     scope: IndexScope,
-    records: Records,
+    { records, isFull }: WritableTable,
     places: Iterable<number>,
   ): Promise<StoredFile | undefined> {
-    const name = `${this.#ownPrefix(scope)}${this.#config}.index`;
+    const name = `${this.#ownPrefix(scope)}${this.#config}${isFull ? PART : ".index"}`;
     const draft = join(this.#folder, `${crypto.randomUUID()}.draft`);
     try {
       {
@@ -214,7 +220,7 @@ export class StoredIndexes {
 
   async #names(): Promise<string[]> {
     const entries = await Array.fromAsync(Deno.readDir(this.#folder)).catch(() => []);
-    return entries.filter(({ name, isFile }) => isFile && !name.endsWith(".lock")).map(({ name }) => name);
+    return entries.filter(({ name, isFile }) => isFile && OURS.test(name)).map(({ name }) => name);
   }
 
   /** The most recently used first. */
