@@ -198,10 +198,17 @@ async function sharing(ws) {
   }
 }
 
-/** Its names take more than a block of a stored file, and its files more than an index of 1 MB. */
-const LARGE_FOLDER = Object.fromEntries(
-  Array.from({ length: 4400 }, (_, i) => [`large/${String(i).padEnd(240, "n")}`, ""]),
-);
+const emptyFiles = (count, name) =>
+  Object.fromEntries(Array.from({ length: count }, (_, i) => [name(i), ""]));
+
+const LARGE_TREE = {
+  ...PROJECT,
+  // More names than a stored block holds, and more files than an index of 1 MB does.
+  ...emptyFiles(4400, (i) => `long/${String(i).padEnd(240, "n")}`),
+  ...emptyFiles(3100, (i) => `many/${i}`),
+  ...emptyFiles(20, (i) => `plans/${i}`),
+  "plans/more.txt": "a second result",
+};
 
 async function largeTree(ws) {
   const holds = (file) => recordsIn(file).some(({ holds }) => holds("confidential particulars"));
@@ -211,7 +218,8 @@ async function largeTree(ws) {
   fs.rmSync(folderOf(ws), { recursive: true });
 
   ws.configure({ search: { index_max_mb: 1 } });
-  const agent = await indexing(ws);
+  const agent = await ws.connect();
+  await askForIndex(agent, ws.root, { exclude_patterns: ["long"] });
   const isPart = (file) => file.endsWith(".part.index");
   await eventually(() => storedFiles(ws).length === 1 && storedFiles(ws).every(isPart));
   await askForIndex(agent, ws.path("plans"));
@@ -254,9 +262,7 @@ Deno.test({
     const [hiding, damaged, changed, shared, small] = [1, 2, 3, 4, 5].map(() =>
       stack.use(new Workspace({ files: PROJECT }))
     );
-    await using large = new Workspace({
-      files: { ...PROJECT, ...LARGE_FOLDER, "plans/more.txt": "a second result" },
-    });
+    await using large = new Workspace({ files: LARGE_TREE });
     fs.linkSync(hiding.path(".env"), hiding.path("linked.txt"));
     await sleep(SETTLED_MS);
 
