@@ -202,6 +202,7 @@ Deno.test("fs_edit in a workbook", async (t) => {
       "outside text cells: A!B1, C!C2.",
       'outdates 2 formulas: "A"!C1, "C"!C2.',
     );
+    includes(agent.prompts.at(-1).message, "outdates 2 formulas");
     includes(await read("A"), "| Room =31, floor =31 | 30 | =LEN(A1) |");
     assert.match((await membersOf(path))["xl/C.xml"], /"B2" t="inlineStr">.*>=31<.*<f>B2<\/f>/);
   });

@@ -62,7 +62,7 @@ export async function planBatch<Entry extends { path: string }>(
     title: `${imperative} ${counted(steps.length, "file")}`,
     steps,
     diffs,
-    details: failures.map((failure) => failure.split("\n", 1)[0] ?? ""),
+    details: [...call.notes, ...failures.map((failure) => failure.split("\n", 1)[0] ?? "")],
     independent: true,
     report(results) {
       const paths = results.flatMap(({ step, failure }) => failure === undefined ? [step.path] : []);

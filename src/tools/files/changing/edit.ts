@@ -29,6 +29,7 @@ async function planEdit(call: Call, request: JobInput<"edit.edit">): Promise<Pla
     title: `Edit ${path}`,
     steps: [step],
     diffs: [{ path, patch }],
+    details: [...call.notes],
     report: () => `Edited ${path} (${counted(count, "replacement")})\n${shortDiff(patch)}`,
   });
 }
