@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { trim } from "../../src/changes/checkpoints/jobs/trim.ts";
+import { Scan, Tree } from "../../src/changes/checkpoints/jobs/tree.ts";
 import { projectPlace, serverOf } from "../../src/changes/checkpoints/places.ts";
-import { conversionIn } from "../../src/git/attributes.ts";
+import { mayFilter } from "../../src/git/attributes.ts";
 import { exec, SECRET } from "../commands/support.ts";
 import { eventually, git, run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
@@ -21,6 +22,8 @@ function repository(ws, name, files, { config = [], padded = true } = {}) {
   for (const setting of config) git(folder, "config", ...setting);
   git(folder, "add", "-A");
   git(folder, "commit", "-m", "first");
+  // A loose object that is no younger than its file is not relied on.
+  if (padded) git(folder, "repack", "-adq");
   return folder;
 }
 
@@ -44,6 +47,16 @@ testWith(
     Deno.chmodSync(join(plain, "private"), 0o600);
     git(plain, "gc");
     git(plain, "update-index", "--refresh");
+    // Change times come in whole seconds, so all three steps must fall in one.
+    const rewrite = (text) => {
+      Deno.utimeSync(ws.write("plain/racy", text), 1e9, 1e9);
+      return Deno.lstatSync(join(plain, "racy")).ctime.getTime();
+    };
+    for (let n = 0, isRacy = false; !isRacy; n++) {
+      const first = rewrite(`added ${"+".repeat(n)}`);
+      git(plain, "add", "racy");
+      isRacy = rewrite(`ADDED ${"+".repeat(n)}`) === first;
+    }
     const converting = repository(ws, "converting", {
       ".gitattributes": "* text=auto\n",
       "unix": "a\nb\n",
@@ -58,6 +71,7 @@ testWith(
       "unix": "c\r\n",
       "touched": "d\r\n",
       "other": "e\r\n",
+      "mixed": "f\r\ng\n",
     }, {
       config: [["core.autocrlf", "true"]],
     });
@@ -98,6 +112,10 @@ testWith(
       await undone(ws, agent, command, inFolder(plain));
     });
 
+    await t.step("an edit in the second of `git add` comes back, though its time was reset", async () => {
+      await undone(ws, agent, "rm racy", inFolder(plain));
+    });
+
     await t.step("full modes, empty folders and unstaged edits come back, also without .git", async () => {
       await undone(
         ws,
@@ -115,8 +133,13 @@ testWith(
     });
 
     await t.step("line endings come back that git no longer converts", async () => {
-      const { text } = await undone(ws, agent, "rm gone; echo c > unix; touch touched", inFolder(switched));
-      assert.match(text, /Changed 2 files/);
+      const { text } = await undone(
+        ws,
+        agent,
+        "rm gone mixed; echo c > unix; touch touched",
+        inFolder(switched),
+      );
+      assert.match(text, /Changed 3 files/);
     });
 
     await t.step("files that git has lost stay safe when checkpoints are trimmed", async () => {
@@ -147,8 +170,30 @@ testWith(TOOLS, "a repository's first checkpoint is taken once the agent works i
 });
 
 Deno.test("only a line that starts with # is a comment among attributes", () => {
-  const lines = ["*.c# filter=x", "a#b text\r\n", " # * filter=x", "* -text\nfilter -diff"];
-  assert.deepEqual(lines.map(conversionIn), ["any", "line endings", "none", "none"]);
+  const lines = ["*.c# filter=x", "a#b ident\r\n", " # * filter=x", "* -text\nfilter -diff"];
+  assert.deepEqual(lines.map(mayFilter), [true, true, false, false]);
+});
+
+Deno.test("a new file is found on a volume whose folder times stand still", async () => {
+  await using ws = new Workspace();
+  ws.write("in/old", "");
+  const { lstatSync } = Deno, time = new Date(1e12 + 1);
+  using _restore = { [Symbol.dispose]: () => Deno.lstatSync = lstatSync };
+  Deno.lstatSync = (path) => {
+    const info = lstatSync(path);
+    return info.isDirectory ? { ...info, size: 0, mtime: time, ctime: time } : info;
+  };
+  const tree = new Tree(ws.root);
+  const limits = { maxEntries: 100, maxFileBytes: 100, maxSkippedEntries: 0 };
+  const context = { paths: { rules: { os: Deno.build.os }, notableNames: /^$/ }, checkpoint() {} };
+  const created = (localDevice) =>
+    new Scan(tree, { ...limits, localDevice }, context).differences.flatMap(({ item, before }) =>
+      before ? [] : item.relative
+    );
+  created(undefined);
+  ws.write("in/new", "");
+  assert.deepEqual(created(lstatSync(ws.root).dev), []);
+  assert.deepEqual(created(undefined), ["in/new"]);
 });
 
 testWith(

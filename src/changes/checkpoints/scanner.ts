@@ -1,11 +1,13 @@
 /** The worker that holds the trees, and the file watches that keep them current. They start and end together. */
 import { setImmediate, setTimeout as delay } from "node:timers/promises";
+import { orUndefined } from "../../base/failure.ts";
 import { KeyedMutex } from "../../base/keyed_mutex.ts";
 import { isPresent } from "../../base/presence.ts";
 import { MIB } from "../../config/sections/fields.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { FileWatches } from "../../platform/file_watches.ts";
+import { isWatchable } from "../../platform/inotify.ts";
 import type { ScopedWorker } from "../../workers/scoped_worker.ts";
 import { type ChangeHeader, History } from "../history.ts";
 import { keptPath } from "../jobs/disk.ts";
@@ -106,7 +108,11 @@ export class Scanner {
       }
       const elsewhere = record ? history.after(tree.position ?? position).map(({ action }) => action) : [];
       const maxKeptBytes = this.settings.config.history.max_bytes;
-      const limits = this.#limits(isFirst ? effortOf({ brief, inAdvance }) : "full", watches !== undefined);
+      const limits = this.#limits(
+        folder,
+        isFirst ? effortOf({ brief, inAdvance }) : "full",
+        watches !== undefined,
+      );
       const options = {
         ...isFirst ? { timeoutMs: CHECKPOINT_TIMEOUT_MS, signal: inAdvance?.signal } : UNINTERRUPTIBLE,
         needed: inAdvance?.needed,
@@ -167,7 +173,7 @@ export class Scanner {
     return this.#fired = earlier === "unknown" || now === "unknown" ? "unknown" : earlier.concat(now);
   }
 
-  #limits(effort: Effort, isWatched: boolean): Limits {
+  #limits(folder: string, effort: Effort, isWatched: boolean): Limits {
     const { max_bytes, checkpoint_max_files, checkpoint_max_file_bytes } = this.settings.config.history;
     return {
       maxEntries: Math.min(checkpoint_max_files, effort === "brief" ? 5000 : Infinity),
@@ -175,7 +181,15 @@ export class Scanner {
       maxSkippedEntries: isWatched ? 10_000 : 1000,
       maxCopiedBytes: Math.min(max_bytes / 2, (effort === "full" ? 1024 : 64) * MIB),
       maxReadBytes: { "full": 2048, "in advance": 256, "brief": 64 }[effort] * MIB,
+      localDevice: orUndefined(() => this.#localDevice(folder)),
     };
+  }
+
+  /** Only Linux tells the type of a file system. Elsewhere, the one that holds history counts as local. */
+  #localDevice(folder: string): number | undefined {
+    const { host, locations } = this.settings;
+    if (host.os !== "linux") return Deno.statSync(locations.history).dev;
+    return isWatchable(folder) ? Deno.statSync(folder).dev : undefined;
   }
 
   /** Workers may not make links. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { orUndefined } from "../../base/failure.ts";
 import { entryAt } from "../../base/presence.ts";
 import type { Runtime } from "../../gate/runtime.ts";
-import { type Conversion, conversionIn, FILTERED_FILES } from "../../git/attributes.ts";
+import { FILTERED_FILES, mayFilter } from "../../git/attributes.ts";
 import { Git } from "../../git/git.ts";
 import { PARALLEL_JOBS } from "../../workers/pool.ts";
 import type { JobOptions, ScopedWorker } from "../../workers/scoped_worker.ts";
@@ -38,9 +38,9 @@ export class Surveyor {
     if (!git) return undefined;
     // Gives the pool time to start a worker and load the code.
     if (!options.needed) this.runtime.workers.run("checkpoint.ready", undefined).catch(() => {});
-    const [index, configured] = await Promise.all([
+    const [index, hasOtherFilters] = await Promise.all([
       this.worker.run("checkpoint.readIndex", { tree, limits }, options),
-      this.#configuredConversions(git, folder, options),
+      this.#hasOtherFilters(git, folder, options),
     ]);
     if (!index) return undefined;
     const { table, indexedAt } = index;
@@ -49,10 +49,9 @@ export class Surveyor {
     const holding = this.worker.run("checkpoint.holdRepository", tree, options);
     const parts = await this.#share({ table, startedAt, fill }, options, holding);
     const subfolders = new Map(parts.flatMap((part) => [...part.subfolders]));
-    const conversions = [...configured, ...parts.flatMap((part) => [...part.conversions])];
-    if (conversions.some((each) => each !== "none")) {
-      const folders = await this.#removeConverted(git, table, conversions.includes("any"), options);
-      for (const number of folders) subfolders.delete(number);
+    const hasFilters = hasOtherFilters || parts.some((part) => part.hasFilters);
+    for (const number of await this.#removeConverted(git, table, hasFilters, options)) {
+      subfolders.delete(number);
     }
     return { table, survey: { startedAt, subfolders } };
   }
@@ -91,38 +90,35 @@ export class Surveyor {
     return parts;
   }
 
-  /** What git may do for other reasons than a `.gitattributes` in the work tree. */
-  async #configuredConversions(git: Git, folder: string, { signal }: JobOptions): Promise<Conversion[]> {
+  /** Whether git may filter files for other reasons than a `.gitattributes` in the work tree. */
+  async #hasOtherFilters(git: Git, folder: string, { signal }: JobOptions): Promise<boolean> {
     const { host } = this.runtime.settings;
     const config = await git.tryText(folder, ["config", "--list"], { sharesGroup: true, signal }).catch(() =>
       undefined
     );
     const personal = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git", "attributes");
     const files = [personal, join(folder, ".git", "info", "attributes")];
-    return [
-      config === undefined || /^core\.attributesfile/im.test(config) ? "any" : "none",
-      /^core\.autocrlf(?!=false$)/im.test(config ?? "") ? "line endings" : "none",
-      ...files.flatMap((path) => {
-        const info = entryAt(path);
-        return info
-          ? conversionIn(info.isFile ? orUndefined(() => Deno.readTextFileSync(path)) : undefined)
-          : [];
-      }),
-    ];
+    return config === undefined || /^core\.attributesfile/im.test(config) || files.some((path) => {
+      const info = entryAt(path);
+      return info && mayFilter(info.isFile ? orUndefined(() => Deno.readTextFileSync(path)) : undefined);
+    });
   }
 
-  /** Returns the folders that have lost files. Where git fails, all have. */
+  /**
+   * Returns the folders that have lost files. Where git fails, all have. Sizes are compared whatever the settings
+   * are, since they may have been others when a file was added.
+   */
   async #removeConverted(
     git: Git,
     table: TableData,
-    mayFilter: boolean,
+    hasFilters: boolean,
     options: SurveyOptions,
   ): Promise<number[]> {
     const ask = (command: readonly string[], stdin?: Uint8Array) =>
       git.tryText(table.top, command, { stdin, signal: options.signal, env: { GIT_NO_REPLACE_OBJECTS: "1" } })
         .catch(() => undefined);
     const [names, sizes = ""] = await Promise.all([
-      mayFilter ? ask(["ls-files", "-z", "--", ...FILTERED_FILES]) : "",
+      hasFilters ? ask(["ls-files", "-z", "--", ...FILTERED_FILES]) : "",
       this.worker.run("checkpoint.trackedIds", table, options)
         .then((ids) => ask(["cat-file", "--buffer", "--batch-check=%(objectsize)"], ids)),
     ]);

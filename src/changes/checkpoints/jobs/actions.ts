@@ -6,9 +6,7 @@ import { isPresent } from "../../../base/presence.ts";
 import { formatOf } from "../../../base/text.ts";
 import { unifiedDiff } from "../../../files/edit/unified_diff.ts";
 import { isBinary } from "../../../files/read/decoding.ts";
-import { withCrlf } from "../../../git/attributes.ts";
 import { isGitNote } from "../../../git/folder_files.ts";
-import { blobId } from "../../../git/objects.ts";
 import type { JobContext } from "../../../workers/job.ts";
 import type { EntryState, FileAction } from "../../file_action.ts";
 import type { FinishedAction, Patch } from "../../history.ts";
@@ -228,11 +226,7 @@ export class Recorder {
     if (version?.kind !== "file" || !version.id) return undefined;
     const size = version.stamp?.size ?? 0;
     const stored = this.#read(version.id, size);
-    if (!stored || stored.length === size) return stored;
-    // The id is from git's index, and git converted the file under settings that are gone.
-    const bytes = withCrlf(stored, size);
-    if (bytes) version.id = blobId(bytes);
-    return bytes;
+    return stored?.length === size ? stored : undefined;
   }
 
   #state(item: Item, { kind, zone, id, stamp }: Version, bytes: Buffer | undefined): EntryState {
@@ -244,15 +238,12 @@ export class Recorder {
 
   #leaf(difference: Difference): void {
     const { item, before, after } = difference;
-    const isSame = () => before?.id !== undefined && after !== undefined && isSameContent(before, after);
-    const old = isSame() ? undefined : this.#content(before);
-    // Reading it may have corrected its id.
-    if (before && isSame()) {
+    if (before?.id !== undefined && after && isSameContent(before, after)) {
       if (modeIn(before) === modeIn(item.version)) return;
       this.#chmod(item, modeIn(before));
       return this.#entry(difference, true);
     }
-    const fresh = this.#content(after);
+    const [old, fresh] = [this.#content(before), this.#content(after)];
     const isLost = before && before.kind !== "link" && (old === undefined || old.length > this.#room);
     // A new file that is too large may be one that was moved here, so an undo must not remove it.
     const isUnkept = after?.kind === "unkept" && (!before || !after.stamp?.size);

@@ -1,9 +1,10 @@
 /** One folder's tree, and the contents that it needs to be restored. */
 import { join } from "node:path";
 import { asFailure, Failure, isMissing, orUndefined } from "../../../base/failure.ts";
-import { isPresent } from "../../../base/presence.ts";
+import { entryAt, isPresent } from "../../../base/presence.ts";
 import { byteSize, grouped } from "../../../base/wording.ts";
 import { objectFilesIn } from "../../../git/folder_files.ts";
+import type { IndexEntry } from "../../../git/index_file.ts";
 import { blobId } from "../../../git/objects.ts";
 import { fill, withFile } from "../../../platform/open_file.ts";
 import type { Stamp } from "../../../platform/stamp.ts";
@@ -112,7 +113,7 @@ export class Checkpoint {
     }
     const hasLostObjects = this.#holdObjects(all, limits);
     this.contents.linked.clear();
-    if (isFirst || isLost || hasLostObjects) this.#holdTable();
+    if (isFirst || isLost || hasLostObjects) this.#holdTable(isFirst);
     // The files that have left the table now have copies, which `trim` keeps only if the journal lists them.
     if (hasLostObjects && tree.table) this.journal.restart();
     for (const item of files) if (!item.version.held) this.#unheld.add(item);
@@ -206,8 +207,8 @@ export class Checkpoint {
     this.addedBytes += table.index.length;
   }
 
-  /** A file leaves the table if we do not hold its object. */
-  #holdTable(): void {
+  /** A file leaves the table if we do not hold its object, or that may have other bytes. */
+  #holdTable(isFirst: boolean): void {
     const { contents, journal, tree: { table } } = this;
     if (!table) return;
     this.#holdIndex();
@@ -219,14 +220,21 @@ export class Checkpoint {
       [index.id, index.held] = [journal.indexId, "copy"];
       this.copiedBytes += sizeOf(index);
     }
+    const isHeld = (entry: IndexEntry) =>
+      contents.isPacked(entry) || (contents.isInGit(entry) && !(isFirst && this.#changedAsAdded(entry)));
     this.tree.forEachTracked((tracked) => {
-      for (
-        const item of tracked.toItems(tracked.files.filter((file) => !contents.isInGit(table.entry(file))))
-      ) {
+      for (const item of tracked.toItems(tracked.files.filter((file) => !isHeld(table.entry(file))))) {
         item.version.held = undefined;
         this.#unheld.add(item);
       }
     });
+  }
+
+  /** A file that changed in the second in which git wrote its loose object may have changed once more in it. */
+  #changedAsAdded({ id, changed }: IndexEntry): boolean {
+    const path = this.tree.pathOf(`.git/objects/${id.slice(0, 2)}/${id.slice(2)}`);
+    const written = entryAt(path)?.mtime?.getTime() ?? 0;
+    return written - written % 1000 === changed;
   }
 
   #holdFiles(limits: Limits, isFirst: boolean, context: JobContext): void {

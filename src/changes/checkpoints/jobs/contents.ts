@@ -64,12 +64,16 @@ export class Contents {
     this.#packs = undefined;
   }
 
-  /** Spelling out the id of an index's entry would take longer than finding it. */
   isInGit(id: string | IndexEntry): boolean {
+    return this.isPacked(id) || this.#objects.has(looseName(typeof id === "string" ? id : id.id));
+  }
+
+  /** Spelling out the id of an index's entry would take longer than finding it. */
+  isPacked(id: string | IndexEntry): boolean {
     for (const pack of this.#packs ??= this.#packsAmong(this.#objects)) {
       if (typeof id === "string" ? pack.has(id) : pack.has(id.bytes, id.idAt)) return true;
     }
-    return this.#objects.has(looseName(typeof id === "string" ? id : id.id));
+    return false;
   }
 
   hasCopy(id: string, size: number): boolean {
@@ -98,10 +102,7 @@ export class Contents {
     }
   }
 
-  /**
-   * For reading many. It also looks in object files that the repository has just lost. An id from git's index
-   * may be that of a shorter content than the file's, which is then what it returns.
-   */
+  /** For reading many. It also looks in object files that the repository has just lost. */
   reader(): (id: string, size: number) => Buffer | undefined {
     let packs: Pack[] | undefined;
     return (id, size) => {

@@ -1,7 +1,7 @@
 /** Looks at the files in a `TrackedTable`, ahead of a scan. Several workers do so at once, a folder at a time. */
 import { sep } from "node:path";
 import { orUndefined } from "../../../base/failure.ts";
-import { type Conversion, conversionIn } from "../../../git/attributes.ts";
+import { mayFilter } from "../../../git/attributes.ts";
 import { isCloudOnly } from "../../../platform/cloud_files.ts";
 import { Stamp, Stamps } from "../../../platform/stamp.ts";
 import { PathPolicy } from "../../../policy/paths.ts";
@@ -24,8 +24,8 @@ export interface Surveyed {
   folders: number;
   /** For each folder whose files are all in the table, the names of its subfolders, joined by slashes. */
   readonly subfolders: Map<number, string>;
-  /** What the `.gitattributes` files in them may have git do. */
-  readonly conversions: Set<Conversion>;
+  /** A `.gitattributes` file in one of them may have git filter files. */
+  hasFilters: boolean;
 }
 
 const ATTRIBUTES = ".gitattributes";
@@ -53,7 +53,7 @@ export function ready(): void {}
 export function survey(request: SurveyRequest, context: JobContext): Surveyed {
   const { table: data, next, fill, distrustsWatches } = request;
   const table = new TrackedTable(data);
-  const result: Surveyed = { folders: 0, subfolders: new Map(), conversions: new Set() };
+  const result: Surveyed = { folders: 0, subfolders: new Map(), hasFilters: false };
   const fillIn = fill && filler(table, { ...fill, startedAt: request.startedAt, result }, context);
   for (let folder; (folder = Atomics.add(next, 0, 1)) < data.folders.length; result.folders++) {
     context.checkpoint();
@@ -104,7 +104,7 @@ function filler(
     // Where the file is missing, as in a sparse checkout, git takes it from the index.
     if (hasAttributes || files.has(ATTRIBUTES)) {
       const text = hasAttributes ? orUndefined(() => Deno.readTextFileSync(prefix + ATTRIBUTES)) : undefined;
-      result.conversions.add(conversionIn(text));
+      result.hasFilters ||= mayFilter(text);
     }
     if (!hasOthers) result.subfolders.set(folder, subfolders.sort().join("/"));
   };

@@ -23,6 +23,8 @@ export interface ScanLimits {
   readonly maxFileBytes: number;
   /** How many new entries of skipped folders get a stamp. */
   readonly maxSkippedEntries: number;
+  /** A device that is known to change a folder's times with its entries. On any other, each folder is listed. */
+  readonly localDevice: number | undefined;
 }
 
 /** What is known from a survey that was made for this scan. */
@@ -164,8 +166,11 @@ export class Scan {
     if (item.watch === Watch.None && seen.stamp) this.toWatch.push(item);
     const isWatched = item.watch > 0;
     item.verified = item.quiet = isWatched || seen.kind === "object";
-    // Adding, removing or renaming an entry changes its folder's stamp.
-    if (item.children && seen.stamp && before?.stamp?.provesUnchanged(seen.stamp)) {
+    const { stamp } = seen;
+    if (
+      item.children && stamp && stamp.device === this.limits.localDevice &&
+      before?.stamp?.provesUnchanged(stamp)
+    ) {
       item.quiet = false;
       this.#descend(item);
     } else if (seen.kind === "folder") this.#enter(item, isNew);
