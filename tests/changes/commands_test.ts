@@ -345,6 +345,21 @@ testWith(POSIX, "each content is kept once, for all servers, and not at all if g
   }
 });
 
+testWith(POSIX, "commands can be undone after the config has changed", async () => {
+  await using ws = new Workspace({ files: { a: "old" }, config: ANY_PROGRAM });
+  await using agent = await startServer(ws);
+  await undone(ws, agent, "rm a");
+  ws.configure({ ...ANY_PROGRAM, history: { checkpoint_max_file_bytes: 1000 } });
+  ws.write("a", "by hand");
+  ws.write("large", "x".repeat(1001));
+  await eventually(async () => {
+    const { text, isError } = await exec(agent, "echo x >> large");
+    assert.ok(!isError, text);
+    return text.includes("left out");
+  });
+  await undone(ws, agent, "rm a");
+});
+
 testWith(POSIX, "an allowed folder that a command removed comes back", async () => {
   await using ws = project({ config: ANY_PROGRAM, files: { "d/f": "f" } });
   const before = stateOf(ws.root);

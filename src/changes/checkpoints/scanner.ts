@@ -66,6 +66,7 @@ export class Scanner {
   /** A watch fires once, so these are kept until a scan has got them to the worker. */
   #fired: readonly number[] | "unknown" = [];
   #addingWatches: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
 
   constructor(private readonly runtime: Runtime, { watch }: { watch: boolean }) {
     const { settings } = runtime;
@@ -163,9 +164,10 @@ export class Scanner {
     await this.#mutex.runAlone(() => this.#worker.run("checkpoint.drop", input)).catch(() => {});
   }
 
-  async close(): Promise<void> {
+  /** It may be called again. */
+  close(): Promise<void> {
     this.#worker.end();
-    await this.#mutex.runAlone(async () => await (await this.#watches)?.close());
+    return this.#closing ??= this.#mutex.runAlone(async () => await (await this.#watches)?.close());
   }
 
   #collectFired(watches: FileWatches): readonly number[] | "unknown" {
