@@ -39,6 +39,17 @@ function operations(ws, version: number) {
       Deno.mkdirSync(join(copy, "new"), { recursive: true });
       for (const name of names) put(name)(copy);
     }],
+    edit: [
+      "fs_edit_batch",
+      {
+        edits: FILES.map((name) => ({
+          path: ws.path(name),
+          old_str: name.repeat(5000),
+          new_str: `${version}`,
+        })),
+      },
+      (copy) => FILES.forEach((name) => Deno.writeTextFileSync(join(copy, name), `${version}`)),
+    ],
     move: [
       "fs_move",
       { source: ws.path(from), destination: ws.path(to) },
@@ -122,7 +133,7 @@ export async function survivesKills({ kills, seed, acrossVolumes = false }) {
       const found = contentsIn(ws.root);
       assertOldOrNew(found, [old, next]);
       const whole = [old, next].some((tree) => isDeepStrictEqual(tree, found));
-      assert.ok(whole || tool === "fs_write_batch", `${tool} was left half-done`);
+      assert.ok(whole || tool.endsWith("_batch"), `${tool} was left half-done`);
       if (!whole) figures.partlyMade++;
 
       const { text, isError } = await agent.call("history_undo", { since });

@@ -30,12 +30,12 @@ testWith(
   () => survivesKilledCommands({ kills: 4, seed: 1 }),
 );
 
-posixTest("a killed server leaves each file old or new", () => survivesKills({ kills: 12, seed: 1 }));
+posixTest("a killed server leaves each file old or new", () => survivesKills({ kills: 14, seed: 1 }));
 
 testWith(
   ["bwrap"],
   "so it does across volumes",
-  () => survivesKills({ kills: 12, seed: 2, acrossVolumes: true }),
+  () => survivesKills({ kills: 14, seed: 2, acrossVolumes: true }),
 );
 
 Deno.test("servers on one home lose nothing", async () => void await crowd({ servers: 4, calls: 200 }));
