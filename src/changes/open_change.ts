@@ -105,6 +105,8 @@ export class OpenChange {
       history.together(() => records.forEach(({ id }, i) => fit[i] && history.ready(id, fit[i])));
       ready = fit;
       happened = await changeJob(call, "change.commitAll", ready, UNINTERRUPTIBLE);
+      // No commit began after the one that failed, whatever the files look like.
+      ready = ready.slice(0, happened.length + 1);
     } catch { /* Applied alone, the first action meets the same error. */ }
     try {
       for (const { action, token } of records.slice(happened.length)) {

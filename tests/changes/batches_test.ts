@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { eventually, testWith } from "../support/programs.ts";
+import { eventually, posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { locationsOf, snapshotOf, sql, startServer } from "./support.ts";
 
@@ -44,5 +44,33 @@ testWith(["bwrap"], "an entry that fails in the middle of a batch, after the las
       .map(([action, from, to]) => ({ action, source: ws.path(from), destination: ws.path(to) }));
     await withFolderShut(() => agent.fails("fs_batch", { operations }, /shut\/c/));
     assert.deepEqual(snapshotOf(ws.root), before);
+  });
+});
+
+posixTest("a batch that names one file by two hard links", async (t) => {
+  await using ws = new Workspace({ files: { "a": "aaaa", "c": "aaaa" } });
+  Deno.linkSync(ws.path("a"), ws.path("b"));
+  Deno.linkSync(ws.path("c"), ws.path("d"));
+  const agent = await ws.connect({ approve: "once" });
+  const write = async (files) => {
+    const writes = Object.entries(files).map(([name, content]) => ({ path: ws.path(name), content }));
+    return (await agent.call("fs_write_batch", { writes })).text;
+  };
+  const contents = () => ["a", "c"].map((name) => ws.read(name));
+
+  await t.step("keeps the first of two contents, and does not take it for a torn write", async () => {
+    const text = await write({ a: "baaa", c: "baaa", b: "bbaa", d: "bbaa" });
+    assert.deepEqual(text.match(/(?<=^FAILED )\S+(?=:)/gm), [ws.path("b"), ws.path("d")]);
+    assert.deepEqual(contents(), ["baaa", "baaa"]);
+    await agent.ok("history_undo");
+    assert.deepEqual(contents(), ["aaaa", "aaaa"]);
+  });
+
+  await t.step("can be undone if both get the same content, together or apart", async () => {
+    for (const between of ["x", "new/x"]) {
+      assert.match(await write({ a: "same", [between]: "", b: "same" }), /^3\/3/);
+      await agent.ok("history_undo");
+      assert.deepEqual(contents(), ["aaaa", "aaaa"]);
+    }
   });
 });

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import * as fc from "fast-check";
 import { applyPatch, createPatch } from "diff";
 import { parseMoment } from "../../src/base/moments.ts";
 import { reversedPatch } from "../../src/changes/undo.ts";
 import { unifiedDiff } from "../../src/files/edit/unified_diff.ts";
-import { posixTest } from "../support/programs.ts";
+import { eventually, posixTest } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 import { changeIn, keptBy, snapshotOf, sql } from "./support.ts";
 
@@ -279,5 +279,28 @@ posixTest("an edit is undone even if a program that had the file open goes on wr
     Deno.writeTextFileSync(path, byHand, { append: true });
     await agent.ok("history_undo", { id: change });
     assert.equal(ws.read("log"), `one\n2\n3\n4\n5\n${byHand}`);
+  }
+});
+
+posixTest("a program that watches an edited file hears that it was replaced", async () => {
+  await using ws = new Workspace({ files: { a: "one\n", b: "one\n", c: "one\n" } });
+  const agent = await ws.connect({ approve: "once" });
+  // Such a program watches the name anew after "rename". Otherwise it would go on watching history's file.
+  const heard = new Map();
+  const watchers = ["a", "b", "c"].map((name) =>
+    watch(ws.path(name), (event) => event === "rename" && heard.set(name, ws.read(name)))
+  );
+  try {
+    const [first, ...edits] = ["a", "b", "c"].map((name) => ({
+      path: ws.path(name),
+      old_str: "one",
+      new_str: "1",
+    }));
+    await agent.ok("fs_edit", first);
+    await agent.ok("fs_edit_batch", { edits });
+    await eventually(() => heard.size === 3);
+    assert.deepEqual([...heard.values()], ["1\n", "1\n", "1\n"]);
+  } finally {
+    for (const watcher of watchers) watcher.close();
   }
 });

@@ -32,6 +32,23 @@ const startOf = ({ offset }: Rewrite): number => offset === "end" ? 0 : offset;
 const spoolPath = (token: string, context: JobContext): string =>
   scratchBeside(keptPath(token, context), token).draft;
 
+/**
+ * Holds a link to the old file until that is replaced. Renaming the link then tells programs that watch the
+ * file to look for it anew, which Linux otherwise does only when a file loses its last name.
+ */
+const linkPath = (token: string, context: JobContext): string =>
+  scratchBeside(keptPath(token, context), token).trash;
+
+function keepLinked(token: string, context: JobContext): void {
+  const link = linkPath(token, context);
+  if (lstatIfExists(link)) Deno.renameSync(link, keptPath(token, context));
+}
+
+/** True if the file has its new content already, as when an earlier action wrote it through a hard link. */
+function isWritten({ path, offset, after }: Rewrite, context: JobContext): boolean {
+  return offset === 0 && !!after?.startsWith("sha256:") && hasState(path, after, context);
+}
+
 function newContent({ action, bytes }: Attempt<Rewrite>, context: JobContext) {
   const { source } = action;
   if (source.type === "given") return bytes ? [bytes] : [];
@@ -106,13 +123,13 @@ function wasRenamed({ action, token }: Attempt<Rewrite>, context: JobContext): b
 function settleInPlace({ action, token }: Attempt<Rewrite>, context: JobContext): boolean {
   const [kept, spool] = [keptPath(token, context), spoolPath(token, context)];
   if (!lstatIfExists(spool)) return !hasState(action.path, action.before, context);
+  if (!lstatIfExists(kept)) return false;
   const now = readFrom(action.path, startOf(action), context);
   const next = readFrom(spool, 0, context);
   if (now.equals(next)) {
     restoreTime(action.path, action.newTime);
     return true;
   }
-  if (!lstatIfExists(kept)) return false;
   const old = readFrom(kept, 0, context);
   // A torn write is a prefix of the new content, then the rest of the old. Anything else is a later edit.
   const differing = now.findIndex((byte, i) => byte !== next[i]);
@@ -130,13 +147,16 @@ export const rewrite: ActionHandler<Rewrite> = {
     const info = lstatIfExists(path);
     if (!info?.isFile) throw changedMeanwhile(path);
     const offset = action.offset === "end" ? info.size : action.offset;
+    const hasOtherNames = (info.nlink ?? 1) > 1;
     const before = action.offset === "end"
       ? statState(info)
+      : hasOtherNames && isWritten(action, context)
+      ? action.after
       : action.before ?? measureEntry(path, context)?.state;
     if (source.type === "kept" && offset === 0) assertIntact(newContent(attempt, context), action);
 
     const { draft } = scratchBeside(path, token);
-    const mayRename = !attempt.withoutRename && action.offset === 0 && (info.nlink ?? 1) <= 1;
+    const mayRename = !attempt.withoutRename && action.offset === 0 && !hasOtherNames;
     const drafted = mayRename ? tryDraft(draft, newContent(attempt, context), info, !syncLater) : undefined;
     const inPlace = drafted === undefined;
     const save = (target: string, content: Iterable<Uint8Array>) =>
@@ -145,12 +165,11 @@ export const rewrite: ActionHandler<Rewrite> = {
         () => createFile(target, content, { mode: 0o600, sync: inPlace }),
       );
     const bytes = drafted ?? save(spoolPath(token, context), newContent(attempt, context));
-    const kept = keptPath(token, context);
     // The rename leaves the old file without a name, so history can have the file itself. Only for an edit,
     // since what is overwritten whole may be a database in use. Windows cannot remove a link to an open file.
     const mayLink = !inPlace && action.spliced && context.paths.rules.os !== "windows";
-    if (inPlace || (action.keep && !(mayLink && tryLink(path, kept)))) {
-      save(kept, chunksOf(path, context, offset));
+    if (inPlace || (action.keep && !(mayLink && tryLink(path, linkPath(token, context))))) {
+      save(keptPath(token, context), chunksOf(path, context, offset));
     }
     if (!inPlace && action.newTime !== undefined) setTime(draft, action.newTime);
     const known = { ...action, offset, before, bytes, replaced: info.size - offset, oldTime: timeOf(info) };
@@ -159,10 +178,17 @@ export const rewrite: ActionHandler<Rewrite> = {
 
   commit({ action, token, method }, context) {
     const { path } = action;
-    if (!hasState(path, action.before, context)) throw changedMeanwhile(path);
+    const inPlace = method === "in_place";
+    if (!hasState(path, action.before, context) && !(inPlace && isWritten(action, context))) {
+      // With a backup at hand, `settle` could take the other change for a torn write.
+      if (inPlace) removeEntry(keptPath(token, context));
+      throw changedMeanwhile(path);
+    }
     assertStillReal(path, context);
-    if (method === "draft") Deno.renameSync(scratchBeside(path, token).draft, path);
-    else {
+    if (method === "draft") {
+      Deno.renameSync(scratchBeside(path, token).draft, path);
+      keepLinked(token, context);
+    } else {
       const spool = spoolPath(token, context);
       if (action.replaced === 0 && action.newTime === undefined) append(action, chunksOf(spool, context));
       else overwrite(action, chunksOf(spool, context), action.newTime);
@@ -175,6 +201,7 @@ export const rewrite: ActionHandler<Rewrite> = {
   settle(attempt, context) {
     const { action, token, method } = attempt;
     const { draft } = scratchBeside(action.path, token);
+    keepLinked(token, context);
     const happened = method !== undefined && lstatIfExists(action.path)?.isFile &&
       (method === "draft" ? wasRenamed(attempt, context) : settleInPlace(attempt, context));
     if (!happened || !action.keep) removeEntry(keptPath(token, context));
