@@ -56,6 +56,11 @@ async function indexing(ws, options?, path = ws.root) {
   const [agent, before] = [await ws.connect(options), edition(ws)];
   await askForIndex(agent, path);
   await eventually(() => storedFiles(ws).length > 0 && edition(ws) !== before);
+  // A slow build is stored several times, and holds its lock until the last.
+  for (const path of fs.globSync(join(folderOf(ws), "*.lock"))) {
+    using lock = Deno.openSync(path, { write: true });
+    await eventually(() => lock.tryLockSync(true));
+  }
   return agent;
 }
 
