@@ -272,7 +272,7 @@ posixTest("an edit is undone even if a program that had the file open goes on wr
   const agent = await ws.connect({ approve: "once" });
   const path = ws.path("log");
   for (const byHand of ["", "6\n"]) {
-    using writer = Deno.openSync(path, { append: true });
+    using writer = Deno.openSync(path, { write: true });
     const change = changeIn(await agent.ok("fs_edit", { path, old_str: "one", new_str: "1" }));
     writer.writeSync(new TextEncoder().encode("late\n"));
     assert.equal(Deno.statSync(path).nlink, 1);

@@ -83,9 +83,9 @@ export function hasState(path: string, state: EntryState | undefined, context: J
   return state !== undefined && measureEntry(path, context, { like: state })?.state === state;
 }
 
-/** Throws unless what history kept is the content that the action is to restore. */
-export function assertIntact(kept: Iterable<Uint8Array>, { path, after }: FileAction): void {
-  if (!after?.startsWith("sha256:") || after === `sha256:${sha256Of(kept)}`) return;
+/** Throws unless the kept file has the content that the action is to restore. */
+export function assertIntact(kept: string, { path, after }: FileAction, context: JobContext): void {
+  if (!after?.startsWith("sha256:") || hasState(kept, after, context)) return;
   throw new Failure("system", `History's copy of ${path} is damaged, so it was not restored.`);
 }
 

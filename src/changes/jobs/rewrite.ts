@@ -20,7 +20,6 @@ import {
   setOwner,
   setTime,
   timeOf,
-  tryLink,
   writeChunks,
   writeSparsely,
 } from "./disk.ts";
@@ -32,29 +31,14 @@ const startOf = ({ offset }: Rewrite): number => offset === "end" ? 0 : offset;
 const spoolPath = (token: string, context: JobContext): string =>
   scratchBeside(keptPath(token, context), token).draft;
 
-/**
- * Holds a link to the old file until that is replaced. Renaming the link then tells programs that watch the
- * file to look for it anew, which Linux otherwise does only when a file loses its last name.
- */
-const linkPath = (token: string, context: JobContext): string =>
-  scratchBeside(keptPath(token, context), token).trash;
-
-function keepLinked(token: string, context: JobContext): void {
-  const link = linkPath(token, context);
-  if (lstatIfExists(link)) Deno.renameSync(link, keptPath(token, context));
-}
-
 /** True if the file has its new content already, as when an earlier action wrote it through a hard link. */
 function isWritten({ path, offset, after }: Rewrite, context: JobContext): boolean {
   return offset === 0 && !!after?.startsWith("sha256:") && hasState(path, after, context);
 }
 
-function newContent({ action, bytes }: Attempt<Rewrite>, context: JobContext) {
-  const { source } = action;
+function newContent({ action: { source }, bytes }: Attempt<Rewrite>, context: JobContext) {
   if (source.type === "given") return bytes ? [bytes] : [];
-  if (source.type !== "kept") return chunksOf(source.path, context);
-  // A program that had the edited file open may have gone on adding to it in history.
-  return chunksOf(keptPath(source.token, context), context, 0, action.spliced ? action.bytes : Infinity);
+  return chunksOf(source.type === "kept" ? keptPath(source.token, context) : source.path, context);
 }
 
 /** The draft's size, or undefined if the folder or the file's owner rules a draft out. */
@@ -153,7 +137,9 @@ export const rewrite: ActionHandler<Rewrite> = {
       : hasOtherNames && isWritten(action, context)
       ? action.after
       : action.before ?? measureEntry(path, context)?.state;
-    if (source.type === "kept" && offset === 0) assertIntact(newContent(attempt, context), action);
+    if (source.type === "kept" && offset === 0) {
+      assertIntact(keptPath(source.token, context), action, context);
+    }
 
     const { draft } = scratchBeside(path, token);
     const mayRename = !attempt.withoutRename && action.offset === 0 && !hasOtherNames;
@@ -165,12 +151,8 @@ export const rewrite: ActionHandler<Rewrite> = {
         () => createFile(target, content, { mode: 0o600, sync: inPlace }),
       );
     const bytes = drafted ?? save(spoolPath(token, context), newContent(attempt, context));
-    // The rename leaves the old file without a name, so history can have the file itself. Only for an edit,
-    // since what is overwritten whole may be a database in use. Windows cannot remove a link to an open file.
-    const mayLink = !inPlace && action.spliced && context.paths.rules.os !== "windows";
-    if (inPlace || (action.keep && !(mayLink && tryLink(path, linkPath(token, context))))) {
-      save(keptPath(token, context), chunksOf(path, context, offset));
-    }
+    // A link would be quicker than a copy, but a program that has the file open could then write to history.
+    if (action.keep || inPlace) save(keptPath(token, context), chunksOf(path, context, offset));
     if (!inPlace && action.newTime !== undefined) setTime(draft, action.newTime);
     const known = { ...action, offset, before, bytes, replaced: info.size - offset, oldTime: timeOf(info) };
     return { action: known, token, ...inPlace ? { method: "in_place" } : { method: "draft", syncLater } };
@@ -185,10 +167,8 @@ export const rewrite: ActionHandler<Rewrite> = {
       throw changedMeanwhile(path);
     }
     assertStillReal(path, context);
-    if (method === "draft") {
-      Deno.renameSync(scratchBeside(path, token).draft, path);
-      keepLinked(token, context);
-    } else {
+    if (method === "draft") Deno.renameSync(scratchBeside(path, token).draft, path);
+    else {
       const spool = spoolPath(token, context);
       if (action.replaced === 0 && action.newTime === undefined) append(action, chunksOf(spool, context));
       else overwrite(action, chunksOf(spool, context), action.newTime);
@@ -201,7 +181,6 @@ export const rewrite: ActionHandler<Rewrite> = {
   settle(attempt, context) {
     const { action, token, method } = attempt;
     const { draft } = scratchBeside(action.path, token);
-    keepLinked(token, context);
     const happened = method !== undefined && lstatIfExists(action.path)?.isFile &&
       (method === "draft" ? wasRenamed(attempt, context) : settleInPlace(attempt, context));
     if (!happened || !action.keep) removeEntry(keptPath(token, context));

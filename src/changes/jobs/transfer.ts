@@ -105,7 +105,7 @@ export const transfer: ActionHandler<Transfer> = {
       return { action, token, method: "draft", syncLater };
     }
     if (action.op === "create" && action.source.type === "kept" && action.source.shared) {
-      assertIntact(chunksOf(from, context), action);
+      assertIntact(from, action, context);
       createFile(draft, chunksOf(from, context), { mode: 0o600, sync: false });
       setTime(draft, action.source.shared.time);
       setMode(draft, action.source.shared.mode);

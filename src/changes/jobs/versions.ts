@@ -53,9 +53,7 @@ export function replacedBy(past: PastAction, context: JobContext): Uint8Array | 
   const kept = action.op === "rewrite" && action.offset !== 0
     ? undefined
     : restoredFrom(inverse(past), context);
-  // See `newContent` in rewrite.ts.
-  const end = action.op === "rewrite" && action.spliced ? action.replaced : undefined;
-  const bytes = kept === undefined ? undefined : bytesAt(kept)?.subarray(0, end);
+  const bytes = kept === undefined ? undefined : bytesAt(kept);
   const isDamaged = bytes && action.before?.startsWith("sha256:") && stateOf(bytes) !== action.before;
   return isDamaged ? undefined : bytes;
 }

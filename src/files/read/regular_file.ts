@@ -40,14 +40,10 @@ export function openRegular(path: string, options: Deno.OpenOptions = { read: tr
   throw new Failure("conflict", `${path} was replaced by a link while it was being opened.`);
 }
 
-export function* chunksOf(
-  path: string,
-  context: Checkpoint,
-  start = 0,
-  end = Infinity,
-): Generator<Uint8Array, void> {
+/** The bytes of a file from `start` on. */
+export function* chunksOf(path: string, context: Checkpoint, start = 0): Generator<Uint8Array, void> {
   using file = new RegularFile(path);
-  yield* file.chunks(context, start, end);
+  yield* file.chunks(context, start);
 }
 
 export function sha256Of(chunks: Iterable<Uint8Array>): string {
@@ -96,10 +92,10 @@ export class RegularFile {
     );
   }
 
-  *chunks({ checkpoint }: Checkpoint, start = 0, end = Infinity): Generator<Uint8Array, void> {
-    for (; start < Math.min(this.size, end); start += CHUNK_BYTES) {
+  *chunks({ checkpoint }: Checkpoint, start = 0): Generator<Uint8Array, void> {
+    for (; start < this.size; start += CHUNK_BYTES) {
       checkpoint();
-      yield this.slice(start, Math.min(start + CHUNK_BYTES, end));
+      yield this.slice(start, start + CHUNK_BYTES);
     }
   }
 
