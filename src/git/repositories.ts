@@ -1,6 +1,7 @@
 /** Inspects a repository, to decide whether a git command may run in it without approval. */
 import { join, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/failure.ts";
+import { personalGitFolder } from "../platform/git_folder.ts";
 import { expandHome } from "../platform/paths.ts";
 import { findProgram, isReplaceable } from "../platform/programs.ts";
 import { lstatIfExists, realIfVisible } from "../platform/real_path.ts";
@@ -122,7 +123,7 @@ export class Repositories {
 
   #readConfig(config: string, top: string): Pick<Repository, "programs" | "settings" | "ignoreFile"> {
     const { host } = this.server.settings;
-    const own = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git");
+    const own = personalGitFolder(host);
     const settings = new Set([join(own, "ignore"), join(own, "attributes")]);
     const programs: string[] = [];
     let ignoreFile = join(own, "ignore");

@@ -2,6 +2,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import { orUndefined } from "../base/failure.ts";
 import { decodeLossy } from "../base/text.ts";
 import type { Settings } from "../config/settings.ts";
+import { personalGitFolder } from "../platform/git_folder.ts";
 
 const MAX_INCLUDE_DEPTH = 10;
 
@@ -25,7 +26,7 @@ export function excludesFilesIn(config: string, home: string, depth = 0): string
 
 /** Where git looks for the person's own ignore rules. */
 export function globalIgnoreFile({ host }: Settings): string {
-  const folder = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git");
+  const folder = personalGitFolder(host);
   const named = [join(folder, "config"), join(host.home, ".gitconfig")]
     .flatMap((config) => excludesFilesIn(config, host.home)).findLast(isAbsolute);
   // A worker may read this path, so it must not be a whole folder.

@@ -5,6 +5,7 @@ import { entryAt } from "../../base/presence.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import { FILTERED_FILES, mayFilter } from "../../git/attributes.ts";
 import { Git } from "../../git/git.ts";
+import { personalGitFolder } from "../../platform/git_folder.ts";
 import { PARALLEL_JOBS } from "../../workers/pool.ts";
 import type { JobOptions, ScopedWorker } from "../../workers/scoped_worker.ts";
 import type { Limits } from "./jobs/checkpoint.ts";
@@ -96,7 +97,7 @@ export class Surveyor {
     const config = await git.tryText(folder, ["config", "--list"], { sharesGroup: true, signal }).catch(() =>
       undefined
     );
-    const personal = join(host.env("XDG_CONFIG_HOME") || join(host.home, ".config"), "git", "attributes");
+    const personal = join(personalGitFolder(host), "attributes");
     const files = [personal, join(folder, ".git", "info", "attributes")];
     return config === undefined || /^core\.attributesfile/im.test(config) || files.some((path) => {
       const info = entryAt(path);

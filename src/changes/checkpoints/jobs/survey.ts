@@ -1,6 +1,7 @@
 /** Looks at the files in a `TrackedTable`, ahead of a scan. Several workers do so at once, a folder at a time. */
 import { sep } from "node:path";
 import { orUndefined } from "../../../base/failure.ts";
+import { entryAt } from "../../../base/presence.ts";
 import { mayFilter } from "../../../git/attributes.ts";
 import { isCloudOnly } from "../../../platform/cloud_files.ts";
 import { Stamp, Stamps } from "../../../platform/stamp.ts";
@@ -33,17 +34,11 @@ const ATTRIBUTES = ".gitattributes";
 const pathOf = ({ data: { top, folders } }: TrackedTable, folder: number): string =>
   (folders[folder] ? top + sep + folders[folder].replaceAll("/", sep) : top) + sep;
 
-function infoOf(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch { /* The scan finds out why. */ }
-}
-
 /** The numbers of a folder's files that may have changed. */
 export function changedFiles(table: TrackedTable, folder: number): number[] {
   const [prefix, names, start] = [pathOf(table, folder), table.names(folder), table.start(folder)];
   return table.files(folder).filter((file) => {
-    const info = infoOf(prefix + names[file - start]);
+    const info = entryAt(prefix + names[file - start]);
     return !info || !table.isUnchanged(file, new Stamp(info, 0));
   });
 }
@@ -87,7 +82,7 @@ function filler(
       const isSpecial = notableNames.test(name) &&
         (byName.denial(prefix + name, false, "write") ||
           byName.skips(`${table.data.folders[folder]}/${name}`.replace(/^\//, ""), false));
-      const info = file === undefined || isSpecial ? undefined : infoOf(prefix + name);
+      const info = file === undefined || isSpecial ? undefined : entryAt(prefix + name);
       if (file === undefined || !info?.isFile || info.size > maxFileBytes) return false;
       const stamp = stamps.from(info, startedAt);
       const isIndexed = stamp.settled && stamp.changed < indexedAt && table.entry(file).describes(stamp);
