@@ -17,7 +17,7 @@ export function overwrite(path, text) {
 }
 
 const FOLDERS = ["a", "b", "a/c"];
-export const FILES = FOLDERS.flatMap((folder) => ["1", "2", "3"].map((name) => `${folder}/${name}`));
+const FILES = FOLDERS.flatMap((folder) => ["1", "2", "3"].map((name) => `${folder}/${name}`));
 
 const EDITS = {
   write: (file, _, text) => fs.writeFileSync(file, text),
@@ -52,7 +52,7 @@ const EDITS = {
   ignore: (file, other) => fs.writeFileSync(`${file.slice(0, -1)}.gitignore`, other.at(-1)),
 };
 
-export const EDIT_STEP = fc.record({
+const EDIT_STEP = fc.record({
   edit: fc.constantFrom(...Object.keys(EDITS)),
   files: fc.tuple(fc.constantFrom(...FILES), fc.constantFrom(...FILES)),
   text: fc.array(lineTexts, { maxLength: 3 }).map((lines) => lines.join("\n")),
@@ -78,3 +78,14 @@ export const questionsAfter = ({ text, pattern, case_sensitive }, path) => [
   ["fs_disk_usage", { path, depth: 2 }],
   ["fs_find", { path }],
 ];
+
+/** Seeded lists of `steps` edits. Each gets a tree of its own in the workspace, named by its number. */
+export async function writeHistories(ws, { steps, seed, count }) {
+  const edits = fc.array(EDIT_STEP, { minLength: steps, maxLength: steps });
+  const histories = [...await fc.sample(edits, { seed, numRuns: count })];
+  const starts = [...await fc.sample(lineTexts, { seed: 7, numRuns: FILES.length })];
+  histories.forEach((_, tree) =>
+    FILES.forEach((file, i) => ws.write(`${tree}/${file}`, starts[i].padEnd(40)))
+  );
+  return histories;
+}

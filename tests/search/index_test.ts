@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import * as fc from "fast-check";
 import { grouped } from "../../src/base/wording.ts";
 import { settingsFrom } from "../../src/config/load.ts";
 import { Gate } from "../../src/gate/gate.ts";
@@ -13,8 +12,7 @@ import { IndexManager } from "../../src/search/index/manager.ts";
 import { loadGroups, toolsOf } from "../../src/tools/catalogue.ts";
 import { eventually, posixTest, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
-import { applyEdit, EDIT_STEP, FILES, overwrite, questionsAfter, SETTLED_MS } from "./edits.ts";
-import { lineTexts } from "./support.ts";
+import { applyEdit, overwrite, questionsAfter, SETTLED_MS, writeHistories } from "./edits.ts";
 
 async function serve(ws, search) {
   const config = { security: { paths_allow: [ws.root], rate_limit_commands_per_minute: 0 }, search };
@@ -50,15 +48,9 @@ const MODES = { "with watches": {}, "by checking": { watch_files: false } };
 
 for (const [mode, search] of Object.entries(MODES)) {
   Deno.test(`after any edits, the index answers as the disk does: ${mode}`, async () => {
-    // Each history has a tree of its own, made early enough for the index to trust its stamps.
-    const histories = [
-      ...await fc.sample(fc.array(EDIT_STEP, { minLength: 8, maxLength: 8 }), { seed: 6, numRuns: 30 }),
-    ];
-    const starts = [...await fc.sample(lineTexts, { seed: 7, numRuns: FILES.length })];
     await using ws = new Workspace({ files: { ".git/HEAD": "" } });
-    histories.forEach((_, tree) =>
-      FILES.forEach((file, i) => ws.write(`${tree}/${file}`, starts[i].padEnd(40)))
-    );
+    // The trees are made early enough for the index to trust their stamps.
+    const histories = await writeHistories(ws, { steps: 8, seed: 6, count: 30 });
     await using indexed = await serve(ws, search);
     await using plain = await serve(ws, { index_max_mb: 0 });
     await sleep(SETTLED_MS);

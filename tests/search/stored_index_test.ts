@@ -6,7 +6,6 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
-import * as fc from "fast-check";
 import { OS } from "../../src/platform/host.ts";
 import { hidesMappedWrites } from "../../src/platform/mapped_files.ts";
 import { Kind, Records, UNIT } from "../../src/search/index/records.ts";
@@ -14,8 +13,7 @@ import { Probe } from "../../src/search/index/signature.ts";
 import { CONFINER, eventually, findProgram } from "../support/programs.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";
-import { applyEdit, EDIT_STEP, FILES, overwrite, questionsAfter, SETTLED_MS } from "./edits.ts";
-import { lineTexts } from "./support.ts";
+import { applyEdit, overwrite, questionsAfter, SETTLED_MS, writeHistories } from "./edits.ts";
 
 const folderOf = (ws) => join(ws.state, "data", "index");
 const storedFiles = (ws) => fs.globSync(join(folderOf(ws), "*-*.index"));
@@ -255,14 +253,8 @@ Deno.test({
   name: "the stored index",
   ignore: hidesMappedWrites(tmpdir(), OS),
   async fn(t) {
-    const histories = [
-      ...await fc.sample(fc.array(EDIT_STEP, { minLength: 4, maxLength: 4 }), { seed: 24, numRuns: 20 }),
-    ];
-    const starts = [...await fc.sample(lineTexts, { seed: 7, numRuns: FILES.length })];
     await using trees = new Workspace({ files: { ".git/HEAD": "" } });
-    histories.forEach((_, tree) =>
-      FILES.forEach((file, i) => trees.write(`${tree}/${file}`, starts[i].padEnd(40)))
-    );
+    const histories = await writeHistories(trees, { steps: 4, seed: 24, count: 20 });
     await using stack = new AsyncDisposableStack();
     const [hiding, damaged, changed, shared, small] = [1, 2, 3, 4, 5].map(() =>
       stack.use(new Workspace({ files: PROJECT }))
