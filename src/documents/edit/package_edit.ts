@@ -103,10 +103,10 @@ export class PackageEdit {
         "";
       const change = pending.get(key);
       pending.delete(key);
-      if (change === undefined) await zip.copy(entry);
-      else if (change.text !== undefined) await zip.add(entry.filename, change.text);
+      if (change === undefined) await zip.copy(entry, this.file);
+      else if (change.text !== undefined) zip.add(entry.filename, change.text);
     }
-    for (const { name, text } of pending.values()) if (text !== undefined) await zip.add(name, text);
+    for (const { name, text } of pending.values()) if (text !== undefined) zip.add(name, text);
     return zip.close();
   }
 }
