@@ -39,6 +39,15 @@ Deno.test("fs_search looks inside documents", async (t) => {
   );
   ws.write("all/m.txt", "Москва\n");
 
+  await t.step("the first matches are those in path order, though PDFs are read ahead", async () => {
+    const mixed = ["a.docx", "b.docx", "c.docx", "d.pdf", "e.pdf", "f.docx", "g.pdf"];
+    for (const name of mixed) ws.write(`mixed/${name}`, fixture(`notes${name.slice(1)}`));
+    for (const max_results of [2, 4, 7]) {
+      const found = rows(await search("mixed", "москва", { max_results }));
+      assert.deepEqual(found.map((row) => row.split(":")[0]), mixed.slice(0, max_results));
+    }
+  });
+
   await t.step("every format, with the place, in path order among text files", async () => {
     assert.deepEqual(rows(await search("all", "москва|łódź")).map((row) => row.split(": ")[0]), [
       "deck.odp:slide 1",

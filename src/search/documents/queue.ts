@@ -1,5 +1,6 @@
 /** Searches the documents that a walk has found. Each extract is kept at once, so a later search goes on from there. */
 import { counted } from "../../base/wording.ts";
+import { documentKind } from "../../files/document_kind.ts";
 import { addSkipped, nothingSkipped } from "../../files/walk/skipped.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import type { Hit, MatchRequest } from "../contents/hits.ts";
@@ -10,8 +11,12 @@ import { TextCache } from "./text_cache.ts";
 
 const BATCH_DOCUMENTS = 64;
 const BATCH_CHARACTERS = 1024 * 1024;
+/** How far a worker may get ahead of the order of results, which can end a search early. */
+const LOOK_AHEAD = 64;
 /** A document that has had this long is passed over from then on. It would use up every search's time. */
 const HOPELESS_MS = 30_000;
+
+const isPdf = ({ path }: DocumentToSearch): boolean => documentKind(path) === "pdf";
 
 /** By path. A server forgets them when it ends, since the machine may only have been busy. */
 class SlowDocuments {
@@ -37,6 +42,17 @@ export async function searchDocuments(
   const started = new Map<DocumentToSearch, number>();
   for (const { path, relative } of all) if (slow.has(path)) addSkipped(skipped, "slow", [relative]);
 
+  /** Whether each free worker last read a PDF. The pool hands out the one that became free last. */
+  const freeWorkers: boolean[] = [];
+
+  /** A worker keeps to PDFs or to the rest if it can, since loading either reader takes as long as ten documents. */
+  function takeForExtraction(): DocumentToSearch[] {
+    const wantsPdf = freeWorkers.pop() ?? !started.keys().some(isPdf);
+    const near = waiting.slice(-LOOK_AHEAD);
+    const index = near.findLastIndex((document) => isPdf(document) === wantsPdf && isWanted(document));
+    return waiting.splice(index < 0 ? -1 : index - near.length, 1);
+  }
+
   await runner.finish<{ document: DocumentToSearch; kept: DocumentToSearch["kept"] }[]>({
     next() {
       const batch = [];
@@ -47,9 +63,12 @@ export async function searchDocuments(
         if (!isWanted(document)) break;
         const kept = cache.get(document.path);
         if (!kept && batch.length > 0) break;
+        if (!kept) {
+          return takeForExtraction().map((document) => ({ document, kept: cache.get(document.path) }));
+        }
         batch.push({ document, kept });
         waiting.pop();
-        size += kept ? kept.content?.text.length ?? 0 : Infinity;
+        size += kept.content?.text.length ?? 0;
       }
       return batch.length > 0 ? batch : undefined;
     },
@@ -57,6 +76,7 @@ export async function searchDocuments(
       if (batch[0]) started.set(batch[0].document, performance.now());
       const documents = batch.map(({ document, kept }) => ({ ...document, kept }));
       const outcomes = await call.job("documentSearch.search", { ...request, documents }, { signal });
+      if (batch[0] && !batch[0].kept) freeWorkers.push(isPdf(batch[0].document));
       batch.forEach(({ document }, i) => {
         const outcome = outcomes[i];
         started.delete(document);
