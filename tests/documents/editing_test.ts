@@ -38,6 +38,19 @@ Deno.test("fs_edit changes the text of documents", async (t) => {
     assert.deepEqual(Deno.readFileSync(path), before);
   });
 
+  await t.step("a document that is saved during the prompt is edited as it is then", async () => {
+    await place(paragraph("Due in May"), paragraph("Draft"));
+    const asked = agent.prompts.length;
+    agent.approve = async () => {
+      agent.approve = "once";
+      await place(paragraph("Due in May"), paragraph("Final"));
+      return "once";
+    };
+    await edit("May", "June");
+    assert.equal(agent.prompts.length, asked + 2);
+    assert.equal(await read(), "Due in June\n\nFinal");
+  });
+
   await t.step("old_str may be copied from the Markdown that fs_read shows", async () => {
     const cell = (text) => `<w:tc>${paragraph(text)}</w:tc>`;
     await place(p(run("Due: "), bold("May")), `<w:tbl><w:tr>${cell("Tea")}${cell("5")}</w:tr></w:tbl>`);

@@ -43,6 +43,12 @@ async function editing(
   }
 }
 
+/** What an edit of the file would now give as `replaces`. */
+export function version({ path }: Target, context: JobContext): string | undefined {
+  using file = openIfExists(path);
+  return file && file.size <= MAX_FILE_BYTES ? file.sha256(context) : undefined;
+}
+
 function textEditor(path: string) {
   const extension = extensionOf(path);
   if (extension === "ipynb") return import("./notebook.ts");

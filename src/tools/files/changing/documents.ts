@@ -8,6 +8,7 @@ import type { Call } from "../../../gate/call.ts";
 import { reads } from "../../../gate/path_effects.ts";
 import type { CheckedPath } from "../../../policy/paths.ts";
 import type { JobInput, JobOutput } from "../../../workers/job.ts";
+import { revised } from "./revisions.ts";
 
 /** Documents that we do not read either. Extensions that text files also have, such as .key and .pot, are not here. */
 const OTHER_DOCUMENT = /\.(doc|ppt|pps|xlsb|xlt|pages|numbers|odg|vsdx?|xps|wpd|mobi|azw3?|djvu)$/i;
@@ -56,7 +57,7 @@ export async function editedContent(
   }
   const asText = !isDocument(path) || isRtf || /\.ipynb$/i.test(path) && encoding !== undefined;
   if (asText) return await call.job("edit.edit", request);
-  const { notes = [], ...content } = await call.job("revise.text", request);
+  const { notes = [], ...content } = await revised(call, "revise.text", request);
   if (notes.length > 0) call.note(`${visibleLine(basename(path))}: ${notes.join(" ")}`);
   return content;
 }

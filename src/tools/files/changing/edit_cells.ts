@@ -5,6 +5,7 @@ import { edits } from "../../../gate/path_effects.ts";
 import { defineTool } from "../../../gate/tool.ts";
 import { shortDiff } from "./batch_report.ts";
 import { expectedSha256 } from "./fields.ts";
+import { revised } from "./revisions.ts";
 
 const MAX_CELLS = 50_000;
 
@@ -31,7 +32,7 @@ export const fsEditCells = defineTool({
   },
   effects: ({ path }) => edits(path),
   async plan(path, { sheet, cells, expected_sha256: expectedSha256 }, call) {
-    const { bytes, replaces, patch, count, notes = [] } = await call.job("revise.cells", {
+    const { bytes, replaces, patch, count, notes = [] } = await revised(call, "revise.cells", {
       path,
       sheet,
       cells,
