@@ -45,6 +45,25 @@ Deno.test("fs_replace", async (t) => {
     assert.deepEqual(treeOf(path), before);
   });
 
+  await t.step("files that change or appear during the prompt are replaced as they are then", async () => {
+    const path = folderOf("busy", { same: "old", changed: "old 1", marked: "old", gone: "old" });
+    const asked = agent.prompts.length;
+    agent.approve = () => {
+      agent.approve = "once";
+      folderOf("busy", { changed: "old 2", marked: "\ufeffold", added: "old", gone: "none" });
+      return "once";
+    };
+    await agent.ok("fs_replace", { path, pattern: "old", replacement: "new" });
+    assert.equal(agent.prompts.length, asked + 2);
+    assert.deepEqual(["same", "changed", "added", "gone"].map((name) => ws.read(`busy/${name}`)), [
+      "new",
+      "new 2",
+      "new",
+      "none",
+    ]);
+    assert.deepEqual(Buffer.from(Deno.readFileSync(ws.path("busy/marked"))), Buffer.from("\ufeffnew"));
+  });
+
   await t.step("patterns", async () => {
     const [regex, whole_word] = [true, true];
     for (
