@@ -12,8 +12,6 @@ import type { Listed, Listing } from "./listing.ts";
 const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
 const MAX_COMPILED = 2000;
 const NONE: ReadonlySet<string> = new Set();
-const GIT = /^\.git$/;
-const GITIGNORE = /^\.gitignore$/;
 
 interface Compiled {
   readonly rules: Ignore;
@@ -110,7 +108,7 @@ export class GitIgnore {
     outer: GitIgnore | undefined,
     context: JobContext,
   ): GitIgnore | undefined {
-    const isTop = listing?.has(GIT) ?? isRepositoryRoot(folder);
+    const isTop = listing?.includes(".git") ?? isRepositoryRoot(folder);
     if (!isTop && !outer) return undefined;
     const { caseBlind } = context.paths.rules;
     const layers = (isTop || !outer ? [] : outer.layers).map((layer) => {
@@ -124,7 +122,7 @@ export class GitIgnore {
     const text = [
       isTop ? excludesText(folder, context) : "",
       isTop ? ignoreText(join(folder, ".git", "info", "exclude")) : "",
-      listing?.has(GITIGNORE) ?? true ? ignoreText(join(folder, ".gitignore")) : "",
+      listing?.includes(".gitignore") ?? true ? ignoreText(join(folder, ".gitignore")) : "",
     ].join("\n").replace(/^\n+$/, "");
     if (text !== "") {
       layers.unshift({

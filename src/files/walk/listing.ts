@@ -5,31 +5,48 @@ export interface Listed {
   readonly kind: "file" | "folder" | "link" | "special";
 }
 
-export class Listing<Item extends Listed = Listed> {
-  #answers: WeakMap<RegExp, boolean> | undefined;
+const KINDS: readonly Listed["kind"][] = ["file", "folder", "link", "special"];
 
+/** Entries as one string, to send or store: a digit for each one's kind, then the names, with slashes between. */
+export function packed(items: readonly Listed[]): string {
+  const kinds = items.map(({ kind }) => KINDS.indexOf(kind)).join("");
+  return [kinds, ...items.map(({ name }) => name)].join("/");
+}
+
+export function unpacked(text: string): Listed[] {
+  return text.split("/").slice(1).map((name, i) => ({ name, kind: KINDS[Number(text[i])] ?? "special" }));
+}
+
+export class Listing<Item extends Listed = Listed> {
   /** `items` are sorted by name. */
   constructor(readonly items: readonly Item[]) {}
 
-  static read(folder: string, wanted?: (name: string) => boolean): Listing {
+  static read(folder: string): Listing {
     const names: string[] = [];
-    const otherKinds = new Map<string, Listed["kind"]>();
+    const others: Listed[] = [];
     for (const { name, isFile, isDirectory, isSymlink } of Deno.readDirSync(folder)) {
-      if (wanted?.(name) === false) continue;
-      names.push(name);
-      if (!isFile) otherKinds.set(name, isDirectory ? "folder" : isSymlink ? "link" : "special");
+      if (isFile) names.push(name);
+      else others.push({ name, kind: isDirectory ? "folder" : isSymlink ? "link" : "special" });
     }
-    // Plain strings sort three times as fast as objects.
-    return new Listing(names.sort().map((name) => ({ name, kind: otherKinds.get(name) ?? "file" })));
+    // Plain strings sort three times as fast as objects, and most entries are files.
+    names.sort();
+    others.sort((a, b) => a.name < b.name ? 1 : -1);
+    const items: Listed[] = [];
+    let other = others.pop();
+    for (const name of names) {
+      for (; other && other.name < name; other = others.pop()) items.push(other);
+      items.push({ name, kind: "file" });
+    }
+    for (; other; other = others.pop()) items.push(other);
+    return new Listing(items);
   }
 
-  /** Whether any name passes `test`. The answer is remembered, since the index walks a listing many times. */
+  /** Whether any name passes `test`. */
   has(test: RegExp): boolean {
-    let answer = this.#answers?.get(test);
-    if (answer === undefined) {
-      answer = this.items.some(({ name }) => test.test(name));
-      (this.#answers ??= new WeakMap()).set(test, answer);
-    }
-    return answer;
+    return this.items.some(({ name }) => test.test(name));
+  }
+
+  includes(name: string): boolean {
+    return this.items.find((item) => item.name >= name)?.name === name;
   }
 }

@@ -115,6 +115,11 @@ export class Walk {
     return this.entries();
   }
 
+  /** The walked folder's own entries, before any rule is applied. */
+  listRoot(): Listing {
+    return this.#list(this.entryAt(WALK_ROOT));
+  }
+
   /** Do not enter the folder that was just yielded. */
   prune(): void {
     this.#pruned = true;

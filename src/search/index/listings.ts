@@ -1,14 +1,21 @@
-/** A folder's listing as the payload of a record: a digit for each entry's kind, then the names, with slashes between. */
-import { type Listed, Listing } from "../../files/walk/listing.ts";
+/** A folder's listing as the payload of a record. */
+import { Listing, packed, unpacked } from "../../files/walk/listing.ts";
 import type { Records } from "./records.ts";
 
-const KINDS: readonly Listed["kind"][] = ["file", "folder", "link", "special"];
 /** About 10 MB. */
 const MAX_KEPT_ENTRIES = 120_000;
 
 export function listingPayload({ items }: Listing): Uint8Array {
-  const kinds = items.map(({ kind }) => KINDS.indexOf(kind)).join("");
-  return new TextEncoder().encode([kinds, ...items.map(({ name }) => name)].join("/"));
+  return new TextEncoder().encode(packed(items));
+}
+
+/** It is walked many times, so it remembers its answers. */
+class KeptListing extends Listing {
+  readonly #answers = new WeakMap<RegExp, boolean>();
+
+  override has(test: RegExp): boolean {
+    return this.#answers.get(test) ?? this.#answers.getOrInsert(test, super.has(test));
+  }
 }
 
 /** One worker's decoded listings. A listing remembers which rules apply to it, so it is worth keeping. */
@@ -29,11 +36,8 @@ export class Listings {
     if (kept) return kept;
     const start = records.payloadStart(at);
     const text = this.#decoder.decode(records.bytes.slice(start, start + records.payloadLength(at)));
-    const names = text.split("/").slice(1);
-    const listing = new Listing(
-      names.map((name, i) => ({ name, kind: KINDS[Number(text[i])] ?? "special" })),
-    );
-    if ((this.#entries += names.length + 1) <= MAX_KEPT_ENTRIES) this.#kept.set(at, listing);
+    const listing = new KeptListing(unpacked(text));
+    if ((this.#entries += listing.items.length + 1) <= MAX_KEPT_ENTRIES) this.#kept.set(at, listing);
     return listing;
   }
 }
