@@ -34,8 +34,8 @@ Deno.test("the byte filter rules out a file only if it has none of the texts", a
   let ruledOut = 0;
   await fc.assert(
     fc.property(
-      fc.array(texts(8, 40), { minLength: 1, maxLength: 3 }),
-      fc.tuple(texts(0, 60), texts(0, 9)),
+      fc.array(texts(5, 40), { minLength: 1, maxLength: 3 }),
+      fc.tuple(texts(0, 60), texts(0, 60)),
       (wanted, [before, after]) => {
         const rulesOut = (text) => ByteFilter.of(wanted).rulesOut(new TextEncoder().encode(text));
         assert.deepEqual(wanted.filter((text) => rulesOut(before + text.toUpperCase() + after)), []);

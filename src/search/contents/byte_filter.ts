@@ -6,7 +6,7 @@ import { isAscii } from "node:buffer";
 
 const WORD_BYTES = 4;
 /** With a shorter text, the steps are so small that a regular expression is quicker. */
-const MIN_LENGTH = 8;
+const MIN_LENGTH = 5;
 const MAX_LENGTH = 32;
 const MAX_TEXTS = 16;
 const HASH_BITS = 14;
@@ -19,9 +19,27 @@ const FOLD = 0x20;
 
 const hashOf = (word: number): number => Math.imul(word | FOLD * 0x01010101, 0x9e3779b1) >>> (32 - HASH_BITS);
 
+const markAt = (words: DataView, marks: Uint8Array, at: number): number =>
+  marks[hashOf(words.getInt32(at, true))] ?? 0;
+
 /** Whether a `ByteFilter` may rule out a file with these bytes. */
 export function isPlainAscii(bytes: Uint8Array): boolean {
   return isAscii(bytes) && !bytes.subarray(0, HEAD_BYTES).includes(0);
+}
+
+/**
+ * The first sample from `at` on whose hash is marked, or -1. Nearly all of a search's own time is spent here, so
+ * it is kept apart: the optimised code then lasts whatever the rarer steps meet.
+ */
+function nextMarked(words: DataView, marks: Uint8Array, at: number, step: number): number {
+  const last = words.byteLength - WORD_BYTES;
+  for (const end = last - 3 * step; at <= end; at += 4 * step) {
+    const four = markAt(words, marks, at) | markAt(words, marks, at + step) |
+      markAt(words, marks, at + 2 * step) | markAt(words, marks, at + 3 * step);
+    if (four !== 0) break;
+  }
+  for (; at <= last; at += step) if (markAt(words, marks, at) !== 0) return at;
+  return -1;
 }
 
 export class ByteFilter {
@@ -48,9 +66,8 @@ export class ByteFilter {
   rulesOut(bytes: Uint8Array): boolean {
     if (!isPlainAscii(bytes)) return false;
     const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    const isWordOfText = this.#isWordOfText, step = this.#step, last = bytes.length - WORD_BYTES;
-    for (let at = 0, alarms = 0; at <= last; at += step) {
-      if (isWordOfText[hashOf(words.getInt32(at, true))] === 0) continue;
+    const step = this.#step;
+    for (let at = 0, alarms = 0; (at = nextMarked(words, this.#isWordOfText, at, step)) >= 0; at += step) {
       if (++alarms > FALSE_ALARMS.free + at / FALSE_ALARMS.bytesForEachMore) return false;
       if (this.#hasTextAround(bytes, at)) return false;
     }

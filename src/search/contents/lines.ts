@@ -85,7 +85,8 @@ export class Lines {
   }
 
   #search(pattern: Pattern, start: number): number {
-    const end = this.#endOf(start);
+    const end = this.#endOf(start), plain = this.text.slice(start, end);
+    if (this.#isComposed && !pattern.lineFilters.every((filter) => filter.test(plain))) return -1;
     const secrets = this.#secrets(start, end);
     let masked = "", position = start;
     for (const secret of secrets) {

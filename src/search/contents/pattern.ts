@@ -11,6 +11,7 @@ export const MASK = "\ufffc";
 
 /** Groups and letter classes. Compiling many more would take seconds, and cannot be stopped. */
 const MAX_PARTS = 800;
+const MAX_LINE_FILTERS = 4;
 
 export interface PatternRequest {
   readonly pattern: string;
@@ -27,6 +28,8 @@ export interface Pattern {
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
   readonly prefilter: RegExp | undefined;
+  /** One for each of the other clauses. A line that fails one need not be checked for secrets. */
+  readonly lineFilters: readonly RegExp[];
   readonly byteFilter: ByteFilter | undefined;
   /** It may be looking for an accent by itself, as `\p{M}` does, so lines are also tried as they are spelled. */
   readonly namesCodePoints: boolean;
@@ -103,7 +106,10 @@ export function compilePattern(request: PatternRequest): Pattern {
     );
   }
   const texts = strongest(clauses);
-  const prefilter = texts && new RegExp(texts.map(literal).join("|"), `${regex.flags}g`);
+  const anyOf = (clause: readonly string[], flags = "") =>
+    new RegExp(clause.map(literal).join("|"), regex.flags + flags);
+  const prefilter = texts && anyOf(texts, "g");
+  const lineFilters = clauses.filter((clause) => clause !== texts).slice(0, MAX_LINE_FILTERS).map((clause) => anyOf(clause));
   const byteFilter = texts && ByteFilter.of(texts);
-  return { regex, clauses, prefilter, byteFilter, namesCodePoints: /\\[pu]|\p{M}/u.test(pattern) };
+  return { regex, clauses, prefilter, lineFilters, byteFilter, namesCodePoints: /\\[pu]|\p{M}/u.test(pattern) };
 }
