@@ -1,12 +1,13 @@
 /** Moves records between one server's table and the stored files, and decides when a file is worth writing. */
 import { KeyedMutex } from "../../base/keyed_mutex.ts";
-import { Kind, type Records } from "./records.ts";
+import { blockIn, Kind } from "./records.ts";
 import type { IndexScope } from "./scope.ts";
 import type { StoredFile, StoredIndexes } from "./stored.ts";
 import type { WritableTable } from "./table.ts";
 
 /** A file is written again, or beside one that covers its tree, once this share of its records differs. */
 const SHARE_WORTH_WRITING = 0.05;
+const MAX_SHARE_REPEATED = 0.1;
 
 /** What a stored file holds, as places in the table. */
 interface Contents {
@@ -26,7 +27,7 @@ export class Keeper {
   /** Adds the stored records that may serve `scope`, unless it has done so. Resolves to whether there are any. */
   load(scope: IndexScope): Promise<boolean> {
     return this.#mutex.runAlone(async () => {
-      const file = await this.stored.best(scope);
+      const file = this.stored.best(scope);
       if (file && !this.#contentsOf(file)) await this.#read(file);
       return file !== undefined;
     });
@@ -35,7 +36,7 @@ export class Keeper {
   /** `places` are all of the scope's records that may be stored. */
   save(scope: IndexScope, places: ReadonlySet<number>, isPartial: boolean): Promise<void> {
     return this.#mutex.runAlone(async () => {
-      const best = await this.stored.best(scope);
+      const best = this.stored.best(scope);
       if (!this.#isWorthWriting(scope, places, best, isPartial)) return;
       const file = await this.stored.write(scope, this.table, places);
       if (!file) return;
@@ -67,9 +68,12 @@ export class Keeper {
   async #read(file: StoredFile): Promise<void> {
     const { table, table: { records } } = this;
     const parts: number[][] = [];
-    const isWhole = await this.stored.read(file, (block: Records, bytes) => {
-      parts.push(table.add(block, bytes, (at, from) => {
-        const lead = records.stamp(at).changed - block.stamp(from).changed;
+    // A block that is read in place also takes room for the records that the table already has.
+    const isInPlace = table.usedBytes < file.bytes * MAX_SHARE_REPEATED;
+    const room = (bytes: number) => (isInPlace ? table.reserve(bytes) : undefined) ?? blockIn(new ArrayBuffer(bytes));
+    const isWhole = await this.stored.read(file, room, (block) => {
+      parts.push(table.add(block, (at, from) => {
+        const lead = records.stamp(at).changed - block.records.stamp(from).changed;
         return lead > 0 || (lead === 0 && records.kind(at) !== Kind.Size);
       }));
     });

@@ -10,7 +10,7 @@ import { PARALLEL_JOBS } from "../../workers/pool.ts";
 import type { Pack } from "./build.ts";
 import { Keeper } from "./keeper.ts";
 import type { IndexLevel, IndexView } from "./reader.ts";
-import { type Key, Kind, Records } from "./records.ts";
+import { blockIn, type Key, Kind } from "./records.ts";
 import type { IndexScope } from "./scope.ts";
 import type { StoredIndexes } from "./stored.ts";
 import { WritableTable } from "./table.ts";
@@ -162,7 +162,7 @@ export class LiveIndex {
       const index = this.#view(level);
       const { block, confirmed, done } = await runtime.workers.run("index.record", { root, index, entries });
       for (const [at, ticket] of confirmed) table.records.setTicket(at, ticket);
-      for (const at of [...confirmed.map(([at]) => at), ...table.add(new Records(block))]) {
+      for (const at of [...confirmed.map(([at]) => at), ...table.add(blockIn(block))]) {
         current.add(at);
         build.added++;
       }

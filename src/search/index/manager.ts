@@ -56,8 +56,11 @@ export class IndexManager {
     let loading: Promise<void> | undefined;
     const hasStore = scope.level === "contents";
     // The tree's own file loads while the workers start.
-    if (hasStore) this.#load(scope, "own").catch(() => {});
+    const own = hasStore ? this.#load(scope, "own").catch(() => undefined) : undefined;
     const walking = walk(async (ms) => {
+      // Reading files meanwhile would only hold up the loading. The first slice may have been enough, though.
+      const index = ms > 0 ? await own : undefined;
+      view ??= index?.view(scope.level);
       // A walk that ends sooner would lose more time to loading than it could gain.
       if (hasStore && ms > MS_WORTH_INDEXING) {
         await (loading ??= this.#load(scope, "any").then((index) =>
@@ -128,7 +131,7 @@ export class IndexManager {
   /** The index, if something was stored for `scope`. A scope that has been built has been loaded too. */
   async #load(scope: IndexScope, which: Which): Promise<LiveIndex | undefined> {
     if (this.#held?.built.has(idOf(scope))) return undefined;
-    const isStored = await (await this.#openStored())?.best(scope, which);
+    const isStored = (await this.#openStored())?.best(scope, which);
     const index = isStored && (await this.#hold())?.index;
     return index && await index.load(scope) ? index : undefined;
   }

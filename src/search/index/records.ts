@@ -125,6 +125,17 @@ export class Records {
   }
 }
 
+/** Records that lie end to end, from the place `start` up to `end`. */
+export interface Block {
+  readonly records: Records;
+  readonly start: number;
+  readonly end: number;
+}
+
+export function blockIn(buffer: ArrayBuffer): Block {
+  return { records: new Records(buffer), start: 0, end: buffer.byteLength / UNIT };
+}
+
 export interface NewRecord {
   readonly key: Key;
   readonly kind: Kind;

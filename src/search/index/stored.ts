@@ -8,10 +8,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import { sha256 } from "../../base/digest.ts";
 import { orUndefined } from "../../base/failure.ts";
+import { entryAt } from "../../base/presence.ts";
 import { MIB } from "../../config/sections/fields.ts";
 import type { Settings } from "../../config/settings.ts";
 import { VERSION } from "../../platform/self.ts";
-import { BLOCK_BYTES, Records, UNIT } from "./records.ts";
+import { type Block, BLOCK_BYTES, Records, UNIT } from "./records.ts";
 import { type IndexScope, variantOf } from "./scope.ts";
 import type { WritableTable } from "./table.ts";
 import { NO_TICKET } from "./tickets.ts";
@@ -46,11 +47,11 @@ export interface StoredFile {
 
 const shortHash = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 16);
 
-async function readFully(file: Deno.FsFile, bytes: Uint8Array): Promise<boolean> {
-  for (let done = 0, count; done < bytes.length; done += count) {
-    if ((count = await file.read(bytes.subarray(done))) === null) return false;
-  }
-  return true;
+/** Resolves to how many bytes there were. */
+async function fill(file: Deno.FsFile, bytes: Uint8Array): Promise<number> {
+  let done = 0;
+  for (let count; done < bytes.length && (count = await file.read(bytes.subarray(done)));) done += count;
+  return done;
 }
 
 export class StoredIndexes {
@@ -73,10 +74,10 @@ export class StoredIndexes {
   }
 
   /** The file for this scope, or else for another variant of it, or else for the nearest folder above it. */
-  async best(scope: IndexScope, which: Which = "any"): Promise<StoredFile | undefined> {
+  best(scope: IndexScope, which: Which = "any"): StoredFile | undefined {
     // A part of a larger tree would fill the memory, and might hold nothing of this one.
     const sameRoot = this.#prefix(scope.root);
-    const names = (await this.#names())
+    const names = this.#names()
       .filter((name) => NAME.test(name) && (!name.endsWith(PART) || name.startsWith(sameRoot)));
     const prefixes = [this.#ownPrefix(scope)];
     for (let root: string = scope.root; which === "any"; root = dirname(root)) {
@@ -84,28 +85,45 @@ export class StoredIndexes {
       if (root === dirname(root)) break;
     }
     const prefix = prefixes.find((prefix) => names.some((name) => name.startsWith(prefix)));
-    return (await this.#files(names.filter((name) => prefix && name.startsWith(prefix))))[0];
+    return this.#files(names.filter((name) => prefix && name.startsWith(prefix)))[0];
   }
 
   isOwn(name: string, scope: IndexScope): boolean {
     return name.startsWith(this.#ownPrefix(scope)) && NAME.test(name);
   }
 
-  /** Hands over each block up to the first that is damaged. Resolves to whether there was none such. */
-  async read({ name, bytes }: StoredFile, use: (block: Records, bytes: number) => void): Promise<boolean> {
+  /**
+   * Reads each block into the memory that `room` gives, and hands it over, up to the first that is damaged.
+   * Resolves to whether there was none such.
+   */
+  async read(
+    { name, bytes }: StoredFile,
+    room: (bytes: number) => Block,
+    use: (block: Block) => void,
+  ): Promise<boolean> {
     const path = join(this.#folder, name);
-    const block = new Records(new ArrayBuffer(BLOCK_BYTES));
-    const head = new Uint32Array(2);
     try {
       using file = await Deno.open(path);
-      let done = 0;
-      while (await readFully(file, new Uint8Array(head.buffer))) {
-        const [length = 0, checksum] = head;
-        const body = block.bytes.subarray(0, length);
-        if (!await readFully(file, body) || this.#checksum(body) !== checksum) break;
-        use(block, body.length);
-        done += HEAD_BYTES + length;
+      // One read takes a block and the head of the next.
+      const readAfter = async (head: Uint8Array) => {
+        const [length = 1, checksum] = head.length === HEAD_BYTES ? new Uint32Array(head.slice().buffer) : [];
+        if (length > BLOCK_BYTES || length % UNIT !== 0) return undefined;
+        const { records, start, end } = room(length + HEAD_BYTES);
+        const memory = records.bytes.subarray(start * UNIT, end * UNIT), count = await fill(file, memory);
+        if (count < length) return undefined;
+        const block = { records, start, end: start + length / UNIT };
+        return { block, body: memory.subarray(0, length), checksum, head: memory.subarray(length, count) };
+      };
+      const head = new Uint8Array(HEAD_BYTES);
+      let done = 0, next = readAfter(head.subarray(0, await fill(file, head)));
+      for (let read; (read = await next);) {
+        // Another thread reads on while this block is checked and added.
+        next = readAfter(read.head).catch(() => undefined);
+        if (this.#checksum(read.body) !== read.checksum) break;
+        use(read.block);
+        done += HEAD_BYTES + read.body.length;
       }
+      await next;
       await Deno.utime(path, new Date(), new Date()).catch(() => {});
       return done === bytes;
     } catch {
@@ -134,17 +152,17 @@ export class StoredIndexes {
       await Deno.remove(draft).catch(() => {});
       return undefined;
     }
-    for (const other of await this.#names()) {
+    for (const other of this.#names()) {
       if (other !== name && this.isOwn(other, scope)) await this.#remove(other);
     }
     await this.tidy();
-    return (await this.#files([name]))[0];
+    return this.#files([name])[0];
   }
 
   /** Removes what this config stored under earlier settings, and the least recently used beyond the budget. */
   async tidy(): Promise<void> {
     let total = 0;
-    for (const { name, used, bytes } of await this.#files(await this.#names())) {
+    for (const { name, used, bytes } of this.#files(this.#names())) {
       const [, policy, , , config] = NAME.exec(name) ?? [];
       const isDraft = name.endsWith(".draft");
       const isOutdated = (config === this.#config && (policy !== this.#policy || !this.isOn)) ||
@@ -218,19 +236,19 @@ export class StoredIndexes {
     return Deno.remove(join(this.#folder, name)).catch(() => {});
   }
 
-  async #names(): Promise<string[]> {
-    const entries = await Array.fromAsync(Deno.readDir(this.#folder)).catch(() => []);
+  /** This and `#files` hold up the first search, and are over sooner than a trip to another thread. */
+  #names(): string[] {
+    const entries = orUndefined(() => [...Deno.readDirSync(this.#folder)]) ?? [];
     return entries.filter(({ name, isFile }) => isFile && OURS.test(name)).map(({ name }) => name);
   }
 
   /** The most recently used first. */
-  async #files(names: readonly string[]): Promise<StoredFile[]> {
-    const files = await Promise.all(names.map(async (name) => {
-      const info = await Deno.lstat(join(this.#folder, name)).catch(() => undefined);
+  #files(names: readonly string[]): StoredFile[] {
+    return names.flatMap((name) => {
+      const info = entryAt(join(this.#folder, name));
       if (!info) return [];
       const edition = `${info.ino} ${info.size} ${info.birthtime?.getTime()}`;
       return { name, bytes: info.size, used: info.mtime?.getTime() ?? 0, edition };
-    }));
-    return files.flat().sort((a, b) => b.used - a.used);
+    }).sort((a, b) => b.used - a.used);
   }
 }

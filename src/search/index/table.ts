@@ -1,5 +1,5 @@
 /** A hash table of records in shared memory. The main thread adds to it, and every worker reads it. */
-import { type Key, Kind, Records, UNIT } from "./records.ts";
+import { type Block, type Key, Kind, Records, UNIT } from "./records.ts";
 
 /** Of the budget, this much is allowed for each slot. */
 const BYTES_PER_SLOT = 256;
@@ -42,7 +42,7 @@ export class WritableTable extends Table {
   isFull = false;
   #end = 1;
   #count = 0;
-  #replaced = 0;
+  #wasted = 0;
 
   /** The system backs the memory only as it fills. */
   constructor(budgetBytes: number) {
@@ -59,34 +59,62 @@ export class WritableTable extends Table {
     return this.memory.slots.length * MAX_LOAD;
   }
 
-  /** The share of the used memory that is taken by replaced records. */
+  /** The share of the used memory that holds no current record. */
   get waste(): number {
-    return this.#replaced / this.#end;
+    return this.#wasted / this.#end;
+  }
+
+  get usedBytes(): number {
+    return this.#end * UNIT;
+  }
+
+  /** Room to read a block straight into, if there is any. What is not added from it afterwards is wasted. */
+  reserve(bytes: number): Block | undefined {
+    const { records } = this, start = this.#end, end = start + bytes / UNIT;
+    if (end * UNIT > records.bytes.length * SIGNED_SHARE) return undefined;
+    this.#end = end;
+    this.#wasted += end - start;
+    return { records, start, end };
   }
 
   /**
-   * Adds the records in the first `bytes` of a block, and returns where they are now. Where `keeps` says so,
-   * the record that the table has for that key stands in for the block's.
+   * Adds the records of a block, and returns where they are now. Where `keeps` says so, the record that the
+   * table has for that key stands in for the block's.
    */
-  add(block: Records, bytes = block.bytes.length, keeps?: (at: number, from: number) => boolean): number[] {
-    const { records, memory: { slots } } = this;
+  add({ records: source, start, end }: Block, keeps?: (at: number, from: number) => boolean): number[] {
+    const { records, memory: { slots }, capacity } = this;
     const places: number[] = [];
-    for (let from = 0; from * UNIT < bytes; from += block.units(from)) {
-      const slot = this.slotOf(block.key(from));
+    for (let from = start; from < end; from += source.units(from)) {
+      const slot = this.slotOf(source.key(from));
       const old = slots[slot] ?? 0;
-      const room = records.bytes.length * (block.kind(from) === Kind.Signed ? SIGNED_SHARE : 1);
-      if (old !== 0 && keeps?.(old, from)) places.push(old);
-      else if (this.#count >= this.capacity || (this.#end + block.units(from)) * UNIT > room) {
-        this.isFull = true;
-      } else {
-        records.copy(this.#end, block, from);
-        Atomics.store(slots, slot, this.#end);
-        places.push(this.#end);
-        this.#end += block.units(from);
-        if (old === 0) this.#count++;
-        else this.#replaced += records.units(old);
+      if (old !== 0 && keeps?.(old, from)) {
+        places.push(old);
+        continue;
       }
+      const at = this.#count < capacity ? this.#place(source, from) : 0;
+      if (at === 0) {
+        this.isFull = true;
+        continue;
+      }
+      Atomics.store(slots, slot, at);
+      places.push(at);
+      if (old === 0) this.#count++;
+      else this.#wasted += records.units(old);
     }
     return places;
+  }
+
+  /** Where a record now lies in the table's memory, or 0 if it does not fit. */
+  #place(source: Records, from: number): number {
+    const { records } = this, at = this.#end, units = source.units(from);
+    if (source === records) {
+      this.#wasted -= units;
+      return from;
+    }
+    const room = records.bytes.length * (source.kind(from) === Kind.Signed ? SIGNED_SHARE : 1);
+    if ((at + units) * UNIT > room) return 0;
+    records.copy(at, source, from);
+    this.#end += units;
+    return at;
   }
 }
