@@ -9,7 +9,7 @@ import {
   writtenDate,
   writtenNumber,
 } from "./notations.ts";
-import type { Field } from "./sources.ts";
+import type { Field } from "./source.ts";
 
 export type Value = string | number | null;
 

@@ -2,7 +2,7 @@
 import { commonest } from "../documents/csv.ts";
 import { columnLetters } from "../documents/selections.ts";
 import { NO_VALUE, writtenDate, writtenNumber } from "./notations.ts";
-import type { Field } from "./sources.ts";
+import type { Field } from "./source.ts";
 
 export interface SampleRow {
   readonly row: number;

@@ -62,6 +62,8 @@ function withoutMonthName(text: string): string {
 
 /** A date such as "4.3.2026" or "03/04/26 9:30 PM" in ISO form, for each order in which it is one. */
 export function writtenDate(text: string): Readonly<Record<DateOrder, string | undefined>> | undefined {
+  // Most text with a number in it has only one.
+  if (!/\d\D+\d/.test(text)) return undefined;
   const [, a = "", mark, b = "", c = "", hour, minutes, half] = DATE.exec(withoutMonthName(text)) ?? [];
   const isShort = c.length === 2 && a.length <= 2 && (mark === "/" || a.length + b.length === 4);
   if (a.length !== 4 && c.length !== 4 && !isShort) return undefined;

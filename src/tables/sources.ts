@@ -3,7 +3,7 @@ import { basename, dirname, extname } from "node:path";
 import { Failure } from "../base/failure.ts";
 import { formatOf } from "../base/text.ts";
 import { CsvParser, delimiterOf } from "../documents/csv.ts";
-import { redactAcross, redactTogether } from "../documents/document.ts";
+import { MAX_FILE_BYTES, redactAcross, redactTogether } from "../documents/document.ts";
 import type { Cell, Row, Sheet } from "../documents/sheets/sheet.ts";
 import { documentKind } from "../files/document_kind.ts";
 import { isBinary, refuseFalseUtf16, undecodable } from "../files/read/decoding.ts";
@@ -11,24 +11,12 @@ import type { RegularFile } from "../files/read/regular_file.ts";
 import type { Redactor } from "../policy/redactor.ts";
 import { findSecrets, SECRET_REACH } from "../policy/secret_patterns.ts";
 import type { JobContext } from "../workers/job.ts";
+import { keepingRows } from "./kept_rows.ts";
+import type { Field, Scan, Source } from "./source.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 /** More than the lines of a private key, so that one is whole in a batch together with its neighbours. */
 const BATCH_ROWS = 500;
-
-/** A cell of a sheet that is not text. Text, and all of a CSV file, is a string. */
-export type Field = string | Cell;
-
-export interface Source {
-  /** For messages. */
-  readonly label: string;
-  /** What a query may call it, the usual name first. */
-  readonly names: readonly string[];
-  /** Undefined for a sheet. */
-  readonly delimiter?: string;
-  /** Row by row from the top, until `visit` returns false. Empty rows may be left out. Copy `fields` to keep it. */
-  scan(visit: (fields: readonly Field[], row: number) => boolean): Promise<void> | void;
-}
 
 export async function sourcesOf(
   file: RegularFile,
@@ -40,13 +28,19 @@ export async function sourcesOf(
   const inFolder = `${basename(dirname(path))}_${stem}`;
   if (kind === undefined) return [csvSource(file, { names: [stem, name, inFolder], encoding }, context)];
   if (kind !== "spreadsheet") throw new Failure("input", "it is neither a CSV file nor a spreadsheet.");
+  const hash = () => file.size > MAX_FILE_BYTES ? undefined : file.sha256(context);
+  const version = hash();
+  const isCurrent = () => version !== undefined && hash() === version;
   const sheets = await (await import("../documents/sheets/workbook.ts")).sheetsOf(file, open, context);
-  return sheets.map((sheet) => {
+  return sheets.map((sheet, i) => {
     const own = context.redactor.redact(sheet.name);
     return {
       label: `${name}, sheet "${own}"`,
       names: [own, `${stem}_${own}`, `${inFolder}_${own}`, stem, name],
-      scan: (visit) => scanSheet(sheet, visit, context.redactor),
+      scan: keepingRows((visit) => scanSheet(sheet, visit, context.redactor), {
+        key: `${version} ${i} ${path}`,
+        isCurrent,
+      }, context),
     };
   });
 }
@@ -129,7 +123,7 @@ function* redactedChunks(chunks: Iterable<string>, delimiter: string, redactor: 
 
 async function scanSheet(
   sheet: Sheet,
-  visit: Parameters<Source["scan"]>[0],
+  visit: Parameters<Scan>[0],
   redactor: Redactor,
 ): Promise<void> {
   const rows: Row[] = [];

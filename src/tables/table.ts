@@ -4,7 +4,7 @@ import { grouped } from "../base/wording.ts";
 import { Column, type Value } from "./column.ts";
 import { columnNames, findStart, type SampleRow, textOf } from "./header.ts";
 import type { DecimalMark } from "./notations.ts";
-import type { Field, Source } from "./sources.ts";
+import type { Field, Source } from "./source.ts";
 import { Totals } from "./totals.ts";
 
 const SAMPLE_ROWS = 400;

@@ -2,7 +2,7 @@
 import type { Column, Value } from "./column.ts";
 import { textOf } from "./header.ts";
 import { writtenNumber } from "./notations.ts";
-import type { Field } from "./sources.ts";
+import type { Field } from "./source.ts";
 
 const WORDS =
   "(grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|zwischensumme|suma|итого|всего|合计|合計";

@@ -125,6 +125,25 @@ Deno.test("fs_query", async (t) => {
     );
   });
 
+  await t.step("a workbook's next query sees every row, and any change", async () => {
+    const cells = (n) => `<row>${inlineCell(`Item ${n}`)}<c><v>${n}</v></c><c s="1"><v>46085</v></c></row>`;
+    const head = `<row>${["item", "amount", "day"].map(inlineCell).join("")}</row>`;
+    const paths = [ws.path("kept.xlsx")];
+    const save = async (last) => {
+      ws.write("kept.xlsx", await xlsx(head + cells(1).repeat(2500) + cells(last)));
+      Deno.utimeSync(paths[0], 1e9, 1e9);
+    };
+    const answer = async (sql) => rowsOf(await agent.ok("fs_query", { paths, sql }));
+    await save(5);
+    // This reads only the first rows.
+    await agent.fails("fs_query", { paths, sql: "SELECT nothing_such FROM s" }, /no such column/);
+    assert.equal(await answer("SELECT sum(amount) FROM s"), "| 2505 |");
+    const all = "SELECT max(item), sum(amount), min(day) FROM s";
+    assert.equal(await answer(all), "| Item 5 | 2505 | 2026-03-04 |");
+    await save(7);
+    assert.equal(await answer(all), "| Item 7 | 2507 | 2026-03-04 |");
+  });
+
   await t.step("the SQL can only read its tables", async () => {
     const other = ws.path("other.db");
     const statements = [

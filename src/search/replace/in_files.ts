@@ -2,7 +2,7 @@
 import { basename, dirname } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { asFailure, Failure } from "../../base/failure.ts";
-import { PlanMemo } from "../../base/plan_memo.ts";
+import { Memo } from "../../base/memo.ts";
 import { composed } from "../../base/text.ts";
 import { halfReplaced, type HiddenSecret, hiddenSecrets } from "../../files/edit/keep_secrets.ts";
 import { changedText, type NewContent } from "../../files/edit/new_content.ts";
@@ -59,7 +59,7 @@ interface Outcome {
   };
 }
 
-class Outcomes extends PlanMemo<Outcome> {}
+class Outcomes extends Memo<Outcome> {}
 
 class Replacing {
   readonly #key: string;

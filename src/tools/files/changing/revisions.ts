@@ -1,13 +1,13 @@
 /** An approved change is planned twice. The second plan takes over a document's edit if the file has the same bytes. */
 import { sha256 } from "../../../base/digest.ts";
-import { PlanMemo } from "../../../base/plan_memo.ts";
+import { Memo } from "../../../base/memo.ts";
 import type { Call } from "../../../gate/call.ts";
 import type { JobInput, JobOutput } from "../../../workers/job.ts";
 
 type ReviseJob = "revise.text" | "revise.cells";
 type Revision = JobOutput<ReviseJob>;
 
-class Revisions extends PlanMemo<Revision> {}
+class Revisions extends Memo<Revision> {}
 
 export async function revised<N extends ReviseJob>(
   call: Call,

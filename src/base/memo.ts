@@ -1,9 +1,9 @@
-/** Long enough for most people to answer a prompt. */
+/** Long enough for most people to answer a prompt, and for an agent's next call. */
 const KEPT_MS = 120_000;
-const MAX_BYTES = 32 * 1024 * 1024;
+export const MAX_MEMO_BYTES = 32 * 1024 * 1024;
 
-/** Results that the second plan of a change can take over. All go once none has been added for a while. */
-export class PlanMemo<T> {
+/** Results that may soon be needed again. All go once none has been added for a while. */
+export class Memo<T> {
   readonly #kept = new Map<string, T>();
   #bytes = 0;
   #expiry: ReturnType<typeof setTimeout> | undefined;
@@ -14,7 +14,7 @@ export class PlanMemo<T> {
 
   /** When it is full, it takes no more. Dropping the oldest would leave a large change with no hit at all. */
   set(key: string, value: T, bytes: number): void {
-    if (this.#bytes + bytes > MAX_BYTES) return;
+    if (this.#bytes + bytes > MAX_MEMO_BYTES) return;
     this.#bytes += bytes;
     this.#kept.set(key, value);
     clearTimeout(this.#expiry);
