@@ -109,7 +109,16 @@ export function compilePattern(request: PatternRequest): Pattern {
   const anyOf = (clause: readonly string[], flags = "") =>
     new RegExp(clause.map(literal).join("|"), regex.flags + flags);
   const prefilter = texts && anyOf(texts, "g");
-  const lineFilters = clauses.filter((clause) => clause !== texts).slice(0, MAX_LINE_FILTERS).map((clause) => anyOf(clause));
+  const lineFilters = clauses.filter((clause) => clause !== texts).slice(0, MAX_LINE_FILTERS).map((clause) =>
+    anyOf(clause)
+  );
   const byteFilter = texts && ByteFilter.of(texts);
-  return { regex, clauses, prefilter, lineFilters, byteFilter, namesCodePoints: /\\[pu]|\p{M}/u.test(pattern) };
+  return {
+    regex,
+    clauses,
+    prefilter,
+    lineFilters,
+    byteFilter,
+    namesCodePoints: /\\[pu]|\p{M}/u.test(pattern),
+  };
 }

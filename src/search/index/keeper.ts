@@ -70,7 +70,8 @@ export class Keeper {
     const parts: number[][] = [];
     // A block that is read in place also takes room for the records that the table already has.
     const isInPlace = table.usedBytes < file.bytes * MAX_SHARE_REPEATED;
-    const room = (bytes: number) => (isInPlace ? table.reserve(bytes) : undefined) ?? blockIn(new ArrayBuffer(bytes));
+    const room = (bytes: number) =>
+      (isInPlace ? table.reserve(bytes) : undefined) ?? blockIn(new ArrayBuffer(bytes));
     const isWhole = await this.stored.read(file, room, (block) => {
       parts.push(table.add(block, (at, from) => {
         const lead = records.stamp(at).changed - block.records.stamp(from).changed;
