@@ -49,6 +49,20 @@ Deno.test("the byte filter rules out a file only if it has none of the texts", a
   assert.ok(!ByteFilter.of(["kiss and tell"]).rulesOut(new TextEncoder().encode("\u212aiss and tell")));
 });
 
+Deno.test("the byte filter rules out no file with a character that stands for an ASCII one", () => {
+  const filter = ByteFilter.of(["kiss and tell"]);
+  const rulesOut = (text) => filter.rulesOut(new TextEncoder().encode(text));
+  const standIns = Array.from({ length: 0x110000 - 0x80 }, (_, i) => String.fromCodePoint(0x80 + i))
+    .filter((character) => /[ -~]/iu.test(character.normalize()));
+  assert.ok(standIns.includes("\u212a"));
+  for (let length = 0; length < 4200; length++) {
+    assert.deepEqual(standIns.filter((character) => rulesOut("x".repeat(length) + character)), []);
+  }
+  assert.ok(rulesOut("caf\u00e9, \u4e2d\u6587 ".repeat(500)));
+  assert.ok(!rulesOut("caf\u00e9, KISS and tell"));
+  assert.ok(!filter.rulesOut(Uint8Array.of(0x63, 0x61, 0x66, 0xe9)), "bytes that do not decode are reported");
+});
+
 Deno.test("all characters that a case-blind pattern takes as equal fold alike", () => {
   const cased = Array.from({ length: 0x20000 }, (_, code) => String.fromCodePoint(code))
     .filter((character) => /[\p{Changes_When_Casemapped}\p{Changes_When_Casefolded}]/u.test(character));

@@ -1,8 +1,9 @@
 /**
- * Rules out an ASCII file without decoding it, which would take as long as matching it. Any long text in the
+ * Rules out a UTF-8 file without decoding it, which would take as long as matching it. Any long text in the
  * file covers one of the words that are sampled at even steps, so most bytes are never looked at.
  */
-import { isAscii } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
+import { decodeLossy } from "../../base/text.ts";
 
 const WORD_BYTES = 4;
 /** With a shorter text, the steps are so small that a regular expression is quicker. */
@@ -16,6 +17,9 @@ const FALSE_ALARMS = { free: 16, bytesForEachMore: 256 };
 const HEAD_BYTES = 512;
 /** Setting this bit folds ASCII letters. */
 const FOLD = 0x20;
+/** The characters that match an ASCII one, in another case or once composed, and the most bytes that one takes. */
+const STAND_IN = { pattern: /[\u017f\u037e\u1fef\u212a]/, bytes: 3 };
+const PART_BYTES = 2048;
 
 const hashOf = (word: number): number => Math.imul(word | FOLD * 0x01010101, 0x9e3779b1) >>> (32 - HASH_BITS);
 
@@ -23,8 +27,18 @@ const markAt = (words: DataView, marks: Uint8Array, at: number): number =>
   marks[hashOf(words.getInt32(at, true))] ?? 0;
 
 /** Whether a `ByteFilter` may rule out a file with these bytes. */
-export function isPlainAscii(bytes: Uint8Array): boolean {
-  return isAscii(bytes) && !bytes.subarray(0, HEAD_BYTES).includes(0);
+export function isPlainText(bytes: Uint8Array): boolean {
+  return !bytes.subarray(0, HEAD_BYTES).includes(0) &&
+    (isAscii(bytes) || (isUtf8(bytes) && !hasStandIn(bytes)));
+}
+
+/** Most files have few characters beyond ASCII, and only the parts around those are decoded. */
+function hasStandIn(bytes: Uint8Array): boolean {
+  for (let start = 0; start < bytes.length; start += PART_BYTES) {
+    const part = bytes.subarray(start, start + PART_BYTES + STAND_IN.bytes - 1);
+    if (!isAscii(part) && STAND_IN.pattern.test(decodeLossy(part))) return true;
+  }
+  return false;
 }
 
 /**
@@ -64,7 +78,7 @@ export class ByteFilter {
   }
 
   rulesOut(bytes: Uint8Array): boolean {
-    if (!isPlainAscii(bytes)) return false;
+    if (!isPlainText(bytes)) return false;
     const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const step = this.#step;
     for (let at = 0, alarms = 0; (at = nextMarked(words, this.#isWordOfText, at, step)) >= 0; at += step) {

@@ -13,7 +13,7 @@ import { Stamp, Stamps } from "../../platform/stamp.ts";
 import type { CheckedPath } from "../../policy/paths.ts";
 import { findSecrets } from "../../policy/secret_patterns.ts";
 import type { JobContext } from "../../workers/job.ts";
-import { isPlainAscii } from "../contents/byte_filter.ts";
+import { isPlainText } from "../contents/byte_filter.ts";
 import { searchedText, TextReader } from "../contents/text_reader.ts";
 import { type Found, type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
 import { listingPayload } from "./listings.ts";
@@ -106,7 +106,7 @@ function contentOf(file: Entry, stamp: Stamp, context: JobContext): Content {
     if (bytes === "large") return { kind: Kind.Large };
     const read = searchedText(bytes);
     // Whether a search reports a file that starts like plain text depends on its pattern.
-    if (read === "binary") return isPlainAscii(bytes) ? unsigned : { kind: Kind.Binary };
+    if (read === "binary") return isPlainText(bytes) ? unsigned : { kind: Kind.Binary };
     // Every search must read and report a file that did not decode.
     if (read.lossy) return unsigned;
     // Leaving out only the secret would hide it from a later release that takes it for plain text.

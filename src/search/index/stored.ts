@@ -18,7 +18,7 @@ import type { WritableTable } from "./table.ts";
 import { NO_TICKET } from "./tickets.ts";
 
 /** Raise it when a record, a key or a signature comes to mean something else. */
-const FORMAT = 3;
+const FORMAT = 4;
 /** The length and the checksum. */
 const HEAD_BYTES = 8;
 const UNUSED_MS = 30 * 24 * 3600_000;
