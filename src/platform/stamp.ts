@@ -56,6 +56,14 @@ export class Stamp {
     return stamp;
   }
 
+  /** `provesUnchanged` for a stamp that has been written. A search asks it of every file, so it makes no objects. */
+  static provesUnchangedAt(numbers: Float64Array, at: number, later: Facts): boolean {
+    return numbers[at + 6] === 1 && numbers[at] === later.size &&
+      numbers[at + 1] === (later.mtime?.getTime() ?? 0) && numbers[at + 2] === later.dev &&
+      orNull(numbers[at + 3]) === later.ino && orNull(numbers[at + 4]) === later.mode &&
+      numbers[at + 5] === (later.ctime?.getTime() ?? 0);
+  }
+
   writeTo(numbers: Float64Array, at: number): void {
     numbers.set(this.toJSON().map((number) => number ?? NaN), at);
   }

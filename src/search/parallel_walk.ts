@@ -41,8 +41,8 @@ export async function walkInParallel<N extends SlicedJob>(
     next: () => results.next(),
     async work(only, signal) {
       walking.add(only);
-      const index = await source?.(ms);
-      const working = call.job(job, asked({ options: { ...options, only }, index }), { signal });
+      const indexed = await source?.(ms);
+      const working = call.job(job, asked({ options: { ...options, only }, ...indexed }), { signal });
       if (only[0] === WALK_ROOT && isWholeTree) runtimeOf(call).workers.expectParallelJobs();
       const result = await working as Result;
       walking.delete(only);

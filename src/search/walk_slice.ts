@@ -23,6 +23,8 @@ export interface SliceRequest {
   /** Stop after finding more than this many. */
   readonly limit: number;
   readonly index?: IndexView;
+  /** An earlier walk of this tree took long. */
+  readonly isLarge?: boolean;
 }
 
 export interface Found {
@@ -56,13 +58,18 @@ export class WalkSlice<T extends Found> {
   readonly rest: CheckedName[] = [];
   readonly #started = performance.now();
   readonly #minMs: number;
-  #firstAsked: number | undefined;
+  #firstAsked = NaN;
   #overdue = false;
 
   /** `list` stands in for the index's listings. */
-  constructor({ root, options, index: view }: SliceRequest, context: JobContext, list?: WalkOptions["list"]) {
+  constructor(
+    { root, options, index: view, isLarge }: SliceRequest,
+    context: JobContext,
+    list?: WalkOptions["list"],
+  ) {
     const index = this.index = view && new IndexReader(view, context);
-    this.#minMs = index && options.only?.[0] === WALK_ROOT ? MIN_FIRST_INDEXED_MS : MIN_SLICE_MS;
+    const mayBeSmall = index && !isLarge && options.only?.[0] === WALK_ROOT;
+    this.#minMs = mayBeSmall ? MIN_FIRST_INDEXED_MS : MIN_SLICE_MS;
     this.walk = new Walk(root, context, {
       ...options,
       list: list ?? (index && ((folder) => index.list(folder))),
@@ -79,7 +86,7 @@ export class WalkSlice<T extends Found> {
   /** False on the first call, so every slice gets something done. */
   isOverdue(): boolean {
     const now = performance.now();
-    if (this.#firstAsked === undefined) {
+    if (Number.isNaN(this.#firstAsked)) {
       this.#firstAsked = now;
       return false;
     }

@@ -32,7 +32,10 @@ async function serve(ws, search) {
     settled: () => indexes.settled(),
     async isIndexed() {
       let view;
-      await indexes.serve({ ...scope, level: "names" }, async (source) => void (view = await source(0)));
+      await indexes.serve(
+        { ...scope, level: "names" },
+        async (source) => void (view = (await source(0)).index),
+      );
       return view !== undefined;
     },
     async build(root = ws.root) {

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import * as fc from "fast-check";
 import { FileWatches } from "../../src/platform/file_watches.ts";
 import { OS } from "../../src/platform/host.ts";
-import { Stamps } from "../../src/platform/stamp.ts";
+import { Stamp, Stamps } from "../../src/platform/stamp.ts";
 import { run, testWith } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -51,4 +52,26 @@ Deno.test("an entry whose mode has changed counts as another", () => {
     true,
     false,
   ]);
+});
+
+Deno.test("a stamp proves the same once it has been written", () => {
+  const number = fc.constantFrom(1, 2), time = fc.option(number.map((ms) => new Date(ms)));
+  const facts = {
+    size: number,
+    dev: number,
+    ino: fc.option(number),
+    mode: fc.option(number),
+    mtime: time,
+    ctime: time,
+  };
+  const change = fc.constantFrom(...Object.keys(facts)).chain((key) => fc.record({ [key]: facts[key] }));
+  fc.assert(
+    fc.property(fc.record(facts), change, fc.constantFrom(0, 9), (before, changed, horizon) => {
+      const stamp = new Stamp(before, horizon), later = { ...before, ...changed };
+      const numbers = new Float64Array(Stamp.NUMBERS + 1);
+      stamp.writeTo(numbers, 1);
+      assert.equal(Stamp.provesUnchangedAt(numbers, 1, later), stamp.provesUnchanged(new Stamp(later, 0)));
+    }),
+    { seed: 24, numRuns: 2000 },
+  );
 });

@@ -49,7 +49,8 @@ export interface WalkHooks {
 }
 
 /** A folder that the walk is in. The flags say which rules can apply to any of its entries. */
-interface Level extends Place {
+interface Level {
+  readonly place: Place;
   readonly items: readonly Listed[];
   readonly ignore: GitIgnore | undefined;
   readonly ignored: ReadonlySet<string> | undefined;
@@ -95,9 +96,9 @@ export class Walk {
           continue;
         }
         this.context.checkpoint();
-        const entry = new Entry(listed, level);
+        const entry = new Entry(listed, level.place);
         if (this.#hides(entry, level)) continue;
-        const enterable = listed.kind === "folder" && level.depth < maxDepth;
+        const enterable = listed.kind === "folder" && level.place.depth < maxDepth;
         const reason = this.#whySkipped(entry, level);
         if (reason && (enterable || !showSkipped)) this.leaveOut(entry, reason);
         if (reason && !showSkipped) continue;
@@ -173,7 +174,7 @@ export class Walk {
   #passOver(level: Level, unwanted: (file: Entry) => boolean): void {
     for (let item; (item = level.items[level.next]); level.next++) {
       this.context.checkpoint();
-      if (item.kind !== "file" || !unwanted(new Entry(item, level))) return;
+      if (item.kind !== "file" || !unwanted(new Entry(item, level.place))) return;
     }
   }
 
@@ -192,9 +193,7 @@ export class Walk {
     const excludable = this.#exclude !== undefined && listing.has(this.#exclude.names);
     return {
       items: listing.items,
-      pathPrefix,
-      folder: folder.depth === 0 ? "" : `${folder.relative}/`,
-      depth: folder.depth + 1,
+      place: { pathPrefix, folder: folder.depth === 0 ? "" : `${folder.relative}/`, depth: folder.depth + 1 },
       ignore,
       clear,
       notable,

@@ -1,8 +1,8 @@
 import { afterSeconds } from "../../base/timers.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Runtime } from "../../gate/runtime.ts";
+import type { SliceRequest } from "../walk_slice.ts";
 import type { LiveIndex } from "./live_index.ts";
-import type { IndexView } from "./reader.ts";
 import { idOf, type IndexScope } from "./scope.ts";
 import type { StoredIndexes, Which } from "./stored.ts";
 
@@ -27,8 +27,8 @@ export interface Walked {
   readonly endedEarly: boolean;
 }
 
-/** The index for a walk's next slice, given how long its slices have taken so far. */
-export type IndexSource = (ms: number) => Promise<IndexView | undefined>;
+/** What a walk's next slice gets, given how long its slices have taken so far. */
+export type IndexSource = (ms: number) => Promise<Pick<SliceRequest, "index" | "isLarge">>;
 
 /** An index, with what is known of the scopes in it by their ids. */
 interface Held {
@@ -53,6 +53,7 @@ export class IndexManager {
   async serve(scope: IndexScope, walk: (source: IndexSource) => Promise<Walked | undefined>): Promise<void> {
     if (this.#held && this.#held.index.settings !== this.runtime.settings) this.#drop();
     let view = this.#held?.index.view(scope.level);
+    const isLarge = this.#held?.built.has(idOf(scope));
     let loading: Promise<void> | undefined;
     const hasStore = scope.level === "contents";
     // The tree's own file loads while the workers start.
@@ -67,7 +68,7 @@ export class IndexManager {
           void (view ??= index?.view(scope.level))
         ));
       }
-      return view;
+      return { index: view, isLarge };
     });
     this.#calls.add(walking);
     try {

@@ -92,7 +92,7 @@ export class IndexReader {
     const watch = isEnough ? this.#watchOf(at) : "fired";
     if (watch === "quiet") return at;
     const info = watch === "unwatched" ? entry.info ??= entryAt(entry.path) : undefined;
-    if (info && this.records.stamp(at).provesUnchanged(new Stamp(info, 0))) {
+    if (info && this.records.isUnchanged(at, info)) {
       if (this.wantsWatch(at)) this.missed++;
       return at;
     }

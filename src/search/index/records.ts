@@ -96,6 +96,10 @@ export class Records {
     return Stamp.readFrom(this.#numbers, at + STAMP);
   }
 
+  isUnchanged(at: number, now: Deno.FileInfo): boolean {
+    return Stamp.provesUnchangedAt(this.#numbers, at + STAMP, now);
+  }
+
   /** In bytes, as is its length. */
   payloadStart(at: number): number {
     return (at + PAYLOAD) * UNIT;
