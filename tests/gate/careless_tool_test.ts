@@ -13,7 +13,7 @@ const JOBS = [
   `"find.entries", { root: $path, options: {}, limit: 1 }`,
   `"find.usage", { root: $path, options: {}, limit: 1, depth: 1 }`,
   `"walk.sizesIfSmall", { root: $path }`,
-  `"walk.sizes", { root: $path, share: "" }`,
+  `"walk.sizes", { root: $path, shares: [], taken: new Int32Array(1) }`,
   `"walk.tree", { root: $path, options: {}, levels: 1, maxEntries: 1 }`,
   `"duplicates.sizedFiles", { root: $path, options: {}, limit: 1 }`,
   `"duplicates.checksums", { root: $path, files: { ...files, names: $names } }`,

@@ -7,7 +7,8 @@ import type { Skipped } from "./skipped.ts";
 import { Walk } from "./walker.ts";
 
 /** Fewer entries than this are measured sooner than they are handed to another worker. */
-const MIN_SHARE = 250;
+const MIN_SHARED = 500;
+const SHARE = 64;
 const TAGS = { file: "[FILE]", folder: "[DIR]", link: "[LINK]", special: "[SPECIAL]" };
 
 export interface Sizes {
@@ -19,7 +20,8 @@ export interface Sizes {
   readonly skipped: Skipped;
 }
 
-function measured(walk: Walk): Sizes {
+function measured(root: CheckedPath, listing: Listing, context: JobContext): Sizes {
+  const walk = new Walk(root, context, { depth: 1, list: () => listing });
   const lines: string[] = [], sizes: number[] = [];
   let folders = 0;
   for (const entry of walk) {
@@ -32,19 +34,25 @@ function measured(walk: Walk): Sizes {
   return { text: lines.join("\n"), sizes, folders, skipped: walk.skipped };
 }
 
-/** `share` is from `sizesIfSmall`. */
-export function sizes({ root, share }: { root: CheckedPath; share: string }, context: JobContext): Sizes {
-  return measured(new Walk(root, context, { depth: 1, list: () => new Listing(unpacked(share)) }));
+/** Measures one after another of the shares from `sizesIfSmall`. `taken` counts those that any worker has begun. */
+export function sizes(
+  { root, shares, taken }: { root: CheckedPath; shares: readonly string[]; taken: Int32Array },
+  context: JobContext,
+): Map<number, Sizes> {
+  const done = new Map<number, Sizes>();
+  for (let i; (i = Atomics.add(taken, 0, 1)) < shares.length;) {
+    done.set(i, measured(root, new Listing(unpacked(shares[i] ?? "")), context));
+  }
+  return done;
 }
 
-/** For a large folder, its listing cut into at most `workers` shares, in order. */
+/** For a large folder, its listing in shares, in order. */
 export function sizesIfSmall(
-  { root, workers = 1 }: { root: CheckedPath; workers?: number },
+  { root }: { root: CheckedPath },
   context: JobContext,
 ): Sizes | { shares: string[] } {
   const listing = new Walk(root, context).listRoot(), { items } = listing;
-  const length = Math.min(workers, Math.floor(items.length / MIN_SHARE));
-  if (length < 2) return measured(new Walk(root, context, { depth: 1, list: () => listing }));
-  const cut = (share: number) => Math.floor(items.length * share / length);
-  return { shares: Array.from({ length }, (_, i) => packed(items.slice(cut(i), cut(i + 1)))) };
+  if (items.length < MIN_SHARED) return measured(root, listing, context);
+  const length = Math.ceil(items.length / SHARE);
+  return { shares: Array.from({ length }, (_, i) => packed(items.slice(i * SHARE, (i + 1) * SHARE))) };
 }

@@ -8,10 +8,24 @@ import type { CheckedPath } from "../../../policy/paths.ts";
 import { noteSkipped } from "../../../search/parallel_walk.ts";
 import { PARALLEL_JOBS } from "../../../workers/pool.ts";
 
+const MIN_SHARES_PER_JOB = 4;
+
 async function measure(call: Call, root: CheckedPath): Promise<Sizes[]> {
-  const first = await call.job("walk.sizesIfSmall", { root, workers: PARALLEL_JOBS });
+  const first = await call.job("walk.sizesIfSmall", { root });
   if (!("shares" in first)) return [first];
-  return Promise.all(first.shares.map((share) => call.job("walk.sizes", { root, share })));
+  const { shares } = first;
+  const request = { root, shares, taken: new Int32Array(new SharedArrayBuffer(4)) };
+  const parts: Sizes[] = [];
+  let left = shares.length;
+  // A worker that still has to start may find nothing left to do, and is not waited for.
+  return new Promise((resolve, reject) => {
+    for (let jobs = Math.min(PARALLEL_JOBS, shares.length / MIN_SHARES_PER_JOB); jobs > 0; jobs--) {
+      call.job("walk.sizes", request).then((done) => {
+        for (const [share, sizes] of done) parts[share] = sizes;
+        if ((left -= done.size) === 0) resolve(parts);
+      }, reject);
+    }
+  });
 }
 
 function bySize(parts: readonly Sizes[]): string[] {
