@@ -85,6 +85,11 @@ function withoutSetOperators(negation: string, expression: string): string {
   return negation ? `(?:(?!${set}).)` : set;
 }
 
+/** The same source, for ASCII text only. A class of all letters takes milliseconds to compile. */
+export function forAscii(source: string): string {
+  return source.replaceAll(WORD, "A-Za-z0-9_");
+}
+
 /** The source of a JavaScript regular expression, for the `u` flag, that means what `pattern` does in Python. */
 export function inJavaScript(pattern: string): string {
   const plain = pattern.replace(

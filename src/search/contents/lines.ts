@@ -94,7 +94,8 @@ export class Lines {
       position = secret.end;
     }
     const line = masked + this.text.slice(position, end);
-    const index = this.#isComposed ? line.search(pattern.regex) : searchDecomposed(line, pattern);
+    const regex = /[^\t -~]/.test(line) ? pattern.regex : pattern.asciiRegex;
+    const index = this.#isComposed ? line.search(regex) : searchDecomposed(line, pattern);
     if (index < 0) return -1;
     return secrets.reduce(
       (at, secret) => at > secret.start ? at + secret.end - secret.start - 1 : at,

@@ -4,7 +4,7 @@ import { Failure } from "../../base/failure.ts";
 import { composed } from "../../base/text.ts";
 import { literal } from "../../policy/fnmatch.ts";
 import { ByteFilter } from "./byte_filter.ts";
-import { inJavaScript } from "./dialect.ts";
+import { forAscii, inJavaScript } from "./dialect.ts";
 
 /** Stands for a secret while a line is matched. */
 export const MASK = "\ufffc";
@@ -25,6 +25,8 @@ export type Clauses = readonly (readonly string[])[];
 export interface Pattern {
   /** For one line, without its line break. */
   readonly regex: RegExp;
+  /** The same for a line of ASCII. */
+  readonly asciiRegex: RegExp;
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
   readonly prefilter: RegExp | undefined;
@@ -95,6 +97,8 @@ export function compilePattern(request: PatternRequest): Pattern {
     );
   }
   const regex = regexOf(source, caseBlind ? "isu" : "su");
+  // Letter classes that the person wrote could stand anywhere, and are left alone.
+  const asciiRegex = pattern.includes("\\p") ? regex : new RegExp(forAscii(source), regex.flags);
   const { alternatives } = new RegExpParser().parsePattern(source, 0, source.length, {
     unicode: true,
   });
@@ -115,6 +119,7 @@ export function compilePattern(request: PatternRequest): Pattern {
   const byteFilter = texts && ByteFilter.of(texts);
   return {
     regex,
+    asciiRegex,
     clauses,
     prefilter,
     lineFilters,
