@@ -9,6 +9,7 @@ import type { ScanRequest } from "./contents/scan.ts";
 import { IndexManager, type IndexSource } from "./index/manager.ts";
 import type { IndexLevel } from "./index/reader.ts";
 import { ParallelRunner, someOf, type WorkQueue } from "./parallel_runner.ts";
+import { Sharing } from "./sharing.ts";
 import { inWalkOrder, WalkResults } from "./walk_results.ts";
 import type { Found, SliceRequest, SliceResult } from "./walk_slice.ts";
 
@@ -37,8 +38,10 @@ export async function walkInParallel<N extends SlicedJob>(
   const isWholeTree = !options.only && options.depth === undefined;
   let ms = 0, missed = 0, isFile = false;
   const walking = new Set<CheckedName[]>();
+  const sharing = call.server.service(Sharing);
   const queueFor = (source?: IndexSource): WorkQueue<CheckedName[]> => ({
-    next: () => results.next(),
+    next: () =>
+      walking.size === 0 || sharing.isWorthIt(ms, results.waitingFolders) ? results.next() : undefined,
     async work(only, signal) {
       walking.add(only);
       const indexed = await source?.(ms);

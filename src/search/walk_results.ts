@@ -51,6 +51,11 @@ export class WalkResults<T extends Found> {
     return this.#rest.filter((start) => this.mayStillCount(start));
   }
 
+  /** How many of the folders that slices have left are still to be handed out. */
+  get waitingFolders(): number {
+    return this.#rest.reduce((count, start) => count + Number(start.endsWith("/")), 0);
+  }
+
   next(): CheckedName[] | undefined {
     while (this.#rest.length > 0) {
       const starts = this.#rest
