@@ -40,8 +40,7 @@ export async function walkInParallel<N extends SlicedJob>(
   const walking = new Set<CheckedName[]>();
   const sharing = call.server.service(Sharing);
   const queueFor = (source?: IndexSource): WorkQueue<CheckedName[]> => ({
-    next: () =>
-      walking.size === 0 || sharing.isWorthIt(ms, results.waitingFolders) ? results.next() : undefined,
+    next: () => sharing.isWorthIt(ms, results.waitingFolders) || walking.size === 0 ? results.next() : undefined,
     async work(only, signal) {
       walking.add(only);
       const indexed = await source?.(ms);
