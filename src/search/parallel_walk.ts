@@ -40,7 +40,8 @@ export async function walkInParallel<N extends SlicedJob>(
   const walking = new Set<CheckedName[]>();
   const sharing = call.server.service(Sharing);
   const queueFor = (source?: IndexSource): WorkQueue<CheckedName[]> => ({
-    next: () => sharing.isWorthIt(ms, results.waitingFolders) || walking.size === 0 ? results.next() : undefined,
+    next: () =>
+      sharing.isWorthIt(ms, results.waitingFolders) || walking.size === 0 ? results.next() : undefined,
     async work(only, signal) {
       walking.add(only);
       const indexed = await source?.(ms);

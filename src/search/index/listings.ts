@@ -25,19 +25,20 @@ export class Listings {
   #entries = 0;
   #table = "";
 
-  /** `table` is the id of the table that has these records. */
-  at(table: string, records: Records, at: number): Listing {
-    if (table !== this.#table) {
+  /** `id` is that of the table that has these records. Without `keeps`, a new listing is not kept. */
+  at(id: string, records: Records, at: number, keeps: boolean): Listing {
+    if (id !== this.#table) {
       this.#kept.clear();
       this.#entries = 0;
-      this.#table = table;
+      this.#table = id;
     }
     const kept = this.#kept.get(at);
     if (kept) return kept;
     const start = records.payloadStart(at);
-    const text = this.#decoder.decode(records.bytes.slice(start, start + records.payloadLength(at)));
-    const listing = new KeptListing(unpacked(text));
-    if ((this.#entries += listing.items.length + 1) <= MAX_KEPT_ENTRIES) this.#kept.set(at, listing);
-    return listing;
+    const items = unpacked(
+      this.#decoder.decode(records.bytes.slice(start, start + records.payloadLength(at))),
+    );
+    if (!keeps || (this.#entries += items.length + 1) > MAX_KEPT_ENTRIES) return new Listing(items);
+    return this.#kept.getOrInsert(at, new KeptListing(items));
   }
 }

@@ -109,7 +109,14 @@ export class LiveIndex {
 
   #view(level: IndexLevel): IndexView {
     const table = this.table.memory;
-    return { table, seed: this.#seed, board: this.#tickets?.board, mapped: this.#mapped, level };
+    return {
+      table,
+      seed: this.#seed,
+      board: this.#tickets?.board,
+      mapped: this.#mapped,
+      level,
+      isFirstUse: this.#watching === undefined,
+    };
   }
 
   async #openWatches(): Promise<void> {

@@ -31,6 +31,8 @@ export interface IndexView {
   /** The inodes of files that a program has mapped for writing. They can change without a sign. */
   readonly mapped: ReadonlySet<number | null>;
   readonly level: IndexLevel;
+  /** It has only just been loaded. What is kept for later calls would slow this one, by making the heap grow. */
+  readonly isFirstUse: boolean;
 }
 
 export interface FileFacts {
@@ -60,7 +62,7 @@ export class IndexReader {
     if (at === 0) return Listing.read(folder.path);
     const stem = this.#stem(folder.path, this.records.stamp(at));
     this.#stems.set(folder.depth === 0 ? "" : `${folder.relative}/`, stem);
-    return this.#listings.at(this.view.table.id, this.records, at);
+    return this.#listings.at(this.view.table.id, this.records, at, !this.view.isFirstUse);
   }
 
   /** The file's size and time as they are now, or undefined if the caller must look for itself. */
