@@ -37,7 +37,7 @@ Deno.test("the byte filter rules out a file only if it has none of the texts", a
       fc.array(texts(5, 40), { minLength: 1, maxLength: 3 }),
       fc.tuple(texts(0, 60), texts(0, 60)),
       (wanted, [before, after]) => {
-        const rulesOut = (text) => ByteFilter.of(wanted).rulesOut(new TextEncoder().encode(text));
+        const rulesOut = (text) => ByteFilter.of([wanted]).rulesOut(new TextEncoder().encode(text));
         assert.deepEqual(wanted.filter((text) => rulesOut(before + text.toUpperCase() + after)), []);
         ruledOut += Number(rulesOut(before + after));
       },
@@ -45,12 +45,19 @@ Deno.test("the byte filter rules out a file only if it has none of the texts", a
     { seed: 24, numRuns: 1000 },
   );
   assert.ok(ruledOut > 900);
-  assert.equal(ByteFilter.of(["\u212aiss and tell"]), undefined);
-  assert.ok(!ByteFilter.of(["kiss and tell"]).rulesOut(new TextEncoder().encode("\u212aiss and tell")));
+  const both = ByteFilter.of([["static int"], ["ab"], ["_hibernate"]]);
+  assert.deepEqual(
+    ["static int x", "x_hibernate", "static int x_hibernate"].map((text) =>
+      both.rulesOut(new TextEncoder().encode(text))
+    ),
+    [true, true, false],
+  );
+  assert.equal(ByteFilter.of([["\u212aiss and tell"]]), undefined);
+  assert.ok(!ByteFilter.of([["kiss and tell"]]).rulesOut(new TextEncoder().encode("\u212aiss and tell")));
 });
 
 Deno.test("the byte filter rules out no file with a character that stands for an ASCII one", () => {
-  const filter = ByteFilter.of(["kiss and tell"]);
+  const filter = ByteFilter.of([["kiss and tell"]]);
   const rulesOut = (text) => filter.rulesOut(new TextEncoder().encode(text));
   const standIns = Array.from({ length: 0x110000 - 0x80 }, (_, i) => String.fromCodePoint(0x80 + i))
     .filter((character) => /[ -~]/iu.test(character.normalize()));

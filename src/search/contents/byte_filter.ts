@@ -10,6 +10,7 @@ const WORD_BYTES = 4;
 const MIN_LENGTH = 5;
 const MAX_LENGTH = 32;
 const MAX_TEXTS = 16;
+const MAX_CLAUSES = 4;
 const HASH_BITS = 14;
 /** The filter gives up on a file in which more samples than these look like a text and are not. */
 const FALSE_ALARMS = { free: 16, bytesForEachMore: 256 };
@@ -56,7 +57,8 @@ function nextMarked(words: DataView, marks: Uint8Array, at: number, step: number
   return -1;
 }
 
-export class ByteFilter {
+/** Looks for any of some texts, in any case. */
+class Sampler {
   readonly #isWordOfText = new Uint8Array(1 << HASH_BITS);
   readonly #step: number;
 
@@ -68,17 +70,17 @@ export class ByteFilter {
     }
   }
 
-  /** A filter for files that hold one of `texts`, in any case. Undefined if it would not be quick. */
-  static of(texts: readonly string[]): ByteFilter | undefined {
+  /** Undefined if it would not be quick. */
+  static of(texts: readonly string[]): Sampler | undefined {
     const encoded = texts.map((text) => new TextEncoder().encode(text));
     if (texts.length > MAX_TEXTS || encoded.some((text) => text.length < MIN_LENGTH || !isAscii(text))) {
       return;
     }
-    return new ByteFilter(encoded.map((text) => text.slice(0, MAX_LENGTH).map((byte) => byte | FOLD)));
+    return new Sampler(encoded.map((text) => text.slice(0, MAX_LENGTH).map((byte) => byte | FOLD)));
   }
 
-  rulesOut(bytes: Uint8Array): boolean {
-    if (!isPlainText(bytes)) return false;
+  /** False also where it gives up. */
+  findsNone(bytes: Uint8Array): boolean {
     const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const step = this.#step;
     for (let at = 0, alarms = 0; (at = nextMarked(words, this.#isWordOfText, at, step)) >= 0; at += step) {
@@ -97,5 +99,19 @@ export class ByteFilter {
       }
     }
     return false;
+  }
+}
+
+export class ByteFilter {
+  private constructor(private readonly samplers: readonly Sampler[]) {}
+
+  /** A filter for files that hold a text of each clause, which are tried in order. Undefined if it would not be quick. */
+  static of(clauses: readonly (readonly string[])[]): ByteFilter | undefined {
+    const samplers = clauses.slice(0, MAX_CLAUSES).flatMap((texts) => Sampler.of(texts) ?? []);
+    return samplers.length > 0 ? new ByteFilter(samplers) : undefined;
+  }
+
+  rulesOut(bytes: Uint8Array): boolean {
+    return isPlainText(bytes) && this.samplers.some((sampler) => sampler.findsNone(bytes));
   }
 }

@@ -52,14 +52,14 @@ function regexOf(source: string, flags: string): RegExp {
 
 const shortest = (clause: readonly string[]): number => Math.min(...clause.map((text) => text.length));
 
-function strongest(clauses: Clauses): readonly string[] | undefined {
-  return clauses.toSorted((a, b) => shortest(b) - shortest(a) || a.length - b.length)[0];
+function strongestFirst(clauses: Clauses): Clauses {
+  return clauses.toSorted((a, b) => shortest(b) - shortest(a) || a.length - b.length);
 }
 
 function clausesOfChoice(alternatives: readonly AST.Alternative[]): Clauses {
   const each = alternatives.map(({ elements }) => clausesOfSequence(elements));
   if (each.length === 1) return each.flat();
-  const best = each.map(strongest);
+  const best = each.map((clauses) => strongestFirst(clauses)[0]);
   return best.every((clause) => clause !== undefined) ? [best.flat()] : [];
 }
 
@@ -109,14 +109,12 @@ export function compilePattern(request: PatternRequest): Pattern {
       "Lines are matched one at a time, so a line break never matches. Use context.",
     );
   }
-  const texts = strongest(clauses);
+  const ranked = strongestFirst(clauses), [texts] = ranked;
   const anyOf = (clause: readonly string[], flags = "") =>
     new RegExp(clause.map(literal).join("|"), regex.flags + flags);
   const prefilter = texts && anyOf(texts, "g");
-  const lineFilters = clauses.filter((clause) => clause !== texts).slice(0, MAX_LINE_FILTERS).map((clause) =>
-    anyOf(clause)
-  );
-  const byteFilter = texts && ByteFilter.of(texts);
+  const lineFilters = ranked.slice(1, 1 + MAX_LINE_FILTERS).map((clause) => anyOf(clause));
+  const byteFilter = ByteFilter.of(ranked);
   return {
     regex,
     asciiRegex,
