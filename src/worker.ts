@@ -1,5 +1,6 @@
 /** The entry point of a worker. It runs one job at a time, with only the permissions that it was given. */
 import { asFailure } from "./base/failure.ts";
+import { releaseMemory } from "./base/memory.ts";
 import { JOB_MODULES } from "./jobs.ts";
 import { DISK } from "./platform/disk.ts";
 import { PathPolicy } from "./policy/paths.ts";
@@ -88,6 +89,7 @@ port.onmessage = async ({ data: setup }: MessageEvent<WorkerSetup>) => {
     return false;
   }
   // If this fails, so does the job, which says why.
-  if (setup.pooled?.expected) await load(setup.pooled.expected).catch(() => {});
+  if (setup.pooled) await load(setup.pooled.expected).catch(() => {});
+  if (setup.pooled?.isSpare) releaseMemory();
   port.postMessage({ ready: true });
 };

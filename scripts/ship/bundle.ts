@@ -56,7 +56,8 @@ export async function bundle(folder: string): Promise<void> {
       plugins: [replacing(replacements), rawImports(), lazyBuiltins()],
       output: {
         dir: folder,
-        minify: true,
+        // One other character would make V8 keep a whole chunk at two bytes a character.
+        minify: { compress: true, mangle: true, codegen: { asciiOnly: true } },
         chunkFileNames: `${name}-[name]-[hash].js`,
         comments: false,
         codeSplitting: { groups: [chunkOf("start", START_UP), chunkOf("stdio", ["mcp/stdio.ts"])] },

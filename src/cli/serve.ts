@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { sha256 } from "../base/digest.ts";
 import { loadSettings } from "../config/load.ts";
 import { watchConfig } from "../config/watch.ts";
 import type { Runtime } from "../gate/runtime.ts";
@@ -8,11 +7,10 @@ import { NAME, VERSION } from "../platform/self.ts";
 import { stopSignal } from "../platform/stop_signal.ts";
 import { loadGroups, toolsOf } from "../tools/catalogue.ts";
 import { overridesOf, parsePort, running } from "./options.ts";
+import { warmUp } from "./warm_up.ts";
 
 const TERMINAL_HINT = "personal-mcp is waiting for an MCP client on standard input; Ctrl+C stops it.\n" +
   "To add it to a client, run `personal-mcp install`. For everything else, `personal-mcp --help`.";
-
-const WARM_UP_AFTER_MS = 100;
 
 interface Options {
   readonly http?: boolean;
@@ -42,6 +40,7 @@ async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
   );
   let clients: { toolsChanged(): void } | undefined;
   using _config = followConfig(runtime, () => clients?.toolsChanged());
+  using _warming = warmUp(runtime);
   if (http) {
     const { serveHttp } = await import("../mcp/http/serve.ts");
     return await serveHttp({ runtime, port }, (listener) => clients = listener);
@@ -50,10 +49,7 @@ async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
   // Not at the top, since every other subcommand would wait for the SDK to load.
   const { serveStdio } = await import("../mcp/stdio.ts");
   const connection = clients = serveStdio({ runtime });
-  // Loading the hash function is slower than most calls, so it is done while the client reads the tool list.
-  const warming = setTimeout(sha256, WARM_UP_AFTER_MS, "");
   await Promise.race([connection.ended, stopSignal()]);
-  clearTimeout(warming);
   await connection.close();
 }
 

@@ -22,7 +22,8 @@ export const BUNDLE_FLAGS: readonly string[] = [
   "--no-config",
   "--unstable-worker-options",
   // Each worker would otherwise grow a young heap of 48 MB, and an old one of four times what it keeps.
-  "--v8-flags=--max-semi-space-size=2,--heap-growing-percent=30",
+  // The last is for `releaseMemory`.
+  "--v8-flags=--max-semi-space-size=2,--heap-growing-percent=30,--expose-gc",
 ];
 
 /** Without the last one, `deno run` reads every chunk at start-up. */

@@ -52,7 +52,9 @@ export function stopFailure(reason: Stop): Failure {
 /** Extra setup for a worker that belongs to the pool. */
 export interface PoolSetup {
   /** A job whose code to load before reporting ready. */
-  readonly expected: string | undefined;
+  readonly expected: string;
+  /** No job is waiting for it, so it has time to release what loading took. */
+  readonly isSpare: boolean;
   /** Shared memory holding the answer to `JobContext.shouldYield`. */
   readonly yieldFlag: Int32Array;
 }

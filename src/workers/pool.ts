@@ -32,7 +32,7 @@ export class WorkerPool {
   #busy = 0;
   #closed = false;
   /** The latest job, which a new worker is the most likely to get. */
-  #expected: JobName | undefined;
+  #expected: JobName = "read.text";
   readonly #yieldFlag = new Int32Array(new SharedArrayBuffer(4));
   #heldMs = 0;
   #trimming: ReturnType<typeof setTimeout> | undefined;
@@ -62,6 +62,11 @@ export class WorkerPool {
       // Deferred, so that the caller can first give the worker its next job.
       if (this.#busy > 0) setTimeout(() => this.#updateYieldFlag());
     }
+  }
+
+  /** Starts a worker if there is none, so that the first job need not wait for one. */
+  warmUp(): void {
+    if (this.#idle.length + this.#busy === 0) this.#grow(1);
   }
 
   /** More jobs will follow. If the first is waiting for a worker to start, a second worker starts too. */
@@ -100,6 +105,7 @@ export class WorkerPool {
     if (this.#starting >= wanted || this.#starting + this.#busy >= MAX_WORKERS) return;
     const worker = new ScopedWorker(this.settings, this.redactionKey, {
       expected: this.#expected,
+      isSpare: this.#waiting.length + this.#busy === 0,
       yieldFlag: this.#yieldFlag,
     });
     this.#starting++;
@@ -120,7 +126,7 @@ export class WorkerPool {
     clearTimeout(this.#trimming);
     this.#trimming = setTimeout(() => {
       this.#endIdle();
-      this.#grow(1);
+      this.warmUp();
     }, IDLE_MS);
   }
 
