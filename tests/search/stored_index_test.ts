@@ -89,6 +89,13 @@ const PROJECT = {
   "key.txt": PRIVATE_KEY,
 };
 
+/** A worker that has seen only times as coarse as FAT's stores nothing, and a new file may have such by chance. */
+function withFineTimes(ws) {
+  const time = new Date(1_700_000_000_123);
+  for (const name of Object.keys(PROJECT)) fs.utimesSync(ws.path(name), time, time);
+  return ws;
+}
+
 async function acrossRestarts(ws, histories) {
   const plain = await ws.connect(otherConfig(ws, "plain", { search: { index_max_mb: 0 } }));
   await (await indexing(ws)).close();
@@ -257,7 +264,7 @@ Deno.test({
     const histories = await writeHistories(trees, { steps: 4, seed: 24, count: 20 });
     await using stack = new AsyncDisposableStack();
     const [hiding, damaged, changed, shared, small] = [1, 2, 3, 4, 5].map(() =>
-      stack.use(new Workspace({ files: PROJECT }))
+      stack.use(withFineTimes(new Workspace({ files: PROJECT })))
     );
     await using large = new Workspace({ files: LARGE_TREE });
     fs.linkSync(hiding.path(".env"), hiding.path("linked.txt"));
