@@ -7,6 +7,7 @@ import type { WritableTable } from "./table.ts";
 
 /** A file is written again, or beside one that covers its tree, once this share of its records differs. */
 const SHARE_WORTH_WRITING = 0.05;
+/** A file is read in place only while the table holds less than this share of its size, which could be repeated. */
 const MAX_SHARE_REPEATED = 0.1;
 
 /** What a stored file holds, as places in the table. */
@@ -68,7 +69,6 @@ export class Keeper {
   async #read(file: StoredFile): Promise<void> {
     const { table, table: { records } } = this;
     const parts: number[][] = [];
-    // A block that is read in place also takes room for the records that the table already has.
     const isInPlace = table.usedBytes < file.bytes * MAX_SHARE_REPEATED;
     const room = (bytes: number) =>
       (isInPlace ? table.reserve(bytes) : undefined) ?? blockIn(new ArrayBuffer(bytes));
