@@ -6,7 +6,7 @@ import { changesBetween, shifted } from "../../src/documents/edit/word_changes.t
 import { parseSource, patched } from "../../src/documents/edit/xml_source.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";
-import { docx, fixture, includes, paragraph, run } from "./builders.ts";
+import { docx, fixture, includes, paragraph, run, zip } from "./builders.ts";
 import { changedBy, membersOf } from "./members.ts";
 
 const bold = (text) => run(text, "<w:b/>");
@@ -36,6 +36,13 @@ Deno.test("fs_edit changes the text of documents", async (t) => {
     includes(agent.prompts.at(-1).message, "-😀 Pay within 30 days of delivery.", "+😀 Pay in 14 days");
     await agent.ok("history_undo", {});
     assert.deepEqual(Deno.readFileSync(path), before);
+  });
+
+  await t.step("a part that the file holds twice is not edited", async () => {
+    await place(paragraph("Due in May"));
+    const members = await membersOf(path);
+    ws.write("a.docx", await zip({ ...members, "word/Document2.xml": members["word/document2.xml"] }));
+    await refused("May", "June", /two parts named word\/Document2.xml/);
   });
 
   await t.step("a document that is saved during the prompt is edited as it is then", async () => {

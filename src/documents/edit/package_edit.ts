@@ -1,9 +1,10 @@
 /** Changes some parts of an Office file. The others are copied without being unpacked. */
 import { posix } from "node:path";
 import { Failure } from "../../base/failure.ts";
-import { FileSource, ZipReader } from "../../files/archive/zip_library.ts";
+import { FileSource } from "../../files/archive/zip_library.ts";
 import type { RegularFile } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
+import { damaged } from "../document.ts";
 import { OfficePackage } from "../office_package.ts";
 import { partKey } from "../zip_parts.ts";
 import { element, parseSource, type Patch, patched, type SourceElement } from "./xml_source.ts";
@@ -95,18 +96,19 @@ export class PackageEdit {
 
   async bytes(): Promise<Uint8Array> {
     const zip = new ZipBuilder();
-    const pending = new Map(this.#changed);
-    for (
-      const entry of await new ZipReader(new FileSource(this.file, this.context.checkpoint)).getEntries()
-    ) {
-      const key = [entry.filename, encodeURI(entry.filename)].map(partKey).find((key) => pending.has(key)) ??
-        "";
-      const change = pending.get(key);
-      pending.delete(key);
-      if (change === undefined) await zip.copy(entry, this.file);
-      else if (change.text !== undefined) zip.add(entry.filename, change.text);
+    /** How the file spells the names of the changed parts. */
+    const spellings = new Map<string, string>();
+    await zip.copy(new FileSource(this.file, this.context.checkpoint), ({ filename }) => {
+      const key = [filename, encodeURI(filename)].map(partKey).find((key) => this.#changed.has(key));
+      if (key === undefined) return true;
+      // Programs differ in which of the two they read.
+      if (spellings.has(key)) throw damaged(`it has two parts named ${filename}`);
+      spellings.set(key, filename);
+      return false;
+    });
+    for (const [key, { name, text }] of this.#changed) {
+      if (text !== undefined) await zip.add(spellings.get(key) ?? name, text);
     }
-    for (const { name, text } of pending.values()) if (text !== undefined) zip.add(name, text);
     return zip.close();
   }
 }

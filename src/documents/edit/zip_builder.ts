@@ -1,43 +1,38 @@
-import { Buffer } from "node:buffer";
-import { type Entry, packedContent } from "../../files/archive/zip_library.ts";
-import { deflated, type Member, type Packed, stored, ZipWriter } from "../../files/archive/zip_writer.ts";
-import type { RegularFile } from "../../files/read/regular_file.ts";
-import { damaged, encrypted } from "../document.ts";
+import { crc32, deflateRawSync } from "node:zlib";
+import { Uint8ArrayReader, Uint8ArrayWriter } from "@zip.js/zip.js/lib/zip-core-native.js";
+import { DEFLATE, type Entry, type FileSource, ZipWriter } from "../../files/archive/zip_library.ts";
 
 /** Makes a zip in memory. Equal input gives equal bytes, because an approval holds only for the same bytes. */
 export class ZipBuilder {
-  readonly #pieces: Uint8Array[] = [];
-  readonly #names = new Set<string>();
-  readonly #writer = new ZipWriter((bytes) => this.#pieces.push(bytes));
+  readonly #writer = new ZipWriter(new Uint8ArrayWriter(), {
+    // The date that Office gives every part.
+    lastModDate: new Date(1980, 0, 1),
+    extendedTimestamp: false,
+    dataDescriptor: false,
+  });
 
-  add(name: string, content: string | Uint8Array): void {
-    this.#add({ name }, deflated(typeof content === "string" ? Buffer.from(content) : content));
+  async add(name: string, content: string | Uint8Array): Promise<void> {
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    // One call takes less time than setting up zip.js's own deflating stream.
+    await this.#writer.add(name, new Uint8ArrayReader(deflateRawSync(bytes)), {
+      passThrough: true,
+      compressionMethod: DEFLATE,
+      uncompressedSize: bytes.length,
+      crc32: crc32(bytes),
+    });
   }
 
   /** For content that is compressed already, such as a picture. */
-  store(name: string, bytes: Uint8Array): void {
-    this.#add({ name }, stored(bytes));
+  async store(name: string, bytes: Uint8Array): Promise<void> {
+    await this.#writer.add(name, new Uint8ArrayReader(bytes), { level: 0 });
   }
 
-  /** Copies the compressed bytes of a member of `file` as they are. */
-  async copy(entry: Entry, file: RegularFile): Promise<void> {
-    const { filename: name, uncompressedSize: size, compressionMethod: method, signature = 0 } = entry;
-    if (entry.directory) return this.#add({ name: name.replace(/\/?$/, "/") });
-    if (entry.encrypted) throw encrypted();
-    const bytes = await packedContent(entry, file) ??
-      new Uint8Array(await entry.arrayBuffer({ passThrough: true }));
-    this.#add({ name, modified: Number(entry.rawLastModDate) }, { bytes, method, checksum: signature, size });
+  /** Copies members of another zip as they are, headers and all. Adding them one by one takes far longer. */
+  async copy(source: FileSource, filter: (entry: Entry) => boolean): Promise<void> {
+    await this.#writer.appendZip(source, { filter });
   }
 
-  close(): Uint8Array {
-    this.#writer.close();
-    return Buffer.concat(this.#pieces);
-  }
-
-  #add(member: Member, content?: Packed): void {
-    // Programs differ in which of the two they read.
-    if (this.#names.has(member.name)) throw damaged(`it has two parts named ${member.name}`);
-    this.#names.add(member.name);
-    this.#writer.add(member, content);
+  close(): Promise<Uint8Array> {
+    return this.#writer.close();
   }
 }

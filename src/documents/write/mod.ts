@@ -59,7 +59,7 @@ async function bytesOf(
   const { path, content } = request;
   if (extensionOf(path) === "xlsx") {
     const { workbookFile } = await import("./spreadsheet.ts");
-    return workbookFile(withoutOurNotes(content, path).replace(/^\ufeff/, ""), context.checkpoint);
+    return await workbookFile(withoutOurNotes(content, path).replace(/^\ufeff/, ""), context.checkpoint);
   }
   const report = { blocks: blocksOf(request), pictures: loadPictures(paths) };
   requireStorable(content + plainText(allSpans(report.blocks)));

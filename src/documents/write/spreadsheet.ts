@@ -111,7 +111,7 @@ function sheetNames(grids: readonly Grid[]): string[] {
   });
 }
 
-export function workbookFile(content: string, checkpoint: () => void): Uint8Array {
+export async function workbookFile(content: string, checkpoint: () => void): Promise<Uint8Array> {
   const text = content.replace(/\r\n?/g, "\n");
   const tables = TABLE_RULE.test(text) ? markdownGrids(text) : [];
   const grids = tables.length > 0 ? tables : [csvGrid(text)];
@@ -146,16 +146,16 @@ export function workbookFile(content: string, checkpoint: () => void): Uint8Arra
   const workbook = `<bookViews><workbookView/></bookViews>${element("sheets", {}, sheets.join(""))}`;
 
   const zip = new ZipBuilder();
-  zip.add(
+  await zip.add(
     "[Content_Types].xml",
     DECLARATION + element("Types", { xmlns: `${PACKAGE}/content-types` }, types.join("")),
   );
-  zip.add("_rels/.rels", relationships([{ name: "xl/workbook.xml", type: "officeDocument" }]));
-  zip.add(
+  await zip.add("_rels/.rels", relationships([{ name: "xl/workbook.xml", type: "officeDocument" }]));
+  await zip.add(
     "xl/workbook.xml",
     DECLARATION + element("workbook", { xmlns: SHEET_NAMESPACE, "xmlns:r": RELATIONSHIPS }, workbook),
   );
-  zip.add("xl/_rels/workbook.xml.rels", relationships(parts));
-  for (const { name, xml } of parts) zip.add(`xl/${name}`, xml);
+  await zip.add("xl/_rels/workbook.xml.rels", relationships(parts));
+  for (const { name, xml } of parts) await zip.add(`xl/${name}`, xml);
   return zip.close();
 }

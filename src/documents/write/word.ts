@@ -259,8 +259,8 @@ async function finished(packed: Uint8Array, { pictures }: Report): Promise<Uint8
       )
       .replace(/<(dc:creator|cp:lastModifiedBy)>Un-named<\/\1>/g, "");
     const picture = entry.filename.startsWith("word/media/") && pictures.get(JSON.parse(decodeLossy(bytes)));
-    if (picture) zip.store(entry.filename, picture.bytes);
-    else zip.add(entry.filename, xml || bytes);
+    if (picture) await zip.store(entry.filename, picture.bytes);
+    else await zip.add(entry.filename, xml || bytes);
   }
   return zip.close();
 }

@@ -5,9 +5,7 @@ import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext, StagingFolder } from "../../workers/job.ts";
 import { RegularFile, typeName } from "../read/regular_file.ts";
 import { Walk } from "../walk/walker.ts";
-import { deflated, ZipWriter } from "./zip_writer.ts";
-
-const MAX_WHOLE_BYTES = 1024 * 1024;
+import { FileSource, ZipWriter } from "./zip_library.ts";
 
 interface Contents {
   readonly sources: readonly CheckedPath[];
@@ -74,27 +72,24 @@ export function measureSources(
 }
 
 /** Writes the archive to the file "archive" in `staging`, and returns its size. */
-export function compress(
+export async function compress(
   { staging, ...contents }: Contents & { staging: StagingFolder },
   context: JobContext,
-): number {
+): Promise<number> {
   const { members } = membersOf(contents, context);
   const into = join(staging, "archive");
   try {
-    using archive = Deno.openSync(into, { write: true, createNew: true });
-    const writer = new ZipWriter((bytes) => {
-      for (let done = 0; done < bytes.length;) done += archive.writeSync(bytes.subarray(done));
-    });
+    const writer = new ZipWriter((await Deno.open(into, { write: true, createNew: true })).writable);
     for (const [i, { name, path, info }] of members.entries()) {
-      context.checkpoint();
       if (i % 50 === 0) context.progress(`Compressing ${i + 1} of ${members.length}`);
-      const member = { name, modified: info.mtime ?? undefined, mode: info.mode ?? undefined };
+      const options = { lastModDate: info.mtime ?? undefined, unixMode: info.mode ?? undefined };
       using file = info.isFile ? new RegularFile(path) : undefined;
-      if (!file) writer.add({ ...member, name: `${name}/` });
-      else if (file.size > MAX_WHOLE_BYTES) writer.stream(member, file.size, file.chunks(context));
-      else writer.add(member, deflated(file.slice(0, file.size)));
+      await writer.add(name, file && new FileSource(file, context.checkpoint), {
+        ...options,
+        directory: !file,
+      });
     }
-    writer.close();
+    await writer.close();
     return Deno.statSync(into).size;
   } catch (error) {
     throw asFailure(error, `write ${contents.output}`);

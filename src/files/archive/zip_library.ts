@@ -1,12 +1,12 @@
 import { crc32, inflateRawSync } from "node:zlib";
 import { configure, type FileEntry, Reader } from "@zip.js/zip.js/lib/zip-core-native.js";
-import { orUndefined } from "../../base/failure.ts";
 import type { RegularFile } from "../read/regular_file.ts";
-import { DEFLATE, STORED } from "./zip_writer.ts";
 
-export { type Entry, type FileEntry, ZipReader } from "@zip.js/zip.js/lib/zip-core-native.js";
+export { type Entry, type FileEntry, ZipReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-native.js";
 
 const MAX_SMALL_BYTES = 256 * 1024;
+const STORED = 0;
+export const DEFLATE = 8;
 
 configure({
   // We are in a worker already, and one that may not start others.
@@ -25,21 +25,13 @@ export async function smallContent(entry: FileEntry, file: RegularFile): Promise
   const { compressionMethod: method, compressedSize, uncompressedSize: size } = entry;
   const isUsual = !entry.encrypted && (method === STORED || method === DEFLATE);
   if (!isUsual || Math.max(size, compressedSize) > MAX_SMALL_BYTES) return undefined;
-  const packed = await packedContent(entry, file);
-  const bytes = packed && method === DEFLATE
-    ? orUndefined(() => inflateRawSync(packed, { maxOutputLength: size + 1 }))
-    : packed;
-  return bytes?.length === size && crc32(bytes) === entry.signature ? bytes : undefined;
-}
-
-/** A member's bytes as they lie in the file. Undefined if its header is unusual or damaged. */
-export async function packedContent(entry: FileEntry, file: RegularFile): Promise<Uint8Array | undefined> {
   try {
     // Makes all of the library's checks of the member's header, and reads no content.
     await entry.getData(undefined as never, { checkOverlappingEntryOnly: true });
     const start = entry.localDirectory?.dataOffset ?? 0;
-    const packed = file.slice(start, start + entry.compressedSize);
-    return packed.length === entry.compressedSize ? packed : undefined;
+    const packed = file.slice(start, start + compressedSize);
+    const bytes = method === STORED ? packed : inflateRawSync(packed, { maxOutputLength: size + 1 });
+    return bytes.length === size && crc32(bytes) === entry.signature ? bytes : undefined;
   } catch {
     return undefined;
   }
