@@ -3,6 +3,7 @@
  * parse → check effects → plan → approval → apply → redact and cap → audit.
  */
 import { Buffer } from "node:buffer";
+import { setTimeout as delay } from "node:timers/promises";
 import { closest, distance } from "fastest-levenshtein";
 import type { Caller } from "../approval/caller.ts";
 import { Channels, type Question } from "../approval/channels.ts";
@@ -21,6 +22,7 @@ import type { Runtime } from "./runtime.ts";
 import type { Media, Output, Tool } from "./tool.ts";
 
 const MIN_NOTE_BYTES = 1500;
+const LONG_CALL_MS = 2000;
 
 export interface CallResult {
   readonly outcome: Outcome;
@@ -65,7 +67,8 @@ function outcomeOf({ stage, ...progress }: Progress): Outcome {
 export class Gate {
   readonly #parser = new ArgumentParser();
   readonly #rate = new RateLimiter();
-  readonly #running = new Set<Promise<unknown>>();
+  /** The calls in flight, and when each began. */
+  readonly #running = new Map<Promise<unknown>, number>();
 
   constructor(private readonly runtime: Runtime) {}
 
@@ -74,13 +77,26 @@ export class Gate {
     const result = this.#call(new Call(this.runtime, name, caller), args).finally(() =>
       this.#running.delete(result)
     );
-    this.#running.add(result);
+    this.#running.set(result, performance.now());
     return result;
   }
 
   /** Lets calls in flight reach the audit before the store closes. */
   async close(): Promise<void> {
-    await Promise.all(this.#running);
+    await Promise.all(this.#running.keys());
+  }
+
+  get isIdle(): boolean {
+    return this.#running.size === 0;
+  }
+
+  /** For background work: waits for the calls in flight, unless they have proved to be long ones. */
+  async giveWay(): Promise<void> {
+    const waits = [...this.#running].map(([result, started]) => {
+      const ms = started + LONG_CALL_MS - performance.now();
+      return ms > 0 && Promise.race([result, delay(ms, undefined, { ref: false })]);
+    });
+    await Promise.all(waits);
   }
 
   async #call(call: Call, given: unknown): Promise<CallResult> {

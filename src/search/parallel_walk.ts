@@ -9,9 +9,11 @@ import type { ScanRequest } from "./contents/scan.ts";
 import { IndexManager, type IndexSource } from "./index/manager.ts";
 import type { IndexLevel } from "./index/reader.ts";
 import { ParallelRunner, someOf, type WorkQueue } from "./parallel_runner.ts";
-import { Sharing } from "./sharing.ts";
 import { inWalkOrder, WalkResults } from "./walk_results.ts";
 import type { Found, SliceRequest, SliceResult } from "./walk_slice.ts";
+
+/** A walk is large once its slices have taken this long, or this many folders are waiting. */
+const LARGE = { ms: 60, folders: 64 };
 
 type SlicedJob = "find.entries" | "find.usage" | "duplicates.sizedFiles" | "search.scan";
 
@@ -38,15 +40,16 @@ export async function walkInParallel<N extends SlicedJob>(
   const isWholeTree = !options.only && options.depth === undefined;
   let ms = 0, missed = 0, isFile = false;
   const walking = new Set<CheckedName[]>();
-  const sharing = call.server.service(Sharing);
+  const { workers } = runtimeOf(call);
+  // A new worker has to start and load the code, and a small tree is done sooner without it.
+  const mayShare = () => workers.hasSeveral || ms >= LARGE.ms || results.waitingFolders >= LARGE.folders;
   const queueFor = (source?: IndexSource): WorkQueue<CheckedName[]> => ({
-    next: () =>
-      sharing.isWorthIt(ms, results.waitingFolders) || walking.size === 0 ? results.next() : undefined,
+    next: () => walking.size === 0 || mayShare() ? results.next() : undefined,
     async work(only, signal) {
       walking.add(only);
       const indexed = await source?.(ms);
       const working = call.job(job, asked({ options: { ...options, only }, ...indexed }), { signal });
-      if (only[0] === WALK_ROOT && isWholeTree) runtimeOf(call).workers.expectParallelJobs();
+      if (only[0] === WALK_ROOT && isWholeTree) workers.expectParallelJobs();
       const result = await working as Result;
       walking.delete(only);
       ms += result.ms;

@@ -69,6 +69,11 @@ export class WorkerPool {
     if (this.#idle.length + this.#busy === 0) this.#grow(1);
   }
 
+  /** Whether two jobs could run at once without a worker having to start. */
+  get hasSeveral(): boolean {
+    return this.#idle.length + this.#busy + this.#starting > 1;
+  }
+
   /** More jobs will follow. If the first is waiting for a worker to start, a second worker starts too. */
   expectParallelJobs(): void {
     if (this.#starting > 0 && this.#busy === 0) this.#grow(Math.min(PARALLEL_JOBS, 2));

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { nothingSkipped } from "../../src/files/walk/skipped.ts";
-import { Sharing } from "../../src/search/sharing.ts";
 import { inWalkOrder, WalkResults } from "../../src/search/walk_results.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -45,17 +44,6 @@ Deno.test("however a walk is cut and whichever slice ends first, the same first 
     ),
     { seed: 6, numRuns: 1000 },
   );
-});
-
-Deno.test("a small walk is shared only once a large one has started the workers", () => {
-  for (const large of [[1000, 0], [0, 1000]]) {
-    const sharing = new Sharing();
-    assert.deepEqual([[5, 10], large, [5, 10]].map((walk) => sharing.isWorthIt(...walk)), [
-      false,
-      true,
-      true,
-    ]);
-  }
 });
 
 Deno.test("more calls at once than there are workers all get their own answer", async () => {

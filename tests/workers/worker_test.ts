@@ -22,3 +22,23 @@ Deno.test("with the policy skipped, Deno itself keeps a worker inside the roots"
     pool.close();
   }
 });
+
+Deno.test("warming up starts one worker, which takes the first job", async () => {
+  await using ws = new Workspace({ files: { "a.txt": "a" } });
+  const pool = new WorkerPool(
+    loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined }),
+    undefined,
+  );
+  try {
+    pool.warmUp();
+    pool.warmUp();
+    assert.equal(await pool.run("read.wholeText", { path: ws.path("a.txt") }), "a");
+    pool.warmUp();
+    assert.equal(pool.hasSeveral, false);
+    const other = pool.run("read.wholeText", { path: ws.path("a.txt") });
+    await Promise.all([other, pool.run("read.wholeText", { path: ws.path("a.txt") })]);
+    if (navigator.hardwareConcurrency > 1) assert.equal(pool.hasSeveral, true);
+  } finally {
+    pool.close();
+  }
+});

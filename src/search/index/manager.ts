@@ -1,5 +1,6 @@
 import { afterSeconds } from "../../base/timers.ts";
 import type { Settings } from "../../config/settings.ts";
+import { Gate } from "../../gate/gate.ts";
 import type { Runtime } from "../../gate/runtime.ts";
 import type { SliceRequest } from "../walk_slice.ts";
 import type { LiveIndex } from "./live_index.ts";
@@ -140,7 +141,10 @@ export class IndexManager {
   async #buildQueued(): Promise<void> {
     // Let the call that asked for the index send its answer first.
     await new Promise((resolve) => setTimeout(resolve));
-    const afterCalls = async () => void await Promise.allSettled(this.#calls);
+    const afterCalls = async () => {
+      await this.runtime.service(Gate).giveWay();
+      await Promise.allSettled(this.#calls);
+    };
     for (const [id, scope] of this.#queued) {
       try {
         await afterCalls();
