@@ -1,7 +1,13 @@
 /** One query over a workbook usually leads to the next, and unpacking a sheet's XML is most of each. */
+import { orUndefined } from "../base/failure.ts";
 import { MAX_MEMO_BYTES, Memo } from "../base/memo.ts";
+import { MAX_FILE_BYTES } from "../documents/document.ts";
+import { isUnchanged } from "../documents/unchanged.ts";
+import type { RegularFile } from "../files/read/regular_file.ts";
 import type { JobContext } from "../workers/job.ts";
 import type { Field, Scan } from "./source.ts";
+
+type Visit = Parameters<Scan>[0];
 
 /** For a string's header, or for the JSON around a cell. */
 const OVERHEAD_BYTES = 48;
@@ -16,34 +22,48 @@ function sizeOf(field: Field): number {
   return 4 * field.text.length + 2 * (field.link?.length ?? 0) + OVERHEAD_BYTES;
 }
 
-/**
- * Like `scan`, but keeps the rows once all have been read. `key` names the content that they come from, and
- * `isCurrent` says whether the file still has it.
- */
-export function keepingRows(
-  scan: Scan,
-  { key, isCurrent }: { key: string; isCurrent(): boolean },
+/** Gives the function that makes a scan of one of `file`'s sheets keep its rows. `file` is in use until `open` ends. */
+export function rowKeeper(
+  file: RegularFile,
+  open: DisposableStack,
   context: JobContext,
-): Scan {
+): (scan: Scan, sheet: number) => Scan {
+  if (file.size > MAX_FILE_BYTES) return (scan) => scan;
   const memo = context.singleton(KeptRows);
-  return async (visit) => {
-    const kept = memo.get(key);
-    if (kept) {
-      for (const json of kept) {
-        context.checkpoint();
-        const [fields, row]: [Field[], number] = JSON.parse(json);
-        if (!visit(fields, row)) return;
-      }
-      return;
-    }
-    const rows: string[] = [];
-    let [bytes, isWhole] = [0, true];
-    await scan((fields, row) => {
-      if (bytes <= MAX_MEMO_BYTES) bytes += fields.reduce((sum, it) => sum + sizeOf(it), OVERHEAD_BYTES);
-      if (bytes <= MAX_MEMO_BYTES) rows.push(JSON.stringify([fields, row]));
-      else rows.length = 0;
-      return isWhole = visit(fields, row);
-    });
-    if (isWhole && bytes <= MAX_MEMO_BYTES && isCurrent()) memo.set(key, rows, bytes);
+  const version = file.sha256(context);
+  let hasAdded = false;
+  // Rows of a file that was written meanwhile are of no version. One check at the end serves all sheets.
+  open.defer(() => {
+    if (hasAdded && !orUndefined(() => isUnchanged(file, version, context))) memo.close();
+  });
+  return (scan, sheet) => {
+    const key = `${version} ${sheet} ${file.path}`;
+    return async (visit) => {
+      const kept = memo.get(key);
+      if (kept) return replay(kept, visit, context);
+      const whole = await recorded(scan, visit);
+      if (whole && memo.set(key, whole.rows, whole.bytes)) hasAdded = true;
+    };
   };
+}
+
+function replay(rows: readonly string[], visit: Visit, { checkpoint }: JobContext): void {
+  for (const json of rows) {
+    checkpoint();
+    const [fields, row]: [Field[], number] = JSON.parse(json);
+    if (!visit(fields, row)) return;
+  }
+}
+
+/** Undefined if `visit` ended the scan, or the rows are too many to keep. */
+async function recorded(scan: Scan, visit: Visit): Promise<{ rows: string[]; bytes: number } | undefined> {
+  const rows: string[] = [];
+  let [bytes, isWhole] = [0, true];
+  await scan((fields, row) => {
+    if (bytes <= MAX_MEMO_BYTES) bytes += fields.reduce((sum, it) => sum + sizeOf(it), OVERHEAD_BYTES);
+    if (bytes <= MAX_MEMO_BYTES) rows.push(JSON.stringify([fields, row]));
+    else rows.length = 0;
+    return isWhole = visit(fields, row);
+  });
+  return isWhole && bytes <= MAX_MEMO_BYTES ? { rows, bytes } : undefined;
 }

@@ -3,7 +3,7 @@ import { basename, dirname, extname } from "node:path";
 import { Failure } from "../base/failure.ts";
 import { formatOf } from "../base/text.ts";
 import { CsvParser, delimiterOf } from "../documents/csv.ts";
-import { MAX_FILE_BYTES, redactAcross, redactTogether } from "../documents/document.ts";
+import { redactAcross, redactTogether } from "../documents/document.ts";
 import type { Cell, Row, Sheet } from "../documents/sheets/sheet.ts";
 import { documentKind } from "../files/document_kind.ts";
 import { isBinary, refuseFalseUtf16, undecodable } from "../files/read/decoding.ts";
@@ -11,7 +11,7 @@ import type { RegularFile } from "../files/read/regular_file.ts";
 import type { Redactor } from "../policy/redactor.ts";
 import { findSecrets, SECRET_REACH } from "../policy/secret_patterns.ts";
 import type { JobContext } from "../workers/job.ts";
-import { keepingRows } from "./kept_rows.ts";
+import { rowKeeper } from "./kept_rows.ts";
 import type { Field, Scan, Source } from "./source.ts";
 
 const CHUNK_BYTES = 64 * 1024;
@@ -28,19 +28,14 @@ export async function sourcesOf(
   const inFolder = `${basename(dirname(path))}_${stem}`;
   if (kind === undefined) return [csvSource(file, { names: [stem, name, inFolder], encoding }, context)];
   if (kind !== "spreadsheet") throw new Failure("input", "it is neither a CSV file nor a spreadsheet.");
-  const hash = () => file.size > MAX_FILE_BYTES ? undefined : file.sha256(context);
-  const version = hash();
-  const isCurrent = () => version !== undefined && hash() === version;
+  const keepingRows = rowKeeper(file, open, context);
   const sheets = await (await import("../documents/sheets/workbook.ts")).sheetsOf(file, open, context);
   return sheets.map((sheet, i) => {
     const own = context.redactor.redact(sheet.name);
     return {
       label: `${name}, sheet "${own}"`,
       names: [own, `${stem}_${own}`, `${inFolder}_${own}`, stem, name],
-      scan: keepingRows((visit) => scanSheet(sheet, visit, context.redactor), {
-        key: `${version} ${i} ${path}`,
-        isCurrent,
-      }, context),
+      scan: keepingRows((visit) => scanSheet(sheet, visit, context.redactor), i),
     };
   });
 }
@@ -135,7 +130,9 @@ async function scanSheet(
       cells.forEach((cell, i) => texts[i] !== cell.text && hidden.set(cell, texts[i] ?? ""));
     }
     return rows.slice(done, end).every(({ number, cells }) => {
-      const fields = new Array<Field>(cells.at(-1)?.column ?? 0).fill("");
+      // Some programs save a row's cells out of order.
+      const width = cells.reduce((last, { column }) => Math.max(last, column), 0);
+      const fields = new Array<Field>(width).fill("");
       const texts = redactAcross(cells.map((cell) => hidden.get(cell) ?? cell.text), redactor);
       cells.forEach((cell, i) => {
         const text = texts[i] ?? "";

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { text as editJob } from "../../src/documents/edit/mod.ts";
 import { paragraphPatches } from "../../src/documents/edit/paragraph_edit.ts";
 import { paragraphsIn } from "../../src/documents/edit/paragraphs.ts";
 import { changesBetween, shifted } from "../../src/documents/edit/word_changes.ts";
 import { parseSource, patched } from "../../src/documents/edit/xml_source.ts";
+import { Redactor } from "../../src/policy/redactor.ts";
 import { KEY_LINES, PRIVATE_KEY, TOKEN } from "../support/secrets.ts";
 import { Workspace } from "../support/workspace.ts";
 import { docx, fixture, includes, paragraph, run, zip } from "./builders.ts";
@@ -188,4 +190,16 @@ Deno.test("any replacement in any runs gives well-formed XML with the replaced t
     });
     fc.assert(property, { seed: 1, numRuns: Number(Deno.env.get("RUNS") ?? 500) });
   }
+});
+
+Deno.test("a document that is written in the middle of an edit is refused, even with the same bytes", async () => {
+  const bytes = await docx(paragraph("Due in May"));
+  await using ws = new Workspace({ files: { "a.docx": bytes } });
+  const path = ws.path("a.docx");
+  Deno.utimeSync(path, 1e9, 1e9);
+  const context = { redactor: new Redactor("key"), checkpoint: () => ws.write("a.docx", bytes) };
+  await assert.rejects(
+    editJob({ path, edits: [{ old_str: "May", new_str: "June" }] }, context),
+    /was saved while/,
+  );
 });

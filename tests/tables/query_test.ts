@@ -144,6 +144,16 @@ Deno.test("fs_query", async (t) => {
     assert.equal(await answer(all), "| Item 7 | 2507 | 2026-03-04 |");
   });
 
+  await t.step("kept rows give the same answer when a row's cells are out of order", async () => {
+    const head = `<row>${["a", "b", "c", "d"].map(inlineCell).join("")}</row>`;
+    const row = `<row><c r="D2"><v>4</v></c><c r="A2"><v>1</v></c></row>`;
+    const query = {
+      paths: [ws.write("unordered.xlsx", await xlsx(head + row))],
+      sql: "SELECT a, b IS NULL, d FROM s",
+    };
+    for (let i = 0; i < 2; i++) assert.equal(rowsOf(await agent.ok("fs_query", query)), "| 1 | 1 | 4 |");
+  });
+
   await t.step("the SQL can only read its tables", async () => {
     const other = ws.path("other.db");
     const statements = [

@@ -6,6 +6,7 @@ import type { Replacement } from "../../files/edit/splice.ts";
 import type { RegularFile } from "../../files/read/regular_file.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { damaged, MAX_FILE_BYTES } from "../document.ts";
+import { isUnchanged } from "../unchanged.ts";
 import type { Edited } from "./edited.ts";
 import type { CellsRequest } from "./sheets/workbook_edit.ts";
 import { extensionOf, openIfExists, type Target } from "./target.ts";
@@ -33,6 +34,9 @@ async function editing(
   requireHash(target, replaces);
   try {
     const edited = await edit(file);
+    if (!isUnchanged(file, replaces, context)) {
+      throw new Failure("conflict", `Conflict: ${path} was saved while it was being edited. Try again.`);
+    }
     if (edited.patch === "") throw new Failure("input", `The edit leaves the text of ${path} as it is.`);
     return { ...edited, replaces };
   } catch (error) {
