@@ -48,6 +48,16 @@ Deno.test("fs_search looks inside documents", async (t) => {
     }
   });
 
+  await t.step("a document among many PDFs is not put off until they are all read", async () => {
+    const empty = pdf([["Nothing"]]);
+    for (let i = 1000; i < 1500; i++) ws.write(`many/${i}.pdf`, empty);
+    ws.write("many/1080.docx", await docx(paragraph("Москва").repeat(3)));
+    assert.equal(rows(await search("many", "москва", { max_results: 1 })).length, 1);
+    using cache = new DatabaseSync(join(ws.state, "data", "document-text.db"), { readOnly: true });
+    const { read } = cache.prepare("SELECT count(*) AS read FROM extracts WHERE path LIKE '%many%'").get();
+    assert.ok(read < 500, `${read} documents were read`);
+  });
+
   await t.step("every format, with the place, in path order among text files", async () => {
     assert.deepEqual(rows(await search("all", "москва|łódź")).map((row) => row.split(": ")[0]), [
       "deck.odp:slide 1",

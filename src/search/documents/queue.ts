@@ -42,13 +42,18 @@ export async function searchDocuments(
   const started = new Map<DocumentToSearch, number>();
   for (const { path, relative } of all) if (slow.has(path)) addSkipped(skipped, "slow", [relative]);
 
+  const places = new Map(waiting.map((document, i) => [document, i]));
+
   /** Whether each free worker last read a PDF. The pool hands out the one that became free last. */
   const freeWorkers: boolean[] = [];
 
   /** A worker keeps to PDFs or to the rest if it can, since loading either reader takes as long as ten documents. */
   function takeForExtraction(): DocumentToSearch[] {
     const wantsPdf = freeWorkers.pop() ?? !started.keys().some(isPdf);
-    const near = waiting.slice(-LOOK_AHEAD);
+    const placeOf = (document?: DocumentToSearch) => (document && places.get(document)) ?? 0;
+    // Documents that have been taken count too, or the next in order could be put off without end.
+    const farthest = placeOf(waiting.at(-1)) - LOOK_AHEAD;
+    const near = waiting.slice(-LOOK_AHEAD).filter((document) => placeOf(document) > farthest);
     const index = near.findLastIndex((document) => isPdf(document) === wantsPdf && isWanted(document));
     return waiting.splice(index < 0 ? -1 : index - near.length, 1);
   }
