@@ -15,9 +15,11 @@ export async function revised<N extends ReviseJob>(
   request: JobInput<N> & JobInput<"revise.version">,
 ): Promise<Revision> {
   const revisions = call.server.service(Revisions);
-  const key = sha256(JSON.stringify([job, request, call.server.redactor.key]));
-  const kept = revisions.get(key);
+  const keyNow = () => sha256(JSON.stringify([job, request, call.server.redactor.key]));
+  const kept = revisions.get(keyNow());
   if (kept && kept.replaces === await call.job("revise.version", { path: request.path })) return kept;
+  // The config may have changed while the file was hashed.
+  const key = keyNow();
   const revision = await call.job(job, request) as Revision;
   revisions.set(key, revision, revision.bytes.length + 2 * revision.patch.length);
   return revision;
