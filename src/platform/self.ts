@@ -16,14 +16,22 @@ export function permissionFlags(os: Os): string[] {
   return names.map((name) => `--allow-${name}`);
 }
 
+const V8_FLAGS = [
+  // Each worker would otherwise grow a young heap of 48 MB, and an old one of four times what it keeps.
+  "--max-semi-space-size=2",
+  "--heap-growing-percent=30",
+  // For `releaseMemory`.
+  "--expose-gc",
+  // Most calls end before the slowest compiler has paid for the core that it takes from them.
+  "--invocation-count-for-turbofan=100000",
+];
+
 /** Besides permissions, what the bundle needs from `deno run` or `deno compile`, having no deno.json. */
 export const BUNDLE_FLAGS: readonly string[] = [
   "--no-prompt",
   "--no-config",
   "--unstable-worker-options",
-  // Each worker would otherwise grow a young heap of 48 MB, and an old one of four times what it keeps.
-  // The last is for `releaseMemory`.
-  "--v8-flags=--max-semi-space-size=2,--heap-growing-percent=30,--expose-gc",
+  `--v8-flags=${V8_FLAGS.join()}`,
 ];
 
 /** Without the last one, `deno run` reads every chunk at start-up. */
