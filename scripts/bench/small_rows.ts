@@ -31,21 +31,29 @@ export const start: Row = async (lab) => {
   return [{ work: "Start to tool list", ours, theirs, against, target: 0.5 }];
 };
 
-export const memory: Row = async (lab) => {
+/** Both servers' memory when they are idle, before and after a read. */
+async function memoryAroundRead(lab: Lab, path: string): Promise<{ ours: number; theirs: number }[]> {
   await using ours = await lab.ours();
   await using theirs = await lab.filesystem();
   const sizes = async () => {
     await sleep(2000);
-    return { ours: await ours.memory(), theirs: await theirs.memory(), against, unit: "MB" as const };
+    return { ours: await ours.memory(), theirs: await theirs.memory() };
   };
   const idle = await sizes();
-  const path = lab.write("memory.ts", source(5000));
   assert.equal(await ours.call("fs_read", { path }), await theirs.call("read_text_file", { path }));
-  return [{ work: "Idle memory", ...idle, target: 1 }, {
-    work: "Idle memory after one read",
-    ...await sizes(),
-    target: 1,
-  }];
+  return [idle, await sizes()];
+}
+
+export const memory: Row = async (lab) => {
+  const path = lab.write("memory.ts", source(5000));
+  // As in a race, the first round only warms the caches. Here that is Deno's cache of compiled code.
+  await memoryAroundRead(lab, path);
+  const rounds: { ours: number; theirs: number }[][] = [];
+  while (rounds.length < lab.rounds) rounds.push(await memoryAroundRead(lab, path));
+  return ["Idle memory", "Idle memory after one read"].map((work, i) => {
+    const size = (who: "ours" | "theirs") => median(rounds.map((round) => round[i]?.[who] ?? NaN));
+    return { work, ours: size("ours"), theirs: size("theirs"), against, unit: "MB", target: 1 };
+  });
 };
 
 /** The time that a server's reading tool takes for a 5 KB file, and the peer's. */
