@@ -16,6 +16,7 @@ const SLOW_BUILTINS = [
   "zlib",
 ];
 const BUILTIN_IMPORT = /^import (\w+|\{[^}]*\}) from ["']node:([\w/]+)["'];$/gm;
+const BASE64_LITERAL = /(?<=Uint8Array\.fromBase64\()[`"]([\w+/=]+)[`"](?=\))/g;
 
 /** Swaps modules, named by specifier or by absolute path, for the given source. */
 export function replacing(sources: Readonly<Record<string, string>>): Plugin {
@@ -53,7 +54,25 @@ export function rawImports(): Plugin {
         };
       },
     },
+    // This runs after the minifier, which removes comments.
+    generateBundle(_, files) {
+      for (const file of Object.values(files)) {
+        if (file.type === "chunk") file.code = withBase64InComments(file.code);
+      }
+    },
   };
+}
+
+/**
+ * Deno and V8 each parse a chunk, and both pass over a comment several times as fast as over a string. A function's
+ * source text includes its comments, and base64 has no `*` that could end one.
+ */
+function withBase64InComments(code: string): string {
+  const [start, end] = ["()=>{/*", "*/}"];
+  return code.replace(
+    BASE64_LITERAL,
+    (_, base64) => `String(${start}${base64}${end}).slice(${start.length},-${end.length})`,
+  );
 }
 
 /** In our code and commander's, loads a slow built-in when it is first used instead of when it is imported. */

@@ -17,9 +17,8 @@ export async function precomputedModules(): Promise<Record<string, string>> {
   const wasm = gzipSync(magickWasm()).toString("base64");
   return {
     [join(ROOT, "src/files/read/magick_wasm.ts")]: `
-      import { Buffer } from "node:buffer";
       import { gunzipSync } from "node:zlib";
-      export const magickWasm = () => gunzipSync(Buffer.from("${wasm}", "base64"));
+      export const magickWasm = () => gunzipSync(Uint8Array.fromBase64("${wasm}"));
     `,
     [join(ROOT, "src/console/page_build.ts")]: `export const buildPage = async () => (${
       JSON.stringify(await buildPage())
