@@ -214,6 +214,28 @@ Deno.test("a search tells nothing about a secret", async () => {
   for (const part of ["Zq7", "hunter2x", keyLine, ".env:"]) assert.ok(!shown.includes(part), part);
 });
 
+Deno.test("a right guess at a secret gets the same notes and errors as a wrong one", async () => {
+  const token = `ghp_${"Zq7".repeat(12)}`, slow = "x".repeat(40), tail = "\0\x01a".repeat(500);
+  await using ws = new Workspace({
+    files: {
+      "binary/ascii": `${"text ".repeat(200)}${token} visible\n${tail}`,
+      "binary/accents": `${"téxt ".repeat(200)}${token} visible\n${tail}`,
+      "slow/composed": `${slow} ${token} a_longer_word\n`,
+      "slow/decomposed": `e\u0301\n${slow} a_longer_word\n${token}\n`,
+      ".env": `${"text ".repeat(200)}hidden word\n${tail}`,
+    },
+  });
+  Deno.linkSync(ws.path(".env"), ws.path("binary/link"));
+  const { text } = await searcher(ws);
+  for (const form of ["GUESS", "GUESS|REDACTED", "(x+x+)+GUESS", "(x+x+)+GUESS.*a_longer_word"]) {
+    const answer = (guess) => text(form.replace("GUESS", guess));
+    for (const right of ["ghp_Zq7Z", "hidden word"]) {
+      assert.equal(await answer(right), await answer("ghp_Zq7A"));
+    }
+  }
+  assert.match(await text("visible"), /skipped 2 binary files: binary\/accents, binary\/ascii/);
+});
+
 Deno.test("inside a repository, what git ignores is skipped and named", async () => {
   const files = {
     ".gitignore": "dist/\r\n*.log\r\n",

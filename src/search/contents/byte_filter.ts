@@ -10,7 +10,6 @@ const WORD_BYTES = 4;
 const MIN_LENGTH = 5;
 const MAX_LENGTH = 32;
 const MAX_TEXTS = 16;
-const MAX_CLAUSES = 4;
 const HASH_BITS = 14;
 /** The filter gives up on a file in which more samples than these look like a text and are not. */
 const FALSE_ALARMS = { free: 16, bytesForEachMore: 256 };
@@ -107,7 +106,7 @@ export class ByteFilter {
 
   /** A filter for files that hold a text of each clause, which are tried in order. Undefined if it would not be quick. */
   static of(clauses: readonly (readonly string[])[]): ByteFilter | undefined {
-    const samplers = clauses.slice(0, MAX_CLAUSES).flatMap((texts) => Sampler.of(texts) ?? []);
+    const samplers = clauses.flatMap((texts) => Sampler.of(texts) ?? []);
     return samplers.length > 0 ? new ByteFilter(samplers) : undefined;
   }
 

@@ -53,6 +53,14 @@ export class Lines {
     return matches;
   }
 
+  /** Whether any line holds the texts that a match needs. It takes linear time, whatever the pattern. */
+  mayMatch(pattern: Pattern): boolean {
+    for (let start = 0; start < this.text.length; start = this.after(start)) {
+      if (this.#candidate(pattern, start)) return true;
+    }
+    return false;
+  }
+
   /** The start of the line that holds `position`. */
   startOf(position: number): number {
     return position === 0 ? 0 : this.text.lastIndexOf("\n", position - 1) + 1;
@@ -84,16 +92,31 @@ export class Lines {
     return end > start && this.text[end - 1] === "\r" ? end - 1 : end;
   }
 
-  #search(pattern: Pattern, start: number): number {
+  #passes({ filters }: Pattern, line: string): boolean {
+    const spellings = this.#isComposed ? line : `${line}\n${composed(line)}`;
+    return filters.every((filter) => spellings.search(filter) >= 0);
+  }
+
+  /** The line with its secrets masked, if that holds the texts that a match needs. */
+  #candidate(pattern: Pattern, start: number): { line: string; secrets: readonly SecretSpan[] } | undefined {
     const end = this.#endOf(start), plain = this.text.slice(start, end);
-    if (this.#isComposed && !pattern.lineFilters.every((filter) => filter.test(plain))) return -1;
+    if (!this.#passes(pattern, plain)) return undefined;
     const secrets = this.#secrets(start, end);
-    let masked = "", position = start;
+    if (secrets.length === 0) return { line: plain, secrets };
+    let line = "", position = start;
     for (const secret of secrets) {
-      masked += this.text.slice(position, secret.start) + MASK;
+      line += this.text.slice(position, secret.start) + MASK;
       position = secret.end;
     }
-    const line = masked + this.text.slice(position, end);
+    line += this.text.slice(position, end);
+    // A pattern can run out of time, so even whether it is tried must not depend on a secret.
+    return this.#passes(pattern, line) ? { line, secrets } : undefined;
+  }
+
+  #search(pattern: Pattern, start: number): number {
+    const candidate = this.#candidate(pattern, start);
+    if (!candidate) return -1;
+    const { line, secrets } = candidate;
     const regex = /[^\t -~]/.test(line) ? pattern.regex : pattern.asciiRegex;
     const index = this.#isComposed ? line.search(regex) : searchDecomposed(line, pattern);
     if (index < 0) return -1;

@@ -11,7 +11,7 @@ export const MASK = "\ufffc";
 
 /** Groups and letter classes. Compiling many more would take seconds, and cannot be stopped. */
 const MAX_PARTS = 800;
-const MAX_LINE_FILTERS = 4;
+const MAX_FILTERS = 4;
 
 export interface PatternRequest {
   readonly pattern: string;
@@ -30,8 +30,8 @@ export interface Pattern {
   readonly clauses: Clauses;
   /** Finds the lines worth trying, in linear time. Undefined if that is all of them. */
   readonly prefilter: RegExp | undefined;
-  /** One for each of the other clauses. A line that fails one need not be checked for secrets. */
-  readonly lineFilters: readonly RegExp[];
+  /** One for each of the strongest clauses, starting with `prefilter`. A line that fails one is not tried. */
+  readonly filters: readonly RegExp[];
   readonly byteFilter: ByteFilter | undefined;
   /** It may be looking for an accent by itself, as `\p{M}` does, so lines are also tried as they are spelled. */
   readonly namesCodePoints: boolean;
@@ -109,19 +109,15 @@ export function compilePattern(request: PatternRequest): Pattern {
       "Lines are matched one at a time, so a line break never matches. Use context.",
     );
   }
-  const ranked = strongestFirst(clauses), [texts] = ranked;
-  const anyOf = (clause: readonly string[], flags = "") =>
-    new RegExp(clause.map(literal).join("|"), regex.flags + flags);
-  const prefilter = texts && anyOf(texts, "g");
-  const lineFilters = ranked.slice(1, 1 + MAX_LINE_FILTERS).map((clause) => anyOf(clause));
-  const byteFilter = ByteFilter.of(ranked);
+  const strongest = strongestFirst(clauses).slice(0, MAX_FILTERS);
+  const filters = strongest.map((texts) => new RegExp(texts.map(literal).join("|"), `${regex.flags}g`));
   return {
     regex,
     asciiRegex,
     clauses,
-    prefilter,
-    lineFilters,
-    byteFilter,
+    prefilter: filters[0],
+    filters,
+    byteFilter: ByteFilter.of(strongest),
     namesCodePoints: /\\[pu]|\p{M}/u.test(pattern),
   };
 }

@@ -1,6 +1,7 @@
 /** The job behind `fs_search`. */
 import { basename, dirname } from "node:path";
 import { Failure } from "../../base/failure.ts";
+import { decodeLossy } from "../../base/text.ts";
 import { documentKind, isStoredAsText } from "../../files/document_kind.ts";
 import type { CheckedName } from "../../files/walk/entry.ts";
 import { extensionTest, fileSelection } from "../../files/walk/name_pattern.ts";
@@ -11,10 +12,11 @@ import type { CheckedPath } from "../../policy/paths.ts";
 import type { JobContext } from "../../workers/job.ts";
 import { Probe } from "../index/signature.ts";
 import { type SliceRequest, type SliceResult, WalkSlice } from "../walk_slice.ts";
+import { isPlainText } from "./byte_filter.ts";
 import { type Hit, hitsIn, LastPattern, type MatchRequest } from "./hits.ts";
 import { Lines } from "./lines.ts";
 import type { Pattern } from "./pattern.ts";
-import { type SearchedText, searchedText, TextReader } from "./text_reader.ts";
+import { searchedText, TextReader } from "./text_reader.ts";
 import { TimeLimit } from "./time_limit.ts";
 
 /** Setting the time limit wakes another thread, so small files are matched several at a time. */
@@ -89,19 +91,27 @@ class Scan {
     }
     // A hidden link is not noted, since only a file that may match gets this far.
     if (read === undefined || context.paths.linkDenial(entry.path)) return;
-    const { text } = read;
-    this.#batch.push({ relative: entry.relative, lines: new Lines(text, context.redactor) });
-    this.#batchCharacters += text.length;
+    const { text, isBinary } = read, lines = new Lines(text, context.redactor);
+    if (!isBinary) {
+      this.#batch.push({ relative: entry.relative, lines });
+      this.#batchCharacters += text.length;
+    } else if (lines.mayMatch(this.#pattern)) this.#slice.walk.leaveOut(entry, "binary");
   }
 
   /** Undefined if the file cannot be searched, which is noted, or cannot match. */
-  #textToMatch(file: number, entry: Entry): SearchedText | undefined {
+  #textToMatch(file: number, entry: Entry): { text: string; isBinary?: true } | undefined {
     const { walk } = this.#slice;
     const { prefilter, byteFilter } = this.#pattern, { encoding } = this.request;
     const bytes = this.#reader.bytesOf(file);
-    if (bytes !== "large" && encoding === "utf-8" && byteFilter?.rulesOut(bytes)) return undefined;
-    const read = bytes === "large" ? bytes : searchedText(bytes, encoding);
-    if (typeof read === "string") return void walk.leaveOut(entry, read);
+    if (bytes === "large") return void walk.leaveOut(entry, bytes);
+    const filter = encoding === "utf-8" ? byteFilter : undefined;
+    if (filter?.rulesOut(bytes)) return undefined;
+    const read = searchedText(bytes, encoding);
+    if (read === "binary") {
+      // The filter may have let it through for a secret alone, which naming the file would give away.
+      if (filter && isPlainText(bytes)) return { text: decodeLossy(bytes), isBinary: true };
+      return void walk.leaveOut(entry, read);
+    }
     if (read.lossy) walk.leaveOut(entry, "undecodable");
     return prefilter && read.spellings.search(prefilter) < 0 ? undefined : read;
   }
