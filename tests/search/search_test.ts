@@ -236,6 +236,19 @@ Deno.test("a right guess at a secret gets the same notes and errors as a wrong o
   assert.match(await text("visible"), /skipped 2 binary files: binary\/accents, binary\/ascii/);
 });
 
+Deno.test("a guess at a secret does not decide where a search stops", async () => {
+  // The token's file is the one that fills the first batch.
+  const files = {
+    a: "found\nfound\n".padEnd(256 * 1024 - 8, "-\n"),
+    b: `ghp_${"Zq7".repeat(12)}`,
+    c: "\0\0\0",
+  };
+  await using ws = new Workspace({ files });
+  const { text } = await searcher(ws);
+  const answer = (guess) => text(`found|${guess}`, { max_results: 1 });
+  for (let i = 0; i < 5; i++) assert.equal(await answer("ghp_Zq7Z"), await answer("ghp_Zq7A"));
+});
+
 Deno.test("inside a repository, what git ignores is skipped and named", async () => {
   const files = {
     ".gitignore": "dist/\r\n*.log\r\n",

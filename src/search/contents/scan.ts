@@ -19,8 +19,11 @@ import type { Pattern } from "./pattern.ts";
 import { searchedText, TextReader } from "./text_reader.ts";
 import { TimeLimit } from "./time_limit.ts";
 
-/** Setting the time limit wakes another thread, so small files are matched several at a time. */
-const BATCH_CHARACTERS = 256 * 1024;
+/**
+ * Setting the time limit wakes another thread, so files are matched each time this much has been read. Files that
+ * were ruled out count too, or a secret could decide where a search stops, and so which files it names as skipped.
+ */
+const BATCH_BYTES = 256 * 1024;
 
 export interface ScanRequest extends SliceRequest, MatchRequest {
   readonly encoding: string;
@@ -35,7 +38,7 @@ class Scan {
   readonly #pattern: Pattern;
   readonly #reader: TextReader;
   readonly #batch: { readonly relative: string; readonly lines: Lines }[] = [];
-  #batchCharacters = 0;
+  #batchBytes = 0;
 
   constructor(private readonly request: ScanRequest, private readonly context: JobContext) {
     this.#pattern = context.singleton(LastPattern).of(request);
@@ -62,7 +65,7 @@ class Scan {
       if (this.#isDocument(entry)) this.#setAside(entry);
       else if (slice.isOverdue()) slice.rest.push(entry.relative);
       else this.#read(entry);
-      if (this.#batchCharacters > BATCH_CHARACTERS) this.#matchBatch();
+      if (this.#batchBytes > BATCH_BYTES) this.#matchBatch();
       if (slice.found.length > limit) break;
     }
     this.#matchBatch();
@@ -91,11 +94,9 @@ class Scan {
     }
     // A hidden link is not noted, since only a file that may match gets this far.
     if (read === undefined || context.paths.linkDenial(entry.path)) return;
-    const { text, isBinary } = read, lines = new Lines(text, context.redactor);
-    if (!isBinary) {
-      this.#batch.push({ relative: entry.relative, lines });
-      this.#batchCharacters += text.length;
-    } else if (lines.mayMatch(this.#pattern)) this.#slice.walk.leaveOut(entry, "binary");
+    const lines = new Lines(read.text, context.redactor);
+    if (!read.isBinary) this.#batch.push({ relative: entry.relative, lines });
+    else if (lines.mayMatch(this.#pattern)) this.#slice.walk.leaveOut(entry, "binary");
   }
 
   /** Undefined if the file cannot be searched, which is noted, or cannot match. */
@@ -104,6 +105,7 @@ class Scan {
     const { prefilter, byteFilter } = this.#pattern, { encoding } = this.request;
     const bytes = this.#reader.bytesOf(file);
     if (bytes === "large") return void walk.leaveOut(entry, bytes);
+    this.#batchBytes += bytes.length;
     const filter = encoding === "utf-8" ? byteFilter : undefined;
     if (filter?.rulesOut(bytes)) return undefined;
     const read = searchedText(bytes, encoding);
@@ -117,16 +119,17 @@ class Scan {
   }
 
   #matchBatch(): void {
+    const bytes = this.#batchBytes;
+    this.#batchBytes = 0;
     if (this.#batch.length === 0) return;
     let current = "";
     this.context.singleton(TimeLimit).run(
-      this.#batchCharacters,
+      bytes,
       () => current,
       () => {
         for (const { relative, lines } of this.#batch.splice(0)) this.#match(current = relative, lines);
       },
     );
-    this.#batchCharacters = 0;
   }
 
   #match(relative: string, lines: Lines): void {
