@@ -9,6 +9,8 @@ const HEADER_BYTES = 64;
 const CAPACITY = 256 * 1024;
 /** How long the main thread stands still for a reply. A later one comes as a message. */
 const REPLY_MS = 3;
+/** How long a worker listens for its next request. Its timers cannot fire meanwhile. */
+const LISTEN_MS = 30_000;
 
 /** The cells of the header. */
 const enum Cell {
@@ -22,6 +24,8 @@ const enum Request {
   Here,
   /** The next one is a message. */
   Elsewhere,
+  /** The worker has stopped listening. */
+  NotAwaited,
 }
 
 const enum Reply {
@@ -53,12 +57,14 @@ export class Mailbox {
     Atomics.store(this.#cells, Cell.Reply, Reply.Awaited);
   }
 
-  /** Main thread, to a listening worker. Without a request that fits, the worker turns to its messages. */
+  /** Main thread, to a worker that was listening. If this gives false, the worker turns to its messages. */
   putRequest(request?: JobRequest): boolean {
     const fits = request !== undefined && this.#write(request);
-    Atomics.store(this.#cells, Cell.Request, fits ? Request.Here : Request.Elsewhere);
-    Atomics.notify(this.#cells, Cell.Request);
-    return fits;
+    const state = fits ? Request.Here : Request.Elsewhere;
+    const isInTime = Atomics.compareExchange(this.#cells, Cell.Request, Request.None, state) === Request.None;
+    if (isInTime) Atomics.notify(this.#cells, Cell.Request);
+    else Atomics.store(this.#cells, Cell.Request, Request.None);
+    return isInTime && fits;
   }
 
   /** Main thread: undefined if the reply will come as a message. Otherwise the worker is now listening. */
@@ -78,10 +84,11 @@ export class Mailbox {
     return isInTime && state === Reply.Here;
   }
 
-  /** Worker: blocks until the next request. Undefined if that is a message. */
-  takeRequest(): JobRequest | undefined {
-    while (Atomics.wait(this.#cells, Cell.Request, Request.None) === "ok");
-    const state = Atomics.exchange(this.#cells, Cell.Request, Request.None);
+  /** Worker: blocks until the next request. Undefined if that will come as a message. */
+  takeRequest(ms = LISTEN_MS): JobRequest | undefined {
+    while (Atomics.wait(this.#cells, Cell.Request, Request.None, ms) === "ok");
+    const state = Atomics.compareExchange(this.#cells, Cell.Request, Request.None, Request.NotAwaited);
+    if (state !== Request.None) Atomics.store(this.#cells, Cell.Request, Request.None);
     return state === Request.Here ? this.#read() as JobRequest : undefined;
   }
 

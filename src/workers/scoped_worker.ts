@@ -67,7 +67,7 @@ export class ScopedWorker {
   #job: PromiseWithResolvers<unknown> & Pick<JobOptions, "onProgress"> | undefined;
   #ended: Failure | undefined;
   readonly #mailbox = new Mailbox();
-  /** The worker waits on its mailbox, and reads no messages. */
+  /** The worker may be waiting on its mailbox, and then reads no messages. */
   #listening = false;
 
   constructor(settings: Settings, redactionKey: string | undefined, pooled?: PoolSetup) {

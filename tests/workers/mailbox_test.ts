@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { loadSettings } from "../../src/config/load.ts";
+import { Mailbox } from "../../src/workers/mailbox.ts";
 import { WorkerPool } from "../../src/workers/pool.ts";
 import { Workspace } from "../support/workspace.ts";
 
@@ -42,4 +43,14 @@ Deno.test("each job gets its own reply, by mailbox or by message, in any order a
   } finally {
     pool.close();
   }
+});
+
+Deno.test("a worker that has stopped listening gets one request as a message, and can then listen again", () => {
+  const main = new Mailbox(), worker = new Mailbox(main.memory);
+  const request = { job: "read.text", input: 1, within: undefined, linkedCredentials: [] };
+  assert.equal(worker.takeRequest(1), undefined);
+  assert.equal(main.putRequest(request), false);
+  assert.equal(main.putRequest(request), true);
+  assert.deepEqual(worker.takeRequest(1), request);
+  assert.equal(worker.takeRequest(1), undefined);
 });

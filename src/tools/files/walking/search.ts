@@ -57,7 +57,7 @@ export const fsSearch = defineTool({
 
 ${EXCLUDE_MANUAL}
 
-Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed or decomposed. Links, binary files and text files over 10 MB are skipped and named; a log with stray NUL bytes is text. A file with bytes that do not decode is searched as far as it does, and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`core.excludesFile\` (by default \`~/.config/git/ignore\`; one that a repository sets must be inside the allowed folders), and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
+Lines end in LF, CRLF or CR, and an accent matches whether it is stored composed or decomposed. Links, binary files and text files over 10 MB are skipped and named, though a binary file that cannot match may go unnamed. A log with stray NUL bytes is text. A file with bytes that do not decode is searched as far as it does, and named. Git's rules come from \`.gitignore\` files inside the allowed folders, \`.git/info/exclude\` and \`core.excludesFile\` (by default \`~/.config/git/ignore\`; one that a repository sets must be inside the allowed folders), and apply to tracked files too. A pattern never matches inside a redacted secret. One that needs more than a second for a file, plus half a second for each megabyte, is stopped.`,
   core: true,
   impact: "read",
   input: {
