@@ -3,7 +3,7 @@ import { basename, dirname, join, parse, resolve } from "node:path";
 import { entryAt } from "../base/presence.ts";
 import { asFailure, Failure, isMissing, orUndefined } from "../base/failure.ts";
 import { OS } from "./host.ts";
-import { isWithin, withoutVerbatimPrefix } from "./paths.ts";
+import { withoutVerbatimPrefix } from "./paths.ts";
 
 const MAX_LINKS = 40;
 
@@ -52,12 +52,12 @@ function realNameByName(path: string): string {
     names.push(basename(rest));
     real = dirname(rest) === rest ? rest : realIfExists(dirname(rest));
   }
-  /** Nothing lies under this, and each look for a missing entry is slow. */
-  let missing: string | undefined;
+  /** Nothing lies under a missing entry, and each look for one is slow. */
+  let isPresent = true;
   for (let links = 0, name; (name = names.pop()) !== undefined;) {
     const entry: string = join(real, name);
-    const info = missing !== undefined && isWithin(entry, missing, OS) ? undefined : lstatIfExists(entry);
-    if (info === undefined) missing = entry;
+    const info: Deno.FileInfo | undefined = isPresent || name === ".." ? lstatIfExists(entry) : undefined;
+    isPresent = info !== undefined;
     if (!info?.isSymlink) {
       real = info && realIfExists(entry) || entry;
       continue;

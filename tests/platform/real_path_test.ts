@@ -11,6 +11,13 @@ posixTest("a .. in a dangling link's target applies after the links ahead of it"
   assert.equal(realPath(ws.path("dangling", "more")), ws.path("../outside/new/more"));
 });
 
+posixTest("a link is followed after a .. has led out of missing folders", async () => {
+  await using ws = new Workspace({ files: { "../outside/a": "" } });
+  Deno.symlinkSync("../outside", ws.path("out"));
+  Deno.symlinkSync("gone/out/./../../out/new", ws.path("dangling"));
+  assert.equal(realPath(ws.path("dangling")), ws.path("../outside/new"));
+});
+
 posixTest("dangling links that multiply are refused", async () => {
   await using ws = new Workspace();
   for (let i = 0; i < 30; i++) Deno.symlinkSync(`l${i + 1}/../l${i + 1}`, ws.path(`l${i}`));
