@@ -7,6 +7,7 @@ import type { Access, CheckedPath } from "../policy/paths.ts";
 import { inScratch, realThroughScratch } from "./scratch_path.ts";
 import type { Call } from "./call.ts";
 import { Effect } from "./effect.ts";
+import { runtimeOf } from "./runtime.ts";
 
 /** An unexpanded variable or a quoted path must not become an oddly named folder in the root. */
 const MEANT_AS_ABSOLUTE = /^([$%~][^\\/]*[\\/]|["'])/;
@@ -95,6 +96,7 @@ function on<A extends Access>(
     if (reason !== undefined) throw deny(reason);
     if (spelled !== named) call.note(`No entry is spelled exactly ${typed}; used its look-alike ${spelled}.`);
     if (isFolder) paths.findLinkedCredentials();
+    if (info?.isDirectory) runtimeOf(call).refreshWorkers();
     if (access !== "read") claim(call, spelled, real);
     return real as CheckedPath<A>;
   });

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import { globalIgnoreFile } from "./global_ignore_file.ts";
 import type { JobInput, JobName, JobOutput } from "./job.ts";
 import { type JobOptions, ScopedWorker } from "./scoped_worker.ts";
 
@@ -35,6 +36,8 @@ export class WorkerPool {
   #expected: JobName = "read.text";
   readonly #yieldFlag = new Int32Array(new SharedArrayBuffer(4));
   #heldMs = 0;
+  /** Settled when the first worker starts, since a worker's permissions cannot change. */
+  #ignoreFile: string | undefined;
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -74,6 +77,11 @@ export class WorkerPool {
     return this.#idle.length + this.#busy + this.#starting > 1;
   }
 
+  /** Whether git's config now names another global ignore file than the one that the workers may read. */
+  get isOutdated(): boolean {
+    return this.#ignoreFile !== undefined && this.#ignoreFile !== globalIgnoreFile(this.settings);
+  }
+
   /** More jobs will follow. If the first is waiting for a worker to start, a second worker starts too. */
   expectParallelJobs(): void {
     if (this.#starting > 0 && this.#busy === 0) this.#grow(Math.min(PARALLEL_JOBS, 2));
@@ -108,11 +116,12 @@ export class WorkerPool {
 
   #grow(wanted = this.#waiting.length): void {
     if (this.#starting >= wanted || this.#starting + this.#busy >= MAX_WORKERS) return;
+    this.#ignoreFile ??= globalIgnoreFile(this.settings);
     const worker = new ScopedWorker(this.settings, this.redactionKey, {
       expected: this.#expected,
       isSpare: this.#waiting.length + this.#busy === 0,
       yieldFlag: this.#yieldFlag,
-    });
+    }, this.#ignoreFile);
     this.#starting++;
     worker.started.then(() => {
       this.#starting--;

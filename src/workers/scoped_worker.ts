@@ -37,10 +37,10 @@ function held(name: "read" | "write", paths: readonly string[]): string[] {
   return paths.filter((path) => Deno.permissions.querySync({ name, path }).state === "granted");
 }
 
-function permissionsFor(settings: Settings): Deno.PermissionOptions {
+function permissionsFor(settings: Settings, ignoreFile: string): Deno.PermissionOptions {
   // Deno lists or stats a Windows share only with every permission. There, only our path policy applies.
   if (settings.pathRules.roots.some(isNetworkPath)) return "inherit";
-  const { read, write } = workerAccess(settings);
+  const { read, write } = workerAccess(settings, ignoreFile);
   const none = { run: false, net: false, env: false, sys: false, ffi: false, import: false };
   return {
     ...none,
@@ -70,8 +70,13 @@ export class ScopedWorker {
   /** The worker may be waiting on its mailbox, and then reads no messages. */
   #listening = false;
 
-  constructor(settings: Settings, redactionKey: string | undefined, pooled?: PoolSetup) {
-    const permissions = permissionsFor(settings);
+  constructor(
+    settings: Settings,
+    redactionKey: string | undefined,
+    pooled?: PoolSetup,
+    ignoreFile = globalIgnoreFile(settings),
+  ) {
+    const permissions = permissionsFor(settings, ignoreFile);
     const { promise, resolve: start } = Promise.withResolvers<void>();
     this.started = promise;
     this.#worker = new Worker(WORKER_URL, { type: "module", deno: { permissions } });
@@ -91,7 +96,7 @@ export class ScopedWorker {
         rules: settings.pathRules,
         redactionKey,
         historyFolder: settings.locations.history,
-        globalIgnoreFile: globalIgnoreFile(settings),
+        globalIgnoreFile: ignoreFile,
         stop: this.#stop,
         pooled,
         mailbox: this.#mailbox.memory,

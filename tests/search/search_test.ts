@@ -274,17 +274,17 @@ Deno.test("inside a repository, what git ignores is skipped and named", async ()
   assert.deepEqual(await search("hit", { output }), []);
   ws.write("../.gitconfig", "[include]\r\n\tpath = more.conf\r\n[other]\r\nexcludesfile = /nothing\r\n");
   ws.write("../more.conf", '[Core]\n\texcludesFile = "~/my ignores" # mine\n');
+  assert.deepEqual(await search("hit", { output }), []);
   ws.write("../my ignores", "a.js");
-  const later = await searcher(ws);
-  assert.deepEqual(await later.search("hit", { output }), ["src/d.js"]);
-  assert.deepEqual(await later.search("hit", { output, path: ws.path("dist") }), []);
+  assert.deepEqual(await search("hit", { output }), ["src/d.js"]);
+  assert.deepEqual(await search("hit", { output, path: ws.path("dist") }), []);
   ws.write("local-ignores", "d.js");
   ws.write(".git/config", "[core]\n\texcludesFile = local-ignores\n");
-  assert.deepEqual(await later.search("hit", { output }), []);
-  assert.deepEqual(await later.search("hit", { output, path: ws.path("dist") }), ["a.js"]);
+  assert.deepEqual(await search("hit", { output }), []);
+  assert.deepEqual(await search("hit", { output, path: ws.path("dist") }), ["a.js"]);
   ws.write(".env", "d.js");
   ws.write(".git/config", "[core]\n\texcludesFile = .env\n");
-  assert.deepEqual(await later.search("hit", { output }), ["src/d.js"]);
+  assert.deepEqual(await search("hit", { output }), ["src/d.js"]);
 });
 
 posixTest("pipes and links are named, not opened", async () => {
