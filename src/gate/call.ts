@@ -32,6 +32,7 @@ export class Call {
 
   readonly server: Server;
   readonly #runtime: Runtime;
+  #jobs = 0;
 
   constructor(runtime: Runtime, readonly tool: string, readonly caller: Caller) {
     this.server = this.#runtime = runtime;
@@ -45,9 +46,15 @@ export class Call {
     return Math.min(this.config.security.max_output_bytes, this.caller.maxBytes ?? Infinity);
   }
 
+  /** Whether one of its jobs is under way. */
+  get isWorking(): boolean {
+    return this.#jobs > 0;
+  }
+
   /** Runs a job in a permission-scoped worker. It stops when the call is cancelled. */
   job<N extends ToolJob>(name: N, input: JobInput<N>, options?: JobOptions): Promise<JobOutput<N>> {
-    return this.#runtime.workers.run(name, input, this.jobOptions(options));
+    this.#jobs++;
+    return this.#runtime.workers.run(name, input, this.jobOptions(options)).finally(() => this.#jobs--);
   }
 
   /** What ties a job to this call: its cancellation, its progress and the folder that it may see. */

@@ -22,7 +22,8 @@ import type { Runtime } from "./runtime.ts";
 import type { Media, Output, Tool } from "./tool.ts";
 
 const MIN_NOTE_BYTES = 1500;
-const LONG_CALL_MS = 2000;
+/** How long background work gives way to a call that has a job, and to one that may only be waiting. */
+const GIVE_WAY_MS = { working: 2000, other: 100 };
 
 export interface CallResult {
   readonly outcome: Outcome;
@@ -68,16 +69,15 @@ export class Gate {
   readonly #parser = new ArgumentParser();
   readonly #rate = new RateLimiter();
   /** The calls in flight, and when each began. */
-  readonly #running = new Map<Promise<unknown>, number>();
+  readonly #running = new Map<Promise<unknown>, { call: Call; started: number }>();
 
   constructor(private readonly runtime: Runtime) {}
 
   /** Never throws: a failure is a result too. */
   call(name: string, args: unknown, caller: Caller): Promise<CallResult> {
-    const result = this.#call(new Call(this.runtime, name, caller), args).finally(() =>
-      this.#running.delete(result)
-    );
-    this.#running.set(result, performance.now());
+    const call = new Call(this.runtime, name, caller);
+    const result = this.#call(call, args).finally(() => this.#running.delete(result));
+    this.#running.set(result, { call, started: performance.now() });
     return result;
   }
 
@@ -92,8 +92,8 @@ export class Gate {
 
   /** For background work: waits for the calls in flight, unless they have proved to be long ones. */
   async giveWay(): Promise<void> {
-    const waits = [...this.#running].map(([result, started]) => {
-      const ms = started + LONG_CALL_MS - performance.now();
+    const waits = [...this.#running].map(([result, { call, started }]) => {
+      const ms = started + GIVE_WAY_MS[call.isWorking ? "working" : "other"] - performance.now();
       return ms > 0 && Promise.race([result, delay(ms, undefined, { ref: false })]);
     });
     await Promise.all(waits);
