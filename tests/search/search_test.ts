@@ -2,8 +2,12 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
 import { withFile } from "../../src/platform/open_file.ts";
+import { PathPolicy } from "../../src/policy/paths.ts";
+import { Redactor } from "../../src/policy/redactor.ts";
+import { scan } from "../../src/search/contents/scan.ts";
 import { posixTest, run } from "../support/programs.ts";
 import { Workspace } from "../support/workspace.ts";
+import { contextFor, RULES } from "./support.ts";
 
 const rows = (text: string) =>
   text.split("\n").filter((line) => line && !/^(\[|No matches|--- Sec|Redacted)/.test(line));
@@ -244,9 +248,18 @@ Deno.test("a guess at a secret does not decide where a search stops", async () =
     c: "\0\0\0",
   };
   await using ws = new Workspace({ files });
-  const { text } = await searcher(ws);
-  const answer = (guess) => text(`found|${guess}`, { max_results: 1 });
-  for (let i = 0; i < 5; i++) assert.equal(await answer("ghp_Zq7Z"), await answer("ghp_Zq7A"));
+  const paths = new PathPolicy({ ...RULES, roots: [ws.root] });
+  const context = { ...contextFor(paths), redactor: new Redactor("key") };
+  const request = { root: ws.root, options: {}, limit: 1, output: "lines", context: 0, encoding: "utf-8" };
+  const answer = (guess) => scan({ ...request, pattern: `found|${guess}` }, context);
+  // A slice also stops when its time is up, so the clock stands still.
+  const { now } = performance;
+  performance.now = () => 0;
+  try {
+    assert.deepEqual(answer("ghp_Zq7Z"), answer("ghp_Zq7A"));
+  } finally {
+    performance.now = now;
+  }
 });
 
 Deno.test("inside a repository, what git ignores is skipped and named", async () => {
