@@ -96,7 +96,7 @@ function on<A extends Access>(
     if (reason !== undefined) throw deny(reason);
     if (spelled !== named) call.note(`No entry is spelled exactly ${typed}; used its look-alike ${spelled}.`);
     if (isFolder) paths.findLinkedCredentials();
-    if (info?.isDirectory) runtimeOf(call).refreshWorkers();
+    if (info?.isDirectory) runtimeOf(call).workers.followGitConfig();
     if (access !== "read") claim(call, spelled, real);
     return real as CheckedPath<A>;
   });

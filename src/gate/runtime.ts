@@ -58,22 +58,13 @@ export class Runtime implements Server {
     this.paths = new PathPolicy(settings.pathRules, DISK, this.#linkedCredentials);
     this.recordRedactor = new Redactor(key);
     this.redactor = new Redactor(settings.config.security.secret_scanning_enabled ? key : undefined);
-    this.#replaceWorkers(settings);
+    this.workers?.close();
+    this.workers = new WorkerPool(settings, this.redactor.key, this.#linkedCredentials);
     this.audit?.flush();
     this.audit = new Audit(this.store, settings.config.audit_max_entries);
     this.log = new Log(settings, this.recordRedactor);
     this.settings = settings;
     this.tools = tools;
-  }
-
-  /** Call it before a job walks a folder, so that the walk follows git's config as it is now. */
-  refreshWorkers(): void {
-    if (this.workers.isOutdated) this.#replaceWorkers(this.settings);
-  }
-
-  #replaceWorkers(settings: Settings): void {
-    this.workers?.close();
-    this.workers = new WorkerPool(settings, this.redactor.key, this.#linkedCredentials);
   }
 
   async close(): Promise<void> {

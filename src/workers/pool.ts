@@ -36,7 +36,7 @@ export class WorkerPool {
   #expected: JobName = "read.text";
   readonly #yieldFlag = new Int32Array(new SharedArrayBuffer(4));
   #heldMs = 0;
-  /** Settled when the first worker starts, since a worker's permissions cannot change. */
+  /** Git's global ignore file, as it was last looked up. */
   #ignoreFile: string | undefined;
   #trimming: ReturnType<typeof setTimeout> | undefined;
 
@@ -77,9 +77,12 @@ export class WorkerPool {
     return this.#idle.length + this.#busy + this.#starting > 1;
   }
 
-  /** Whether git's config now names another global ignore file than the one that the workers may read. */
-  get isOutdated(): boolean {
-    return this.#ignoreFile !== undefined && this.#ignoreFile !== globalIgnoreFile(this.settings);
+  /** Call it before a job walks a folder. Workers that may only read an earlier global ignore file are replaced. */
+  followGitConfig(): void {
+    const file = globalIgnoreFile(this.settings);
+    if (file === this.#ignoreFile) return;
+    this.#ignoreFile = file;
+    this.#endIdle();
   }
 
   /** More jobs will follow. If the first is waiting for a worker to start, a second worker starts too. */
@@ -130,6 +133,10 @@ export class WorkerPool {
   }
 
   #offer(worker: ScopedWorker): void {
+    if (worker.ignoreFile !== this.#ignoreFile) {
+      worker.end();
+      return this.#grow();
+    }
     const next = this.#waiting.shift();
     if (next) {
       this.#busy++;

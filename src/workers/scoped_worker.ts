@@ -74,7 +74,7 @@ export class ScopedWorker {
     settings: Settings,
     redactionKey: string | undefined,
     pooled?: PoolSetup,
-    ignoreFile = globalIgnoreFile(settings),
+    readonly ignoreFile = globalIgnoreFile(settings),
   ) {
     const permissions = permissionsFor(settings, ignoreFile);
     const { promise, resolve: start } = Promise.withResolvers<void>();

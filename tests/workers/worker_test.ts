@@ -42,3 +42,22 @@ Deno.test("warming up starts one worker, which takes the first job", async () =>
     pool.close();
   }
 });
+
+Deno.test("jobs finish when their workers are replaced for another global ignore file", async () => {
+  await using ws = new Workspace({ files: { "a.txt": "a", "../ignore": "*.log" } });
+  const pool = new WorkerPool(
+    loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined }),
+    undefined,
+  );
+  const read = (name) => pool.run("read.wholeText", { path: ws.path(name) });
+  try {
+    await assert.rejects(read("../ignore"), /Requires read access/);
+    const earlier = Array.from({ length: 8 }, () => read("a.txt"));
+    const named = ws.path("../ignore").replaceAll("\\", "/");
+    Deno.writeTextFileSync(`${ws.home}/.gitconfig`, `[core]\nexcludesFile = ${named}\n`);
+    pool.followGitConfig();
+    assert.deepEqual(await Promise.all([read("../ignore"), ...earlier]), ["*.log", ..."aaaaaaaa"]);
+  } finally {
+    pool.close();
+  }
+});
