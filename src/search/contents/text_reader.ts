@@ -20,11 +20,6 @@ export interface SearchedText {
 export class TextReader {
   readonly #buffer = new Uint8Array(MAX_SEARCHED_BYTES + 1);
 
-  read(descriptor: number, encoding: string): SearchedText | Unsearchable {
-    const bytes = this.bytesOf(descriptor);
-    return bytes === "large" ? bytes : searchedText(bytes, encoding);
-  }
-
   /** The bytes last until the next read. */
   bytesOf(descriptor: number): Uint8Array | "large" {
     let length = fill(descriptor, this.#buffer, 0, FIRST_READ_BYTES);
