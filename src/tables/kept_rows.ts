@@ -5,9 +5,7 @@ import { MAX_FILE_BYTES } from "../documents/document.ts";
 import { isUnchanged } from "../documents/unchanged.ts";
 import type { RegularFile } from "../files/read/regular_file.ts";
 import type { JobContext } from "../workers/job.ts";
-import type { Field, Scan } from "./source.ts";
-
-type Visit = Parameters<Scan>[0];
+import type { Field, Scan, Visit } from "./source.ts";
 
 /** For a string's header, or for the JSON around a cell. */
 const OVERHEAD_BYTES = 48;

@@ -3,8 +3,11 @@ import type { Cell } from "../documents/sheets/sheet.ts";
 /** A cell of a sheet that is not text. Text, and all of a CSV file, is a string. */
 export type Field = string | Cell;
 
-/** Row by row from the top, until `visit` returns false. Empty rows may be left out. Copy `fields` to keep it. */
-export type Scan = (visit: (fields: readonly Field[], row: number) => boolean) => Promise<void> | void;
+/** Copy `fields` to keep it. */
+export type Visit = (fields: readonly Field[], row: number) => boolean;
+
+/** Row by row from the top, until `visit` returns false. Empty rows may be left out. */
+export type Scan = (visit: Visit) => Promise<void> | void;
 
 export interface Source {
   /** For messages. */

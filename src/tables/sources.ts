@@ -12,7 +12,7 @@ import type { Redactor } from "../policy/redactor.ts";
 import { findSecrets, SECRET_REACH } from "../policy/secret_patterns.ts";
 import type { JobContext } from "../workers/job.ts";
 import { rowKeeper } from "./kept_rows.ts";
-import type { Field, Scan, Source } from "./source.ts";
+import type { Field, Source, Visit } from "./source.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 /** More than the lines of a private key, so that one is whole in a batch together with its neighbours. */
@@ -118,7 +118,7 @@ function* redactedChunks(chunks: Iterable<string>, delimiter: string, redactor: 
 
 async function scanSheet(
   sheet: Sheet,
-  visit: Parameters<Scan>[0],
+  visit: Visit,
   redactor: Redactor,
 ): Promise<void> {
   const rows: Row[] = [];
