@@ -40,15 +40,16 @@ async function serve(runtime: Runtime, { http, port }: Options): Promise<void> {
   );
   let clients: { toolsChanged(): void } | undefined;
   using _config = followConfig(runtime, () => clients?.toolsChanged());
-  using _warming = warmUp(runtime);
   if (http) {
     const { serveHttp } = await import("../mcp/http/serve.ts");
+    using _warming = warmUp(runtime);
     return await serveHttp({ runtime, port }, (listener) => clients = listener);
   }
   if (Deno.stdin.isTerminal()) console.error(TERMINAL_HINT);
   // Not at the top, since every other subcommand would wait for the SDK to load.
   const { serveStdio } = await import("../mcp/stdio.ts");
   const connection = clients = serveStdio({ runtime });
+  using _warming = warmUp(runtime);
   await Promise.race([connection.ended, stopSignal()]);
   await connection.close();
 }

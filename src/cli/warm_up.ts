@@ -3,7 +3,7 @@ import { releaseMemory } from "../base/memory.ts";
 import { Gate } from "../gate/gate.ts";
 import type { Runtime } from "../gate/runtime.ts";
 
-/** By then the client has its tool list. */
+/** Counted from when the transport has loaded. By then the client has its tool list. */
 const WARM_UP_AFTER_MS = 100;
 
 /** Once a new server has nothing to do, loads what its first call would wait for, and frees what starting took. */
