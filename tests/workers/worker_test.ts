@@ -3,13 +3,13 @@ import { loadSettings } from "../../src/config/load.ts";
 import { WorkerPool } from "../../src/workers/pool.ts";
 import { Workspace } from "../support/workspace.ts";
 
+const poolFor = ({ home }) =>
+  new WorkerPool(loadSettings({}, { os: Deno.build.os, home, env: () => undefined }), undefined);
+
 Deno.test("with the policy skipped, Deno itself keeps a worker inside the roots", async () => {
   await using ws = new Workspace({ files: { "in.txt": "in", "../out.txt": "out", "../shared/a": "a" } });
   ws.configure({ security: { paths_readonly: [ws.path("../shared")] } });
-  const pool = new WorkerPool(
-    loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined }),
-    undefined,
-  );
+  const pool = poolFor(ws);
   try {
     assert.equal(await pool.run("read.wholeText", { path: ws.path("in.txt") }), "in");
     for (const path of [ws.path("../out.txt"), ws.configFile]) {
@@ -25,10 +25,7 @@ Deno.test("with the policy skipped, Deno itself keeps a worker inside the roots"
 
 Deno.test("warming up starts one worker, which takes the first job", async () => {
   await using ws = new Workspace({ files: { "a.txt": "a" } });
-  const pool = new WorkerPool(
-    loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined }),
-    undefined,
-  );
+  const pool = poolFor(ws);
   try {
     pool.warmUp();
     pool.warmUp();
@@ -45,10 +42,7 @@ Deno.test("warming up starts one worker, which takes the first job", async () =>
 
 Deno.test("jobs finish when their workers are replaced for another global ignore file", async () => {
   await using ws = new Workspace({ files: { "a.txt": "a", "../ignore": "*.log" } });
-  const pool = new WorkerPool(
-    loadSettings({}, { os: Deno.build.os, home: ws.home, env: () => undefined }),
-    undefined,
-  );
+  const pool = poolFor(ws);
   const read = (name) => pool.run("read.wholeText", { path: ws.path(name) });
   try {
     await assert.rejects(read("../ignore"), /Requires read access/);
